@@ -1,0 +1,37 @@
+"""The `opwright` command."""
+
+from typing import Any
+
+import click
+
+from opwright_codegen._commands.generate import generate
+from opwright_codegen._diagnostics import GenerationError
+from opwright_codegen._pipeline import InvalidDefinitions
+
+
+class _Command(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InvalidDefinitions as mistakes:
+            click.echo(mistakes, err=True)
+            ctx.exit(1)
+        except BrokenPipeError:
+            raise  # click ends quietly when a pager or `head` stops reading.
+        except (GenerationError, OSError) as error:
+            click.echo(f"opwright: error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Command, commands=[generate])
+@click.version_option(package_name="opwright")
+def main() -> None:
+    """Typed Python wrappers from TensorFlow op definitions.
+
+    Without --ops, the settings come from [tool.opwright] in the nearest pyproject.toml. The exit
+    status is 0 if all is well, 1 if there are findings or drift, and 2 if opwright could not run.
+    """
+
+
+if __name__ == "__main__":
+    main(prog_name="opwright")

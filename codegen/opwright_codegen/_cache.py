@@ -1,0 +1,82 @@
+"""Remembers the results of slow steps from one run to the next.
+
+A result is filed under a hash of all that it was made from, never under a time or a file name, so
+it cannot be stale. A package's cache is one file outside the project, and holds its last run.
+"""
+
+import contextlib
+import hashlib
+import importlib.metadata
+import marshal
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import platformdirs
+
+_TOOLS = ("black", "jinja2", "opwright", "protobuf")
+_KEPT_SECONDS = 14 * 24 * 3600
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+def digest(parts: Iterable[bytes]) -> bytes:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
+
+
+def folder_digest(folder: Path) -> bytes:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return digest(
+        part for file in files for part in (bytes(file.relative_to(folder)), file.read_bytes())
+    )
+
+
+class Cache:
+    """With no file, it remembers nothing beyond its own life."""
+
+    def __init__(self, file: Path | None = None, salt: bytes = b"") -> None:
+        self._file = file
+        self._salt = salt
+        self._earlier: dict[bytes, bytes] = {}
+        self._used: dict[bytes, bytes] = {}
+        if file:
+            with contextlib.suppress(OSError):
+                stored = file.read_bytes()
+                checksum, payload = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
+                if checksum == digest([salt, payload]):
+                    self._earlier = marshal.loads(payload)
+
+    @classmethod
+    def of_package(cls, out: Path) -> "Cache":
+        """The cache for the package at `out`. Another release of any tool finds it empty."""
+        folder = os.environ.get("OPWRIGHT_CACHE_DIR") or platformdirs.user_cache_dir("opwright")
+        versions = [sys.version, *map(importlib.metadata.version, _TOOLS)]
+        salt = digest([repr(versions).encode(), folder_digest(Path(__file__).parent)])
+        return cls(Path(folder, f"{digest([bytes(out.resolve())]).hex()}.cache"), salt)
+
+    def get(self, key: str) -> bytes | None:
+        hashed = hashlib.sha256(key.encode()).digest()
+        if hashed in self._earlier:
+            self._used[hashed] = self._earlier[hashed]
+        return self._used.get(hashed)
+
+    def put(self, key: str, value: bytes) -> bytes:
+        self._used[hashlib.sha256(key.encode()).digest()] = value
+        return value
+
+    def remember(self, key: str, make: Callable[[], bytes]) -> bytes:
+        value = self.get(key)
+        return self.put(key, make()) if value is None else value
+
+    def save(self) -> None:
+        """Stores what this run used. A failed or torn write only makes the next run slower."""
+        if self._file is None:
+            return
+        payload = marshal.dumps(self._used)
+        with contextlib.suppress(OSError):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._file.write_bytes(digest([self._salt, payload]) + payload)
+            for other in self._file.parent.glob("[0-9a-f]" * 2 * _DIGEST_SIZE + ".cache"):
+                if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    other.unlink()

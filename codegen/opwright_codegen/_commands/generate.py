@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import click
+
+from opwright_codegen._commands import options
+from opwright_codegen._commands.output import apply_plans, check_plans
+from opwright_codegen._config import kernel_module
+from opwright_codegen._pipeline import plan_package
+
+
+@click.command()
+@options.ops_option
+@options.api_defs_option
+@click.option("--out", type=options.PATH, metavar="DIR", help="The package's own folder.")
+@click.option(
+    "--kernels",
+    type=kernel_module,
+    metavar="MODULE",
+    help="The module that registers the kernels, imported on first use.",
+)
+@options.check_option
+def generate(
+    ops: tuple[Path, ...],
+    api_defs: tuple[Path, ...],
+    out: Path | None,
+    kernels: str | None,
+    check: bool,
+) -> None:
+    """Write a typed Python package from op definitions."""
+    packages = options.packages(ops=ops, api_defs=api_defs, out=out, kernels=kernels)
+    plans = [plan_package(settings, parallel=True) for settings in packages]
+    if check:
+        check_plans(plans, "generate")
+    else:
+        apply_plans(plans)

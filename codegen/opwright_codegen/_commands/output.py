@@ -1,0 +1,31 @@
+"""Carries out, or with `--check` shows, the plans of the verbs that write files."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from opwright_codegen._output.folder import Plan
+
+_MAX_DIFFS = 10
+
+
+def apply_plans(plans: Sequence[Plan]) -> None:
+    for plan in plans:
+        plan.refuse_foreign()
+    for plan in plans:
+        plan.apply()
+        removed = sum(change.new is None for change in plan.changes)
+        if plan.changes:
+            written = len(plan.changes) - removed
+            click.echo(f"{plan.folder}: {written} written, {removed} removed", err=True)
+
+
+def check_plans(plans: Sequence[Plan], verb: str) -> None:
+    changes = [change for plan in plans for change in plan.changes]
+    for number, change in enumerate(changes):
+        lines = change.describe()
+        click.echo("\n".join(lines) if number < _MAX_DIFFS else next(lines))
+    if changes:
+        click.echo(f"Run `opwright {verb}` to bring the output up to date.", err=True)
+        sys.exit(1)

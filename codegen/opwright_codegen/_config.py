@@ -1,0 +1,154 @@
+"""The settings of a package, from `[tool.opwright]` or from flags."""
+
+import fnmatch
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from opwright_codegen._diagnostics import Advice, Error, GenerationError, quoted, suggestion
+
+PYPROJECT = "pyproject.toml"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field but `black`, which is `[tool.black]`, is a key of the config."""
+
+    ops: tuple[Path, ...] = ()
+    api_defs: tuple[Path, ...] = ()
+    out: Path | None = None
+    kernels: str | None = None
+    include: tuple[str, ...] = ("*",)
+    exclude: tuple[str, ...] = ()
+    templates: Path | None = None
+    docs: Path | None = None
+    ignore: tuple[str, ...] = ()
+    black: Mapping[str, Any] = field(default_factory=dict)
+
+    def selects(self, op: str) -> bool:
+        def matches(patterns: tuple[str, ...]) -> bool:
+            return any(fnmatch.fnmatchcase(op, pattern) for pattern in patterns)
+
+        return matches(self.include) and not matches(self.exclude)
+
+    def package_folder(self) -> Path:
+        if self.out is None:
+            raise GenerationError('no folder is named for the package; give --out, or set "out"')
+        return self.out
+
+
+def nearest_pyproject(start: Path = Path()) -> Path:
+    """The path is relative to the working folder, as messages show it."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / PYPROJECT).is_file():
+            return Path(os.path.relpath(folder / PYPROJECT))
+    raise GenerationError(
+        f"there is no {PYPROJECT} in {start} or above it; give --ops, or start a project with"
+        " `opwright init`"
+    )
+
+
+def read_tools(pyproject: Path) -> dict[str, Any]:
+    """The `[tool]` table."""
+    try:
+        return _table(tomllib.loads(pyproject.read_text("utf-8-sig")).get("tool", {}), "tool")
+    except UnicodeDecodeError:
+        raise GenerationError(f"{pyproject}: this is not UTF-8; save it as UTF-8") from None
+    except RecursionError:
+        raise GenerationError(f"{pyproject}: its values nest too deeply") from None
+    except ValueError as error:
+        raise GenerationError(f"{pyproject}: {error}") from None
+
+
+def read_config(pyproject: Path) -> list[Settings]:
+    """The settings of each package of a project."""
+    tools = read_tools(pyproject)
+    try:
+        return _packages(tools, pyproject.parent)
+    except ValueError as error:
+        raise GenerationError(f"{pyproject}: {error}") from None
+
+
+def kernel_module(name: str) -> str:
+    parts = name.replace("{source}", "source").lstrip(".").split(".")
+    if not all(part.isidentifier() for part in parts):
+        raise ValueError(f'{quoted(name)} is not the name of a module, such as "my_ops.kernels"')
+    return name
+
+
+def _packages(tools: dict[str, Any], root: Path) -> list[Settings]:
+    if "opwright" not in tools:
+        raise ValueError('there is no [tool.opwright]; add one with "ops" and "out", or give --ops')
+    shared = _table(tools["opwright"], "tool.opwright")
+    tables = shared.pop("packages", [{}])
+    if not (tables and isinstance(tables, list)):
+        raise ValueError('write each of the "packages" as a [[tool.opwright.packages]] table')
+    black = _table(tools.get("black", {}), "tool.black")
+    packages = [
+        _settings(shared | _table(table, "tool.opwright.packages"), root, black) for table in tables
+    ]
+    for key in ("out", "docs"):
+        folders = [folder.resolve() for package in packages if (folder := getattr(package, key))]
+        if len(set(folders)) < len(folders):
+            raise ValueError(f"two packages have the same {quoted(key)}; give each its own")
+    return packages
+
+
+def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Settings:
+    def path(value: object) -> Path:
+        return root / _string(value)
+
+    def paths(value: object) -> tuple[Path, ...]:
+        return tuple(map(path, _strings(value)))
+
+    readers: dict[str, Callable[[object], Any]] = {
+        "ops": paths,
+        "api-defs": paths,
+        "out": path,
+        "kernels": lambda value: kernel_module(_string(value)),
+        "include": _strings,
+        "exclude": _strings,
+        "templates": path,
+        "docs": path,
+        "ignore": _codes,
+    }
+    fields = {}
+    for key, value in table.items():
+        if key not in readers:
+            hint = suggestion(key, [*readers, "packages"]) or f"; use {', '.join(readers)}"
+            raise ValueError(f"[tool.opwright] has the unknown key {quoted(key)}{hint}")
+        try:
+            fields[key.replace("-", "_")] = readers[key](value)
+        except ValueError as error:
+            raise ValueError(f"{quoted(key)} in [tool.opwright]: {error}") from None
+    if not fields.get("ops"):
+        raise ValueError('[tool.opwright] needs "ops": the files or folders that define the ops')
+    return Settings(**fields, black=black)
+
+
+def _table(value: object, name: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be a table, not {value!r}")
+    return dict(value)
+
+
+def _string(value: object) -> str:
+    if not (isinstance(value, str) and value and value.isprintable()):
+        raise ValueError(f"expected a string on one line, not {value!r}")
+    return value
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    return tuple(map(_string, value if isinstance(value, list) else [value]))
+
+
+def _codes(value: object) -> tuple[str, ...]:
+    codes, known = _strings(value), [*Error, *Advice]
+    for code in codes:
+        if code not in known:
+            raise ValueError(f"{quoted(code)} is not the code of a rule{suggestion(code, known)}")
+    return codes

@@ -1,0 +1,1 @@
+"""From files to checked `Op`s. Nothing here knows about Python wrappers."""

@@ -1,0 +1,115 @@
+"""An op as its definitions describe it, in no language's terms."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from opwright_codegen._definitions.text import Origin
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`dims` is None if the rank is unknown, and holds None for an unknown size."""
+
+    dims: tuple[int | None, ...] | None
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """The last of `values` repeats to fill the shape."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    values: tuple[bytes | int | float | complex, ...]
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+
+
+# A string attr holds bytes, and a type attr the name of a dtype.
+Item: TypeAlias = bytes | int | float | bool | str | Shape | Tensor | Function
+Value: TypeAlias = Item | tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Arg:
+    """An input or an output. Just one of `dtype`, `type_attr` and `type_list_attr` is set."""
+
+    name: str
+    api_name: str
+    description: str
+    dtype: str
+    type_attr: str
+    type_list_attr: str
+    number_attr: str
+    is_ref: bool
+    origin: Origin = field(compare=False, repr=False)
+
+    @property
+    def is_list(self) -> bool:
+        return bool(self.number_attr or self.type_list_attr)
+
+
+@dataclass(frozen=True)
+class Attr:
+    """`default` is the OpDef's, which graphs rely on. `override` is an ApiDef's, for callers."""
+
+    name: str
+    api_name: str
+    description: str
+    kind: str
+    is_list: bool
+    minimum: int | None
+    allowed: tuple[Item, ...] | None
+    default: Value | None
+    origin: Origin = field(compare=False, repr=False)
+    override: Value | None = None
+
+    @property
+    def type(self) -> str:
+        return f"list({self.kind})" if self.is_list else self.kind
+
+    @property
+    def api_default(self) -> Value | None:
+        return self.default if self.override is None else self.override
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    name: str
+    deprecated: bool
+    origin: Origin = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Op:
+    """`source` is the stem of the defining file. `endpoints` are only those that ApiDefs give."""
+
+    name: str
+    source: str
+    inputs: tuple[Arg, ...]
+    outputs: tuple[Arg, ...]
+    attrs: tuple[Attr, ...]
+    arg_order: tuple[str, ...]
+    is_stateful: bool
+    summary: str
+    description: str
+    deprecation: str | None
+    origin: Origin = field(compare=False, repr=False)
+    visibility: str = "VISIBLE"
+    endpoints: tuple[Endpoint, ...] = ()
+
+    @property
+    def is_wrapped(self) -> bool:
+        return self.visibility != "SKIP" and not self.name.startswith("_")
+
+    @property
+    def explicit_attrs(self) -> tuple[Attr, ...]:
+        """The attrs that no input determines, so that the caller gives them."""
+        inferred = {
+            name
+            for arg in self.inputs
+            for name in (arg.type_attr, arg.type_list_attr, arg.number_attr)
+        }
+        return tuple(attr for attr in self.attrs if attr.name not in inferred)

@@ -1,0 +1,105 @@
+"""Reads OpDefs and ApiDefs from text and binary files."""
+
+import io
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from google.protobuf import text_format
+from google.protobuf.message import DecodeError
+
+from opwright import _proto
+from opwright_codegen._cache import Cache
+from opwright_codegen._definitions.files import BINARY_SUFFIXES, File
+from opwright_codegen._definitions.text import Origin, TextError, advance, entries
+from opwright_codegen._diagnostics import Diagnostic, Error, Location, quoted, suggestion
+
+Container = TypeVar("Container", _proto.OpList, _proto.ApiDefs)
+
+_OP_NAME = re.compile(r"""\bop\s*:?\s*\{\s*(?:graph_op_)?name\s*:\s*["']([\w>]+)["']""")
+_UNKNOWN_NAME = re.compile(r'type "opwright\.([\w.]+)" has no (field|value) named "?(\w+)')
+
+
+@dataclass
+class Reader:
+    cache: Cache
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def op_defs(self, file: File) -> Iterator[tuple[_proto.OpDef, Origin]]:
+        for op_list, origin in self._read(file, _proto.OpList):
+            for index, op_def in enumerate(op_list.op):
+                yield op_def, origin.at("op", index)
+
+    def api_defs(self, file: File) -> Iterator[tuple[_proto.ApiDef, Origin]]:
+        for api_defs, origin in self._read(file, _proto.ApiDefs):
+            for index, api_def in enumerate(api_defs.op):
+                yield api_def, origin.at("op", index)
+
+    def _read(self, file: File, kind: type[Container]) -> Iterator[tuple[Container, Origin]]:
+        name = file.path.as_posix()
+        try:
+            if file.path.suffix.lower() in BINARY_SUFFIXES:
+                yield kind.FromString(file.content), Origin(Location(name))
+            else:
+                for entry in entries(name, _decode(name, file.content)):
+                    yield self._parse(entry, kind), entry
+        except DecodeError:
+            message = (
+                f"this is not a whole binary {kind.__name__}: it is cut short, nests too deeply or"
+                " is something else; if it is text, name it *.pbtxt"
+            )
+            self.diagnostics.append(Diagnostic(Location(name), Error.SYNTAX, "", message))
+        except TextError as error:
+            self.diagnostics.append(error.diagnostic)
+
+    def _parse(self, entry: Origin, kind: type[Container]) -> Container:
+        def parse() -> bytes:
+            return text_format.Parse(entry.text, kind()).SerializeToString()
+
+        try:
+            return kind.FromString(self.cache.remember(kind.__name__ + entry.text, parse))
+        except text_format.ParseError as error:
+            self.diagnostics.append(_syntax_mistake(entry, error))
+            return kind()
+
+
+def _decode(name: str, content: bytes) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise TextError(
+            advance(Location(name, 1, 1), error.object[: error.start].decode()),
+            "this is not UTF-8; save the file as UTF-8 or, if it is binary, name it *.pb",
+        ) from None
+
+
+def _syntax_mistake(entry: Origin, error: text_format.ParseError) -> Diagnostic:
+    lines = entry.text.split("\n")
+    line, column = error.GetLine() or len(lines), error.GetColumn() or 1
+    before = "\n".join([*lines[: line - 1], " " * (column - 1)])
+    # protobuf begins its message with the position, and often with the whole line.
+    reason = re.sub(r"^\d+(:\d+)? : ", "", str(error)).removeprefix(f"'{lines[line - 1]}': ")
+    op = _OP_NAME.search(entry.text)
+    return Diagnostic(
+        advance(entry.start, before), Error.SYNTAX, op[1] if op else "", _explain(reason)
+    )
+
+
+def _explain(reason: str) -> str:
+    unknown = _UNKNOWN_NAME.search(reason)
+    if not unknown:
+        return textwrap.shorten(reason.replace("opwright.", ""), 200)
+    owner, role, name = unknown.groups()
+    pool, full_name = _proto.DESCRIPTOR.pool, f"opwright.{owner}"
+    if role == "field":
+        known = list(pool.FindMessageTypeByName(full_name).fields_by_name)
+    else:
+        known = list(pool.FindEnumTypeByName(full_name).values_by_name)
+    hints = {
+        "op": '; is a "}" missing above?',
+        "graph_op_name": "; a file of ApiDefs belongs under api-defs, not ops",
+    }
+    hint = hints.get(name) or suggestion(name, known)
+    return f"{owner} has no {role} {quoted(name)}{hint}"

@@ -1,0 +1,148 @@
+"""Turns `AttrValue` messages into the model's values, and checks them on the way."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from opwright import _dtypes, _proto
+from opwright_codegen._definitions.model import Attr, Function, Item, Shape, Tensor, Value
+from opwright_codegen._diagnostics import quoted
+
+
+class BadValue(ValueError):
+    """The message completes a sentence that names the value."""
+
+
+def dtype_name(number: int) -> str:
+    if number in _dtypes.BY_NUMBER:
+        return _dtypes.BY_NUMBER[number].name
+    if number - _dtypes.REF_OFFSET in _dtypes.BY_NUMBER:
+        raise BadValue("is a reference dtype; name the plain one, and set is_ref on an argument")
+    raise BadValue(f"is not a dtype (its number is {number}); name one such as DT_FLOAT")
+
+
+def read_value(message: _proto.AttrValue, kind: str, is_list: bool) -> Value:
+    if is_list:
+        return read_list(message, kind)
+    field, convert = KINDS[kind]
+    if (found := message.WhichOneof("value")) != field:
+        raise BadValue(f"must set {quoted(field)}, as the type is {kind}, but {_sets(found)}")
+    return convert(getattr(message, field))
+
+
+def read_list(message: _proto.AttrValue, kind: str) -> tuple[Item, ...]:
+    field, convert = KINDS[kind]
+    wanted = f"must be a list {{ {field}: ... }}, as the items' type is {kind}"
+    # TensorFlow reads a value that sets nothing as an empty list.
+    if (found := message.WhichOneof("value")) not in ("list", None):
+        raise BadValue(f"{wanted}, but {_sets(found)}")
+    for descriptor, _ in message.list.ListFields():
+        if descriptor.name != field:
+            raise BadValue(f"{wanted}, but {_sets(descriptor.name)}")
+    return tuple(map(convert, getattr(message.list, field)))
+
+
+def read_default(message: _proto.AttrValue, attr: Attr) -> Value:
+    """Reads a value, and holds it to the attr's minimum and allowed values."""
+    value = read_value(message, attr.kind, attr.is_list)
+    size = len(value) if isinstance(value, tuple) else value
+    if attr.minimum is not None and isinstance(size, int) and size < attr.minimum:
+        measure = "has length" if attr.is_list else "is"
+        raise BadValue(f"{measure} {size}, below the minimum of {attr.minimum}")
+    if attr.allowed is not None:
+        if attr.kind not in ("string", "type"):
+            raise BadValue("cannot go with allowed_values, which only string and type attrs have")
+        for item in value if isinstance(value, tuple) else [value]:
+            if item not in attr.allowed:
+                raise BadValue(f"is not among the allowed_values: {show(attr.allowed)}")
+    return value
+
+
+def show(value: Value) -> str:
+    """A value as a message quotes it."""
+    match value:
+        case tuple():
+            return f"[{', '.join(map(show, value))}]"
+        case bytes():
+            return quoted(value.decode(errors="backslashreplace"))
+        case Shape(dims):
+            return "unknown rank" if dims is None else str(list(dims))
+        case Function(name):
+            return f"function {quoted(name)}"
+        case Tensor(dtype, shape, values):
+            return f"{dtype} tensor of shape {list(shape)} with values {list(values[:8])}"
+    return str(value)
+
+
+def _sets(field: str | None) -> str:
+    return f"sets {quoted(field)}" if field else "is empty"
+
+
+def _float32(number: float) -> float:
+    """The shortest decimal that is the same float32: 0.1, not 0.10000000149011612."""
+    return float(str(np.float32(number)))
+
+
+def _shape(message: _proto.TensorShapeProto) -> Shape:
+    if message.unknown_rank:
+        return Shape(None)
+    if any(dim.size < -1 for dim in message.dim):
+        raise BadValue("has a negative size; only -1, for unknown, may be")
+    return Shape(tuple(None if dim.size == -1 else dim.size for dim in message.dim))
+
+
+def _tensor(message: _proto.TensorProto) -> Tensor:
+    """Keeps only the values that are written, however many the shape claims."""
+    dtype = dtype_name(message.dtype)
+    shape = tuple(dim.size for dim in message.tensor_shape.dim)
+    if message.tensor_shape.unknown_rank or any(size < 0 for size in shape):
+        raise BadValue("is a tensor whose shape is not fully known")
+    if dtype in ("resource", "variant"):
+        raise BadValue(f"is a {dtype} tensor, which cannot be written down")
+    values = tuple(_tensor_values(message, dtype))
+    size = math.prod(shape)
+    if len(values) > size or (message.tensor_content and len(values) < size):
+        raise BadValue(f"is a tensor of shape {list(shape)} with {len(values)} values")
+    return Tensor(dtype, shape, values)
+
+
+def _tensor_values(message: _proto.TensorProto, dtype: str) -> Iterable[Any]:
+    if dtype == "string":
+        return message.string_val
+    numpy_dtype = _dtypes.BY_NUMBER[message.dtype].numpy
+    if message.half_val:
+        content = np.array(message.half_val).astype(np.uint16).tobytes()
+    elif message.scomplex_val or message.dcomplex_val:
+        parts = message.scomplex_val or message.dcomplex_val
+        content = np.array(parts, np.finfo(numpy_dtype).dtype).tobytes()
+    else:
+        content = message.tensor_content or message.float8_val
+    if len(content) % numpy_dtype.itemsize:
+        raise BadValue(f"is a tensor whose last {dtype} value is cut short")
+    values: list[Any] = np.frombuffer(content, numpy_dtype).tolist()
+    values = values or list(getattr(message, _NUMBER_FIELDS.get(dtype, "int_val")))
+    return map(_float32, values) if dtype == "float32" else values
+
+
+_NUMBER_FIELDS = {
+    "float32": "float_val",
+    "float64": "double_val",
+    "int64": "int64_val",
+    "uint32": "uint32_val",
+    "uint64": "uint64_val",
+    "bool": "bool_val",
+}
+
+# Each kind of attr, with the field of AttrValue that holds it and the function that reads that.
+KINDS: dict[str, tuple[str, Callable[[Any], Item]]] = {
+    "string": ("s", bytes),
+    "int": ("i", int),
+    "float": ("f", _float32),
+    "bool": ("b", bool),
+    "type": ("type", dtype_name),
+    "shape": ("shape", _shape),
+    "tensor": ("tensor", _tensor),
+    "func": ("func", lambda message: Function(message.name)),
+}

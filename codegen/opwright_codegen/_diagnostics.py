@@ -1,0 +1,89 @@
+"""What opwright has to say about definitions: the rules, their findings, and fatal errors."""
+
+import difflib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class GenerationError(Exception):
+    """opwright could not do what was asked. The message says why, and what to do."""
+
+
+class Error(StrEnum):
+    """The stable codes of mistakes in definitions."""
+
+    SYNTAX = "syntax"
+    DUPLICATE_OP = "duplicate-op"
+    DUPLICATE_NAME = "duplicate-name"
+    INVALID_NAME = "invalid-name"
+    ATTR_TYPE = "attr-type"
+    ATTR_MINIMUM = "attr-minimum"
+    ALLOWED_VALUES = "allowed-values"
+    DEFAULT_VALUE = "default-value"
+    ARG_TYPE = "arg-type"
+    ARG_ATTR = "arg-attr"
+    UNKNOWN_OP = "unknown-op"
+    UNKNOWN_ARG = "unknown-arg"
+    ARG_ORDER = "arg-order"
+
+
+class Advice(StrEnum):
+    """The stable codes of warnings: the definition works, but perhaps not as meant."""
+
+    MISSING_SUMMARY = "missing-summary"
+    MISSING_DESCRIPTION = "missing-description"
+    RENAMED = "renamed"
+    UNUSED_ENDPOINT = "unused-endpoint"
+    DEPRECATION_REASON = "deprecation-reason"
+
+
+@dataclass(frozen=True, order=True)
+class Location:
+    """A place in a file, counted from 1. A binary file has no lines, and says 0."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+
+@dataclass(frozen=True, order=True)
+class Diagnostic:
+    location: Location
+    code: StrEnum
+    op: str
+    message: str
+
+    @property
+    def severity(self) -> str:
+        return "warning" if isinstance(self.code, Advice) else "error"
+
+    @property
+    def text(self) -> str:
+        return f"{self.op}: {self.message}" if self.op else self.message
+
+    def line(self, severity: str | None = None) -> str:
+        """The diagnostic as compilers print theirs."""
+        return printable(f"{self.location}: {severity or self.severity}: {self.text} [{self.code}]")
+
+
+def printable(text: str) -> str:
+    """Escapes line ends and control characters, so that quoted text cannot pose as a new line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False)
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """Returns ` (did you mean "x"?)` if one of `known` is close to `wrong`, and else nothing."""
+    by_case = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(wrong.lower(), by_case, n=1)
+    return f" (did you mean {quoted(by_case[close[0]])}?)" if close else ""

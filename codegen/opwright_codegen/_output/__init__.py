@@ -1,0 +1,1 @@
+"""From decisions to files: templates, black, and the one place that writes."""

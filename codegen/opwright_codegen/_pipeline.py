@@ -1,0 +1,104 @@
+"""The steps from a package's settings to the plan for its folder.
+
+Reading and rendering are imported late: a run that finds nothing changed needs neither.
+"""
+
+import marshal
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from opwright_codegen._cache import Cache, digest, folder_digest
+from opwright_codegen._config import Settings
+from opwright_codegen._definitions.files import Sources
+from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError
+from opwright_codegen._output.folder import Plan, plan
+
+if TYPE_CHECKING:
+    from opwright_codegen._definitions.library import Library
+
+
+class InvalidDefinitions(GenerationError):
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        super().__init__("\n".join(diagnostic.line() for diagnostic in diagnostics))
+
+
+def find_sources(settings: Settings) -> Sources:
+    sources = Sources.find(settings.ops, settings.api_defs)
+    if not sources.ops:
+        folders = ", ".join(map(str, settings.ops))
+        raise GenerationError(f"there is no *.pbtxt or *.pb file directly in {folders}")
+    return sources
+
+
+def read_library(settings: Settings, sources: Sources, cache: Cache) -> "Library":
+    """The ops that the settings select, and the mistakes that bear on them."""
+    from opwright_codegen._definitions.library import Library, load
+
+    library = load(sources, cache)
+    return Library(
+        tuple(op for op in library.ops if settings.selects(op.name)),
+        tuple(
+            diagnostic
+            for diagnostic in library.diagnostics
+            if diagnostic.code is Error.SYNTAX or settings.selects(diagnostic.op)
+        ),
+    )
+
+
+def sound_library(settings: Settings, sources: Sources, cache: Cache) -> "Library":
+    """Raises unless the ops can be used. Like TensorFlow, it can do with ApiDefs of other ops."""
+    library = read_library(settings, sources, cache)
+    left = tuple(
+        each
+        for each in library.diagnostics
+        if not (each.code is Error.UNKNOWN_OP and each.code in settings.ignore)
+    )
+    if any(each.code is not Error.UNKNOWN_OP for each in left):
+        raise InvalidDefinitions(left)
+    return replace(library, diagnostics=left)
+
+
+def plan_package(settings: Settings, *, parallel: bool = False) -> Plan:
+    out = settings.package_folder()
+    sources = find_sources(settings)
+    cache = Cache.of_package(out)
+    key = _fingerprint(settings, sources)
+    if (stored := cache.get(key)) is None:
+        library = sound_library(settings, sources, cache)
+        warnings = [diagnostic.line("warning") for diagnostic in library.diagnostics]
+        stored = cache.put(
+            key, marshal.dumps((_files(settings, library, cache, parallel), warnings))
+        )
+        cache.save()
+    files, warnings = marshal.loads(stored)
+    for warning in warnings:
+        click.echo(warning, err=True)
+    return plan(out, files)
+
+
+def _fingerprint(settings: Settings, sources: Sources) -> str:
+    parts = [ascii(settings).encode(), str(len(sources.ops)).encode()]
+    for file in sources.ops + sources.api_defs:
+        parts += [bytes(file.path), file.content]
+    if settings.templates:
+        if not settings.templates.is_dir():
+            raise GenerationError(f"{settings.templates}: there is no such folder of templates")
+        parts.append(folder_digest(settings.templates))
+    return digest(parts).hex()
+
+
+def _files(
+    settings: Settings, library: "Library", cache: Cache, parallel: bool
+) -> dict[str, bytes]:
+    from opwright_codegen._output.formatting import Style, format_files
+    from opwright_codegen._output.render import Templates, render_package
+    from opwright_codegen._python.interface import interfaces
+    from opwright_codegen._python.package import build_package
+
+    style = Style.from_table(settings.black)
+    package = build_package(interfaces(library.ops), settings.kernels, style.line_length)
+    texts = render_package(package, Templates(settings.templates))
+    return format_files(texts, style, cache, parallel) | {"py.typed": b""}

@@ -1,0 +1,69 @@
+"""The annotations and default values of one wrapper."""
+
+import math
+
+from opwright_codegen._definitions.model import Arg, Attr, Function, Op, Shape, Tensor, Value
+from opwright_codegen._python.literals import text_or_bytes, tuple_of
+from opwright_codegen._python.scope import Scope
+
+_ALIASES = {"shape": "ShapeLike", "tensor": "TensorLike", "func": "FunctionLike"}
+
+
+class Annotator:
+    def __init__(self, op: Op, scope: Scope) -> None:
+        self._attrs = {attr.name: attr for attr in op.attrs}
+        self._scope = scope
+
+    def element(self, arg: Arg) -> str:
+        """The scalar type of an argument's tensors."""
+        if arg.dtype:
+            return self._scope.scalar(arg.dtype)
+        if arg.type_attr:
+            return self._scope.type_variable(self._attrs[arg.type_attr])
+        return self._scope.name("Any")
+
+    def input(self, arg: Arg) -> str:
+        one = self._scope.generic("Input", self.element(arg))
+        return self._scope.generic("Sequence", one) if arg.is_list else one
+
+    def output(self, arg: Arg) -> str:
+        return self._scope.generic("OutputList" if arg.is_list else "Output", self.element(arg))
+
+    def attr(self, attr: Attr) -> str:
+        one = self._item(attr)
+        annotation = self._scope.generic("Sequence", one) if attr.is_list else one
+        return f"{annotation} | None" if self.default(attr) == "None" else annotation
+
+    def default(self, attr: Attr) -> str | None:
+        return None if attr.api_default is None else self._literal(attr.api_default)
+
+    def _item(self, attr: Attr) -> str:
+        scope = self._scope
+        if attr.kind == "type":
+            # A list may mix dtypes, which one variable cannot stand for.
+            scalar = scope.name("Any") if attr.is_list else scope.type_variable(attr)
+            return scope.generic("DTypeLike", scalar)
+        if attr.kind == "string" and attr.allowed:
+            return scope.generic("Literal", *dict.fromkeys(map(self._literal, attr.allowed)))
+        if attr.kind == "string":
+            return f"{scope.builtin('str')} | {scope.builtin('bytes')}"
+        if attr.kind in _ALIASES:
+            return scope.name(_ALIASES[attr.kind])
+        return scope.builtin(attr.kind)
+
+    def _literal(self, value: Value) -> str:
+        """Tensors and functions have no literal: None stands for the default in the op's spec."""
+        match value:
+            case Tensor() | Function() | Shape(None) | (Tensor() | Function(), *_):
+                return "None"
+            case Shape(tuple(dims)):
+                return tuple_of(map(repr, dims))
+            case tuple():
+                return tuple_of(map(self._literal, value))
+            case bytes():
+                return repr(text_or_bytes(value))
+            case str():
+                return f"{self._scope.name('as_dtype')}({value!r})"
+            case float() if not math.isfinite(value):
+                return f"{'-' if value < 0 else ''}{self._scope.name('math')}.{abs(value)}"
+        return repr(value)

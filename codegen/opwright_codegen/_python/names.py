@@ -1,0 +1,52 @@
+"""Identifiers: how they are spelt, and who gets one when several want it."""
+
+import re
+from collections.abc import Iterable
+
+# Ours, not the interpreter's, so that the output does not depend on the Python that made it.
+KEYWORDS = frozenset("""
+    False None True __debug__ and as assert async await break class continue def del elif else
+    except finally for from global if import in is lambda nonlocal not or pass raise return try
+    while with yield
+    """.split())
+
+# A capital begins a word if a small letter is on either side of it: TopKV2 is top_kv2.
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9_])(?=[A-Z][a-z])")
+
+
+def snake_case(name: str) -> str:
+    """TensorFlow's spelling of an op's name as a function's."""
+    return _WORD_START.sub("_", name).replace(">", "_").lower()
+
+
+def camel_case(name: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in re.split("[_>]", name))
+
+
+class Namer:
+    """Hands out the identifiers of one scope."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._taken = set(reserved)
+
+    def is_free(self, name: str) -> bool:
+        return name not in self._taken and name not in KEYWORDS
+
+    def claim(self, name: str) -> str:
+        while not self.is_free(name):
+            name += "_"
+        self._taken.add(name)
+        return name
+
+    def claim_all(self, names: Iterable[str]) -> list[str]:
+        """Serves free names first, so that an escaped `in` does not displace a real `in_`."""
+        granted = [(name, self.is_free(name) and self.claim(name)) for name in names]
+        return [free or self.claim(name) for name, free in granted]
+
+    def claim_numbered(self, stem: str) -> str:
+        """For a name that no caller writes, where `T3` reads better than `T__`."""
+        name, number = stem, 1
+        while not self.is_free(name):
+            number += 1
+            name = f"{stem}_{number}" if stem[-1].isdigit() else f"{stem}{number}"
+        return self.claim(name)

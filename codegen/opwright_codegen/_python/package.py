@@ -1,0 +1,152 @@
+"""The layout of a generated package: which modules hold the wrappers, and which export them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from opwright_codegen._python.interface import Interface
+from opwright_codegen._python.literals import indented_block
+from opwright_codegen._python.names import Namer, snake_case
+from opwright_codegen._python.wrappers import Module, build_module
+
+# The edition of `opwright.abi` that generated code needs. It is not opwright's release.
+INTERFACE = 1
+
+# Calling an op imports its whole module, and editing it formats that again, so modules stay small.
+_MAX_MODULE = 48
+_MIN_SHARING_A_WORD = 10
+
+
+@dataclass
+class Namespace:
+    """A public module. It holds no code, and imports each of its names on first use."""
+
+    path: tuple[str, ...]
+    submodules: set[str] = field(default_factory=set)
+    # Each name's module of wrappers, and its function there.
+    functions: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Other spellings, which are found at run time but are not identifiers.
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def all(self) -> list[str]:
+        return [repr(name) for name in sorted([*self.submodules, *self.functions])]
+
+    @property
+    def imports(self) -> list[str]:
+        """What type checkers read."""
+        targets = defaultdict(list)
+        for name in sorted(self.submodules):
+            targets["."].append(name)
+        for name, (module, function) in sorted(self.functions.items(), key=lambda item: item[1]):
+            target = name if name == function else f"{function} as {name}"
+            targets[self._relative(module)].append(target)
+        return [f"from {module} import {', '.join(names)}" for module, names in targets.items()]
+
+    @property
+    def table(self) -> str:
+        """What the runtime reads."""
+        targets = {name: f".{name}" for name in self.submodules}
+        for name, (module, function) in self.functions.items():
+            targets[name] = f"{self._relative(module)}:{function}"
+        targets |= {alias: targets[name] for alias, name in self.aliases.items()}
+        return indented_block(f"{name} = {target}" for name, target in sorted(targets.items()))
+
+    def _relative(self, module: str) -> str:
+        return f"{'.' * len(self.path)}._ops.{module}"
+
+
+@dataclass(frozen=True)
+class Package:
+    """`families` are the literals by which the runtime finds each module's ops and kernels."""
+
+    modules: list[Module]
+    root: Namespace
+    namespaces: list[Namespace]
+    raw_ops: Namespace
+    families: list[str]
+    interface: int = INTERFACE
+
+
+def build_package(interfaces: Sequence[Interface], kernels: str | None, width: int) -> Package:
+    groups = [
+        group
+        for source, members in _group(interfaces, lambda each: each.op.source).items()
+        for group in _split(_module_name(source), members)
+    ]
+    names = Namer().claim_all(name for name, _ in groups)
+    modules = [
+        build_module(name, members, width) for name, (_, members) in zip(names, groups, strict=True)
+    ]
+    root, *namespaces = _namespaces(modules)
+    families = [_family(module, kernels) for module in modules]
+    return Package(modules, root, namespaces, _raw_ops(modules), families)
+
+
+def _module_name(source: str) -> str:
+    name = re.sub(r"[^a-z0-9]+", "_", source.lower()).strip("_")
+    return name if name[:1].isalpha() else f"ops_{name}".rstrip("_")
+
+
+def _group(
+    members: Iterable[Interface], key: Callable[[Interface], str]
+) -> dict[str, list[Interface]]:
+    groups = defaultdict(list)
+    for member in members:
+        groups[key(member)].append(member)
+    return dict(sorted(groups.items()))
+
+
+def _split(
+    name: str, members: list[Interface], depth: int = 0
+) -> Iterator[tuple[str, list[Interface]]]:
+    """Splits by the words of the ops' names, not by count, so that a new op moves no others."""
+
+    def word(member: Interface) -> str:
+        words = snake_case(member.op.name).split("_")
+        return words[depth] if depth < len(words) else ""
+
+    if len(members) <= _MAX_MODULE:
+        yield name, members
+        return
+    rest = []
+    for shared, sharing in _group(members, word).items():
+        if shared and len(sharing) >= _MIN_SHARING_A_WORD:
+            yield from _split(f"{name}_{shared}", sharing, depth + 1)
+        else:
+            rest += sharing
+    by_letter = len(rest) > _MAX_MODULE
+    for letter, sharing in _group(rest, lambda each: word(each)[:1] if by_letter else "").items():
+        yield f"{name}_{letter}" if letter else name, sharing
+
+
+def _namespaces(modules: Sequence[Module]) -> list[Namespace]:
+    namespaces: dict[tuple[str, ...], Namespace] = {(): Namespace((), {"raw_ops"})}
+    for module in modules:
+        for wrapper in module.wrappers:
+            for public in wrapper.interface.public_names:
+                *parents, name = public.path
+                namespace = namespaces[()]
+                for parent in parents:
+                    namespace.submodules.add(parent)
+                    path = (*namespace.path, parent)
+                    namespace = namespaces.setdefault(path, Namespace(path))
+                namespace.functions[name] = (module.name, wrapper.function_for(public))
+    return [namespaces[path] for path in sorted(namespaces)]
+
+
+def _raw_ops(modules: Sequence[Module]) -> Namespace:
+    raw_ops = Namespace(())
+    for module in modules:
+        for wrapper in module.wrappers:
+            name = wrapper.interface.raw_name
+            raw_ops.functions[name] = (module.name, wrapper.functions[0].name)
+            raw_ops.aliases[wrapper.interface.op.name] = name
+    return raw_ops
+
+
+def _family(module: Module, kernels: str | None) -> str:
+    kernel_module = kernels and kernels.replace("{source}", module.source)
+    ops = " ".join(wrapper.interface.op.name for wrapper in module.wrappers)
+    return repr((f"._ops.{module.name}", kernel_module, ops))

@@ -1,0 +1,36 @@
+"""Lets a generated module offer many names, and import each only when it is first used."""
+
+import importlib
+from typing import Any
+
+from opwright._errors import did_you_mean
+
+
+class Exports:
+    """Each line of `table` is `name = module:function`, or `name = module` for a submodule."""
+
+    def __init__(self, namespace: dict[str, Any], table: str) -> None:
+        self._namespace = namespace
+        words = table.split()
+        self._targets = dict(zip(words[::3], words[2::3], strict=True))
+
+    def get(self, name: str) -> Any:
+        """The module's `__getattr__`."""
+        if name not in self._targets:
+            raise AttributeError(
+                f"module {self._namespace['__name__']!r} has no attribute {name!r}"
+            )
+        module_name, _, function = self._targets[name].partition(":")
+        module = importlib.import_module(module_name, self._namespace["__package__"])
+        self._namespace[name] = getattr(module, function) if function else module
+        return self._namespace[name]
+
+    def dir(self) -> list[str]:
+        """The module's `__dir__`."""
+        return sorted(self._namespace["__all__"])
+
+    def wrapper(self, op: str) -> Any:
+        if op not in self._targets:
+            package = self._namespace["__package__"]
+            raise KeyError(f"{package} has no op {op}{did_you_mean(op, self._targets)}")
+        return self.get(op)
