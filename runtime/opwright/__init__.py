@@ -1,0 +1,88 @@
+"""Runs TensorFlow-style ops on NumPy: eagerly, in graphs and with gradients."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from opwright import dtypes
+from opwright._arrays import Array
+from opwright._dtypes import DType, as_dtype
+from opwright._errors import (
+    AlreadyExistsError,
+    ArgumentTypeError,
+    CancelledError,
+    DataLossError,
+    DeadlineExceededError,
+    FailedPreconditionError,
+    InternalError,
+    InvalidArgumentError,
+    NotFoundError,
+    OpwrightError,
+    OutOfRangeError,
+    ResourceExhaustedError,
+    UnimplementedError,
+)
+from opwright._graph import Graph, Operation
+from opwright._registry import gradient, kernel, not_differentiable, shape_function
+from opwright._shape_inference import static_sizes, static_value
+from opwright._shapes import Shape
+from opwright._sources import constant, placeholder
+from opwright._state import NodeState
+from opwright._tensor import Output, OutputList
+from opwright._typing import DTypeLike, Input, ShapeLike
+
+if TYPE_CHECKING:
+    from opwright._autodiff.call import OpCall
+
+__all__ = [
+    "AlreadyExistsError",
+    "ArgumentTypeError",
+    "Array",
+    "CancelledError",
+    "DType",
+    "DTypeLike",
+    "DataLossError",
+    "DeadlineExceededError",
+    "FailedPreconditionError",
+    "Graph",
+    "Input",
+    "InternalError",
+    "InvalidArgumentError",
+    "NodeState",
+    "NotFoundError",
+    "OpCall",
+    "Operation",
+    "OpwrightError",
+    "OutOfRangeError",
+    "Output",
+    "OutputList",
+    "ResourceExhaustedError",
+    "Shape",
+    "ShapeLike",
+    "UnimplementedError",
+    "as_dtype",
+    "constant",
+    "dtypes",
+    "gradient",
+    "kernel",
+    "not_differentiable",
+    "placeholder",
+    "shape_function",
+    "static_sizes",
+    "static_value",
+]
+
+# What an eager call does not need is imported on first use, from these modules.
+_LAZY = {
+    "OpCall": "_autodiff.call",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = importlib.import_module(f"{__name__}.{_LAZY[name]}")
+        return globals().setdefault(name, module if _LAZY[name] == name else getattr(module, name))
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,44 @@
+"""One call of an op, as its gradient function sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from opwright._bound import BoundOp
+from opwright._callbacks import all_attrs
+from opwright._tensor import Output
+
+
+class OpCall:
+    """What a gradient function is told about the call that it differentiates.
+
+    Attributes:
+        inputs: The input tensors, with list inputs item by item.
+        outputs: The output tensors, likewise.
+        needs: For each input, whether its gradient is wanted; None may be returned if it is not.
+    """
+
+    __slots__ = ("_bound", "inputs", "needs", "outputs")
+
+    def __init__(
+        self,
+        bound: BoundOp,
+        inputs: Sequence[Output[Any]],
+        outputs: Sequence[Output[Any]],
+        needs: Sequence[bool],
+    ) -> None:
+        self._bound = bound
+        self.inputs = inputs
+        self.outputs = outputs
+        self.needs = needs
+
+    @property
+    def type(self) -> str:
+        """The name of the op."""
+        return self._bound.spec.name
+
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        """The value of every attr, as a kernel gets it."""
+        return all_attrs(self._bound)

@@ -1,0 +1,39 @@
+"""Where the ops that this thread or task calls go."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from opwright._bound import BoundOp
+    from opwright._graph import Graph, Operation
+    from opwright._tensor import Tensor
+
+
+class Recorder(Protocol):
+    """Hears of every op that is called, as a gradient tape does."""
+
+    def record(self, op: BoundOp, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None: ...
+
+
+class Context(NamedTuple):
+    graph: Graph | None = None
+    name_scope: str = ""  # Empty, or ending in a slash.
+    control_inputs: tuple[Operation, ...] = ()
+    recorders: tuple[Recorder, ...] = ()
+
+
+PLAIN = Context()
+current: ContextVar[Context] = ContextVar("opwright", default=PLAIN)
+
+
+@contextlib.contextmanager
+def changed(**fields: Any) -> Iterator[None]:
+    token = current.set(current.get()._replace(**fields))
+    try:
+        yield
+    finally:
+        current.reset(token)

@@ -1,0 +1,141 @@
+"""Turns what a caller passes for an input into a tensor, in the same way eagerly and in graphs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from opwright import _dtypes
+from opwright._arrays import HOLDERS, Array, exactly, fitted, read_array, wrong_dtype
+from opwright._dtypes import DType, from_numpy
+from opwright._errors import ArgumentTypeError
+from opwright._registry import call_op
+from opwright._tensor import EagerTensor, Output, Tensor
+
+_MAX_DEPTH = 64  # NumPy's limit on axes.
+_PYTHON_DTYPES: dict[type, DType[Any]] = {
+    bool: _dtypes.BOOL,
+    float: _dtypes.FLOAT32,
+    complex: _dtypes.COMPLEX128,
+    str: _dtypes.STRING,
+    bytes: _dtypes.STRING,
+}
+# Among Python values, a later dtype makes room for those before it.
+_WIDENING = (
+    _dtypes.BOOL,
+    _dtypes.INT32,
+    _dtypes.INT64,
+    _dtypes.UINT64,
+    _dtypes.FLOAT32,
+    _dtypes.COMPLEX128,
+    _dtypes.STRING,
+)
+_WIDTH = {dtype: position for position, dtype in enumerate(_WIDENING)}
+_FALLBACKS = (_dtypes.INT32, _dtypes.INT64, _dtypes.FLOAT32, _dtypes.FLOAT64)
+
+
+class Say(IntEnum):
+    """How much say a value has in the dtype that it shares with others."""
+
+    NONE = 0
+    PYTHON = 1
+    NUMPY_SCALAR = 2
+    ARRAY = 3
+    TENSOR = 4
+
+
+Claim = tuple[Say, DType[Any]]
+_NO_CLAIM: Claim = Say.NONE, _dtypes.FLOAT32
+
+
+def claim(value: Any, depth: int = 0) -> Claim:
+    """The dtype that a value would like to have, and how much it insists."""
+    if isinstance(value, Output):
+        return Say.TENSOR, value.dtype
+    if isinstance(value, np.generic):
+        return Say.NUMPY_SCALAR, from_numpy(value.dtype)
+    if isinstance(value, list | tuple | range):
+        if depth == _MAX_DEPTH:
+            raise ArgumentTypeError(f"is nested more than {_MAX_DEPTH} deep")
+        return strongest([claim(item, depth + 1) for item in _telling_items(value)])
+    if isinstance(value, int) and not isinstance(value, bool):
+        if -(2**31) <= value < 2**31:
+            return Say.PYTHON, _dtypes.INT32
+        return Say.PYTHON, _dtypes.INT64 if value < 2**63 else _dtypes.UINT64
+    for python_type, dtype in _PYTHON_DTYPES.items():
+        if isinstance(value, python_type):
+            return Say.PYTHON, dtype
+    return Say.ARRAY, from_numpy(read_array(value).dtype)
+
+
+def _telling_items(items: Sequence[Any]) -> Iterable[Any]:
+    """As few items as tell the dtype of them all, so that long lists are quick."""
+    types = set(map(type, items))
+    if types == {int}:
+        return min(items), max(items)
+    return items[:1] if len(types) == 1 and types <= _PYTHON_DTYPES.keys() else items
+
+
+def strongest(claims: Iterable[Claim]) -> Claim:
+    """The claim that wins: the first with the most say, or the widest among Python values."""
+    return max(claims, key=_rank, default=_NO_CLAIM)
+
+
+def _rank(claim: Claim) -> tuple[int, int]:
+    return claim[0], _WIDTH[claim[1]] if claim[0] is Say.PYTHON else 0
+
+
+def choose_dtype(
+    claims: Sequence[Claim], default: object = None, allowed: Sequence[DType[Any]] | None = None
+) -> DType[Any]:
+    """The dtype for values that share a type attr. It may still not be an allowed one."""
+    say, dtype = strongest(claims)
+    if say is Say.ARRAY and allowed and dtype not in allowed:
+        quantized = (other for other in allowed if other.kind == "quantized")
+        return next((other for other in quantized if other.numpy == dtype.numpy), dtype)
+    if say >= Say.ARRAY:
+        return dtype
+    candidates = [dtype] if say is Say.NUMPY_SCALAR else []
+    candidates += [default] if isinstance(default, DType) else []
+    for candidate in (*candidates, dtype, *_FALLBACKS, *(allowed or ())):
+        if (allowed is None or candidate in allowed) and all(_holds(candidate, c) for c in claims):
+            return candidate
+    return dtype
+
+
+def _holds(dtype: DType[Any], claim: Claim) -> bool:
+    say, own = claim
+    if say is Say.PYTHON and own is _dtypes.INT64 and dtype is _dtypes.INT32:
+        return False
+    return say is Say.NONE or dtype.kind in HOLDERS[own.kind]
+
+
+def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) -> Tensor:
+    """Converts a value. If there is a list `lent`, an array is noted in it instead of copied."""
+    if isinstance(value, Output):
+        tensor = value._operand(dtype)
+        if tensor._dtype is not dtype:
+            raise wrong_dtype(tensor._dtype, dtype)
+        return tensor
+    say, _ = claim(value)
+    if say < Say.ARRAY:
+        return EagerTensor(fitted(value, dtype), dtype)
+    if not isinstance(value, list | tuple):
+        array = exactly(read_array(value), dtype)
+        if lent is None:
+            return EagerTensor(array.copy(), dtype)
+        lent.append(array)
+        return EagerTensor(array.view(), dtype)
+    rows = [to_tensor(item, dtype) for item in value]
+    if say is Say.ARRAY:
+        return EagerTensor(fitted([row.numpy() for row in rows], dtype), dtype)
+    packed: Tensor = call_op("Pack", rows)  # By an op, for the sake of graphs and gradients.
+    return packed
+
+
+def as_tensor(value: Any) -> Tensor:
+    """Converts a value that stands alone, to the dtype that it asks for."""
+    return to_tensor(value, choose_dtype([claim(value)]))

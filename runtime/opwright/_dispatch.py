@@ -1,0 +1,166 @@
+"""Takes a wrapper's arguments to a kernel or a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from opwright._arrays import Array
+from opwright._attrs import convert_attr
+from opwright._bound import BoundOp
+from opwright._context import PLAIN, Context, current
+from opwright._dtypes import DType
+from opwright._errors import InvalidArgumentError, OpwrightError, located
+from opwright._inputs import Signature, convert_inputs, infer_attrs
+from opwright._kernel_call import run_eagerly
+from opwright._spec import REQUIRED, OpSpec, parse_spec
+from opwright._tensor import EagerTensor, Output, OutputList, Tensor
+
+if TYPE_CHECKING:
+    from opwright._graph import Graph, Operation
+
+_CACHE_SIZE = 512
+_PLAIN_TYPES = (int, float, str, bytes, type, DType, np.dtype, np.generic)
+Values = tuple[Any, ...]
+
+
+class Op:
+    """An op that can be called. Its inputs and its given attrs come in the definition's order."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._bound: dict[Any, BoundOp] = {}
+
+    @property
+    def name(self) -> str:
+        return self._text.split(maxsplit=1)[0]
+
+    @cached_property
+    def spec(self) -> OpSpec:
+        return parse_spec(self._text)
+
+    def call(self, inputs: Values, attrs: Values, name: str | None) -> Any:
+        try:  # Tensors and attrs like those of an earlier call need no second look.
+            bound = self._bound.get((tuple([x._dtype for x in inputs]), attrs, *map(type, attrs)))
+        except (AttributeError, TypeError):
+            bound = None
+        if bound is None:
+            bound, outputs, node = self._convert_and_execute(inputs, attrs, name)
+        else:
+            outputs, node = execute(bound, inputs, name)
+        if bound.has_one_output:
+            return outputs[0]
+        return bound.group_outputs(outputs) if bound.spec.outputs else node
+
+    if TYPE_CHECKING:
+
+        def output(self, inputs: Values, attrs: Values, name: str | None) -> Output[Any]: ...
+        def output_list(
+            self, inputs: Values, attrs: Values, name: str | None
+        ) -> OutputList[Any]: ...
+        def outputs(self, inputs: Values, attrs: Values, name: str | None) -> Values: ...
+        def run(self, inputs: Values, attrs: Values, name: str | None) -> Operation | None: ...
+
+    else:
+        output = output_list = outputs = run = call
+
+    def _convert_and_execute(
+        self, inputs: Values, attrs: Values, name: str | None
+    ) -> tuple[BoundOp, Sequence[Tensor], Operation | None]:
+        # Copying a large array can cost more than the op, so it is put off until it proves needed.
+        lent: list[Array] = []
+        may_borrow = current.get() is PLAIN and self._keeps_nothing
+        tensors, signature = convert_inputs(self.spec, inputs, lent if may_borrow else None)
+        bound = self._bind(signature, attrs)
+        if lent and not all(type(tensor) is EagerTensor for tensor in tensors):
+            tensors, lent = _unshared(tensors, lent), []
+        outputs, node = execute(bound, tensors, name)
+        return bound, _unshared(outputs, lent) if lent else outputs, node
+
+    @cached_property
+    def _keeps_nothing(self) -> bool:
+        """Whether the op can hold on to an input only by returning a view of it."""
+        args = (*self.spec.inputs, *self.spec.outputs)
+        is_opaque = any(a.types_attr or (a.dtype and a.dtype.kind == "opaque") for a in args)
+        return not is_opaque and not self.spec.is_stateful
+
+    def _bind(self, signature: Signature, attrs: Values) -> BoundOp:
+        frozen = tuple([tuple(value) if type(value) is list else value for value in attrs])
+        key = signature, frozen, *map(type, frozen)
+        try:
+            return self._bound[key]
+        except KeyError:
+            keep = _is_plain(frozen) and not any(a.kind == "tensor" for a in self.spec.given_attrs)
+        except TypeError:
+            keep = False
+        bound = bind(self.spec, signature, attrs)
+        if keep:
+            if len(self._bound) == _CACHE_SIZE:
+                self._bound.clear()
+            self._bound[key] = bound
+        return bound
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether an attr may be a key: a variable can change, and a function holds a whole graph."""
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, _PLAIN_TYPES)
+
+
+def bind(spec: OpSpec, signature: Signature, given: Values) -> BoundOp:
+    attrs = infer_attrs(spec, signature)
+    for attr, value in zip(spec.given_attrs, given, strict=True):
+        try:
+            attrs[attr.name] = convert_attr(attr, value)
+        except OpwrightError as error:
+            raise located(error, f'{spec.name}: attr "{attr.parameter}"') from None
+    for name in spec.attrs.keys() - attrs.keys():  # The dtype of a list that is empty.
+        if spec.attrs[name].call_default is REQUIRED:
+            arg = next(arg for arg in spec.inputs if arg.type_attr == name)
+            raise InvalidArgumentError(
+                f'{spec.name}: input "{arg.parameter}" is empty, so nothing tells its dtype'
+            )
+        attrs[name] = spec.attrs[name].call_default
+    return BoundOp(spec, attrs)
+
+
+def execute(
+    bound: BoundOp, inputs: Sequence[Tensor], name: str | None
+) -> tuple[Sequence[Tensor], Operation | None]:
+    """Runs an op or adds it to a graph, and returns its flat outputs and its node, if any."""
+    context = current.get()
+    node = None
+    if graph := _graph_for(context, inputs):
+        node = graph._add_op(bound, inputs, name, context)
+        outputs: Sequence[Tensor] = node._outputs
+    else:
+        arrays = run_eagerly(bound, [x._array for x in inputs])  # type: ignore[attr-defined]
+        outputs = list(map(EagerTensor, arrays, bound.output_dtypes))
+    for recorder in context.recorders:
+        recorder.record(bound, inputs, outputs)
+    return outputs, node
+
+
+def _graph_for(context: Context, inputs: Sequence[Tensor]) -> Graph | None:
+    if context.graph is None:
+        for tensor in inputs:
+            if type(tensor) is not EagerTensor:
+                return tensor.op.graph
+    return context.graph
+
+
+def _unshared(tensors: Sequence[Tensor], lent: list[Array]) -> list[Tensor]:
+    """Copies the tensors that are views of a caller's array, which the caller may yet write to."""
+    return [
+        (
+            EagerTensor(x._array.copy(), x._dtype)
+            if type(x) is EagerTensor
+            and any(np.may_share_memory(x._array, array) for array in lent)
+            else x
+        )
+        for x in tensors
+    ]

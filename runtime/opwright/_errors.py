@@ -1,0 +1,77 @@
+"""The errors that opwright raises, named after TensorFlow's status codes."""
+
+from collections.abc import Iterable
+
+
+class OpwrightError(Exception):
+    """The base of every error that opwright raises."""
+
+
+class InvalidArgumentError(OpwrightError, ValueError):
+    """An input, attr or feed has a value that the op cannot take."""
+
+
+class ArgumentTypeError(InvalidArgumentError, TypeError):
+    """An input, attr or feed has the wrong type or dtype."""
+
+
+class NotFoundError(OpwrightError, LookupError):
+    """An op, node, file or gradient that was asked for does not exist."""
+
+
+class AlreadyExistsError(OpwrightError):
+    """A name is taken."""
+
+
+class FailedPreconditionError(OpwrightError):
+    """The call is right but comes at the wrong time, such as a read before any write."""
+
+
+class OutOfRangeError(OpwrightError, IndexError):
+    """An index lies past the end, or a closed queue has run dry."""
+
+
+class UnimplementedError(OpwrightError, NotImplementedError):
+    """An op has no kernel, or opwright lacks a feature that a model needs."""
+
+
+class DataLossError(OpwrightError):
+    """A file is damaged."""
+
+
+class ResourceExhaustedError(OpwrightError):
+    """Memory ran out, or input is past a stated limit."""
+
+
+class DeadlineExceededError(OpwrightError, TimeoutError):
+    """A wait took longer than its timeout."""
+
+
+class CancelledError(OpwrightError):
+    """A wait was ended from outside, as when its queue is closed."""
+
+
+class InternalError(OpwrightError):
+    """A kernel, shape function or gradient broke its op's definition."""
+
+
+def located(error: Exception, where: str) -> OpwrightError:
+    """Restates an error from a kernel or a shape function as ours, saying where it arose."""
+    if isinstance(error, OpwrightError):
+        return type(error)(f"{where}: {error}")
+    if isinstance(error, MemoryError):
+        return ResourceExhaustedError(f"{where}: out of memory. {error}")
+    if isinstance(error, NotImplementedError):
+        return UnimplementedError(f"{where}: {error}")
+    if isinstance(error, ValueError | IndexError | ArithmeticError):
+        return InvalidArgumentError(f"{where}: {error}")
+    return InternalError(f"{where}: {type(error).__name__}: {error}")
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message that suggests the nearest known word, or nothing."""
+    import difflib
+
+    by_lowercase = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(word.lower(), by_lowercase, n=1)
+    return f' (did you mean "{by_lowercase[nearest[0]]}"?)' if nearest else ""

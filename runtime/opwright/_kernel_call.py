@@ -1,0 +1,94 @@
+"""Runs kernels, and holds what they return to the op's definition."""
+
+from __future__ import annotations
+
+import contextvars
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright._arrays import Array, exactly
+from opwright._bound import BoundOp
+from opwright._callbacks import describe, flat_results, with_attrs
+from opwright._errors import InternalError, OpwrightError, UnimplementedError, located
+from opwright._registry import kernels
+from opwright._state import NodeState
+
+Kernel = Callable[..., list[Array]]
+
+QUIET = contextvars.Context()
+"""Kernels run in a copy of this: eagerly, off any tape, and without NumPy's warnings."""
+QUIET.run(np.seterr, all="ignore")
+
+
+def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
+    """A function from the flat input arrays to the flat, checked output arrays."""
+    name = bound.spec.name
+    if (registered := kernels.find(name)) is None:
+        raise UnimplementedError(
+            f'the op has no kernel; register a function with @ow.kernel("{name}"), and import its '
+            "module or name it as `kernels` in the package's config"
+        )
+    function = with_attrs(registered, bound, state)
+
+    def run(*inputs: Any) -> list[Array]:
+        results = flat_results(function(*inputs), bound, "kernel")
+        return [_checked(result, bound, index) for index, result in enumerate(results)]
+
+    if not bound.has_one_output or bound.output_dtypes[0].numpy.hasobject:
+        return run
+    dtype = bound.output_dtypes[0].numpy
+
+    def run_simple(*inputs: Any) -> list[Array]:
+        result = function(*inputs)
+        if type(result) is np.ndarray and result.dtype is dtype:
+            return [result]
+        return [_checked(result, bound, 0)]
+
+    return run_simple
+
+
+def _checked(result: Any, bound: BoundOp, index: int) -> Any:
+    dtype = bound.output_dtypes[index]
+    if isinstance(result, np.ndarray | np.generic) and result.dtype == dtype.numpy:
+        array = np.asarray(result)
+        if dtype.kind != "string" or set(map(type, array.flat)) <= {bytes}:
+            return array
+    arg = next(
+        arg
+        for arg, at in zip(bound.spec.outputs, bound.output_layout, strict=True)
+        if index < (at + 1 if isinstance(at, int) else at.stop)
+    )
+    if arg.is_ref:
+        return result
+    if dtype.kind == "opaque":
+        box = np.empty((), object)
+        box[()] = result
+        return box
+    if result is None or isinstance(result, tuple):
+        raise InternalError(f'the kernel returned {describe(result)} for output "{arg.name}"')
+    array = np.asarray(result, object if isinstance(result, bytes) else None)
+    try:
+        return exactly(array, dtype)
+    except OpwrightError:
+        raise InternalError(
+            f'the kernel returned {array.dtype} for output "{arg.name}", which must be {dtype}'
+        ) from None
+
+
+def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
+    try:
+        cached = bound.eager_kernel
+        if cached is None or cached[0] != kernels.version:
+            cached = bound.eager_kernel = kernels.version, _make_eager_kernel(bound)
+        outputs: list[Array] = QUIET.copy().run(cached[1], *inputs)
+    except Exception as error:
+        raise located(error, bound.spec.name) from error
+    return outputs
+
+
+def _make_eager_kernel(bound: BoundOp) -> Kernel:
+    if any(arg.is_ref for arg in (*bound.spec.inputs, *bound.spec.outputs)):
+        raise UnimplementedError("an op on references runs only in a graph; use ow.Variable")
+    return make_kernel(bound, NodeState())

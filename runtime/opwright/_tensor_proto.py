@@ -1,0 +1,118 @@
+"""Tensors and shapes to and from their messages."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright import _proto
+from opwright._arrays import Array, padded
+from opwright._dtypes import BY_NUMBER, REF_OFFSET, DType
+from opwright._errors import InvalidArgumentError, UnimplementedError
+from opwright._shapes import Shape
+from opwright._spec import TensorValue
+
+_FIELDS = {
+    "float32": "float_val",
+    "float64": "double_val",
+    "complex64": "scomplex_val",
+    "complex128": "dcomplex_val",
+    "int64": "int64_val",
+    "uint32": "uint32_val",
+    "uint64": "uint64_val",
+    "bool": "bool_val",
+    "string": "string_val",
+}
+_MAX_BYTES = 2**62
+
+
+def read_dtype(number: int) -> DType[Any]:
+    """A reference counts as the dtype that it refers to."""
+    if (dtype := BY_NUMBER.get(number % REF_OFFSET)) is None:
+        raise InvalidArgumentError(f"{number} is not the number of a dtype")
+    return dtype
+
+
+def read_shape(message: _proto.TensorShapeProto) -> Shape:
+    if message.unknown_rank:
+        return None
+    return tuple(None if dim.size < 0 else dim.size for dim in message.dim)
+
+
+def write_shape(shape: Shape, message: _proto.TensorShapeProto) -> None:
+    message.SetInParent()
+    message.unknown_rank = shape is None
+    for size in shape or ():
+        message.dim.add(size=-1 if size is None else size)
+
+
+def read_tensor(message: _proto.TensorProto) -> TensorValue:
+    dtype = read_dtype(message.dtype)
+    shape = tuple(dim.size for dim in message.tensor_shape.dim)
+    if dtype.kind == "opaque":
+        raise UnimplementedError(f"a stored tensor of dtype {dtype} cannot be read")
+    size = math.prod(shape)
+    if min(shape, default=0) < 0 or len(shape) > 64 or size * dtype.numpy.itemsize > _MAX_BYTES:
+        raise InvalidArgumentError(f"a tensor cannot have the shape {shape[:64]}")
+    if content := message.tensor_content:
+        array = _read_content(content, dtype, size).reshape(shape)
+    else:
+        values = _read_values(message, dtype)[:size]
+        array = values.reshape(shape) if values.size == size else padded(values, shape)
+    array.setflags(write=False)
+    return TensorValue(array, dtype)
+
+
+def _read_content(content: bytes, dtype: DType[Any], size: int) -> Array:
+    if dtype.kind == "string":
+        return _read_strings(content, size)
+    if len(content) != size * dtype.numpy.itemsize:
+        raise InvalidArgumentError(f"{len(content)} bytes cannot hold {size} values of {dtype}")
+    return np.frombuffer(content, dtype.numpy)
+
+
+def _read_strings(content: bytes, count: int) -> Array:
+    """All the lengths come first, as varints, and then all the strings."""
+    lengths: list[int] = []
+    length = shift = position = 0
+    while len(lengths) < count and position < len(content) and shift < 64:
+        length |= (content[position] & 0x7F) << shift
+        shift += 7
+        if content[position] < 0x80:
+            lengths.append(length)
+            length = shift = 0
+        position += 1
+    if len(lengths) != count or position + sum(lengths) != len(content):
+        raise InvalidArgumentError(f"{len(content)} bytes do not hold {count} strings")
+    ends = position + np.cumsum(lengths, dtype=np.int64)
+    return np.array([content[end - n : end] for n, end in zip(lengths, ends, strict=True)], object)
+
+
+def _read_values(message: _proto.TensorProto, dtype: DType[Any]) -> Array:
+    if dtype.name in ("float16", "bfloat16"):  # These and the smaller floats are stored as bits.
+        return np.array(message.half_val, np.int32).astype(np.uint16).view(dtype.numpy)
+    if dtype.kind == "float" and dtype.name not in _FIELDS:
+        return np.frombuffer(message.float8_val, dtype.numpy)
+    values = getattr(message, _FIELDS.get(dtype.name, "int_val"))
+    if dtype.kind == "complex":
+        parts = np.array(values[: len(values) // 2 * 2], np.finfo(dtype.numpy).dtype)
+        return parts.view(dtype.numpy)
+    return np.array(values, dtype.numpy if dtype.name in _FIELDS else np.int32).astype(dtype.numpy)
+
+
+def write_tensor(value: TensorValue, message: _proto.TensorProto) -> None:
+    array, dtype = value
+    if dtype.kind == "opaque":
+        raise UnimplementedError(f"a constant of dtype {dtype} cannot be stored")
+    message.dtype = _proto.DataType.ValueType(dtype._number)
+    write_shape(array.shape, message.tensor_shape)
+    if dtype.kind == "string":
+        message.string_val.extend(array.flat)
+    elif (
+        array.size and not any(array.strides) and dtype.name in _FIELDS and dtype.kind != "complex"
+    ):
+        getattr(message, _FIELDS[dtype.name]).append(array.item(0))  # One value, repeated.
+    else:
+        message.tensor_content = array.tobytes()

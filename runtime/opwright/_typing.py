@@ -1,0 +1,38 @@
+"""The type aliases that wrappers and kernels are annotated with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from opwright._dtypes import DType
+from opwright._tensor import Output
+
+T = TypeVar("T", bound=np.generic)
+Item_co = TypeVar("Item_co", covariant=True)
+
+
+class _Nested(Protocol[Item_co]):
+    """A list or a tuple. Unlike `list` it is covariant, and unlike `Sequence` no OutputList."""
+
+    def __iter__(self) -> Iterator[Item_co]: ...
+    def __mul__(self, times: int, /) -> Any: ...
+    def count(self, value: Any, /) -> int: ...
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_Scalar: TypeAlias = complex | str | bytes | np.generic
+_Element: TypeAlias = "_Scalar | np.ndarray[Any, Any] | Output[Any] | _Nested[_Element]"
+
+# A bare T among the members would spoil mypy's inference, so NumPy scalars go unchecked.
+Input: TypeAlias = Output[T] | np.ndarray[Any, np.dtype[T]] | _Scalar | _Nested[_Element] | range
+DTypeLike: TypeAlias = type[T] | np.dtype[T] | DType[T]
+ShapeLike: TypeAlias = Sequence[int | None] | None
+TensorLike: TypeAlias = Input[Any]
+FunctionLike: TypeAlias = str | _Named

@@ -1,0 +1,56 @@
+"""All that generated code needs from the runtime. It is not for code written by hand."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import importlib.util
+from collections.abc import Iterable
+
+from opwright._dispatch import Op
+from opwright._dtypes import as_dtype
+from opwright._errors import FailedPreconditionError
+from opwright._graph import Operation
+from opwright._registry import Family, libraries
+from opwright._tensor import Output, OutputList
+from opwright._typing import DTypeLike, FunctionLike, Input, ShapeLike, TensorLike
+
+__all__ = [
+    "INTERFACE",
+    "DTypeLike",
+    "FunctionLike",
+    "Input",
+    "Op",
+    "Operation",
+    "Output",
+    "OutputList",
+    "ShapeLike",
+    "TensorLike",
+    "as_dtype",
+    "register",
+]
+
+INTERFACE = 1
+"""Rises when generated code starts to need something new. Every earlier number keeps working."""
+
+
+def register(
+    package: str, *, interface: int, families: Iterable[tuple[str, str | None, str]]
+) -> None:
+    """Makes a package's ops known by name. A family is a module, its kernels and its ops' names."""
+    if interface > INTERFACE:
+        raise FailedPreconditionError(
+            f"{package} was generated for interface {interface} of opwright, but the installed "
+            f"opwright has only {INTERFACE}; upgrade opwright, or regenerate {package} with it"
+        )
+    index: dict[str, Family] = {}
+    for module, kernels, names in families:
+        load = functools.partial(_ops_in, module, package)
+        family = Family(load, kernels and importlib.util.resolve_name(kernels, package))
+        index |= dict.fromkeys(names.split(), family)
+    libraries[package] = index
+
+
+def _ops_in(module: str, package: str) -> dict[str, Op]:
+    members = vars(importlib.import_module(module, package)).values()
+    return {member.name: member for member in members if isinstance(member, Op)}

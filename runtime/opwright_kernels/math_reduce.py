@@ -1,0 +1,153 @@
+"""Reductions along axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import axes_of, axis_of, require, scalar
+from opwright_kernels.support.gradients import Gradients, conjugate, is_static, shape_of
+from opwright_kernels.support.numbers import extremes, in_float32
+from opwright_kernels.support.shapes import Tensor, unknown_sizes
+
+Axes = tuple[int, ...]
+
+
+def _mean(x: Array, axes: Axes, keep: bool) -> Any:
+    count = math.prod(x.shape[axis] for axis in axes)
+    if x.dtype.kind not in "iu":
+        return np.add.reduce(x, axes, keepdims=keep) / count
+    total = np.add.reduce(x, axes, keepdims=keep)  # In 64 bits.
+    count = max(count, 1)
+    return ((total - np.fmod(total, count)) // count).astype(x.dtype)
+
+
+def _norm(x: Array, axes: Axes, keep: bool) -> Any:
+    return np.sqrt(np.add.reduce(x * x.conj(), axes, x.dtype, keepdims=keep)).astype(x.dtype)
+
+
+_REDUCTIONS: dict[str, Callable[[Array, Axes, bool], Any]] = {
+    "Sum": lambda x, axes, keep: np.add.reduce(x, axes, x.dtype, keepdims=keep),
+    "Prod": lambda x, axes, keep: np.multiply.reduce(x, axes, x.dtype, keepdims=keep),
+    "Max": lambda x, axes, keep: np.maximum.reduce(x, axes, keepdims=keep, initial=extremes(x)[0]),
+    "Min": lambda x, axes, keep: np.minimum.reduce(x, axes, keepdims=keep, initial=extremes(x)[1]),
+    "All": lambda x, axes, keep: np.logical_and.reduce(x, axes, keepdims=keep),
+    "Any": lambda x, axes, keep: np.logical_or.reduce(x, axes, keepdims=keep),
+    "Mean": _mean,
+    "EuclideanNorm": _norm,
+}
+
+
+def _reduction(reduce: Callable[[Array, Axes, bool], Any]) -> Callable[..., Any]:
+    def kernel(x: Array, axis: Array, *, keep_dims: bool) -> Any:
+        return reduce(x, axes_of(axis.ravel().tolist(), x.ndim), keep_dims)
+
+    return in_float32(kernel)
+
+
+for _name, _reduce in _REDUCTIONS.items():
+    ow.kernel(_name)(_reduction(_reduce))
+
+
+@ow.shape_function(*_REDUCTIONS)
+def reduced_shape(x: Tensor, axis: Tensor, *, keep_dims: bool) -> Shape:
+    if x.shape is None or (given := ow.static_value(axis)) is None:
+        return unknown_sizes(x.ndim) if keep_dims else None
+    axes = axes_of(given.ravel().tolist(), len(x.shape))
+    if keep_dims:
+        return tuple(1 if i in axes else size for i, size in enumerate(x.shape))
+    return tuple(size for i, size in enumerate(x.shape) if i not in axes)
+
+
+def _is_reduced(op: ow.OpCall) -> Tensor:
+    """For each axis of the input, whether it is reduced."""
+    x, axis = op.inputs
+    rank = ops.rank(x)
+    axes = ops.reshape(axis.astype(np.int32), [-1, 1]) % rank
+    return ops.reduce_any(ops.equal(axes, ops.range(0, rank, 1)), 0)
+
+
+def _with_kept_axes(op: ow.OpCall, reduced: Tensor) -> Tensor:
+    """Reshapes a tensor like the output so that it broadcasts against the input."""
+    x, axis = op.inputs
+    if op.attrs["keep_dims"]:
+        return reduced
+    if is_static(x) and (shape := reduced_shape(x, axis, keep_dims=True)) and None not in shape:
+        return ops.reshape(reduced, np.array(shape, np.int32))
+    return ops.reshape(reduced, ops.where(_is_reduced(op), 1, shape_of(x)))
+
+
+def _spread(op: ow.OpCall, dy: Tensor) -> Tensor:
+    return ops.broadcast_to(_with_kept_axes(op, dy), shape_of(op.inputs[0]))
+
+
+@ow.gradient("Sum")
+def sum_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return _spread(op, dy), None
+
+
+@ow.gradient("Mean")
+def mean_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    inputs, outputs = (ops.size(x, out_type=np.int64) for x in (op.inputs[0], dy))
+    count = inputs // ops.maximum(outputs, 1)
+    return _spread(op, dy / count.astype(dy.dtype)), None
+
+
+@ow.gradient("Max", "Min")
+def extreme_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    x, axis = op.inputs
+    is_extreme = ops.equal(x, _with_kept_axes(op, op.outputs[0])).astype(dy.dtype)
+    share = is_extreme / ops.reduce_sum(is_extreme, axis, keep_dims=True)
+    return share * _with_kept_axes(op, dy), None
+
+
+@ow.gradient("EuclideanNorm")
+def norm_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return op.inputs[0] * _with_kept_axes(op, dy / op.outputs[0]), None
+
+
+@ow.gradient("Prod")
+def prod_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    # The product of the other elements comes from two scans, as a division would fail at zeros.
+    x, is_reduced = op.inputs[0], _is_reduced(op)
+    reduced, kept = (ops.nonzero(mask)[:, 0].astype(np.int32) for mask in (is_reduced, ~is_reduced))
+    order = ops.concat([reduced, kept], 0)
+    moved = ops.transpose(x, order)
+    rows = ops.reshape(
+        moved, [ops.reduce_prod(ops.gather(shape_of(x), a, 0), 0) for a in (reduced, kept)]
+    )
+    before = ops.math.cumprod(rows, 0, exclusive=True)
+    after = ops.math.cumprod(rows, 0, exclusive=True, reverse=True)
+    others = ops.reshape(conjugate(before * after), shape_of(moved))
+    return ops.transpose(others, ops.math.invert_permutation(order)) * _with_kept_axes(op, dy), None
+
+
+def _position(find: Callable[..., Any], loser: int) -> Callable[..., Array]:
+    def kernel(x: Array, dimension: Array, *, output_type: ow.DType[Any]) -> Array:
+        axis = axis_of(scalar(dimension, "dimension"), x.ndim, "dimension")
+        require(x.shape[axis], f"dimension {axis} of input is empty")
+        found = np.asarray(find(x, axis, keepdims=True))
+        if x.dtype.kind == "f" and np.isnan(np.take_along_axis(x, found, axis)).any():
+            # NumPy lets a NaN win, and TensorFlow passes over it.
+            found = find(np.where(np.isnan(x), extremes(x)[loser], x), axis, keepdims=True)
+        return found.squeeze(axis).astype(output_type)
+
+    return in_float32(kernel)
+
+
+ow.kernel("ArgMax")(_position(np.argmax, loser=0))
+ow.kernel("ArgMin")(_position(np.argmin, loser=1))
+ow.not_differentiable("All", "Any", "ArgMax", "ArgMin")
+
+
+@ow.shape_function("ArgMax", "ArgMin")
+def position_shape(x: Tensor, dimension: Tensor) -> Shape:
+    if x.ndim and ow.static_value(dimension) is None:
+        return unknown_sizes(x.ndim - 1)
+    return reduced_shape(x, dimension, keep_dims=False)

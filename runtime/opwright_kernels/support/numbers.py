@@ -1,0 +1,53 @@
+"""Facts about NumPy dtypes that also hold for ml_dtypes', whose `kind` says nothing."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright import Array, as_dtype
+
+
+def kind_of(x: Array) -> str:
+    """One of "bool", "int", "float", "complex" and "string"."""
+    return as_dtype(x.dtype).kind
+
+
+@functools.cache
+def is_narrow_float(dtype: np.dtype[Any]) -> bool:
+    """Whether it is float16, bfloat16 or a smaller float."""
+    return dtype.itemsize <= 2 and as_dtype(dtype).kind == "float"
+
+
+def widened(x: Array) -> Array:
+    """Narrow floats as float32, in which NumPy is both faster and more exact."""
+    return x.astype(np.float32) if is_narrow_float(x.dtype) else x
+
+
+def in_float32(kernel: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets a kernel see narrow float inputs as float32, and narrows its float32 outputs again."""
+
+    def run(*inputs: Array, **attrs: Any) -> Any:
+        for x in inputs:
+            if is_narrow_float(x.dtype):
+                return _narrowed(kernel(*map(widened, inputs), **attrs), x.dtype)
+        return kernel(*inputs, **attrs)
+
+    # The runtime reads from the signature which attrs to pass; a ufunc takes none.
+    if isinstance(kernel, np.ufunc):
+        return lambda *inputs: run(*inputs)
+    return functools.wraps(kernel)(run)
+
+
+def _narrowed(result: Any, dtype: np.dtype[Any]) -> Any:
+    if isinstance(result, tuple):
+        return tuple(_narrowed(item, dtype) for item in result)
+    return result.astype(dtype) if result.dtype == np.float32 else result
+
+
+def extremes(x: Array) -> tuple[Any, Any]:
+    """The lowest and the highest value of an array's dtype; for floats, the infinities."""
+    if x.dtype.kind in "iu":
+        return np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
+    return (False, True) if x.dtype.kind == "b" else (-np.inf, np.inf)
