@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
+from opwright_codegen._commands.breaking import breaking
 from opwright_codegen._commands.generate import generate
+from opwright_codegen._commands.lint import lint
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._pipeline import InvalidDefinitions
 
@@ -23,7 +25,7 @@ class _Command(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Command, commands=[generate])
+@click.group(cls=_Command, commands=[generate, lint, breaking])
 @click.version_option(package_name="opwright")
 def main() -> None:
     """Typed Python wrappers from TensorFlow op definitions.

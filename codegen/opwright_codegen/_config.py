@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from opwright_codegen._diagnostics import Advice, Error, GenerationError, quoted, suggestion
+from opwright_codegen._diagnostics import CODES, Diagnostic, GenerationError, quoted, suggestion
 
 PYPROJECT = "pyproject.toml"
 
@@ -33,6 +33,14 @@ class Settings:
             return any(fnmatch.fnmatchcase(op, pattern) for pattern in patterns)
 
         return matches(self.include) and not matches(self.exclude)
+
+    def ignores(self, diagnostic: Diagnostic) -> bool:
+        """An entry of `ignore` is a code, or `code:pattern` for just the ops that match."""
+        rules = (rule.partition(":") for rule in self.ignore)
+        return any(
+            code == diagnostic.code and fnmatch.fnmatchcase(diagnostic.op, pattern or "*")
+            for code, _, pattern in rules
+        )
 
     def package_folder(self) -> Path:
         if self.out is None:
@@ -80,6 +88,13 @@ def kernel_module(name: str) -> str:
     return name
 
 
+def ignored_rule(rule: str) -> str:
+    code = rule.partition(":")[0]
+    if code not in CODES:
+        raise ValueError(f"{quoted(code)} is not the code of a rule{suggestion(code, CODES)}")
+    return rule
+
+
 def _packages(tools: dict[str, Any], root: Path) -> list[Settings]:
     if "opwright" not in tools:
         raise ValueError('there is no [tool.opwright]; add one with "ops" and "out", or give --ops')
@@ -114,7 +129,7 @@ def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Setti
         "exclude": _strings,
         "templates": path,
         "docs": path,
-        "ignore": _codes,
+        "ignore": lambda value: tuple(map(ignored_rule, _strings(value))),
     }
     fields = {}
     for key, value in table.items():
@@ -144,11 +159,3 @@ def _string(value: object) -> str:
 
 def _strings(value: object) -> tuple[str, ...]:
     return tuple(map(_string, value if isinstance(value, list) else [value]))
-
-
-def _codes(value: object) -> tuple[str, ...]:
-    codes, known = _strings(value), [*Error, *Advice]
-    for code in codes:
-        if code not in known:
-            raise ValueError(f"{quoted(code)} is not the code of a rule{suggestion(code, known)}")
-    return codes

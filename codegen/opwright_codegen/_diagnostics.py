@@ -12,7 +12,7 @@ class GenerationError(Exception):
 
 
 class Error(StrEnum):
-    """The stable codes of mistakes in definitions."""
+    """The stable codes of mistakes in definitions, and in the kernels that go with them."""
 
     SYNTAX = "syntax"
     DUPLICATE_OP = "duplicate-op"
@@ -27,6 +27,8 @@ class Error(StrEnum):
     UNKNOWN_OP = "unknown-op"
     UNKNOWN_ARG = "unknown-arg"
     ARG_ORDER = "arg-order"
+    MISSING_KERNEL = "missing-kernel"
+    KERNEL_PARAMETERS = "kernel-parameters"
 
 
 class Advice(StrEnum):
@@ -37,6 +39,36 @@ class Advice(StrEnum):
     RENAMED = "renamed"
     UNUSED_ENDPOINT = "unused-endpoint"
     DEPRECATION_REASON = "deprecation-reason"
+
+
+class GraphBreak(StrEnum):
+    """The stable codes of changes after which stored graphs fail, or mean something else."""
+
+    OP_REMOVED = "op-removed"
+    ATTR_REMOVED = "attr-removed"
+    ATTR_ADDED = "attr-added"
+    ATTR_TYPE_CHANGED = "attr-type-changed"
+    ATTR_NARROWED = "attr-narrowed"
+    DEFAULT_CHANGED = "default-changed"
+    INPUTS_CHANGED = "inputs-changed"
+    OUTPUTS_CHANGED = "outputs-changed"
+    REF_CHANGED = "ref-changed"
+
+
+class PythonBreak(StrEnum):
+    """The stable codes of changes after which calls fail, or mean something else."""
+
+    WRAPPER_REMOVED = "wrapper-removed"
+    ENDPOINT_REMOVED = "endpoint-removed"
+    PARAMETER_REMOVED = "parameter-removed"
+    PARAMETER_ADDED = "parameter-added"
+    PARAMETER_MOVED = "parameter-moved"
+    PARAMETER_TYPE_CHANGED = "parameter-type-changed"
+    PARAMETER_DEFAULT_CHANGED = "parameter-default-changed"
+    RESULT_CHANGED = "result-changed"
+
+
+CODES: tuple[StrEnum, ...] = (*Error, *Advice, *GraphBreak, *PythonBreak)
 
 
 @dataclass(frozen=True, order=True)

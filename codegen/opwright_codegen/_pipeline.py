@@ -54,7 +54,7 @@ def sound_library(settings: Settings, sources: Sources, cache: Cache) -> "Librar
     left = tuple(
         each
         for each in library.diagnostics
-        if not (each.code is Error.UNKNOWN_OP and each.code in settings.ignore)
+        if not (each.code is Error.UNKNOWN_OP and settings.ignores(each))
     )
     if any(each.code is not Error.UNKNOWN_OP for each in left):
         raise InvalidDefinitions(left)

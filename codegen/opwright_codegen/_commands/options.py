@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from opwright_codegen._config import Settings, nearest_pyproject, read_config
+from opwright_codegen._commands.findings import FORMATS
+from opwright_codegen._config import Settings, ignored_rule, nearest_pyproject, read_config
 
 PATH = click.Path(path_type=Path)
 
@@ -22,18 +23,30 @@ api_defs_option = click.option(
     multiple=True,
     help="A file or folder of ApiDefs. Each is a layer over those before it.",
 )
+ignore_option = click.option(
+    "--ignore",
+    type=ignored_rule,
+    multiple=True,
+    metavar="CODE[:OP]",
+    help="Switch a rule off, for all ops or for those that match a pattern.",
+)
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(FORMATS)),
+    default="text",
+    help="Lines for people, a JSON list, or annotations for GitHub Actions.",
+)
 check_option = click.option(
     "--check", is_flag=True, help="Write nothing; show what is out of date, and exit 1 if any is."
 )
 
 
-def packages(**flags: Any) -> list[Settings]:
-    """The packages to work on. `flags` are named as the settings that they override."""
+def packages(ignore: tuple[str, ...] = (), **flags: Any) -> list[Settings]:
+    """The packages to work on. `flags` override the settings of their names; `ignore` adds."""
     given = {name: value for name, value in flags.items() if value}
-    if "ops" in given:
-        return [Settings(**given)]
-    configured = read_config(nearest_pyproject())
+    configured = [Settings()] if "ops" in given else read_config(nearest_pyproject())
     if given and len(configured) > 1:
         flag = next(iter(given)).replace("_", "-")
         raise click.UsageError(f"the project has several packages, so --{flag} needs --ops")
-    return [replace(settings, **given) for settings in configured]
+    return [replace(each, ignore=each.ignore + ignore, **given) for each in configured]

@@ -8,8 +8,8 @@ from typing import TypeVar
 from opwright import _proto
 from opwright_codegen._definitions import values
 from opwright_codegen._definitions.model import Arg, Attr, Endpoint, Op
-from opwright_codegen._definitions.op_defs import NAME, NAME_RULE, Reporter
-from opwright_codegen._definitions.text import Origin
+from opwright_codegen._definitions.op_defs import NAME, NAME_RULE
+from opwright_codegen._definitions.text import Origin, Reporter
 from opwright_codegen._diagnostics import Error, quoted, suggestion
 
 Part = TypeVar("Part", Arg, Attr)

@@ -6,14 +6,15 @@ from opwright_codegen._cache import Cache
 from opwright_codegen._definitions.api_defs import apply_api_def
 from opwright_codegen._definitions.files import Sources
 from opwright_codegen._definitions.model import Op
-from opwright_codegen._definitions.op_defs import Reporter, build_op
+from opwright_codegen._definitions.op_defs import build_op
+from opwright_codegen._definitions.text import Reporter
 from opwright_codegen._definitions.read import Reader
 from opwright_codegen._diagnostics import Diagnostic, Error, suggestion
 
 
 @dataclass(frozen=True)
 class Library:
-    """`ops` are in the order of their names, and leave out those that have a mistake."""
+    """`ops` are in the order of their names, and leave out those whose OpDef is wrong."""
 
     ops: tuple[Op, ...]
     diagnostics: tuple[Diagnostic, ...]
@@ -31,6 +32,7 @@ def load(sources: Sources, cache: Cache) -> Library:
                 message = f"the op is already defined at {first.origin.location}; keep one"
                 report(origin, Error.DUPLICATE_OP, message)
 
+    faulty = {diagnostic.op for diagnostic in diagnostics}
     # An op that seems to be missing may just be in the part that could not be read.
     all_read = not any(diagnostic.code is Error.SYNTAX for diagnostic in diagnostics)
     for file in sources.api_defs:
@@ -44,6 +46,5 @@ def load(sources: Sources, cache: Cache) -> Library:
                 message = f"graph_op_name names no op{hint}"
                 report(origin.at("graph_op_name"), Error.UNKNOWN_OP, message)
 
-    faulty = {diagnostic.op for diagnostic in diagnostics}
     sound = tuple(ops[name] for name in sorted(ops.keys() - faulty))
     return Library(sound, tuple(sorted(diagnostics)))

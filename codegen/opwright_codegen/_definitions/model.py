@@ -15,7 +15,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Tensor:
-    """The last of `values` repeats to fill the shape."""
+    """The last of `values` repeats to fill the shape. With no values, all are zero."""
 
     dtype: str
     shape: tuple[int, ...]

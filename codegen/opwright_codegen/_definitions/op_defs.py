@@ -1,13 +1,13 @@
 """Makes an `Op` of an OpDef, and reports all that TensorFlow's validation would reject."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from opwright import _dtypes, _proto
 from opwright_codegen._definitions import values
 from opwright_codegen._definitions.model import Arg, Attr, Op
-from opwright_codegen._definitions.text import Origin
-from opwright_codegen._diagnostics import Diagnostic, Error, quoted, suggestion
+from opwright_codegen._definitions.text import Origin, Reporter
+from opwright_codegen._diagnostics import Error, quoted, suggestion
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 NAME_RULE = "use ASCII letters, digits and underscores, and do not begin with a digit"
@@ -17,17 +17,6 @@ _ATTR_TYPES = {kind: (kind, False) for kind in values.KINDS} | {
     f"list({kind})": (kind, True) for kind in values.KINDS
 }
 _DTYPE_NAMES = {"float", "double", "half"} | {dtype.name for dtype in _dtypes.BY_NUMBER.values()}
-
-
-@dataclass(frozen=True)
-class Reporter:
-    """Adds diagnostics about one op to a run's list."""
-
-    op: str
-    diagnostics: list[Diagnostic]
-
-    def __call__(self, origin: Origin, code: Error, message: str) -> None:
-        self.diagnostics.append(Diagnostic(origin.location, code, self.op, message))
 
 
 def build_op(op_def: _proto.OpDef, origin: Origin, source: str, report: Reporter) -> Op:

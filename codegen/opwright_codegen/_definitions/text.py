@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from opwright_codegen._diagnostics import Diagnostic, Error, Location
 
@@ -49,6 +50,17 @@ class Origin:
             if path == self.path[: len(path)]:
                 offset = start
         return advance(self.start, self.text[:offset])
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Adds diagnostics about one op to a run's list."""
+
+    op: str
+    diagnostics: list[Diagnostic]
+
+    def __call__(self, origin: Origin, code: StrEnum, message: str) -> None:
+        self.diagnostics.append(Diagnostic(origin.location, code, self.op, message))
 
 
 def advance(start: Location, text: str) -> Location:

@@ -72,7 +72,8 @@ def show(value: Value) -> str:
         case Function(name):
             return f"function {quoted(name)}"
         case Tensor(dtype, shape, values):
-            return f"{dtype} tensor of shape {list(shape)} with values {list(values[:8])}"
+            items = ", ".join(map(repr, values[:8])) + (", ..." if len(values) > 8 else "")
+            return f"{dtype} tensor of shape {list(shape)}, filled with {items or 'zeros'}"
     return str(value)
 
 
@@ -101,11 +102,15 @@ def _tensor(message: _proto.TensorProto) -> Tensor:
         raise BadValue("is a tensor whose shape is not fully known")
     if dtype in ("resource", "variant"):
         raise BadValue(f"is a {dtype} tensor, which cannot be written down")
-    values = tuple(_tensor_values(message, dtype))
+    values = list(_tensor_values(message, dtype))
     size = math.prod(shape)
     if len(values) > size or (message.tensor_content and len(values) < size):
         raise BadValue(f"is a tensor of shape {list(shape)} with {len(values)} values")
-    return Tensor(dtype, shape, values)
+    # However a tensor is encoded, it gets one form: no repeats at the end, and no lone zero.
+    while len(values) > 1 and repr(values[-1]) == repr(values[-2]):
+        values.pop()
+    is_zero = len(values) == 1 and not values[0] and "-" not in repr(values[0])
+    return Tensor(dtype, shape, () if is_zero else tuple(values))
 
 
 def _tensor_values(message: _proto.TensorProto, dtype: str) -> Iterable[Any]:

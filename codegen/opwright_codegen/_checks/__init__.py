@@ -1,0 +1,1 @@
+"""The rules behind `lint`, `breaking` and `kernels`."""

@@ -1,0 +1,125 @@
+"""Loads two versions of a project's ops, and compares them."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+
+from opwright_codegen._cache import Cache
+from opwright_codegen._checks.git import Commit
+from opwright_codegen._checks.graph_breaks import check_graphs
+from opwright_codegen._checks.python_breaks import check_callers
+from opwright_codegen._config import PYPROJECT, Settings, nearest_pyproject, read_config, read_tools
+from opwright_codegen._definitions.files import File, Sources
+from opwright_codegen._definitions.model import Op
+from opwright_codegen._definitions.text import Reporter
+from opwright_codegen._diagnostics import Diagnostic, GenerationError, GraphBreak, PythonBreak
+from opwright_codegen._pipeline import InvalidDefinitions, find_sources, read_library, sound_library
+from opwright_codegen._python.interface import interfaces
+
+
+@dataclass(frozen=True)
+class Version:
+    """One package at one time."""
+
+    settings: Settings
+    ops: tuple[Op, ...]
+
+    @property
+    def name(self) -> str | None:
+        return self.settings.out.name if self.settings.out else None
+
+
+def current(packages: Sequence[Settings]) -> list[Version]:
+    return [_load(settings, find_sources(settings)) for settings in packages]
+
+
+def at_path(path: Path, api_defs: tuple[Path, ...], packages: Sequence[Settings]) -> list[Version]:
+    if (path / PYPROJECT).is_file() and not api_defs:
+        return current(read_config(path / PYPROJECT))
+    if len(packages) > 1:
+        raise GenerationError(
+            f"the project has several packages, so {path} must be a project too; or give --ops"
+        )
+    settings = replace(packages[0], ops=(path,), api_defs=api_defs)
+    [version] = current([settings])
+    if api_defs:
+        return [version]
+    # Today's ApiDefs may name what the earlier ops lack. Those parts do not apply.
+    settings = replace(settings, api_defs=packages[0].api_defs)
+    return [Version(settings, read_library(settings, find_sources(settings), Cache()).ops)]
+
+
+def at_commit(ref: str, flags: Settings | None) -> list[Version]:
+    """Reads a commit by its own config or, if there are `flags`, at the paths that they name."""
+    with tempfile.TemporaryDirectory() as scratch:
+        commit = Commit(ref, Path(scratch).resolve())
+        if flags is None:
+            packages = _config_at(commit, ref)
+        else:
+            ops, api_defs = (tuple(map(commit.copy_of, each)) for each in (flags.ops, flags.api_defs))
+            packages = [replace(flags, ops=ops, api_defs=api_defs)]
+        return [_load(settings, _sources_at(commit, ref, settings)) for settings in packages]
+
+
+def breaking_changes(old: Sequence[Version], new: Sequence[Version]) -> Iterator[Diagnostic]:
+    # A graph finds an op by its name, in whichever package. A caller imports one package.
+    everywhere = {op.name: op for version in new for op in version.ops}
+    for before in old:
+        after = _counterpart(before, new)
+        old_wrappers = {each.op.name: each for each in interfaces(before.ops)}
+        new_wrappers = {each.op.name: each for each in interfaces(after.ops if after else ())}
+        found: list[Diagnostic] = []
+        for op in before.ops:
+            report = Reporter(op.name, found)
+            if op.name in everywhere:
+                check_graphs(op, everywhere[op.name], report)
+            else:
+                message = "the op is gone, but stored graphs may hold it; deprecate it instead"
+                report(op.origin, GraphBreak.OP_REMOVED, message)
+            if op.name in old_wrappers and op.name in new_wrappers:
+                check_callers(old_wrappers[op.name], new_wrappers[op.name], report)
+            elif op.name in old_wrappers:
+                package = before.name or "the package"
+                message = f"{package} has no wrapper for the op any more; deprecate it instead"
+                report(everywhere.get(op.name, op).origin, PythonBreak.WRAPPER_REMOVED, message)
+        settings = (after or new[0]).settings
+        yield from (each for each in found if not settings.ignores(each))
+
+
+def _counterpart(before: Version, new: Sequence[Version]) -> Version | None:
+    namesakes = [v for v in new if v.name == before.name or None in (v.name, before.name)]
+    names = {op.name for op in before.ops}
+    return max(namesakes, key=lambda v: sum(op.name in names for op in v.ops), default=None)
+
+
+def _load(settings: Settings, sources: Sources) -> Version:
+    try:
+        return Version(settings, sound_library(settings, sources, Cache()).ops)
+    except InvalidDefinitions as mistakes:
+        raise GenerationError(f"definitions with mistakes cannot be compared\n{mistakes}") from None
+
+
+def _config_at(commit: Commit, ref: str) -> list[Settings]:
+    pyproject = commit.copy_of(nearest_pyproject())
+    commit.fetch([pyproject])
+    if pyproject.is_file() and "opwright" in read_tools(pyproject):
+        return read_config(pyproject)
+    # So it is for the change that brings opwright into a project.
+    click.echo(f"{ref} has no [tool.opwright], so it has no ops to break.", err=True)
+    return []
+
+
+def _sources_at(commit: Commit, ref: str, settings: Settings) -> Sources:
+    def renamed(files: tuple[File, ...]) -> tuple[File, ...]:
+        return tuple(File(commit.original_of(file.path), file.content) for file in files)
+
+    commit.fetch(settings.ops + settings.api_defs)
+    # git keeps no empty folders, and a path may be newer than the commit.
+    sources = Sources.find(filter(Path.exists, settings.ops), filter(Path.exists, settings.api_defs))
+    if not sources.ops:
+        paths = ", ".join(str(commit.original_of(path)) for path in settings.ops)
+        raise GenerationError(f"{ref} has no definitions at {paths}")
+    return Sources(renamed(sources.ops), renamed(sources.api_defs))

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from opwright_codegen._commands import options
+from opwright_codegen._commands.findings import report
+
+
+@click.command()
+@options.ops_option
+@options.api_defs_option
+@click.option(
+    "--against",
+    required=True,
+    metavar="PATH|GIT_REF",
+    help="The earlier version: a file or folder of OpDefs, a project's folder, or a commit.",
+)
+@click.option(
+    "--against-api-defs",
+    type=options.PATH,
+    multiple=True,
+    help="The ApiDefs of an earlier file or folder of OpDefs. The default is today's.",
+)
+@options.ignore_option
+@options.format_option
+def breaking(
+    ops: tuple[Path, ...],
+    api_defs: tuple[Path, ...],
+    against: str,
+    against_api_defs: tuple[Path, ...],
+    ignore: tuple[str, ...],
+    form: str,
+) -> None:
+    """Report changes that break stored graphs or Python callers."""
+    from opwright_codegen._checks import versions
+
+    packages = options.packages(ignore, ops=ops, api_defs=api_defs)
+    new = versions.current(packages)
+    if Path(against).exists():
+        old = versions.at_path(Path(against), against_api_defs, packages)
+    elif against_api_defs:
+        raise click.UsageError(f"--against-api-defs goes with a path, and {against} does not exist")
+    else:
+        old = versions.at_commit(against, packages[0] if ops else None)
+    report(versions.breaking_changes(old, new), form)

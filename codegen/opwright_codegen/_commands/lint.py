@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from opwright_codegen._cache import Cache
+from opwright_codegen._commands import options
+from opwright_codegen._commands.findings import report
+from opwright_codegen._diagnostics import Diagnostic
+from opwright_codegen._pipeline import find_sources, read_library
+
+
+@click.command()
+@options.ops_option
+@options.api_defs_option
+@options.ignore_option
+@options.format_option
+def lint(
+    ops: tuple[Path, ...], api_defs: tuple[Path, ...], ignore: tuple[str, ...], form: str
+) -> None:
+    """Report mistakes and weak spots in op definitions."""
+    from opwright_codegen._checks.advice import advice
+
+    findings: list[Diagnostic] = []
+    for settings in options.packages(ignore, ops=ops, api_defs=api_defs):
+        library = read_library(settings, find_sources(settings), Cache())
+        found = [*library.diagnostics, *advice(library.ops)]
+        findings += (finding for finding in found if not settings.ignores(finding))
+    report(findings, form)
