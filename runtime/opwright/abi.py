@@ -11,6 +11,7 @@ from opwright._dispatch import Op
 from opwright._dtypes import as_dtype
 from opwright._errors import FailedPreconditionError
 from opwright._graph import Operation
+from opwright._lazy_exports import Exports
 from opwright._registry import Family, libraries
 from opwright._tensor import Output, OutputList
 from opwright._typing import DTypeLike, FunctionLike, Input, ShapeLike, TensorLike
@@ -18,6 +19,7 @@ from opwright._typing import DTypeLike, FunctionLike, Input, ShapeLike, TensorLi
 __all__ = [
     "INTERFACE",
     "DTypeLike",
+    "Exports",
     "FunctionLike",
     "Input",
     "Op",
