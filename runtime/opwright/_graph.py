@@ -26,6 +26,7 @@ from opwright._spec import TensorValue
 from opwright._tensor import EagerTensor, Output, Tensor
 
 if TYPE_CHECKING:
+    from opwright._functions.function import Function
     from opwright._proto import GraphDef
 
 _NODE_NAME = r"[A-Za-z0-9.][A-Za-z0-9_.\-/>]*"
@@ -125,6 +126,7 @@ class Graph:
 
     def __init__(self) -> None:
         self._nodes: dict[str, Operation] = {}
+        self._functions: dict[str, Function] = {}  # What func attrs that hold a name refer to.
         self._name_counts: dict[str, int] = {}
         self._lock = threading.RLock()
 
@@ -159,6 +161,15 @@ class Graph:
         from opwright._export import to_graph_def
 
         return to_graph_def(self)
+
+    def _function(self, attr: Function | str) -> Function:
+        """The function that the value of a func attr stands for."""
+        if not isinstance(attr, str):
+            return attr
+        if attr not in self._functions:
+            hint = did_you_mean(attr, self._functions)
+            raise NotFoundError(f'the graph\'s library has no function "{attr}"{hint}')
+        return self._functions[attr]
 
     def _add_op(
         self, bound: BoundOp, inputs: Sequence[Tensor], name: str | None, context: Context

@@ -13,13 +13,21 @@ from opwright._bound import BoundOp
 from opwright._callbacks import describe, flat_results, with_attrs
 from opwright._errors import InternalError, OpwrightError, UnimplementedError, located
 from opwright._registry import kernels
-from opwright._state import NodeState
+from opwright._state import NO_LIMITS, NodeState, run_options
 
 Kernel = Callable[..., list[Array]]
 
 QUIET = contextvars.Context()
 """Kernels run in a copy of this: eagerly, off any tape, and without NumPy's warnings."""
 QUIET.run(np.seterr, all="ignore")
+
+
+def kernel_context() -> contextvars.Context:
+    """A copy of QUIET that has the caller's run options."""
+    context = QUIET.copy()
+    if (options := run_options.get()) is not NO_LIMITS:
+        context.run(run_options.set, options)
+    return context
 
 
 def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
@@ -82,7 +90,7 @@ def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
         cached = bound.eager_kernel
         if cached is None or cached[0] != kernels.version:
             cached = bound.eager_kernel = kernels.version, _make_eager_kernel(bound)
-        outputs: list[Array] = QUIET.copy().run(cached[1], *inputs)
+        outputs: list[Array] = kernel_context().run(cached[1], *inputs)
     except Exception as error:
         raise located(error, bound.spec.name) from error
     return outputs

@@ -1,12 +1,78 @@
-"""What stateful kernels keep between calls."""
+"""What stateful kernels keep between calls, and the limits of the run that they are part of."""
 
 from __future__ import annotations
 
+import contextlib
+import os
 import threading
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from opwright._errors import CancelledError, DeadlineExceededError, FailedPreconditionError
 
 V = TypeVar("V")
+
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+class RunOptions(NamedTuple):
+    """Limits that kernels must keep to."""
+
+    deadline: float | None = None  # A value of time.monotonic().
+    folder: Path | None = None  # If set, kernels read only in there and write nowhere.
+    abandoned: threading.Event | None = None  # Set once another part of the run has failed.
+
+
+NO_LIMITS = RunOptions()
+run_options: ContextVar[RunOptions] = ContextVar("run_options", default=NO_LIMITS)
+
+
+@contextlib.contextmanager
+def limited(**fields: Any) -> Iterator[None]:
+    """Changes `run_options` for the eager calls and the session runs within the block."""
+    token = run_options.set(run_options.get()._replace(**fields))
+    try:
+        yield
+    finally:
+        run_options.reset(token)
+
+
+def check_limits(options: RunOptions) -> None:
+    """Raises if the run must not go on."""
+    if options.deadline is not None and time.monotonic() >= options.deadline:
+        raise DeadlineExceededError("timed out")
+    if options.abandoned is not None and options.abandoned.is_set():
+        raise CancelledError("another part of the run failed")
+
+
+def wait_for(condition: threading.Condition, is_ready: Callable[[], object]) -> None:
+    """Waits on a condition whose lock is held, for as long as the run's limits allow."""
+    options = run_options.get()
+    while not is_ready():
+        check_limits(options)
+        waits = [] if options.abandoned is None else [_SECONDS_BETWEEN_LOOKS]
+        if options.deadline is not None:
+            waits.append(min(options.deadline - time.monotonic(), threading.TIMEOUT_MAX))
+        condition.wait(min(waits, default=None))
+
+
+def readable_path(path: bytes) -> Path:
+    """The file that a kernel may read under a name, with links resolved."""
+    name, folder = os.fsdecode(path), run_options.get().folder
+    resolved = Path(os.path.realpath(name))
+    if folder is not None and not resolved.is_relative_to(os.path.realpath(folder)):
+        raise FailedPreconditionError(f'"{name}" lies outside the model\'s folder, "{folder}"')
+    return resolved
+
+
+def writable_path(path: bytes) -> Path:
+    """The file that a kernel may write under a name."""
+    if run_options.get().folder is not None:
+        raise FailedPreconditionError(f'a loaded model may not write "{os.fsdecode(path)}"')
+    return Path(os.fsdecode(path))
 
 
 class Store:
@@ -22,6 +88,13 @@ class Store:
                 self._values[key] = make()
             value: V = self._values[key]
             return value
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return {"_values": dict(self._values)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
 
 _EAGER_STORE = Store()

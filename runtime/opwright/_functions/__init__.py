@@ -1,0 +1,1 @@
+"""Graph functions: tracing them, calling them, and branching and looping with them."""
