@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from opwright._dtypes import DType
@@ -25,6 +25,7 @@ class BoundOp:
         self.input_dtypes, self.input_layout = self._flatten(spec.inputs)
         self.output_dtypes, self.output_layout = self._flatten(spec.outputs)
         self.has_one_output = self.output_layout == (0,)
+        self.own_gradient: Callable[..., Any] | None = None  # Set for a custom gradient.
         self.eager_kernel: Any = None  # A cache that `_kernel_call` fills.
 
     def _flatten(self, args: tuple[Arg, ...]) -> tuple[tuple[DType[Any], ...], Layout]:

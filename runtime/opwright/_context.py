@@ -18,6 +18,9 @@ class Recorder(Protocol):
 
     def record(self, op: BoundOp, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None: ...
 
+    def watch_variable(self, variable: Any) -> None:
+        """Called before a trainable variable is read."""
+
 
 class Context(NamedTuple):
     graph: Graph | None = None

@@ -1,0 +1,135 @@
+"""Walks recorded calls backwards, applying each op's gradient function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from opwright._autodiff.call import OpCall
+from opwright._bound import BoundOp
+from opwright._convert import to_tensor
+from opwright._dtypes import BY_NAME
+from opwright._errors import InternalError, InvalidArgumentError, NotFoundError, located
+from opwright._registry import call_op, gradients, no_gradient, wants_zeros
+from opwright._shapes import compatible
+from opwright._tensor import Output
+
+Tensor = Output[Any]
+
+DIFFERENTIABLE = frozenset(d for d in BY_NAME.values() if d.kind in ("float", "complex", "opaque"))
+"""The dtypes that have gradients. That of a variable's handle is the gradient of its value."""
+
+
+class Step(NamedTuple):
+    """One call of an op, eager or in a graph."""
+
+    bound: BoundOp
+    inputs: Sequence[Tensor]
+    outputs: Sequence[Tensor]
+
+
+def gradient_function(bound: BoundOp) -> Callable[..., Any] | None:
+    return bound.own_gradient or gradients.find(bound.spec.name)
+
+
+def backpropagate(
+    steps: list[Step],
+    targets: Sequence[Tensor],
+    upstream: Sequence[Any],
+    sources: Sequence[Tensor],
+) -> list[Tensor | None]:
+    """The gradient of the targets for each source; None where there is no path.
+
+    `steps` are in the order of execution. The list is emptied on the way, so that each value is
+    freed once its gradient is known. A None in `upstream` stands for ones.
+    """
+    wanted = {id(source) for source in sources}
+    dependent = _dependent_on(wanted, steps)
+    terms: dict[int, list[Tensor]] = {}
+    for target, given in zip(targets, upstream, strict=True):
+        if id(target) in dependent and target.dtype in DIFFERENTIABLE:
+            terms.setdefault(id(target), []).append(_seed(target, given))
+    while steps:
+        step = steps.pop()
+        needs = [id(x) in dependent and x.dtype in DIFFERENTIABLE for x in step.inputs]
+        if not any(needs):
+            continue
+        dys = [_take(terms, id(y), keep=id(y) in wanted) for y in step.outputs]
+        if all(dy is None for dy in dys):
+            continue
+        for x, dx in zip(step.inputs, _differentiate(step, dys, needs), strict=True):
+            if dx is not None:
+                terms.setdefault(id(x), []).append(dx)
+    return [_take(terms, id(source), keep=True) for source in sources]
+
+
+def _dependent_on(sources: Iterable[int], steps: list[Step]) -> set[int]:
+    dependent = set(sources)
+    for step in steps:
+        if not dependent.isdisjoint(map(id, step.inputs)):
+            dependent.update([id(y) for y in step.outputs if y.dtype in DIFFERENTIABLE])
+    return dependent
+
+
+def _seed(target: Tensor, given: Any) -> Tensor:
+    if given is None:
+        ones: Tensor = call_op("OnesLike", target)
+        return ones
+    try:
+        return _like(target, given)
+    except InvalidArgumentError as error:
+        raise located(error, "an output gradient") from None
+
+
+def _like(x: Tensor, gradient: Any) -> Tensor:
+    """Converts a gradient, which must have the dtype and the shape of its tensor."""
+    if x.dtype.kind == "opaque" and isinstance(gradient, Output):
+        return gradient
+    tensor = to_tensor(gradient, x.dtype)
+    if tensor.shape != x.shape and not compatible(tensor.shape, x.shape):
+        raise InvalidArgumentError(f"has shape {tensor.shape}, but must have {x.shape}")
+    return tensor
+
+
+def _take(terms: dict[int, list[Tensor]], key: int, keep: bool) -> Tensor | None:
+    if (found := terms.pop(key, None)) is None:
+        return None
+    total: Tensor = found[0] if len(found) == 1 else call_op("AddN", found)
+    if keep:
+        terms[key] = [total]
+    return total
+
+
+def _differentiate(step: Step, dys: list[Tensor | None], needs: list[bool]) -> list[Tensor | None]:
+    name = step.bound.spec.name
+    if (function := gradient_function(step.bound)) is None:
+        raise NotFoundError(
+            f'{name} has no gradient; register one with @ow.gradient("{name}"), declare '
+            f'ow.not_differentiable("{name}"), or keep it off the path with stop_gradient'
+        )
+    if function is no_gradient:
+        return [None] * len(needs)
+    if len(dys) > 1 and not step.bound.own_gradient and wants_zeros[name]:
+        dys = [zeros_for(y) if dy is None else dy for y, dy in zip(step.outputs, dys, strict=True)]
+    try:
+        found = function(OpCall(step.bound, step.inputs, step.outputs, needs), *dys)
+    except Exception as error:
+        raise located(error, f"the gradient of {name}") from error
+    dxs = list(found) if isinstance(found, list | tuple) else [found]
+    if len(dxs) != len(needs):
+        raise InternalError(
+            f"the gradient of {name} returned {len(dxs)} values for {len(needs)} inputs; "
+            "return None for each input that has no gradient"
+        )
+    try:
+        for index, x in enumerate(step.inputs):
+            dxs[index] = _like(x, dxs[index]) if needs[index] and dxs[index] is not None else None
+    except InvalidArgumentError as error:
+        raise InternalError(f"the gradient of {name} for input {index} {error}") from None
+    return dxs
+
+
+def zeros_for(x: Tensor) -> Tensor | None:
+    """A gradient that stands for no path, if the dtype has one."""
+    has_zeros = x.dtype in DIFFERENTIABLE and x.dtype.name != "resource"
+    return call_op("ZerosLike", x) if has_zeros else None

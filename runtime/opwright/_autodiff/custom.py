@@ -1,0 +1,76 @@
+"""Lets a Python function state its own gradient."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+from opwright._autodiff.backward import zeros_for
+from opwright._autodiff.call import OpCall
+from opwright._autodiff.request import leaves, map_leaves
+from opwright._bound import BoundOp
+from opwright._context import changed, current
+from opwright._convert import as_tensor
+from opwright._dispatch import execute
+from opwright._errors import ArgumentTypeError, InvalidArgumentError
+from opwright._registry import require_op
+from opwright._tensor import Output, Tensor
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Callable[P, R]:
+    """Decorates a function that returns its result and a function for its gradient.
+
+    Positional arguments become tensors. The gradient function gets a gradient for each tensor of
+    the result, and returns a gradient or None for each positional argument.
+    """
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        xs = [as_tensor(arg) for arg in args]
+        reads = _VariableReads()
+        with changed(recorders=(*current.get().recorders, reads)):
+            returned = function(*xs, **kwargs)  # type: ignore[arg-type]
+        if not (isinstance(returned, tuple) and len(returned) == 2 and callable(returned[1])):
+            raise ArgumentTypeError(f"{function.__name__} must return (result, gradient function)")
+        ys = [as_tensor(y) for y in leaves(returned[0])]
+
+        # One IdentityN takes in everything, so that its gradient can go around the function's ops.
+        inputs = [*ys, *xs, *reads.handles]
+        bound = BoundOp(require_op("IdentityN").spec, {"T": tuple(x.dtype for x in inputs)})
+        bound.own_gradient = functools.partial(
+            _detour, function.__name__, returned[1], len(ys), len(xs)
+        )
+        outputs = iter(execute(bound, inputs, None)[0])
+        return map_leaves(lambda _: next(outputs), returned[0])
+
+    return call
+
+
+def _detour(
+    name: str, gradient: Callable[..., Any], results: int, arguments: int, op: OpCall, *dys: Any
+) -> list[Any]:
+    if any(op.needs[results + arguments :]):
+        raise InvalidArgumentError(f"{name} reads a variable; pass it as a positional argument")
+    pairs = zip(op.outputs[:results], dys, strict=False)
+    found = gradient(*(zeros_for(y) if dy is None else dy for y, dy in pairs))
+    dxs = list(found) if isinstance(found, list | tuple) else [found]
+    if len(dxs) != arguments:
+        raise InvalidArgumentError(f"{name} gave {len(dxs)} gradients for {arguments} arguments")
+    return [None] * results + dxs + [None] * (len(dys) - results - arguments)
+
+
+class _VariableReads:
+    """Notes the variables that a function reads, which its gradient would silently leave out."""
+
+    def __init__(self) -> None:
+        self.handles: list[Tensor] = []
+
+    def watch_variable(self, variable: Any) -> None:
+        self.handles.append(variable.handle)
+
+    def record(self, op: BoundOp, inputs: Sequence[Output[Any]], outputs: Sequence[Any]) -> None:
+        pass

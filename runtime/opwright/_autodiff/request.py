@@ -1,0 +1,73 @@
+"""What tapes and graphs share in reading a request for gradients and shaping the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from opwright._errors import ArgumentTypeError, InvalidArgumentError
+from opwright._registry import call_op
+from opwright._tensor import Output
+
+Unconnected = Literal["none", "zero"]
+
+
+def leaves(structure: Any) -> list[Any]:
+    """The items of nested lists, tuples and dicts."""
+    found: list[Any] = []
+    map_leaves(found.append, structure)
+    return found
+
+
+def map_leaves(function: Callable[[Any], Any], structure: Any) -> Any:
+    if isinstance(structure, dict):
+        return {key: map_leaves(function, value) for key, value in structure.items()}
+    if isinstance(structure, list | tuple):
+        items = [map_leaves(function, item) for item in structure]
+        return getattr(structure, "_make", type(structure))(items)
+    return function(structure)
+
+
+def tensors_in(structure: Any, name: str) -> list[Output[Any]]:
+    found = leaves(structure)
+    for item in found:
+        if not isinstance(item, Output):
+            raise ArgumentTypeError(
+                f"{name} must be tensors or variables, not {type(item).__name__}; "
+                "make the tensor with ow.constant before it is used"
+            )
+    return found
+
+
+def identity_of(source: Output[Any]) -> Output[Any]:
+    """The tensor that gradients flow to: for a variable, its handle."""
+    return getattr(source, "handle", source)
+
+
+def upstream_for(targets: Any, given: Any) -> list[Any]:
+    """One gradient or None for each target. A gradient may itself be a list of numbers."""
+    if given is None:
+        return [None] * len(leaves(targets))
+    if isinstance(targets, Output):
+        is_wrapped = isinstance(given, list | tuple) and len(given) == 1
+        return list(given) if is_wrapped and isinstance(given[0], Output) else [given]
+    if isinstance(targets, dict) and isinstance(given, dict) and targets.keys() == given.keys():
+        return [dy for key in targets for dy in upstream_for(targets[key], given[key])]
+    if not isinstance(given, list | tuple) or len(given) != len(targets):
+        raise InvalidArgumentError(f"give one output gradient for each of {len(targets)} targets")
+    return [dy for pair in zip(targets, given, strict=True) for dy in upstream_for(*pair)]
+
+
+def answer(sources: Any, found: Sequence[Output[Any] | None], unconnected: Unconnected) -> Any:
+    """Arranges the gradients as the sources are arranged."""
+    if unconnected not in ("none", "zero"):
+        raise InvalidArgumentError(f'unconnected must be "none" or "zero", not {unconnected!r}')
+    rest = iter(found)
+
+    def gradient_of(source: Output[Any]) -> Any:
+        gradient = next(rest)
+        return (
+            call_op("ZerosLike", source) if gradient is None and unconnected == "zero" else gradient
+        )
+
+    return map_leaves(gradient_of, sources)

@@ -1,0 +1,6 @@
+"""Checks with which the author of an op proves it right. A failure is an AssertionError."""
+
+from opwright.testing._gradients import check_gradient
+from opwright.testing._ops import check_op
+
+__all__ = ["check_gradient", "check_op"]
