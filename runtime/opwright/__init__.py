@@ -31,7 +31,11 @@ from opwright._tensor import Output, OutputList
 from opwright._typing import DTypeLike, Input, ShapeLike
 
 if TYPE_CHECKING:
+    from opwright import testing
     from opwright._autodiff.call import OpCall
+    from opwright._autodiff.custom import custom_gradient
+    from opwright._autodiff.graph import gradients
+    from opwright._autodiff.tape import GradientTape
 
 __all__ = [
     "AlreadyExistsError",
@@ -43,6 +47,7 @@ __all__ = [
     "DataLossError",
     "DeadlineExceededError",
     "FailedPreconditionError",
+    "GradientTape",
     "Graph",
     "Input",
     "InternalError",
@@ -61,19 +66,26 @@ __all__ = [
     "UnimplementedError",
     "as_dtype",
     "constant",
+    "custom_gradient",
     "dtypes",
     "gradient",
+    "gradients",
     "kernel",
     "not_differentiable",
     "placeholder",
     "shape_function",
     "static_sizes",
     "static_value",
+    "testing",
 ]
 
 # What an eager call does not need is imported on first use, from these modules.
 _LAZY = {
+    "GradientTape": "_autodiff.tape",
     "OpCall": "_autodiff.call",
+    "custom_gradient": "_autodiff.custom",
+    "gradients": "_autodiff.graph",
+    "testing": "testing",
 }
 
 if not TYPE_CHECKING:
