@@ -19,6 +19,26 @@ _abi.register(
             "opwright_kernels.math_reduce",
             "All Any ArgMax ArgMin EuclideanNorm Max Mean Min Prod Sum",
         ),
+        (
+            "._ops.state_optimizer_apply",
+            "opwright_kernels.state_optimizer",
+            "ApplyAdaMax ApplyAdadelta ApplyAdagrad ApplyAdagradV2 ApplyAdam ApplyCenteredRMSProp ApplyFtrl ApplyFtrlV2 ApplyGradientDescent ApplyMomentum ApplyProximalAdagrad ApplyProximalGradientDescent ApplyRMSProp",
+        ),
+        (
+            "._ops.state_optimizer_resource",
+            "opwright_kernels.state_optimizer",
+            "ResourceApplyAdaMax ResourceApplyAdadelta ResourceApplyAdagrad ResourceApplyAdagradV2 ResourceApplyAdam ResourceApplyAdamWithAmsgrad ResourceApplyCenteredRMSProp ResourceApplyFtrl ResourceApplyFtrlV2 ResourceApplyGradientDescent ResourceApplyKerasMomentum ResourceApplyMomentum ResourceApplyProximalAdagrad ResourceApplyProximalGradientDescent ResourceApplyRMSProp ResourceSparseApplyAdadelta ResourceSparseApplyAdagrad ResourceSparseApplyAdagradV2 ResourceSparseApplyCenteredRMSProp ResourceSparseApplyFtrl ResourceSparseApplyFtrlV2 ResourceSparseApplyKerasMomentum ResourceSparseApplyMomentum ResourceSparseApplyProximalAdagrad ResourceSparseApplyProximalGradientDescent ResourceSparseApplyRMSProp",
+        ),
+        (
+            "._ops.state_optimizer_sparse",
+            "opwright_kernels.state_optimizer",
+            "SparseApplyAdadelta SparseApplyAdagrad SparseApplyAdagradV2 SparseApplyCenteredRMSProp SparseApplyFtrl SparseApplyFtrlV2 SparseApplyMomentum SparseApplyProximalAdagrad SparseApplyProximalGradientDescent SparseApplyRMSProp",
+        ),
+        (
+            "._ops.state_variable",
+            "opwright_kernels.state_variable",
+            "Assign AssignAdd AssignAddVariableOp AssignSub AssignSubVariableOp AssignVariableOp CountUpTo DestroyResourceOp DestroyTemporaryVariable DisableCopyOnRead IsVariableInitialized ReadVariableOp ResourceCountUpTo TemporaryVariable VarHandleOp VarIsInitializedOp Variable VariableShape VariableV2",
+        ),
     ],
 )
 
@@ -44,7 +64,9 @@ __all__ = [
     "reduce_prod",
     "reduce_sum",
     "snapshot",
+    "state",
     "stop_gradient",
+    "train",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -72,12 +94,14 @@ _exports = _abi.Exports(
     reduce_prod = ._ops.math_reduce:prod
     reduce_sum = ._ops.math_reduce:sum
     snapshot = ._ops.identity:snapshot
+    state = .state
     stop_gradient = ._ops.identity:stop_gradient
+    train = .train
     """,
 )
 
 if _typing.TYPE_CHECKING:
-    from . import debugging, legacy, math, raw_ops
+    from . import debugging, legacy, math, raw_ops, state, train
     from ._ops.identity import (
         const,
         ensure_shape,

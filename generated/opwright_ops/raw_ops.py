@@ -8,15 +8,39 @@ from opwright import abi as _abi
 __all__ = [
     "All",
     "Any",
+    "ApplyAdaMax",
+    "ApplyAdadelta",
+    "ApplyAdagrad",
+    "ApplyAdagradV2",
+    "ApplyAdam",
+    "ApplyCenteredRMSProp",
+    "ApplyFtrl",
+    "ApplyFtrlV2",
+    "ApplyGradientDescent",
+    "ApplyMomentum",
+    "ApplyProximalAdagrad",
+    "ApplyProximalGradientDescent",
+    "ApplyRMSProp",
     "ArgMax",
     "ArgMin",
+    "Assign",
+    "AssignAdd",
+    "AssignAddVariableOp",
+    "AssignSub",
+    "AssignSubVariableOp",
+    "AssignVariableOp",
     "CheckNumerics",
     "CheckNumericsV2",
     "Const",
+    "CountUpTo",
+    "DestroyResourceOp",
+    "DestroyTemporaryVariable",
+    "DisableCopyOnRead",
     "EnsureShape",
     "EuclideanNorm",
     "Identity",
     "IdentityN",
+    "IsVariableInitialized",
     "Max",
     "Mean",
     "Min",
@@ -26,9 +50,53 @@ __all__ = [
     "PlaceholderWithDefault",
     "PreventGradient",
     "Prod",
+    "ReadVariableOp",
+    "ResourceApplyAdaMax",
+    "ResourceApplyAdadelta",
+    "ResourceApplyAdagrad",
+    "ResourceApplyAdagradV2",
+    "ResourceApplyAdam",
+    "ResourceApplyAdamWithAmsgrad",
+    "ResourceApplyCenteredRMSProp",
+    "ResourceApplyFtrl",
+    "ResourceApplyFtrlV2",
+    "ResourceApplyGradientDescent",
+    "ResourceApplyKerasMomentum",
+    "ResourceApplyMomentum",
+    "ResourceApplyProximalAdagrad",
+    "ResourceApplyProximalGradientDescent",
+    "ResourceApplyRMSProp",
+    "ResourceCountUpTo",
+    "ResourceSparseApplyAdadelta",
+    "ResourceSparseApplyAdagrad",
+    "ResourceSparseApplyAdagradV2",
+    "ResourceSparseApplyCenteredRMSProp",
+    "ResourceSparseApplyFtrl",
+    "ResourceSparseApplyFtrlV2",
+    "ResourceSparseApplyKerasMomentum",
+    "ResourceSparseApplyMomentum",
+    "ResourceSparseApplyProximalAdagrad",
+    "ResourceSparseApplyProximalGradientDescent",
+    "ResourceSparseApplyRMSProp",
     "Snapshot",
+    "SparseApplyAdadelta",
+    "SparseApplyAdagrad",
+    "SparseApplyAdagradV2",
+    "SparseApplyCenteredRMSProp",
+    "SparseApplyFtrl",
+    "SparseApplyFtrlV2",
+    "SparseApplyMomentum",
+    "SparseApplyProximalAdagrad",
+    "SparseApplyProximalGradientDescent",
+    "SparseApplyRMSProp",
     "StopGradient",
     "Sum",
+    "TemporaryVariable",
+    "VarHandleOp",
+    "VarIsInitializedOp",
+    "Variable",
+    "VariableShape",
+    "VariableV2",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -37,15 +105,39 @@ _exports = _abi.Exports(
     """
     All = ._ops.math_reduce:all
     Any = ._ops.math_reduce:any
+    ApplyAdaMax = ._ops.state_optimizer_apply:apply_ada_max
+    ApplyAdadelta = ._ops.state_optimizer_apply:apply_adadelta
+    ApplyAdagrad = ._ops.state_optimizer_apply:apply_adagrad
+    ApplyAdagradV2 = ._ops.state_optimizer_apply:apply_adagrad_v2
+    ApplyAdam = ._ops.state_optimizer_apply:apply_adam
+    ApplyCenteredRMSProp = ._ops.state_optimizer_apply:apply_centered_rms_prop
+    ApplyFtrl = ._ops.state_optimizer_apply:apply_ftrl
+    ApplyFtrlV2 = ._ops.state_optimizer_apply:apply_ftrl_v2
+    ApplyGradientDescent = ._ops.state_optimizer_apply:apply_gradient_descent
+    ApplyMomentum = ._ops.state_optimizer_apply:apply_momentum
+    ApplyProximalAdagrad = ._ops.state_optimizer_apply:apply_proximal_adagrad
+    ApplyProximalGradientDescent = ._ops.state_optimizer_apply:apply_proximal_gradient_descent
+    ApplyRMSProp = ._ops.state_optimizer_apply:apply_rms_prop
     ArgMax = ._ops.math_reduce:arg_max
     ArgMin = ._ops.math_reduce:arg_min
+    Assign = ._ops.state_variable:assign
+    AssignAdd = ._ops.state_variable:assign_add
+    AssignAddVariableOp = ._ops.state_variable:assign_add_variable_op
+    AssignSub = ._ops.state_variable:assign_sub
+    AssignSubVariableOp = ._ops.state_variable:assign_sub_variable_op
+    AssignVariableOp = ._ops.state_variable:assign_variable_op
     CheckNumerics = ._ops.identity:check_numerics
     CheckNumericsV2 = ._ops.identity:check_numerics_v2
     Const = ._ops.identity:const
+    CountUpTo = ._ops.state_variable:count_up_to
+    DestroyResourceOp = ._ops.state_variable:destroy_resource_op
+    DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
+    DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
     EnsureShape = ._ops.identity:ensure_shape
     EuclideanNorm = ._ops.math_reduce:euclidean_norm
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
+    IsVariableInitialized = ._ops.state_variable:is_variable_initialized
     Max = ._ops.math_reduce:max
     Mean = ._ops.math_reduce:mean
     Min = ._ops.math_reduce:min
@@ -55,9 +147,53 @@ _exports = _abi.Exports(
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
     PreventGradient = ._ops.identity:prevent_gradient
     Prod = ._ops.math_reduce:prod
+    ReadVariableOp = ._ops.state_variable:read_variable_op
+    ResourceApplyAdaMax = ._ops.state_optimizer_resource:resource_apply_ada_max
+    ResourceApplyAdadelta = ._ops.state_optimizer_resource:resource_apply_adadelta
+    ResourceApplyAdagrad = ._ops.state_optimizer_resource:resource_apply_adagrad
+    ResourceApplyAdagradV2 = ._ops.state_optimizer_resource:resource_apply_adagrad_v2
+    ResourceApplyAdam = ._ops.state_optimizer_resource:resource_apply_adam
+    ResourceApplyAdamWithAmsgrad = ._ops.state_optimizer_resource:resource_apply_adam_with_amsgrad
+    ResourceApplyCenteredRMSProp = ._ops.state_optimizer_resource:resource_apply_centered_rms_prop
+    ResourceApplyFtrl = ._ops.state_optimizer_resource:resource_apply_ftrl
+    ResourceApplyFtrlV2 = ._ops.state_optimizer_resource:resource_apply_ftrl_v2
+    ResourceApplyGradientDescent = ._ops.state_optimizer_resource:resource_apply_gradient_descent
+    ResourceApplyKerasMomentum = ._ops.state_optimizer_resource:resource_apply_keras_momentum
+    ResourceApplyMomentum = ._ops.state_optimizer_resource:resource_apply_momentum
+    ResourceApplyProximalAdagrad = ._ops.state_optimizer_resource:resource_apply_proximal_adagrad
+    ResourceApplyProximalGradientDescent = ._ops.state_optimizer_resource:resource_apply_proximal_gradient_descent
+    ResourceApplyRMSProp = ._ops.state_optimizer_resource:resource_apply_rms_prop
+    ResourceCountUpTo = ._ops.state_variable:resource_count_up_to
+    ResourceSparseApplyAdadelta = ._ops.state_optimizer_resource:resource_sparse_apply_adadelta
+    ResourceSparseApplyAdagrad = ._ops.state_optimizer_resource:resource_sparse_apply_adagrad
+    ResourceSparseApplyAdagradV2 = ._ops.state_optimizer_resource:resource_sparse_apply_adagrad_v2
+    ResourceSparseApplyCenteredRMSProp = ._ops.state_optimizer_resource:resource_sparse_apply_centered_rms_prop
+    ResourceSparseApplyFtrl = ._ops.state_optimizer_resource:resource_sparse_apply_ftrl
+    ResourceSparseApplyFtrlV2 = ._ops.state_optimizer_resource:resource_sparse_apply_ftrl_v2
+    ResourceSparseApplyKerasMomentum = ._ops.state_optimizer_resource:resource_sparse_apply_keras_momentum
+    ResourceSparseApplyMomentum = ._ops.state_optimizer_resource:resource_sparse_apply_momentum
+    ResourceSparseApplyProximalAdagrad = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_adagrad
+    ResourceSparseApplyProximalGradientDescent = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_gradient_descent
+    ResourceSparseApplyRMSProp = ._ops.state_optimizer_resource:resource_sparse_apply_rms_prop
     Snapshot = ._ops.identity:snapshot
+    SparseApplyAdadelta = ._ops.state_optimizer_sparse:sparse_apply_adadelta
+    SparseApplyAdagrad = ._ops.state_optimizer_sparse:sparse_apply_adagrad
+    SparseApplyAdagradV2 = ._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
+    SparseApplyCenteredRMSProp = ._ops.state_optimizer_sparse:sparse_apply_centered_rms_prop
+    SparseApplyFtrl = ._ops.state_optimizer_sparse:sparse_apply_ftrl
+    SparseApplyFtrlV2 = ._ops.state_optimizer_sparse:sparse_apply_ftrl_v2
+    SparseApplyMomentum = ._ops.state_optimizer_sparse:sparse_apply_momentum
+    SparseApplyProximalAdagrad = ._ops.state_optimizer_sparse:sparse_apply_proximal_adagrad
+    SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
+    SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
     StopGradient = ._ops.identity:stop_gradient
     Sum = ._ops.math_reduce:sum
+    TemporaryVariable = ._ops.state_variable:temporary_variable
+    VarHandleOp = ._ops.state_variable:var_handle_op
+    VarIsInitializedOp = ._ops.state_variable:var_is_initialized_op
+    Variable = ._ops.state_variable:variable
+    VariableShape = ._ops.state_variable:variable_shape
+    VariableV2 = ._ops.state_variable:variable_v2
     """,
 )
 
@@ -88,6 +224,82 @@ if _typing.TYPE_CHECKING:
         min as Min,
         prod as Prod,
         sum as Sum,
+    )
+    from ._ops.state_optimizer_apply import (
+        apply_ada_max as ApplyAdaMax,
+        apply_adadelta as ApplyAdadelta,
+        apply_adagrad as ApplyAdagrad,
+        apply_adagrad_v2 as ApplyAdagradV2,
+        apply_adam as ApplyAdam,
+        apply_centered_rms_prop as ApplyCenteredRMSProp,
+        apply_ftrl as ApplyFtrl,
+        apply_ftrl_v2 as ApplyFtrlV2,
+        apply_gradient_descent as ApplyGradientDescent,
+        apply_momentum as ApplyMomentum,
+        apply_proximal_adagrad as ApplyProximalAdagrad,
+        apply_proximal_gradient_descent as ApplyProximalGradientDescent,
+        apply_rms_prop as ApplyRMSProp,
+    )
+    from ._ops.state_optimizer_resource import (
+        resource_apply_ada_max as ResourceApplyAdaMax,
+        resource_apply_adadelta as ResourceApplyAdadelta,
+        resource_apply_adagrad as ResourceApplyAdagrad,
+        resource_apply_adagrad_v2 as ResourceApplyAdagradV2,
+        resource_apply_adam as ResourceApplyAdam,
+        resource_apply_adam_with_amsgrad as ResourceApplyAdamWithAmsgrad,
+        resource_apply_centered_rms_prop as ResourceApplyCenteredRMSProp,
+        resource_apply_ftrl as ResourceApplyFtrl,
+        resource_apply_ftrl_v2 as ResourceApplyFtrlV2,
+        resource_apply_gradient_descent as ResourceApplyGradientDescent,
+        resource_apply_keras_momentum as ResourceApplyKerasMomentum,
+        resource_apply_momentum as ResourceApplyMomentum,
+        resource_apply_proximal_adagrad as ResourceApplyProximalAdagrad,
+        resource_apply_proximal_gradient_descent as ResourceApplyProximalGradientDescent,
+        resource_apply_rms_prop as ResourceApplyRMSProp,
+        resource_sparse_apply_adadelta as ResourceSparseApplyAdadelta,
+        resource_sparse_apply_adagrad as ResourceSparseApplyAdagrad,
+        resource_sparse_apply_adagrad_v2 as ResourceSparseApplyAdagradV2,
+        resource_sparse_apply_centered_rms_prop as ResourceSparseApplyCenteredRMSProp,
+        resource_sparse_apply_ftrl as ResourceSparseApplyFtrl,
+        resource_sparse_apply_ftrl_v2 as ResourceSparseApplyFtrlV2,
+        resource_sparse_apply_keras_momentum as ResourceSparseApplyKerasMomentum,
+        resource_sparse_apply_momentum as ResourceSparseApplyMomentum,
+        resource_sparse_apply_proximal_adagrad as ResourceSparseApplyProximalAdagrad,
+        resource_sparse_apply_proximal_gradient_descent as ResourceSparseApplyProximalGradientDescent,
+        resource_sparse_apply_rms_prop as ResourceSparseApplyRMSProp,
+    )
+    from ._ops.state_optimizer_sparse import (
+        sparse_apply_adadelta as SparseApplyAdadelta,
+        sparse_apply_adagrad as SparseApplyAdagrad,
+        sparse_apply_adagrad_v2 as SparseApplyAdagradV2,
+        sparse_apply_centered_rms_prop as SparseApplyCenteredRMSProp,
+        sparse_apply_ftrl as SparseApplyFtrl,
+        sparse_apply_ftrl_v2 as SparseApplyFtrlV2,
+        sparse_apply_momentum as SparseApplyMomentum,
+        sparse_apply_proximal_adagrad as SparseApplyProximalAdagrad,
+        sparse_apply_proximal_gradient_descent as SparseApplyProximalGradientDescent,
+        sparse_apply_rms_prop as SparseApplyRMSProp,
+    )
+    from ._ops.state_variable import (
+        assign as Assign,
+        assign_add as AssignAdd,
+        assign_add_variable_op as AssignAddVariableOp,
+        assign_sub as AssignSub,
+        assign_sub_variable_op as AssignSubVariableOp,
+        assign_variable_op as AssignVariableOp,
+        count_up_to as CountUpTo,
+        destroy_resource_op as DestroyResourceOp,
+        destroy_temporary_variable as DestroyTemporaryVariable,
+        disable_copy_on_read as DisableCopyOnRead,
+        is_variable_initialized as IsVariableInitialized,
+        read_variable_op as ReadVariableOp,
+        resource_count_up_to as ResourceCountUpTo,
+        temporary_variable as TemporaryVariable,
+        var_handle_op as VarHandleOp,
+        var_is_initialized_op as VarIsInitializedOp,
+        variable as Variable,
+        variable_shape as VariableShape,
+        variable_v2 as VariableV2,
     )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

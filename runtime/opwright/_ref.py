@@ -59,8 +59,13 @@ class Ref:
         with self.lock:
             self._value = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Ref, (self.name, self.shape, self._value)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=threading.RLock())
+        if self._value is not None:
+            self.write(self._value)  # A copied array is writable.
 
     def __repr__(self) -> str:
         return f'<variable "{self.name}">'

@@ -5,17 +5,121 @@ import typing as _typing
 
 from opwright import abi as _abi
 
-__all__ = ["placeholder_v2"]
+__all__ = [
+    "apply_adadelta",
+    "apply_adagrad",
+    "apply_adagrad_v1",
+    "apply_adam",
+    "apply_adamax",
+    "apply_centered_rms_prop",
+    "apply_ftrl",
+    "apply_ftrl_v1",
+    "apply_gradient_descent",
+    "apply_momentum",
+    "apply_proximal_adagrad",
+    "apply_proximal_gradient_descent",
+    "apply_rms_prop",
+    "assign",
+    "assign_add",
+    "assign_sub",
+    "count_up_to",
+    "destroy_temporary_variable",
+    "is_variable_initialized",
+    "placeholder_v2",
+    "sparse_apply_adadelta",
+    "sparse_apply_adagrad",
+    "sparse_apply_adagrad_v1",
+    "sparse_apply_centered_rms_prop",
+    "sparse_apply_ftrl",
+    "sparse_apply_ftrl_v1",
+    "sparse_apply_momentum",
+    "sparse_apply_proximal_adagrad",
+    "sparse_apply_proximal_gradient_descent",
+    "sparse_apply_rms_prop",
+    "temporary_variable",
+    "variable",
+    "variable_v1",
+]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    apply_adadelta = .._ops.state_optimizer_apply:apply_adadelta
+    apply_adagrad = .._ops.state_optimizer_apply:apply_adagrad_v2
+    apply_adagrad_v1 = .._ops.state_optimizer_apply:apply_adagrad
+    apply_adam = .._ops.state_optimizer_apply:apply_adam
+    apply_adamax = .._ops.state_optimizer_apply:apply_ada_max
+    apply_centered_rms_prop = .._ops.state_optimizer_apply:apply_centered_rms_prop
+    apply_ftrl = .._ops.state_optimizer_apply:apply_ftrl_v2
+    apply_ftrl_v1 = .._ops.state_optimizer_apply:apply_ftrl
+    apply_gradient_descent = .._ops.state_optimizer_apply:apply_gradient_descent
+    apply_momentum = .._ops.state_optimizer_apply:apply_momentum
+    apply_proximal_adagrad = .._ops.state_optimizer_apply:apply_proximal_adagrad
+    apply_proximal_gradient_descent = .._ops.state_optimizer_apply:apply_proximal_gradient_descent
+    apply_rms_prop = .._ops.state_optimizer_apply:apply_rms_prop
+    assign = .._ops.state_variable:assign
+    assign_add = .._ops.state_variable:assign_add
+    assign_sub = .._ops.state_variable:assign_sub
+    count_up_to = .._ops.state_variable:count_up_to
+    destroy_temporary_variable = .._ops.state_variable:destroy_temporary_variable
+    is_variable_initialized = .._ops.state_variable:is_variable_initialized
     placeholder_v2 = .._ops.identity:placeholder_v2
+    sparse_apply_adadelta = .._ops.state_optimizer_sparse:sparse_apply_adadelta
+    sparse_apply_adagrad = .._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
+    sparse_apply_adagrad_v1 = .._ops.state_optimizer_sparse:sparse_apply_adagrad
+    sparse_apply_centered_rms_prop = .._ops.state_optimizer_sparse:sparse_apply_centered_rms_prop
+    sparse_apply_ftrl = .._ops.state_optimizer_sparse:sparse_apply_ftrl_v2
+    sparse_apply_ftrl_v1 = .._ops.state_optimizer_sparse:sparse_apply_ftrl
+    sparse_apply_momentum = .._ops.state_optimizer_sparse:sparse_apply_momentum
+    sparse_apply_proximal_adagrad = .._ops.state_optimizer_sparse:sparse_apply_proximal_adagrad
+    sparse_apply_proximal_gradient_descent = .._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
+    sparse_apply_rms_prop = .._ops.state_optimizer_sparse:sparse_apply_rms_prop
+    temporary_variable = .._ops.state_variable:temporary_variable
+    variable = .._ops.state_variable:variable_v2
+    variable_v1 = .._ops.state_variable:variable
     """,
 )
 
 if _typing.TYPE_CHECKING:
     from .._ops.identity import placeholder_v2
+    from .._ops.state_optimizer_apply import (
+        apply_ada_max as apply_adamax,
+        apply_adadelta,
+        apply_adagrad as apply_adagrad_v1,
+        apply_adagrad_v2 as apply_adagrad,
+        apply_adam,
+        apply_centered_rms_prop,
+        apply_ftrl as apply_ftrl_v1,
+        apply_ftrl_v2 as apply_ftrl,
+        apply_gradient_descent,
+        apply_momentum,
+        apply_proximal_adagrad,
+        apply_proximal_gradient_descent,
+        apply_rms_prop,
+    )
+    from .._ops.state_optimizer_sparse import (
+        sparse_apply_adadelta,
+        sparse_apply_adagrad as sparse_apply_adagrad_v1,
+        sparse_apply_adagrad_v2 as sparse_apply_adagrad,
+        sparse_apply_centered_rms_prop,
+        sparse_apply_ftrl as sparse_apply_ftrl_v1,
+        sparse_apply_ftrl_v2 as sparse_apply_ftrl,
+        sparse_apply_momentum,
+        sparse_apply_proximal_adagrad,
+        sparse_apply_proximal_gradient_descent,
+        sparse_apply_rms_prop,
+    )
+    from .._ops.state_variable import (
+        assign,
+        assign_add,
+        assign_sub,
+        count_up_to,
+        destroy_temporary_variable,
+        is_variable_initialized,
+        temporary_variable,
+        variable as variable_v1,
+        variable_v2 as variable,
+    )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir
