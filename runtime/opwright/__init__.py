@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from opwright._autodiff.custom import custom_gradient
     from opwright._autodiff.graph import gradients
     from opwright._autodiff.tape import GradientTape
+    from opwright._variable import Variable
 
 __all__ = [
     "AlreadyExistsError",
@@ -64,6 +65,7 @@ __all__ = [
     "Shape",
     "ShapeLike",
     "UnimplementedError",
+    "Variable",
     "as_dtype",
     "constant",
     "custom_gradient",
@@ -81,6 +83,7 @@ __all__ = [
 
 # What an eager call does not need is imported on first use, from these modules.
 _LAZY = {
+    "Variable": "_variable",
     "GradientTape": "_autodiff.tape",
     "OpCall": "_autodiff.call",
     "custom_gradient": "_autodiff.custom",
