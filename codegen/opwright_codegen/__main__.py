@@ -5,7 +5,10 @@ from typing import Any
 import click
 
 from opwright_codegen._commands.breaking import breaking
+from opwright_codegen._commands.docs import docs
 from opwright_codegen._commands.generate import generate
+from opwright_codegen._commands.init import init
+from opwright_codegen._commands.kernels import check_kernels
 from opwright_codegen._commands.lint import lint
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._pipeline import InvalidDefinitions
@@ -25,7 +28,7 @@ class _Command(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Command, commands=[generate, lint, breaking])
+@click.group(cls=_Command, commands=[generate, lint, breaking, check_kernels, docs, init])
 @click.version_option(package_name="opwright")
 def main() -> None:
     """Typed Python wrappers from TensorFlow op definitions.

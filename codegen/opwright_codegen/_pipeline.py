@@ -76,7 +76,7 @@ def plan_package(settings: Settings, *, parallel: bool = False) -> Plan:
     files, warnings = marshal.loads(stored)
     for warning in warnings:
         click.echo(warning, err=True)
-    return plan(out, files)
+    return plan(out, files, (".py", ".pyi", ".typed"))
 
 
 def _fingerprint(settings: Settings, sources: Sources) -> str:

@@ -1,6 +1,7 @@
 """Lets a generated module offer many names, and import each only when it is first used."""
 
 import importlib
+from collections.abc import Callable
 from typing import Any
 
 from opwright._errors import did_you_mean
@@ -17,9 +18,8 @@ class Exports:
     def get(self, name: str) -> Any:
         """The module's `__getattr__`."""
         if name not in self._targets:
-            raise AttributeError(
-                f"module {self._namespace['__name__']!r} has no attribute {name!r}"
-            )
+            owner = self._namespace["__name__"]
+            raise AttributeError(f"module {owner!r} has no attribute {name!r}")
         module_name, _, function = self._targets[name].partition(":")
         module = importlib.import_module(module_name, self._namespace["__package__"])
         self._namespace[name] = getattr(module, function) if function else module
@@ -29,8 +29,10 @@ class Exports:
         """The module's `__dir__`."""
         return sorted(self._namespace["__all__"])
 
-    def wrapper(self, op: str) -> Any:
+    def wrapper(self, op: str) -> Callable[..., Any]:
+        """The `lookup` of raw_ops."""
         if op not in self._targets:
             package = self._namespace["__package__"]
             raise KeyError(f"{package} has no op {op}{did_you_mean(op, self._targets)}")
-        return self.get(op)
+        function: Callable[..., Any] = self.get(op)
+        return function

@@ -59,7 +59,8 @@ def at_commit(ref: str, flags: Settings | None) -> list[Version]:
         if flags is None:
             packages = _config_at(commit, ref)
         else:
-            ops, api_defs = (tuple(map(commit.copy_of, each)) for each in (flags.ops, flags.api_defs))
+            ops = tuple(map(commit.copy_of, flags.ops))
+            api_defs = tuple(map(commit.copy_of, flags.api_defs))
             packages = [replace(flags, ops=ops, api_defs=api_defs)]
         return [_load(settings, _sources_at(commit, ref, settings)) for settings in packages]
 
@@ -118,7 +119,8 @@ def _sources_at(commit: Commit, ref: str, settings: Settings) -> Sources:
 
     commit.fetch(settings.ops + settings.api_defs)
     # git keeps no empty folders, and a path may be newer than the commit.
-    sources = Sources.find(filter(Path.exists, settings.ops), filter(Path.exists, settings.api_defs))
+    ops, api_defs = filter(Path.exists, settings.ops), filter(Path.exists, settings.api_defs)
+    sources = Sources.find(ops, api_defs)
     if not sources.ops:
         paths = ", ".join(str(commit.original_of(path)) for path in settings.ops)
         raise GenerationError(f"{ref} has no definitions at {paths}")

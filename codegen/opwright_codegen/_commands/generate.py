@@ -4,20 +4,14 @@ import click
 
 from opwright_codegen._commands import options
 from opwright_codegen._commands.output import apply_plans, check_plans
-from opwright_codegen._config import kernel_module
 from opwright_codegen._pipeline import plan_package
 
 
 @click.command()
 @options.ops_option
 @options.api_defs_option
-@click.option("--out", type=options.PATH, metavar="DIR", help="The package's own folder.")
-@click.option(
-    "--kernels",
-    type=kernel_module,
-    metavar="MODULE",
-    help="The module that registers the kernels, imported on first use.",
-)
+@options.out_option
+@options.kernels_option
 @options.check_option
 def generate(
     ops: tuple[Path, ...],

@@ -7,7 +7,13 @@ from typing import Any
 import click
 
 from opwright_codegen._commands.findings import FORMATS
-from opwright_codegen._config import Settings, ignored_rule, nearest_pyproject, read_config
+from opwright_codegen._config import (
+    Settings,
+    ignored_rule,
+    kernel_module,
+    nearest_pyproject,
+    read_config,
+)
 
 PATH = click.Path(path_type=Path)
 
@@ -22,6 +28,13 @@ api_defs_option = click.option(
     type=PATH,
     multiple=True,
     help="A file or folder of ApiDefs. Each is a layer over those before it.",
+)
+out_option = click.option("--out", type=PATH, metavar="DIR", help="The package's own folder.")
+kernels_option = click.option(
+    "--kernels",
+    type=kernel_module,
+    metavar="MODULE",
+    help="The module that registers the kernels, imported on first use.",
 )
 ignore_option = click.option(
     "--ignore",

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 
 import click
 
-from opwright_codegen._output.folder import Plan
+from opwright_codegen._output.folder import Plan, apply_all
 
 _MAX_DIFFS = 10
 
 
 def apply_plans(plans: Sequence[Plan]) -> None:
+    apply_all(plans)
     for plan in plans:
-        plan.refuse_foreign()
-    for plan in plans:
-        plan.apply()
         removed = sum(change.new is None for change in plan.changes)
         if plan.changes:
             written = len(plan.changes) - removed

@@ -8,7 +8,7 @@ import contextlib
 import difflib
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -45,42 +45,18 @@ class Plan:
     """`foreign` are files in the way that are not ours, and `litter` what a killed run left."""
 
     folder: Path
+    files: list[Path]
     changes: list[Change]
     foreign: list[Path]
     litter: list[Path]
 
-    def refuse_foreign(self) -> None:
-        if self.foreign:
-            raise GenerationError(
-                "\n".join(
-                    f"{path} is in the way, and opwright did not write it; move or delete it"
-                    for path in self.foreign
-                )
-            )
 
-    def apply(self) -> None:
-        self.refuse_foreign()
-        # New files come before old ones go, so that the package can be imported throughout.
-        for change in self.changes:
-            if change.new is not None:
-                _write(change.path, change.new)
-        for path in self.litter + [change.path for change in self.changes if change.new is None]:
-            path.unlink(missing_ok=True)
-            _remove_bytecode(path)
-            self._prune(path.parent)
-
-    def _prune(self, folder: Path) -> None:
-        with contextlib.suppress(OSError):  # It stops at the first folder that is not empty.
-            while folder != self.folder:
-                folder.rmdir()
-                folder = folder.parent
-
-
-def plan(folder: Path, files: Mapping[str, bytes]) -> Plan:
-    """What must change for `folder` to hold `files` and no others of ours."""
+def plan(folder: Path, files: Mapping[str, bytes], suffixes: Collection[str]) -> Plan:
+    """What must change for `folder` to hold `files`, and no others of ours with `suffixes`."""
     if folder.exists() and not folder.is_dir():
         raise GenerationError(f"{folder} is a file; the output needs a folder of its own")
-    changes, litter, foreign = [], [], set()
+    changes, litter = [], []
+    foreign: set[Path] = set()
     for name, content in sorted(files.items()):
         path, new = folder / name, _mark(name) + b"\n" + content
         foreign.update(_obstacles(folder, name))
@@ -93,9 +69,31 @@ def plan(folder: Path, files: Mapping[str, bytes]) -> Plan:
         name = path.relative_to(folder).as_posix()
         if path.suffix == _TEMPORARY:
             litter.append(path)
-        elif name not in files and path.suffix in _COMMENTS and _mark(name) in (old := _read(path)):
+        elif name not in files and path.suffix in suffixes and _mark(name) in (old := _read(path)):
             changes.append(Change(path, old, None))
-    return Plan(folder, changes, sorted(foreign), litter)
+    return Plan(folder, [folder / name for name in sorted(files)], changes, sorted(foreign), litter)
+
+
+def apply_all(plans: Sequence[Plan]) -> None:
+    """Writes nothing at all if anything is in the way."""
+    if foreign := [path for plan in plans for path in plan.foreign]:
+        advice = "is in the way, and opwright did not write it; move or delete it"
+        raise GenerationError("\n".join(f"{path} {advice}" for path in foreign))
+    for each in plans:
+        _apply(each)
+
+
+def _apply(plan: Plan) -> None:
+    # New files come before old ones go, so that the package can be imported throughout.
+    for change in plan.changes:
+        if change.new is not None:
+            _write(change.path, change.new)
+    for path in plan.litter + [change.path for change in plan.changes if change.new is None]:
+        path.unlink(missing_ok=True)
+        _remove_bytecode(path)
+        with contextlib.suppress(OSError):  # It stops at the first folder that is not empty.
+            for parent in path.relative_to(plan.folder).parents[:-1]:
+                (plan.folder / parent).rmdir()
 
 
 def _mark(name: str) -> bytes:

@@ -42,24 +42,27 @@ class Style:
 
     def format(self, file: tuple[str, str]) -> tuple[str, str]:
         """Formats the text in a pair of a path and a text."""
-        import black  # A run that finds all in the cache saves this import.
+        # A run that finds all in the cache saves these imports.
+        import black
+        from black.mode import Preview, TargetVersion
+        from black.parsing import InvalidInput
 
         path, text = file
         try:
             mode = black.Mode(
-                target_versions={black.TargetVersion[v.upper()] for v in self.target_version},
+                target_versions={TargetVersion[v.upper()] for v in self.target_version},
                 line_length=self.line_length,
                 string_normalization=not self.skip_string_normalization,
                 magic_trailing_comma=not self.skip_magic_trailing_comma,
                 preview=self.preview,
                 unstable=self.unstable,
-                enabled_features={black.Preview[name] for name in self.enable_unstable_feature},
+                enabled_features={Preview[name] for name in self.enable_unstable_feature},
             )
         except KeyError as error:
             raise GenerationError(f"[tool.black]: black does not know {error}") from None
         try:
             return path, black.format_str(text, mode=mode)
-        except black.InvalidInput as error:
+        except InvalidInput as error:
             raise GenerationError(f"the templates made {path} invalid Python: {error}") from None
 
 

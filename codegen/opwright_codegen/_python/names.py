@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 
 # Ours, not the interpreter's, so that the output does not depend on the Python that made it.
-KEYWORDS = frozenset("""
+_KEYWORD_LIST = """
     False None True __debug__ and as assert async await break class continue def del elif else
     except finally for from global if import in is lambda nonlocal not or pass raise return try
     while with yield
-    """.split())
+    """
+KEYWORDS = frozenset(_KEYWORD_LIST.split())
 
 # A capital begins a word if a small letter is on either side of it: TopKV2 is top_kv2.
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9_])(?=[A-Z][a-z])")

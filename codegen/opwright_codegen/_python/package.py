@@ -5,13 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from opwright import abi
 from opwright_codegen._python.interface import Interface
 from opwright_codegen._python.literals import indented_block
 from opwright_codegen._python.names import Namer, snake_case
 from opwright_codegen._python.wrappers import Module, build_module
-
-# The edition of `opwright.abi` that generated code needs. It is not opwright's release.
-INTERFACE = 1
 
 # Calling an op imports its whole module, and editing it formats that again, so modules stay small.
 _MAX_MODULE = 48
@@ -66,7 +64,7 @@ class Package:
     namespaces: list[Namespace]
     raw_ops: Namespace
     families: list[str]
-    interface: int = INTERFACE
+    interface: int = abi.INTERFACE
 
 
 def build_package(interfaces: Sequence[Interface], kernels: str | None, width: int) -> Package:

@@ -1,39 +1,25 @@
 """The top level of a module of wrappers: its imports, its type variables, and their names."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from opwright import abi, dtypes
 from opwright_codegen._definitions.model import Attr
 from opwright_codegen._python.names import Namer, camel_case
 
-# What generated code may import. Each group is a block of imports, in isort's order.
+# What generated code may import. Each group is a block of statements, in isort's order.
 _IMPORTS = (
     {
-        "builtins": "import builtins",
-        "math": "import math",
-        "Sequence": "from collections.abc import Sequence",
-        **{
-            name: f"from typing import {name}"
-            for name in ("Any", "Generic", "Literal", "NamedTuple")
-        },
+        "": ["builtins", "math"],
+        "collections.abc": ["Sequence"],
+        "typing": ["Any", "Generic", "Literal", "NamedTuple"],
     },
-    {
-        "np": "import numpy",
-        **{name: f"from typing_extensions import {name}" for name in ("TypeVar", "deprecated")},
-    },
-    {
-        "dtypes": "from opwright import dtypes",
-        **{name: f"from opwright.abi import {name}" for name in """
-            DTypeLike FunctionLike Input Op Operation Output OutputList ShapeLike TensorLike
-            as_dtype
-            """.split()},
-    },
+    {"": ["np"], "typing_extensions": ["TypeVar", "deprecated"]},
+    {"opwright": ["dtypes"], "opwright.abi": abi.__all__},
 )
-_IMPORTABLE = frozenset(name for group in _IMPORTS for name in group)
-_NUMPY_SCALARS = {"bool": "bool_", "string": "object_"} | {name: name for name in """
-    float16 float32 float64 complex64 complex128 int8 int16 int32 int64 uint8 uint16 uint32 uint64
-    """.split()}
+_IMPORTABLE = frozenset(name for group in _IMPORTS for names in group.values() for name in names)
+_REAL_NAMES = {"np": "numpy"}
+_NUMPY_SCALARS = {"bool": "bool_", "string": "object_"}
 # The words that a type variable is named with, and how the names of their dtypes begin.
 _FAMILIES = {
     "Int": ("int", "uint"),
@@ -77,19 +63,19 @@ class Scope:
 
     def scalar(self, dtype: str) -> str:
         """The type that stands for a dtype in annotations."""
-        if dtype in _NUMPY_SCALARS:
-            return f"{self.name('np')}.{_NUMPY_SCALARS[dtype]}"
-        return f"{self.name('dtypes')}.{dtype}"
+        if dtype in dtypes.__all__:
+            return f"{self.name('dtypes')}.{dtype}"
+        return f"{self.name('np')}.{_NUMPY_SCALARS.get(dtype, dtype)}"
 
     def type_variable(self, attr: Attr) -> str:
         """The variable for a type attr. Attrs of one name that allow the same dtypes share it."""
-        dtypes = sorted(set(map(str, attr.allowed or ())), key=_dtype_order)
-        bound = " | ".join(map(self.scalar, dtypes)) or f"{self.name('np')}.generic"
+        allowed = sorted(set(map(str, attr.allowed or ())), key=_dtype_order)
+        bound = " | ".join(map(self.scalar, allowed)) or f"{self.name('np')}.generic"
         default = attr.api_default
         fallback = self.scalar(default) if isinstance(default, str) else self.name("Any")
         key = (attr.name, bound, fallback)
         if key not in self._variables:
-            name = self.namer.claim_numbered(_variable_name(attr.name, dtypes))
+            name = self.namer.claim_numbered(_variable_name(attr.name, allowed))
             self._variables[key] = TypeVariable(name, bound, fallback)
             self.name("TypeVar")
         return self._variables[key].name
@@ -101,16 +87,17 @@ class Scope:
     @property
     def imports(self) -> list[list[str]]:
         """Blocks of import statements for all that was used."""
-        return [block for group in _IMPORTS if (block := self._statements(group))]
+        return [block for group in _IMPORTS if (block := list(self._statements(group)))]
 
-    def _statements(self, group: dict[str, str]) -> list[str]:
-        targets = defaultdict(list)
-        for name, statement in group.items():
-            if alias := self._imported.get(name):
-                head, _, target = statement.rpartition(" ")
-                key = (head, target if head == "import" else "")
-                targets[key].append(target if alias == target else f"{target} as {alias}")
-        return [f"{head} {', '.join(names)}" for (head, _), names in targets.items()]
+    def _statements(self, group: Mapping[str, list[str]]) -> Iterator[str]:
+        for module, names in group.items():
+            known = (name for name in names if name in self._imported)
+            used = [(_REAL_NAMES.get(name, name), self._imported[name]) for name in known]
+            targets = [real if alias == real else f"{real} as {alias}" for real, alias in used]
+            if not module:
+                yield from (f"import {target}" for target in targets)
+            elif targets:
+                yield f"from {module} import {', '.join(targets)}"
 
 
 def _family(dtype: str) -> str:
@@ -121,12 +108,12 @@ def _dtype_order(dtype: str) -> tuple[int, str, int, str]:
     return list(_FAMILIES).index(_family(dtype)), dtype[0], len(dtype), dtype
 
 
-def _variable_name(attr: str, dtypes: list[str]) -> str:
+def _variable_name(attr: str, allowed: list[str]) -> str:
     """Most ops call their attr `T`, so its variable says what it allows: `FloatOrComplexT`."""
     if attr != "T":
         name = camel_case(attr)
         return name if name[:1].isalpha() else f"T{name}"
-    families = list(dict.fromkeys(map(_family, dtypes)))
+    families = list(dict.fromkeys(map(_family, allowed)))
     if len(families) <= 2:
         return "Or".join(families) + "T"
     return "NumberT" if _NUMBERS.issuperset(families) else "ValueT"

@@ -32,7 +32,7 @@ class Function:
 
 @dataclass(frozen=True)
 class Wrapper:
-    """`functions` has a second, alike but for its warning, if only some endpoints are deprecated."""
+    """`functions` has a second, alike but for its warning, if an endpoint is deprecated."""
 
     interface: Interface
     constant: str
@@ -60,7 +60,7 @@ class Module:
 
 def build_module(name: str, interfaces: Sequence[Interface], width: int) -> Module:
     """`interfaces` are from one source. Docstrings are wrapped to lines of `width`."""
-    namer = Namer()
+    namer = Namer(["annotations"])  # The import from __future__ binds that name.
     current = namer.claim_all(snake_case(interface.op.name) for interface in interfaces)
     functions = [
         [function, namer.claim(f"deprecated_{function}")] if _has_old_name(each) else [function]

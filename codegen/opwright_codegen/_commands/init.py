@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from opwright_codegen._commands import options
+
+
+@click.command()
+@click.argument("folder", type=options.PATH, default=".")
+@click.option("--name", help="The name of the package. The default is the folder's.")
+@click.option(
+    "--source",
+    metavar="PATH|URL",
+    help="Where the library gets opwright: a folder, a wheel or a git+https URL. The default is"
+    " where this opwright came from.",
+)
+def init(folder: Path, name: str | None, source: str | None) -> None:
+    """Start an op library: a definition, its kernel, a test, a build and CI."""
+    from opwright_codegen._new_project import create_project, source_url
+
+    url = source_url(source)
+    for file in create_project(folder, name or folder.resolve().name, url):
+        click.echo(file)
+    click.echo(f"\nIn {folder.resolve()}, run the test with: uv run pytest")
+    if url.startswith(("file:", "git+file:")):
+        click.echo("For CI or other machines, give opwright's git URL in pyproject.toml.")

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import click
+
+from opwright_codegen._cache import Cache
+from opwright_codegen._commands import options
+from opwright_codegen._commands.findings import report
+from opwright_codegen._diagnostics import Diagnostic
+from opwright_codegen._pipeline import find_sources, sound_library
+
+
+@click.command("kernels")
+@options.ops_option
+@options.api_defs_option
+@options.out_option
+@options.kernels_option
+@options.ignore_option
+@options.format_option
+def check_kernels(
+    ops: tuple[Path, ...],
+    api_defs: tuple[Path, ...],
+    out: Path | None,
+    kernels: str | None,
+    ignore: tuple[str, ...],
+    form: str,
+) -> None:
+    """Report ops without a kernel, and kernels that do not fit their op."""
+    from opwright_codegen._checks.implementation import implementations, kernel_findings
+
+    findings: list[Diagnostic] = []
+    for settings in options.packages(ignore, ops=ops, api_defs=api_defs, out=out, kernels=kernels):
+        implemented = implementations(settings)
+        for op in sound_library(settings, find_sources(settings), Cache()).ops:
+            found = kernel_findings(op, implemented[op.name]) if op.is_wrapped else ()
+            findings += (finding for finding in found if not settings.ignores(finding))
+    report(findings, form)

@@ -1,0 +1,65 @@
+"""The files with which `opwright init` starts an op library."""
+
+import importlib.metadata
+import json
+import re
+import sys
+from pathlib import Path
+from urllib.parse import quote
+
+from opwright_codegen import generate
+from opwright_codegen._diagnostics import GenerationError, quoted
+from opwright_codegen._output.render import Templates
+from opwright_codegen._python.names import KEYWORDS
+
+# Each file, and its template. Those have other names, so that no tool takes them for our own files.
+_FILES = {
+    "pyproject.toml": "pyproject.toml",
+    "README.md": "README.md",
+    ".gitignore": "gitignore",
+    ".github/workflows/ci.yml": "workflow.yml",
+    "opdefs/ops.pbtxt": "ops.pbtxt",
+    "src/{package}_kernels/__init__.py": "kernels.py",
+    "tests/test_ops.py": "test_ops.py",
+}
+_TAKEN = {*KEYWORDS, *sys.stdlib_module_names, "numpy", "opwright", "opwright_ops"}
+
+
+def create_project(folder: Path, name: str, opwright_url: str) -> list[Path]:
+    """Writes a project and generates its package. Returns the files that are the user's to edit."""
+    package = re.sub(r"[-. ]", "_", name.lower())
+    if not re.fullmatch(r"[a-z]([a-z0-9_]*[a-z0-9])?", package) or package in _TAKEN:
+        raise GenerationError(f'{quoted(name)} cannot name a package; give a --name like "my_ops"')
+    files = {folder / path.format(package=package): template for path, template in _FILES.items()}
+    if present := [str(path) for path in files if path.exists() or path.is_symlink()]:
+        raise GenerationError(f"init would overwrite {', '.join(present)}; give it a new folder")
+    templates = Templates()
+    context = {"package": package, "requirement": json.dumps(f"opwright @ {opwright_url}")}
+    for path, template in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(templates.render(f"project/{template}", **context).encode())
+    generate(folder)
+    return list(files)
+
+
+def source_url(source: str | None) -> str:
+    """The URL in a requirement for opwright. A bare name would be looked up on a package index."""
+    if source is None:
+        return _installed_from()
+    if "://" in source:
+        return quote(source, safe="%/:@#?=&+[]")
+    if not Path(source).exists():
+        raise GenerationError(f"{source}: there is no such file or folder, and it is not a URL")
+    return Path(source).resolve().as_uri()
+
+
+def _installed_from() -> str:
+    # Installers record it as PEP 610 says.
+    record = importlib.metadata.distribution("opwright").read_text("direct_url.json")
+    if record is None:
+        raise GenerationError("it is not known where opwright was installed from; give --source")
+    origin = json.loads(record)
+    url: str = origin["url"]
+    if vcs := origin.get("vcs_info"):
+        return f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return url

@@ -1,0 +1,136 @@
+"""The Markdown reference: a page for each source, from the same pieces as the wrappers."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from opwright_codegen._cache import Cache
+from opwright_codegen._checks.implementation import Implementation, implementations
+from opwright_codegen._config import Settings
+from opwright_codegen._diagnostics import printable
+from opwright_codegen._output.folder import Plan, plan
+from opwright_codegen._output.render import Templates
+from opwright_codegen._pipeline import find_sources, sound_library
+from opwright_codegen._python.docstrings import Prose, deprecation_message
+from opwright_codegen._python.interface import interfaces
+from opwright_codegen._python.package import build_package
+from opwright_codegen._python.wrappers import Wrapper
+
+_WIDTH = 88
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
+_CODE_OR_MARKUP = re.compile(r"(?P<code>(?<![`\\])(`++)[^`]+\2(?!`))|\\[\\`<]|[`<]|!(?=\[)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One op. All its text is Markdown. `support` is empty if there is no package to ask."""
+
+    op: str
+    anchor: str
+    endpoints: str
+    names: str
+    signature: str
+    summary: str
+    brief: str
+    description: str
+    deprecation: str
+    parameters: list[str]
+    outputs: list[str]
+    support: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    entries: list[Entry]
+
+
+def plan_reference(settings: Settings, folder: Path) -> Plan:
+    library = sound_library(settings, find_sources(settings), Cache())
+    implemented = implementations(settings) if settings.out else {}
+    entries = defaultdict(list)
+    for module in build_package(interfaces(library.ops), None, _WIDTH).modules:
+        for wrapper in module.wrappers:
+            entries[module.name].append(_entry(wrapper, implemented.get(wrapper.interface.op.name)))
+    # Module names are in small letters, but not every file system tells README from readme.
+    pages = [Page("readme_" if name == "readme" else name, each) for name, each in entries.items()]
+    templates = Templates(settings.templates)
+    package = markdown(settings.out.name) if settings.out else "Op"
+    texts = {"README.md": templates.render("reference/README.md", package=package, pages=pages)}
+    for page in pages:
+        texts[f"{page.name}.md"] = templates.render("reference/page.md", page=page)
+    return plan(folder, {name: text.encode() for name, text in texts.items()}, [".md"])
+
+
+def markdown(text: str) -> str:
+    """Keeps a description's formatting, but lets in no HTML or images, and closes its code."""
+    return "\n".join(_safe_lines(text))
+
+
+def _safe_lines(text: str) -> Iterator[str]:
+    fence = ""
+    for line in map(printable, text.split("\n")):
+        found = _FENCE.match(line)
+        if fence:
+            closes = found and found[1].startswith(fence) and found[1] == line.strip()
+            yield fence if closes else line
+            fence = "" if closes else fence
+        elif found:
+            fence = found[1]
+            yield line.lstrip()
+        else:
+            yield _CODE_OR_MARKUP.sub(lambda m: m[0] if len(m[0]) > 1 else f"\\{m[0]}", line)
+    if fence:
+        yield fence
+
+
+def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
+    interface = wrapper.interface
+    op, prose = interface.op, Prose(interface)
+    names = [
+        f"`{name}`" + (" (deprecated)" if name.endpoint.deprecated else "")
+        for name in interface.public_names
+    ]
+    raw_name = f"raw_ops.{interface.raw_name}"
+    current = next((n for n in interface.public_names if not n.endpoint.deprecated), raw_name)
+    return Entry(
+        op=op.name,
+        anchor=op.name.lower().replace(">", ""),
+        endpoints=", ".join(names),
+        names=", ".join([*names, f"`{raw_name}`"]),
+        signature=_signature(str(current), wrapper),
+        summary=markdown(prose.summary),
+        brief=markdown(" ".join(prose.summary.split())).split("\n")[0].replace("|", r"\|"),
+        description=markdown(prose.description),
+        deprecation=markdown(deprecation_message(op) or ""),
+        parameters=[_item(*parameter) for parameter in prose.parameters],
+        outputs=[_item(*output) for output in prose.outputs],
+        support=_support(implementation) if implementation else {},
+    )
+
+
+def _signature(name: str, wrapper: Wrapper) -> str:
+    line = f"{name}({', '.join(wrapper.parameters)}) -> {wrapper.returns}"
+    if len(line) <= _WIDTH:
+        return line
+    parameters = "".join(f"    {parameter},\n" for parameter in wrapper.parameters)
+    return f"{name}(\n{parameters}) -> {wrapper.returns}"
+
+
+def _item(name: str, text: str) -> str:
+    return "- " + textwrap.indent(markdown(f"`{name}`: {text}"), "  ").lstrip()
+
+
+def _support(implementation: Implementation) -> dict[str, str]:
+    parts = {
+        "Kernel": implementation.kernel,
+        "Shape function": implementation.shape_function,
+        "Gradient": implementation.gradient,
+    }
+    support = {noun: "yes" if function else "no" for noun, function in parts.items()}
+    if implementation.is_not_differentiable:
+        support["Gradient"] = "not differentiable"
+    return support
