@@ -14,10 +14,21 @@ _abi.register(
             "opwright_kernels.identity",
             "CheckNumerics CheckNumericsV2 Const EnsureShape Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
         ),
+        ("._ops.linalg_einsum", "opwright_kernels.linalg_einsum", "Einsum"),
         (
             "._ops.math_reduce",
             "opwright_kernels.math_reduce",
             "All Any ArgMax ArgMin EuclideanNorm Max Mean Min Prod Sum",
+        ),
+        (
+            "._ops.random_stateful",
+            "opwright_kernels.random_stateful",
+            "Multinomial RandomShuffle RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal",
+        ),
+        (
+            "._ops.random_stateless",
+            "opwright_kernels.random_stateless",
+            "StatelessMultinomial StatelessRandomGetAlg StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessShuffle StatelessTruncatedNormal StatelessTruncatedNormalV2",
         ),
         (
             "._ops.state_optimizer_apply",
@@ -47,14 +58,17 @@ __all__ = [
     "argmin",
     "const",
     "debugging",
+    "einsum",
     "ensure_shape",
     "identity",
     "identity_n",
     "legacy",
+    "linalg",
     "math",
     "no_op",
     "placeholder",
     "placeholder_with_default",
+    "random",
     "raw_ops",
     "reduce_all",
     "reduce_any",
@@ -77,14 +91,17 @@ _exports = _abi.Exports(
     argmin = ._ops.math_reduce:arg_min
     const = ._ops.identity:const
     debugging = .debugging
+    einsum = ._ops.linalg_einsum:einsum
     ensure_shape = ._ops.identity:ensure_shape
     identity = ._ops.identity:identity
     identity_n = ._ops.identity:identity_n
     legacy = .legacy
+    linalg = .linalg
     math = .math
     no_op = ._ops.identity:no_op
     placeholder = ._ops.identity:placeholder
     placeholder_with_default = ._ops.identity:placeholder_with_default
+    random = .random
     raw_ops = .raw_ops
     reduce_all = ._ops.math_reduce:all
     reduce_any = ._ops.math_reduce:any
@@ -101,7 +118,7 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
-    from . import debugging, legacy, math, raw_ops, state, train
+    from . import debugging, legacy, linalg, math, random, raw_ops, state, train
     from ._ops.identity import (
         const,
         ensure_shape,
@@ -113,6 +130,7 @@ if _typing.TYPE_CHECKING:
         snapshot,
         stop_gradient,
     )
+    from ._ops.linalg_einsum import einsum
     from ._ops.math_reduce import (
         all as reduce_all,
         any as reduce_any,

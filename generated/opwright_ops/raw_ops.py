@@ -36,6 +36,7 @@ __all__ = [
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
     "DisableCopyOnRead",
+    "Einsum",
     "EnsureShape",
     "EuclideanNorm",
     "Identity",
@@ -44,12 +45,17 @@ __all__ = [
     "Max",
     "Mean",
     "Min",
+    "Multinomial",
     "NoOp",
     "Placeholder",
     "PlaceholderV2",
     "PlaceholderWithDefault",
     "PreventGradient",
     "Prod",
+    "RandomShuffle",
+    "RandomStandardNormal",
+    "RandomUniform",
+    "RandomUniformInt",
     "ReadVariableOp",
     "ResourceApplyAdaMax",
     "ResourceApplyAdadelta",
@@ -89,9 +95,25 @@ __all__ = [
     "SparseApplyProximalAdagrad",
     "SparseApplyProximalGradientDescent",
     "SparseApplyRMSProp",
+    "StatelessMultinomial",
+    "StatelessRandomGetAlg",
+    "StatelessRandomGetKeyCounter",
+    "StatelessRandomGetKeyCounterAlg",
+    "StatelessRandomNormal",
+    "StatelessRandomNormalV2",
+    "StatelessRandomUniform",
+    "StatelessRandomUniformFullInt",
+    "StatelessRandomUniformFullIntV2",
+    "StatelessRandomUniformInt",
+    "StatelessRandomUniformIntV2",
+    "StatelessRandomUniformV2",
+    "StatelessShuffle",
+    "StatelessTruncatedNormal",
+    "StatelessTruncatedNormalV2",
     "StopGradient",
     "Sum",
     "TemporaryVariable",
+    "TruncatedNormal",
     "VarHandleOp",
     "VarIsInitializedOp",
     "Variable",
@@ -133,6 +155,7 @@ _exports = _abi.Exports(
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
+    Einsum = ._ops.linalg_einsum:einsum
     EnsureShape = ._ops.identity:ensure_shape
     EuclideanNorm = ._ops.math_reduce:euclidean_norm
     Identity = ._ops.identity:identity
@@ -141,12 +164,17 @@ _exports = _abi.Exports(
     Max = ._ops.math_reduce:max
     Mean = ._ops.math_reduce:mean
     Min = ._ops.math_reduce:min
+    Multinomial = ._ops.random_stateful:multinomial
     NoOp = ._ops.identity:no_op
     Placeholder = ._ops.identity:placeholder
     PlaceholderV2 = ._ops.identity:placeholder_v2
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
     PreventGradient = ._ops.identity:prevent_gradient
     Prod = ._ops.math_reduce:prod
+    RandomShuffle = ._ops.random_stateful:random_shuffle
+    RandomStandardNormal = ._ops.random_stateful:random_standard_normal
+    RandomUniform = ._ops.random_stateful:random_uniform
+    RandomUniformInt = ._ops.random_stateful:random_uniform_int
     ReadVariableOp = ._ops.state_variable:read_variable_op
     ResourceApplyAdaMax = ._ops.state_optimizer_resource:resource_apply_ada_max
     ResourceApplyAdadelta = ._ops.state_optimizer_resource:resource_apply_adadelta
@@ -186,9 +214,25 @@ _exports = _abi.Exports(
     SparseApplyProximalAdagrad = ._ops.state_optimizer_sparse:sparse_apply_proximal_adagrad
     SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
+    StatelessMultinomial = ._ops.random_stateless:stateless_multinomial
+    StatelessRandomGetAlg = ._ops.random_stateless:stateless_random_get_alg
+    StatelessRandomGetKeyCounter = ._ops.random_stateless:stateless_random_get_key_counter
+    StatelessRandomGetKeyCounterAlg = ._ops.random_stateless:stateless_random_get_key_counter_alg
+    StatelessRandomNormal = ._ops.random_stateless:stateless_random_normal
+    StatelessRandomNormalV2 = ._ops.random_stateless:stateless_random_normal_v2
+    StatelessRandomUniform = ._ops.random_stateless:stateless_random_uniform
+    StatelessRandomUniformFullInt = ._ops.random_stateless:stateless_random_uniform_full_int
+    StatelessRandomUniformFullIntV2 = ._ops.random_stateless:stateless_random_uniform_full_int_v2
+    StatelessRandomUniformInt = ._ops.random_stateless:stateless_random_uniform_int
+    StatelessRandomUniformIntV2 = ._ops.random_stateless:stateless_random_uniform_int_v2
+    StatelessRandomUniformV2 = ._ops.random_stateless:stateless_random_uniform_v2
+    StatelessShuffle = ._ops.random_stateless:stateless_shuffle
+    StatelessTruncatedNormal = ._ops.random_stateless:stateless_truncated_normal
+    StatelessTruncatedNormalV2 = ._ops.random_stateless:stateless_truncated_normal_v2
     StopGradient = ._ops.identity:stop_gradient
     Sum = ._ops.math_reduce:sum
     TemporaryVariable = ._ops.state_variable:temporary_variable
+    TruncatedNormal = ._ops.random_stateful:truncated_normal
     VarHandleOp = ._ops.state_variable:var_handle_op
     VarIsInitializedOp = ._ops.state_variable:var_is_initialized_op
     Variable = ._ops.state_variable:variable
@@ -213,6 +257,7 @@ if _typing.TYPE_CHECKING:
         snapshot as Snapshot,
         stop_gradient as StopGradient,
     )
+    from ._ops.linalg_einsum import einsum as Einsum
     from ._ops.math_reduce import (
         all as All,
         any as Any,
@@ -224,6 +269,31 @@ if _typing.TYPE_CHECKING:
         min as Min,
         prod as Prod,
         sum as Sum,
+    )
+    from ._ops.random_stateful import (
+        multinomial as Multinomial,
+        random_shuffle as RandomShuffle,
+        random_standard_normal as RandomStandardNormal,
+        random_uniform as RandomUniform,
+        random_uniform_int as RandomUniformInt,
+        truncated_normal as TruncatedNormal,
+    )
+    from ._ops.random_stateless import (
+        stateless_multinomial as StatelessMultinomial,
+        stateless_random_get_alg as StatelessRandomGetAlg,
+        stateless_random_get_key_counter as StatelessRandomGetKeyCounter,
+        stateless_random_get_key_counter_alg as StatelessRandomGetKeyCounterAlg,
+        stateless_random_normal as StatelessRandomNormal,
+        stateless_random_normal_v2 as StatelessRandomNormalV2,
+        stateless_random_uniform as StatelessRandomUniform,
+        stateless_random_uniform_full_int as StatelessRandomUniformFullInt,
+        stateless_random_uniform_full_int_v2 as StatelessRandomUniformFullIntV2,
+        stateless_random_uniform_int as StatelessRandomUniformInt,
+        stateless_random_uniform_int_v2 as StatelessRandomUniformIntV2,
+        stateless_random_uniform_v2 as StatelessRandomUniformV2,
+        stateless_shuffle as StatelessShuffle,
+        stateless_truncated_normal as StatelessTruncatedNormal,
+        stateless_truncated_normal_v2 as StatelessTruncatedNormalV2,
     )
     from ._ops.state_optimizer_apply import (
         apply_ada_max as ApplyAdaMax,

@@ -36,6 +36,7 @@ __all__ = [
     "sparse_apply_proximal_adagrad",
     "sparse_apply_proximal_gradient_descent",
     "sparse_apply_rms_prop",
+    "stateless_random_get_key_counter_alg",
     "temporary_variable",
     "variable",
     "variable_v1",
@@ -75,6 +76,7 @@ _exports = _abi.Exports(
     sparse_apply_proximal_adagrad = .._ops.state_optimizer_sparse:sparse_apply_proximal_adagrad
     sparse_apply_proximal_gradient_descent = .._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     sparse_apply_rms_prop = .._ops.state_optimizer_sparse:sparse_apply_rms_prop
+    stateless_random_get_key_counter_alg = .._ops.random_stateless:stateless_random_get_key_counter_alg
     temporary_variable = .._ops.state_variable:temporary_variable
     variable = .._ops.state_variable:variable_v2
     variable_v1 = .._ops.state_variable:variable
@@ -83,6 +85,7 @@ _exports = _abi.Exports(
 
 if _typing.TYPE_CHECKING:
     from .._ops.identity import placeholder_v2
+    from .._ops.random_stateless import stateless_random_get_key_counter_alg
     from .._ops.state_optimizer_apply import (
         apply_ada_max as apply_adamax,
         apply_adadelta,

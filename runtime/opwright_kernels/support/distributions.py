@@ -1,0 +1,134 @@
+"""Turns streams of random bits into numbers, word for word as TensorFlow's CPU kernels do."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+from opwright import Array, Shape
+from opwright_kernels.support.checks import require, require_rank, scalar
+from opwright_kernels.support.random_bits import Stream, words
+from opwright_kernels.support.shapes import Tensor, with_rank
+
+Sizes = tuple[int, ...]
+_FRACTION_BITS = {"bfloat16": 7, "float16": 10, "float32": 23}
+_TRUNCATED_BLOCKS_PER_VALUE = 64
+
+
+def _words_per_value(dtype: np.dtype[Any]) -> int:
+    return 2 if dtype.itemsize == 8 else 1
+
+
+def _words_for(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
+    return words(stream, count * _words_per_value(dtype))
+
+
+def fractions(bits: Array, dtype: np.dtype[Any]) -> Array:
+    """Numbers in [0, 1) from the words along the last axis, two for each float64."""
+    if dtype == np.float64:
+        return ((bits[..., ::2] & 0xFFFFF) * 2.0**32 + bits[..., 1::2]) * 2.0**-52
+    scale = 2 ** _FRACTION_BITS[dtype.name]
+    values = (bits & (scale - 1)).view(np.int32).astype(np.float32)
+    values *= 1 / scale
+    return values.astype(dtype, copy=False)
+
+
+def box_muller(bits: Array, dtype: np.dtype[Any]) -> Array:
+    """Normal numbers, a pair from each pair of fractions. Narrow floats stay float32."""
+    values = fractions(bits, dtype if dtype == np.float64 else np.dtype(np.float32))
+    radius = np.sqrt(-2 * np.log(np.maximum(values[..., ::2], 1e-7)))
+    angle = (values[..., 1::2] * np.float64(2 * np.pi)).astype(values.dtype)
+    values[..., ::2], values[..., 1::2] = radius * np.sin(angle), radius * np.cos(angle)
+    return values
+
+
+def uniform(stream: Stream, shape: Sizes, dtype: np.dtype[Any]) -> Array:
+    return fractions(_words_for(stream, math.prod(shape), dtype), dtype).reshape(shape)
+
+
+def normal(stream: Stream, shape: Sizes, dtype: np.dtype[Any]) -> Array:
+    count = math.prod(shape)
+    values = box_muller(_words_for(stream, count + count % 2, dtype), dtype)
+    return values[:count].astype(dtype, copy=False).reshape(shape)
+
+
+def truncated_normal(stream: Stream, shape: Sizes, dtype: np.dtype[Any]) -> Array:
+    """Each block's worth of values is drawn, by rejection, from its own stretch of the stream."""
+    count, width = math.prod(shape), 4 // _words_per_value(dtype)
+    groups = np.empty((-(-count // width), width), dtype)
+    filled, pending = np.zeros(len(groups), np.int8), np.arange(len(groups))
+    attempt = 0
+    while pending.size:
+        positions = pending * (width * _TRUNCATED_BLOCKS_PER_VALUE) + attempt
+        for candidates in box_muller(stream(positions), dtype).T:
+            fits = (np.abs(candidates) < 2) & (filled[pending] < width)
+            rows = pending[fits]
+            groups[rows, filled[rows]] = candidates[fits]
+            filled[rows] += 1
+        pending, attempt = pending[filled[pending] < width], attempt + 1
+    return groups.ravel()[:count].reshape(shape)
+
+
+def any_integers(stream: Stream, shape: Sizes, dtype: np.dtype[Any]) -> Array:
+    return _words_for(stream, math.prod(shape), dtype).view(dtype).reshape(shape)
+
+
+def integers(stream: Stream, shape: Sizes, minval: Array, maxval: Array) -> Array:
+    low, high = scalar(minval, "minval"), scalar(maxval, "maxval")
+    if 0 in shape:
+        return np.empty(shape, minval.dtype)
+    require(low < high, f"minval must be less than maxval, but they are {low} and {high}")
+    bits = any_integers(stream, (math.prod(shape),), np.dtype(f"u{minval.itemsize}"))
+    offsets: Array = (bits % (high - low)).view(minval.dtype)
+    return (offsets + minval).reshape(shape)
+
+
+def swap_count(value: Array) -> int:
+    """How many words a shuffle takes."""
+    return len(value) - 1 if value.size > 1 else 0
+
+
+def shuffled(stream: Stream, value: Array) -> Array:
+    """The Fisher-Yates shuffle, in which each swap depends on those before it."""
+    if not (count := swap_count(value)):
+        return value
+    places = np.arange(count)
+    partners = places + words(stream, count) % (len(value) - places)
+    order = list(range(len(value)))
+    for i, j in enumerate(partners.tolist()):
+        order[i], order[j] = order[j], order[i]
+    return value[order]
+
+
+def categorical_sizes(logits: Array, num_samples: Array) -> tuple[int, int]:
+    require_rank(logits, "logits", 2)
+    require(logits.shape[1], "logits must have at least one class")
+    count = scalar(num_samples, "num_samples")
+    require(count >= 0, f"num_samples must not be negative, but is {count}")
+    return len(logits), count
+
+
+def categorical(stream: Stream, logits: Array, shape: Sizes, dtype: np.dtype[Any]) -> Array:
+    logits = logits.astype(np.float64)
+    logits[~np.isfinite(logits)] = -np.inf
+    peaks = logits.max(1, keepdims=True, initial=np.finfo(np.float64).min)
+    totals = np.exp(logits - peaks).cumsum(1)
+    targets = uniform(stream, shape, logits.dtype) * totals[:, -1:]
+    # Complex numbers sort by their real part first, so one search serves all rows.
+    rows = np.arange(len(logits))[:, None]
+    found = np.searchsorted((rows + 1j * totals).ravel(), rows + 1j * targets, "right")
+    return (found - rows * logits.shape[1]).astype(dtype)
+
+
+def requested_shape(shape: Tensor, *_: Tensor) -> Shape:
+    """The shape function of an op that is told its shape by its first input."""
+    return ow.static_sizes(shape)
+
+
+def categorical_shape(logits: Tensor, num_samples: Tensor, *_: Tensor) -> Shape:
+    require_rank(num_samples, "num_samples", 0)
+    count = ow.static_value(num_samples)
+    return with_rank(logits, "logits", 2)[0], None if count is None else int(count)
