@@ -10,15 +10,60 @@ _abi.register(
     interface=1,
     families=[
         (
+            "._ops.bitwise",
+            "opwright_kernels.bitwise",
+            "BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift PopulationCount RightShift",
+        ),
+        (
             "._ops.identity",
             "opwright_kernels.identity",
             "CheckNumerics CheckNumericsV2 Const EnsureShape Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
         ),
         ("._ops.linalg_einsum", "opwright_kernels.linalg_einsum", "Einsum"),
         (
+            "._ops.math_arithmetic",
+            "opwright_kernels.math_arithmetic",
+            "AccumulateNV2 Add AddN AddV2 ClipByValue Maximum Minimum Mul MulNoNan NextAfter Pow SquaredDifference Sub Xlog1py Xlogy",
+        ),
+        (
+            "._ops.math_convert",
+            "opwright_kernels.math_convert",
+            "Angle Cast Complex ComplexAbs Conj Imag Real",
+        ),
+        (
+            "._ops.math_division",
+            "opwright_kernels.math_division",
+            "Div DivNoNan FloorDiv FloorMod Mod RealDiv TruncateDiv TruncateMod Xdivy",
+        ),
+        (
+            "._ops.math_logic",
+            "opwright_kernels.math_logic",
+            "ApproximateEqual Equal Greater GreaterEqual IsFinite IsInf IsNan Less LessEqual LogicalAnd LogicalNot LogicalOr NotEqual Select SelectV2",
+        ),
+        (
+            "._ops.math_matmul",
+            "opwright_kernels.math_matmul",
+            "BatchMatMul BatchMatMulV2 BatchMatMulV3 Cross MatMul SparseMatMul",
+        ),
+        (
             "._ops.math_reduce",
             "opwright_kernels.math_reduce",
             "All Any ArgMax ArgMin EuclideanNorm Max Mean Min Prod Sum",
+        ),
+        (
+            "._ops.math_sequence",
+            "opwright_kernels.math_sequence",
+            "Cumprod Cumsum CumulativeLogsumexp LinSpace Range",
+        ),
+        (
+            "._ops.math_trigonometry",
+            "opwright_kernels.math_trigonometry",
+            "Acos Acosh Asin Asinh Atan Atan2 Atanh Cos Cosh Sin Sinh Tan",
+        ),
+        (
+            "._ops.math_unary",
+            "opwright_kernels.math_unary",
+            "Abs Ceil Exp Expm1 Floor Inv InvGrad Log Log1p Neg Reciprocal ReciprocalGrad Rint Round Rsqrt RsqrtGrad Sigmoid SigmoidGrad Sign Sqrt SqrtGrad Square Tanh TanhGrad",
         ),
         (
             "._ops.random_stateful",
@@ -54,22 +99,61 @@ _abi.register(
 )
 
 __all__ = [
+    "abs",
+    "acos",
+    "acosh",
+    "add",
+    "add_n",
     "argmax",
     "argmin",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "bitwise",
+    "cast",
+    "clip_by_value",
+    "complex",
     "const",
+    "cos",
+    "cosh",
+    "cumsum",
     "debugging",
+    "divide",
     "einsum",
     "ensure_shape",
+    "equal",
+    "exp",
+    "floor",
+    "greater",
+    "greater_equal",
     "identity",
     "identity_n",
     "legacy",
+    "less",
+    "less_equal",
     "linalg",
+    "linspace",
+    "logical_and",
+    "logical_not",
+    "logical_or",
     "math",
+    "matmul",
+    "maximum",
+    "minimum",
+    "multiply",
+    "negative",
+    "nn",
     "no_op",
+    "not_equal",
     "placeholder",
     "placeholder_with_default",
+    "pow",
     "random",
+    "range",
     "raw_ops",
+    "realdiv",
     "reduce_all",
     "reduce_any",
     "reduce_max",
@@ -77,32 +161,84 @@ __all__ = [
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
+    "round",
+    "sigmoid",
+    "sign",
+    "sin",
+    "sinh",
     "snapshot",
+    "sqrt",
+    "square",
     "state",
     "stop_gradient",
+    "subtract",
+    "tan",
+    "tanh",
     "train",
+    "truncatediv",
+    "truncatemod",
+    "where",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    abs = ._ops.math_unary:abs
+    acos = ._ops.math_trigonometry:acos
+    acosh = ._ops.math_trigonometry:acosh
+    add = ._ops.math_arithmetic:add_v2
+    add_n = ._ops.math_arithmetic:add_n
     argmax = ._ops.math_reduce:arg_max
     argmin = ._ops.math_reduce:arg_min
+    asin = ._ops.math_trigonometry:asin
+    asinh = ._ops.math_trigonometry:asinh
+    atan = ._ops.math_trigonometry:atan
+    atan2 = ._ops.math_trigonometry:atan2
+    atanh = ._ops.math_trigonometry:atanh
+    bitwise = .bitwise
+    cast = ._ops.math_convert:cast
+    clip_by_value = ._ops.math_arithmetic:clip_by_value
+    complex = ._ops.math_convert:complex
     const = ._ops.identity:const
+    cos = ._ops.math_trigonometry:cos
+    cosh = ._ops.math_trigonometry:cosh
+    cumsum = ._ops.math_sequence:cumsum
     debugging = .debugging
+    divide = ._ops.math_division:real_div
     einsum = ._ops.linalg_einsum:einsum
     ensure_shape = ._ops.identity:ensure_shape
+    equal = ._ops.math_logic:equal
+    exp = ._ops.math_unary:exp
+    floor = ._ops.math_unary:floor
+    greater = ._ops.math_logic:greater
+    greater_equal = ._ops.math_logic:greater_equal
     identity = ._ops.identity:identity
     identity_n = ._ops.identity:identity_n
     legacy = .legacy
+    less = ._ops.math_logic:less
+    less_equal = ._ops.math_logic:less_equal
     linalg = .linalg
+    linspace = ._ops.math_sequence:lin_space
+    logical_and = ._ops.math_logic:logical_and
+    logical_not = ._ops.math_logic:logical_not
+    logical_or = ._ops.math_logic:logical_or
     math = .math
+    matmul = ._ops.math_matmul:mat_mul
+    maximum = ._ops.math_arithmetic:maximum
+    minimum = ._ops.math_arithmetic:minimum
+    multiply = ._ops.math_arithmetic:mul
+    negative = ._ops.math_unary:neg
+    nn = .nn
     no_op = ._ops.identity:no_op
+    not_equal = ._ops.math_logic:not_equal
     placeholder = ._ops.identity:placeholder
     placeholder_with_default = ._ops.identity:placeholder_with_default
+    pow = ._ops.math_arithmetic:pow
     random = .random
+    range = ._ops.math_sequence:range
     raw_ops = .raw_ops
+    realdiv = ._ops.math_division:real_div
     reduce_all = ._ops.math_reduce:all
     reduce_any = ._ops.math_reduce:any
     reduce_max = ._ops.math_reduce:max
@@ -110,15 +246,28 @@ _exports = _abi.Exports(
     reduce_min = ._ops.math_reduce:min
     reduce_prod = ._ops.math_reduce:prod
     reduce_sum = ._ops.math_reduce:sum
+    round = ._ops.math_unary:round
+    sigmoid = ._ops.math_unary:sigmoid
+    sign = ._ops.math_unary:sign
+    sin = ._ops.math_trigonometry:sin
+    sinh = ._ops.math_trigonometry:sinh
     snapshot = ._ops.identity:snapshot
+    sqrt = ._ops.math_unary:sqrt
+    square = ._ops.math_unary:square
     state = .state
     stop_gradient = ._ops.identity:stop_gradient
+    subtract = ._ops.math_arithmetic:sub
+    tan = ._ops.math_trigonometry:tan
+    tanh = ._ops.math_unary:tanh
     train = .train
+    truncatediv = ._ops.math_division:truncate_div
+    truncatemod = ._ops.math_division:truncate_mod
+    where = ._ops.math_logic:select_v2
     """,
 )
 
 if _typing.TYPE_CHECKING:
-    from . import debugging, legacy, linalg, math, random, raw_ops, state, train
+    from . import bitwise, debugging, legacy, linalg, math, nn, random, raw_ops, state, train
     from ._ops.identity import (
         const,
         ensure_shape,
@@ -131,6 +280,36 @@ if _typing.TYPE_CHECKING:
         stop_gradient,
     )
     from ._ops.linalg_einsum import einsum
+    from ._ops.math_arithmetic import (
+        add_n,
+        add_v2 as add,
+        clip_by_value,
+        maximum,
+        minimum,
+        mul as multiply,
+        pow,
+        sub as subtract,
+    )
+    from ._ops.math_convert import cast, complex
+    from ._ops.math_division import (
+        real_div as divide,
+        real_div as realdiv,
+        truncate_div as truncatediv,
+        truncate_mod as truncatemod,
+    )
+    from ._ops.math_logic import (
+        equal,
+        greater,
+        greater_equal,
+        less,
+        less_equal,
+        logical_and,
+        logical_not,
+        logical_or,
+        not_equal,
+        select_v2 as where,
+    )
+    from ._ops.math_matmul import mat_mul as matmul
     from ._ops.math_reduce import (
         all as reduce_all,
         any as reduce_any,
@@ -141,6 +320,33 @@ if _typing.TYPE_CHECKING:
         min as reduce_min,
         prod as reduce_prod,
         sum as reduce_sum,
+    )
+    from ._ops.math_sequence import cumsum, lin_space as linspace, range
+    from ._ops.math_trigonometry import (
+        acos,
+        acosh,
+        asin,
+        asinh,
+        atan,
+        atan2,
+        atanh,
+        cos,
+        cosh,
+        sin,
+        sinh,
+        tan,
+    )
+    from ._ops.math_unary import (
+        abs,
+        exp,
+        floor,
+        neg as negative,
+        round,
+        sigmoid,
+        sign,
+        sqrt,
+        square,
+        tanh,
     )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

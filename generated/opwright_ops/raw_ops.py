@@ -6,7 +6,15 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "Abs",
+    "AccumulateNV2",
+    "Acos",
+    "Acosh",
+    "Add",
+    "AddN",
+    "AddV2",
     "All",
+    "Angle",
     "Any",
     "ApplyAdaMax",
     "ApplyAdadelta",
@@ -21,42 +29,108 @@ __all__ = [
     "ApplyProximalAdagrad",
     "ApplyProximalGradientDescent",
     "ApplyRMSProp",
+    "ApproximateEqual",
     "ArgMax",
     "ArgMin",
+    "Asin",
+    "Asinh",
     "Assign",
     "AssignAdd",
     "AssignAddVariableOp",
     "AssignSub",
     "AssignSubVariableOp",
     "AssignVariableOp",
+    "Atan",
+    "Atan2",
+    "Atanh",
+    "BatchMatMul",
+    "BatchMatMulV2",
+    "BatchMatMulV3",
+    "BitwiseAnd",
+    "BitwiseOr",
+    "BitwiseXor",
+    "Cast",
+    "Ceil",
     "CheckNumerics",
     "CheckNumericsV2",
+    "ClipByValue",
+    "Complex",
+    "ComplexAbs",
+    "Conj",
     "Const",
+    "Cos",
+    "Cosh",
     "CountUpTo",
+    "Cross",
+    "Cumprod",
+    "Cumsum",
+    "CumulativeLogsumexp",
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
     "DisableCopyOnRead",
+    "Div",
+    "DivNoNan",
     "Einsum",
     "EnsureShape",
+    "Equal",
     "EuclideanNorm",
+    "Exp",
+    "Expm1",
+    "Floor",
+    "FloorDiv",
+    "FloorMod",
+    "Greater",
+    "GreaterEqual",
     "Identity",
     "IdentityN",
+    "Imag",
+    "Inv",
+    "InvGrad",
+    "Invert",
+    "IsFinite",
+    "IsInf",
+    "IsNan",
     "IsVariableInitialized",
+    "LeftShift",
+    "Less",
+    "LessEqual",
+    "LinSpace",
+    "Log",
+    "Log1p",
+    "LogicalAnd",
+    "LogicalNot",
+    "LogicalOr",
+    "MatMul",
     "Max",
+    "Maximum",
     "Mean",
     "Min",
+    "Minimum",
+    "Mod",
+    "Mul",
+    "MulNoNan",
     "Multinomial",
+    "Neg",
+    "NextAfter",
     "NoOp",
+    "NotEqual",
     "Placeholder",
     "PlaceholderV2",
     "PlaceholderWithDefault",
+    "PopulationCount",
+    "Pow",
     "PreventGradient",
     "Prod",
     "RandomShuffle",
     "RandomStandardNormal",
     "RandomUniform",
     "RandomUniformInt",
+    "Range",
     "ReadVariableOp",
+    "Real",
+    "RealDiv",
+    "Reciprocal",
+    "ReciprocalGrad",
     "ResourceApplyAdaMax",
     "ResourceApplyAdadelta",
     "ResourceApplyAdagrad",
@@ -84,6 +158,18 @@ __all__ = [
     "ResourceSparseApplyProximalAdagrad",
     "ResourceSparseApplyProximalGradientDescent",
     "ResourceSparseApplyRMSProp",
+    "RightShift",
+    "Rint",
+    "Round",
+    "Rsqrt",
+    "RsqrtGrad",
+    "Select",
+    "SelectV2",
+    "Sigmoid",
+    "SigmoidGrad",
+    "Sign",
+    "Sin",
+    "Sinh",
     "Snapshot",
     "SparseApplyAdadelta",
     "SparseApplyAdagrad",
@@ -95,6 +181,11 @@ __all__ = [
     "SparseApplyProximalAdagrad",
     "SparseApplyProximalGradientDescent",
     "SparseApplyRMSProp",
+    "SparseMatMul",
+    "Sqrt",
+    "SqrtGrad",
+    "Square",
+    "SquaredDifference",
     "StatelessMultinomial",
     "StatelessRandomGetAlg",
     "StatelessRandomGetKeyCounter",
@@ -111,21 +202,38 @@ __all__ = [
     "StatelessTruncatedNormal",
     "StatelessTruncatedNormalV2",
     "StopGradient",
+    "Sub",
     "Sum",
+    "Tan",
+    "Tanh",
+    "TanhGrad",
     "TemporaryVariable",
+    "TruncateDiv",
+    "TruncateMod",
     "TruncatedNormal",
     "VarHandleOp",
     "VarIsInitializedOp",
     "Variable",
     "VariableShape",
     "VariableV2",
+    "Xdivy",
+    "Xlog1py",
+    "Xlogy",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    Abs = ._ops.math_unary:abs
+    AccumulateNV2 = ._ops.math_arithmetic:accumulate_nv2
+    Acos = ._ops.math_trigonometry:acos
+    Acosh = ._ops.math_trigonometry:acosh
+    Add = ._ops.math_arithmetic:add
+    AddN = ._ops.math_arithmetic:add_n
+    AddV2 = ._ops.math_arithmetic:add_v2
     All = ._ops.math_reduce:all
+    Angle = ._ops.math_convert:angle
     Any = ._ops.math_reduce:any
     ApplyAdaMax = ._ops.state_optimizer_apply:apply_ada_max
     ApplyAdadelta = ._ops.state_optimizer_apply:apply_adadelta
@@ -140,42 +248,108 @@ _exports = _abi.Exports(
     ApplyProximalAdagrad = ._ops.state_optimizer_apply:apply_proximal_adagrad
     ApplyProximalGradientDescent = ._ops.state_optimizer_apply:apply_proximal_gradient_descent
     ApplyRMSProp = ._ops.state_optimizer_apply:apply_rms_prop
+    ApproximateEqual = ._ops.math_logic:approximate_equal
     ArgMax = ._ops.math_reduce:arg_max
     ArgMin = ._ops.math_reduce:arg_min
+    Asin = ._ops.math_trigonometry:asin
+    Asinh = ._ops.math_trigonometry:asinh
     Assign = ._ops.state_variable:assign
     AssignAdd = ._ops.state_variable:assign_add
     AssignAddVariableOp = ._ops.state_variable:assign_add_variable_op
     AssignSub = ._ops.state_variable:assign_sub
     AssignSubVariableOp = ._ops.state_variable:assign_sub_variable_op
     AssignVariableOp = ._ops.state_variable:assign_variable_op
+    Atan = ._ops.math_trigonometry:atan
+    Atan2 = ._ops.math_trigonometry:atan2
+    Atanh = ._ops.math_trigonometry:atanh
+    BatchMatMul = ._ops.math_matmul:batch_mat_mul
+    BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
+    BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
+    BitwiseAnd = ._ops.bitwise:bitwise_and
+    BitwiseOr = ._ops.bitwise:bitwise_or
+    BitwiseXor = ._ops.bitwise:bitwise_xor
+    Cast = ._ops.math_convert:cast
+    Ceil = ._ops.math_unary:ceil
     CheckNumerics = ._ops.identity:check_numerics
     CheckNumericsV2 = ._ops.identity:check_numerics_v2
+    ClipByValue = ._ops.math_arithmetic:clip_by_value
+    Complex = ._ops.math_convert:complex
+    ComplexAbs = ._ops.math_convert:complex_abs
+    Conj = ._ops.math_convert:conj
     Const = ._ops.identity:const
+    Cos = ._ops.math_trigonometry:cos
+    Cosh = ._ops.math_trigonometry:cosh
     CountUpTo = ._ops.state_variable:count_up_to
+    Cross = ._ops.math_matmul:cross
+    Cumprod = ._ops.math_sequence:cumprod
+    Cumsum = ._ops.math_sequence:cumsum
+    CumulativeLogsumexp = ._ops.math_sequence:cumulative_logsumexp
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
+    Div = ._ops.math_division:div
+    DivNoNan = ._ops.math_division:div_no_nan
     Einsum = ._ops.linalg_einsum:einsum
     EnsureShape = ._ops.identity:ensure_shape
+    Equal = ._ops.math_logic:equal
     EuclideanNorm = ._ops.math_reduce:euclidean_norm
+    Exp = ._ops.math_unary:exp
+    Expm1 = ._ops.math_unary:expm1
+    Floor = ._ops.math_unary:floor
+    FloorDiv = ._ops.math_division:floor_div
+    FloorMod = ._ops.math_division:floor_mod
+    Greater = ._ops.math_logic:greater
+    GreaterEqual = ._ops.math_logic:greater_equal
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
+    Imag = ._ops.math_convert:imag
+    Inv = ._ops.math_unary:inv
+    InvGrad = ._ops.math_unary:inv_grad
+    Invert = ._ops.bitwise:invert
+    IsFinite = ._ops.math_logic:is_finite
+    IsInf = ._ops.math_logic:is_inf
+    IsNan = ._ops.math_logic:is_nan
     IsVariableInitialized = ._ops.state_variable:is_variable_initialized
+    LeftShift = ._ops.bitwise:left_shift
+    Less = ._ops.math_logic:less
+    LessEqual = ._ops.math_logic:less_equal
+    LinSpace = ._ops.math_sequence:lin_space
+    Log = ._ops.math_unary:log
+    Log1p = ._ops.math_unary:log1p
+    LogicalAnd = ._ops.math_logic:logical_and
+    LogicalNot = ._ops.math_logic:logical_not
+    LogicalOr = ._ops.math_logic:logical_or
+    MatMul = ._ops.math_matmul:mat_mul
     Max = ._ops.math_reduce:max
+    Maximum = ._ops.math_arithmetic:maximum
     Mean = ._ops.math_reduce:mean
     Min = ._ops.math_reduce:min
+    Minimum = ._ops.math_arithmetic:minimum
+    Mod = ._ops.math_division:mod
+    Mul = ._ops.math_arithmetic:mul
+    MulNoNan = ._ops.math_arithmetic:mul_no_nan
     Multinomial = ._ops.random_stateful:multinomial
+    Neg = ._ops.math_unary:neg
+    NextAfter = ._ops.math_arithmetic:next_after
     NoOp = ._ops.identity:no_op
+    NotEqual = ._ops.math_logic:not_equal
     Placeholder = ._ops.identity:placeholder
     PlaceholderV2 = ._ops.identity:placeholder_v2
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
+    PopulationCount = ._ops.bitwise:population_count
+    Pow = ._ops.math_arithmetic:pow
     PreventGradient = ._ops.identity:prevent_gradient
     Prod = ._ops.math_reduce:prod
     RandomShuffle = ._ops.random_stateful:random_shuffle
     RandomStandardNormal = ._ops.random_stateful:random_standard_normal
     RandomUniform = ._ops.random_stateful:random_uniform
     RandomUniformInt = ._ops.random_stateful:random_uniform_int
+    Range = ._ops.math_sequence:range
     ReadVariableOp = ._ops.state_variable:read_variable_op
+    Real = ._ops.math_convert:real
+    RealDiv = ._ops.math_division:real_div
+    Reciprocal = ._ops.math_unary:reciprocal
+    ReciprocalGrad = ._ops.math_unary:reciprocal_grad
     ResourceApplyAdaMax = ._ops.state_optimizer_resource:resource_apply_ada_max
     ResourceApplyAdadelta = ._ops.state_optimizer_resource:resource_apply_adadelta
     ResourceApplyAdagrad = ._ops.state_optimizer_resource:resource_apply_adagrad
@@ -203,6 +377,18 @@ _exports = _abi.Exports(
     ResourceSparseApplyProximalAdagrad = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_adagrad
     ResourceSparseApplyProximalGradientDescent = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_gradient_descent
     ResourceSparseApplyRMSProp = ._ops.state_optimizer_resource:resource_sparse_apply_rms_prop
+    RightShift = ._ops.bitwise:right_shift
+    Rint = ._ops.math_unary:rint
+    Round = ._ops.math_unary:round
+    Rsqrt = ._ops.math_unary:rsqrt
+    RsqrtGrad = ._ops.math_unary:rsqrt_grad
+    Select = ._ops.math_logic:select
+    SelectV2 = ._ops.math_logic:select_v2
+    Sigmoid = ._ops.math_unary:sigmoid
+    SigmoidGrad = ._ops.math_unary:sigmoid_grad
+    Sign = ._ops.math_unary:sign
+    Sin = ._ops.math_trigonometry:sin
+    Sinh = ._ops.math_trigonometry:sinh
     Snapshot = ._ops.identity:snapshot
     SparseApplyAdadelta = ._ops.state_optimizer_sparse:sparse_apply_adadelta
     SparseApplyAdagrad = ._ops.state_optimizer_sparse:sparse_apply_adagrad
@@ -214,6 +400,11 @@ _exports = _abi.Exports(
     SparseApplyProximalAdagrad = ._ops.state_optimizer_sparse:sparse_apply_proximal_adagrad
     SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
+    SparseMatMul = ._ops.math_matmul:sparse_mat_mul
+    Sqrt = ._ops.math_unary:sqrt
+    SqrtGrad = ._ops.math_unary:sqrt_grad
+    Square = ._ops.math_unary:square
+    SquaredDifference = ._ops.math_arithmetic:squared_difference
     StatelessMultinomial = ._ops.random_stateless:stateless_multinomial
     StatelessRandomGetAlg = ._ops.random_stateless:stateless_random_get_alg
     StatelessRandomGetKeyCounter = ._ops.random_stateless:stateless_random_get_key_counter
@@ -230,18 +421,36 @@ _exports = _abi.Exports(
     StatelessTruncatedNormal = ._ops.random_stateless:stateless_truncated_normal
     StatelessTruncatedNormalV2 = ._ops.random_stateless:stateless_truncated_normal_v2
     StopGradient = ._ops.identity:stop_gradient
+    Sub = ._ops.math_arithmetic:sub
     Sum = ._ops.math_reduce:sum
+    Tan = ._ops.math_trigonometry:tan
+    Tanh = ._ops.math_unary:tanh
+    TanhGrad = ._ops.math_unary:tanh_grad
     TemporaryVariable = ._ops.state_variable:temporary_variable
+    TruncateDiv = ._ops.math_division:truncate_div
+    TruncateMod = ._ops.math_division:truncate_mod
     TruncatedNormal = ._ops.random_stateful:truncated_normal
     VarHandleOp = ._ops.state_variable:var_handle_op
     VarIsInitializedOp = ._ops.state_variable:var_is_initialized_op
     Variable = ._ops.state_variable:variable
     VariableShape = ._ops.state_variable:variable_shape
     VariableV2 = ._ops.state_variable:variable_v2
+    Xdivy = ._ops.math_division:xdivy
+    Xlog1py = ._ops.math_arithmetic:xlog1py
+    Xlogy = ._ops.math_arithmetic:xlogy
     """,
 )
 
 if _typing.TYPE_CHECKING:
+    from ._ops.bitwise import (
+        bitwise_and as BitwiseAnd,
+        bitwise_or as BitwiseOr,
+        bitwise_xor as BitwiseXor,
+        invert as Invert,
+        left_shift as LeftShift,
+        population_count as PopulationCount,
+        right_shift as RightShift,
+    )
     from ._ops.identity import (
         check_numerics as CheckNumerics,
         check_numerics_v2 as CheckNumericsV2,
@@ -258,6 +467,68 @@ if _typing.TYPE_CHECKING:
         stop_gradient as StopGradient,
     )
     from ._ops.linalg_einsum import einsum as Einsum
+    from ._ops.math_arithmetic import (
+        accumulate_nv2 as AccumulateNV2,
+        add as Add,
+        add_n as AddN,
+        add_v2 as AddV2,
+        clip_by_value as ClipByValue,
+        maximum as Maximum,
+        minimum as Minimum,
+        mul as Mul,
+        mul_no_nan as MulNoNan,
+        next_after as NextAfter,
+        pow as Pow,
+        squared_difference as SquaredDifference,
+        sub as Sub,
+        xlog1py as Xlog1py,
+        xlogy as Xlogy,
+    )
+    from ._ops.math_convert import (
+        angle as Angle,
+        cast as Cast,
+        complex as Complex,
+        complex_abs as ComplexAbs,
+        conj as Conj,
+        imag as Imag,
+        real as Real,
+    )
+    from ._ops.math_division import (
+        div as Div,
+        div_no_nan as DivNoNan,
+        floor_div as FloorDiv,
+        floor_mod as FloorMod,
+        mod as Mod,
+        real_div as RealDiv,
+        truncate_div as TruncateDiv,
+        truncate_mod as TruncateMod,
+        xdivy as Xdivy,
+    )
+    from ._ops.math_logic import (
+        approximate_equal as ApproximateEqual,
+        equal as Equal,
+        greater as Greater,
+        greater_equal as GreaterEqual,
+        is_finite as IsFinite,
+        is_inf as IsInf,
+        is_nan as IsNan,
+        less as Less,
+        less_equal as LessEqual,
+        logical_and as LogicalAnd,
+        logical_not as LogicalNot,
+        logical_or as LogicalOr,
+        not_equal as NotEqual,
+        select as Select,
+        select_v2 as SelectV2,
+    )
+    from ._ops.math_matmul import (
+        batch_mat_mul as BatchMatMul,
+        batch_mat_mul_v2 as BatchMatMulV2,
+        batch_mat_mul_v3 as BatchMatMulV3,
+        cross as Cross,
+        mat_mul as MatMul,
+        sparse_mat_mul as SparseMatMul,
+    )
     from ._ops.math_reduce import (
         all as All,
         any as Any,
@@ -269,6 +540,53 @@ if _typing.TYPE_CHECKING:
         min as Min,
         prod as Prod,
         sum as Sum,
+    )
+    from ._ops.math_sequence import (
+        cumprod as Cumprod,
+        cumsum as Cumsum,
+        cumulative_logsumexp as CumulativeLogsumexp,
+        lin_space as LinSpace,
+        range as Range,
+    )
+    from ._ops.math_trigonometry import (
+        acos as Acos,
+        acosh as Acosh,
+        asin as Asin,
+        asinh as Asinh,
+        atan as Atan,
+        atan2 as Atan2,
+        atanh as Atanh,
+        cos as Cos,
+        cosh as Cosh,
+        sin as Sin,
+        sinh as Sinh,
+        tan as Tan,
+    )
+    from ._ops.math_unary import (
+        abs as Abs,
+        ceil as Ceil,
+        exp as Exp,
+        expm1 as Expm1,
+        floor as Floor,
+        inv as Inv,
+        inv_grad as InvGrad,
+        log as Log,
+        log1p as Log1p,
+        neg as Neg,
+        reciprocal as Reciprocal,
+        reciprocal_grad as ReciprocalGrad,
+        rint as Rint,
+        round as Round,
+        rsqrt as Rsqrt,
+        rsqrt_grad as RsqrtGrad,
+        sigmoid as Sigmoid,
+        sigmoid_grad as SigmoidGrad,
+        sign as Sign,
+        sqrt as Sqrt,
+        sqrt_grad as SqrtGrad,
+        square as Square,
+        tanh as Tanh,
+        tanh_grad as TanhGrad,
     )
     from ._ops.random_stateful import (
         multinomial as Multinomial,

@@ -6,6 +6,7 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "add",
     "apply_adadelta",
     "apply_adagrad",
     "apply_adagrad_v1",
@@ -22,10 +23,16 @@ __all__ = [
     "assign",
     "assign_add",
     "assign_sub",
+    "batch_matmul",
     "count_up_to",
     "destroy_temporary_variable",
+    "div",
+    "inv",
+    "inv_grad",
     "is_variable_initialized",
+    "mod",
     "placeholder_v2",
+    "select",
     "sparse_apply_adadelta",
     "sparse_apply_adagrad",
     "sparse_apply_adagrad_v1",
@@ -46,6 +53,7 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
+    add = .._ops.math_arithmetic:add
     apply_adadelta = .._ops.state_optimizer_apply:apply_adadelta
     apply_adagrad = .._ops.state_optimizer_apply:apply_adagrad_v2
     apply_adagrad_v1 = .._ops.state_optimizer_apply:apply_adagrad
@@ -62,10 +70,16 @@ _exports = _abi.Exports(
     assign = .._ops.state_variable:assign
     assign_add = .._ops.state_variable:assign_add
     assign_sub = .._ops.state_variable:assign_sub
+    batch_matmul = .._ops.math_matmul:batch_mat_mul
     count_up_to = .._ops.state_variable:count_up_to
     destroy_temporary_variable = .._ops.state_variable:destroy_temporary_variable
+    div = .._ops.math_division:div
+    inv = .._ops.math_unary:inv
+    inv_grad = .._ops.math_unary:inv_grad
     is_variable_initialized = .._ops.state_variable:is_variable_initialized
+    mod = .._ops.math_division:mod
     placeholder_v2 = .._ops.identity:placeholder_v2
+    select = .._ops.math_logic:select
     sparse_apply_adadelta = .._ops.state_optimizer_sparse:sparse_apply_adadelta
     sparse_apply_adagrad = .._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
     sparse_apply_adagrad_v1 = .._ops.state_optimizer_sparse:sparse_apply_adagrad
@@ -85,6 +99,11 @@ _exports = _abi.Exports(
 
 if _typing.TYPE_CHECKING:
     from .._ops.identity import placeholder_v2
+    from .._ops.math_arithmetic import add
+    from .._ops.math_division import div, mod
+    from .._ops.math_logic import select
+    from .._ops.math_matmul import batch_mat_mul as batch_matmul
+    from .._ops.math_unary import inv, inv_grad
     from .._ops.random_stateless import stateless_random_get_key_counter_alg
     from .._ops.state_optimizer_apply import (
         apply_ada_max as apply_adamax,

@@ -5,17 +5,29 @@ import typing as _typing
 
 from opwright import abi as _abi
 
-__all__ = ["einsum"]
+__all__ = ["batch_matmul", "cross", "einsum", "matmul", "mixed_batch_matmul", "sparse_matmul"]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    batch_matmul = .._ops.math_matmul:batch_mat_mul_v2
+    cross = .._ops.math_matmul:cross
     einsum = .._ops.linalg_einsum:einsum
+    matmul = .._ops.math_matmul:mat_mul
+    mixed_batch_matmul = .._ops.math_matmul:batch_mat_mul_v3
+    sparse_matmul = .._ops.math_matmul:sparse_mat_mul
     """,
 )
 
 if _typing.TYPE_CHECKING:
     from .._ops.linalg_einsum import einsum
+    from .._ops.math_matmul import (
+        batch_mat_mul_v2 as batch_matmul,
+        batch_mat_mul_v3 as mixed_batch_matmul,
+        cross,
+        mat_mul as matmul,
+        sparse_mat_mul as sparse_matmul,
+    )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

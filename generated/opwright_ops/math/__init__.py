@@ -6,8 +6,63 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "abs",
+    "accumulate_n",
+    "acos",
+    "acosh",
+    "add",
+    "add_n",
+    "angle",
+    "approximate_equal",
     "argmax",
     "argmin",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "ceil",
+    "clip_by_value",
+    "complex_abs",
+    "conj",
+    "cos",
+    "cosh",
+    "cumprod",
+    "cumsum",
+    "cumulative_logsumexp",
+    "divide",
+    "divide_no_nan",
+    "equal",
+    "exp",
+    "expm1",
+    "floor",
+    "floordiv",
+    "floormod",
+    "greater",
+    "greater_equal",
+    "imag",
+    "is_finite",
+    "is_inf",
+    "is_nan",
+    "less",
+    "less_equal",
+    "log",
+    "log1p",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "maximum",
+    "minimum",
+    "mod",
+    "multiply",
+    "multiply_no_nan",
+    "negative",
+    "nextafter",
+    "not_equal",
+    "pow",
+    "real",
+    "reciprocal",
+    "reciprocal_grad",
     "reduce_all",
     "reduce_any",
     "reduce_euclidean_norm",
@@ -16,14 +71,91 @@ __all__ = [
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
+    "rint",
+    "round",
+    "rsqrt",
+    "rsqrt_grad",
+    "sigmoid",
+    "sigmoid_grad",
+    "sign",
+    "sin",
+    "sinh",
+    "sqrt",
+    "sqrt_grad",
+    "square",
+    "squared_difference",
+    "subtract",
+    "tan",
+    "tanh",
+    "tanh_grad",
+    "truncatediv",
+    "truncatemod",
+    "xdivy",
+    "xlog1py",
+    "xlogy",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    abs = .._ops.math_unary:abs
+    accumulate_n = .._ops.math_arithmetic:accumulate_nv2
+    acos = .._ops.math_trigonometry:acos
+    acosh = .._ops.math_trigonometry:acosh
+    add = .._ops.math_arithmetic:add_v2
+    add_n = .._ops.math_arithmetic:add_n
+    angle = .._ops.math_convert:angle
+    approximate_equal = .._ops.math_logic:approximate_equal
     argmax = .._ops.math_reduce:arg_max
     argmin = .._ops.math_reduce:arg_min
+    asin = .._ops.math_trigonometry:asin
+    asinh = .._ops.math_trigonometry:asinh
+    atan = .._ops.math_trigonometry:atan
+    atan2 = .._ops.math_trigonometry:atan2
+    atanh = .._ops.math_trigonometry:atanh
+    ceil = .._ops.math_unary:ceil
+    clip_by_value = .._ops.math_arithmetic:clip_by_value
+    complex_abs = .._ops.math_convert:complex_abs
+    conj = .._ops.math_convert:conj
+    cos = .._ops.math_trigonometry:cos
+    cosh = .._ops.math_trigonometry:cosh
+    cumprod = .._ops.math_sequence:cumprod
+    cumsum = .._ops.math_sequence:cumsum
+    cumulative_logsumexp = .._ops.math_sequence:cumulative_logsumexp
+    divide = .._ops.math_division:real_div
+    divide_no_nan = .._ops.math_division:div_no_nan
+    equal = .._ops.math_logic:equal
+    exp = .._ops.math_unary:exp
+    expm1 = .._ops.math_unary:expm1
+    floor = .._ops.math_unary:floor
+    floordiv = .._ops.math_division:floor_div
+    floormod = .._ops.math_division:floor_mod
+    greater = .._ops.math_logic:greater
+    greater_equal = .._ops.math_logic:greater_equal
+    imag = .._ops.math_convert:imag
+    is_finite = .._ops.math_logic:is_finite
+    is_inf = .._ops.math_logic:is_inf
+    is_nan = .._ops.math_logic:is_nan
+    less = .._ops.math_logic:less
+    less_equal = .._ops.math_logic:less_equal
+    log = .._ops.math_unary:log
+    log1p = .._ops.math_unary:log1p
+    logical_and = .._ops.math_logic:logical_and
+    logical_not = .._ops.math_logic:logical_not
+    logical_or = .._ops.math_logic:logical_or
+    maximum = .._ops.math_arithmetic:maximum
+    minimum = .._ops.math_arithmetic:minimum
+    mod = .._ops.math_division:floor_mod
+    multiply = .._ops.math_arithmetic:mul
+    multiply_no_nan = .._ops.math_arithmetic:mul_no_nan
+    negative = .._ops.math_unary:neg
+    nextafter = .._ops.math_arithmetic:next_after
+    not_equal = .._ops.math_logic:not_equal
+    pow = .._ops.math_arithmetic:pow
+    real = .._ops.math_convert:real
+    reciprocal = .._ops.math_unary:reciprocal
+    reciprocal_grad = .._ops.math_unary:reciprocal_grad
     reduce_all = .._ops.math_reduce:all
     reduce_any = .._ops.math_reduce:any
     reduce_euclidean_norm = .._ops.math_reduce:euclidean_norm
@@ -32,10 +164,74 @@ _exports = _abi.Exports(
     reduce_min = .._ops.math_reduce:min
     reduce_prod = .._ops.math_reduce:prod
     reduce_sum = .._ops.math_reduce:sum
+    rint = .._ops.math_unary:rint
+    round = .._ops.math_unary:round
+    rsqrt = .._ops.math_unary:rsqrt
+    rsqrt_grad = .._ops.math_unary:rsqrt_grad
+    sigmoid = .._ops.math_unary:sigmoid
+    sigmoid_grad = .._ops.math_unary:sigmoid_grad
+    sign = .._ops.math_unary:sign
+    sin = .._ops.math_trigonometry:sin
+    sinh = .._ops.math_trigonometry:sinh
+    sqrt = .._ops.math_unary:sqrt
+    sqrt_grad = .._ops.math_unary:sqrt_grad
+    square = .._ops.math_unary:square
+    squared_difference = .._ops.math_arithmetic:squared_difference
+    subtract = .._ops.math_arithmetic:sub
+    tan = .._ops.math_trigonometry:tan
+    tanh = .._ops.math_unary:tanh
+    tanh_grad = .._ops.math_unary:tanh_grad
+    truncatediv = .._ops.math_division:truncate_div
+    truncatemod = .._ops.math_division:truncate_mod
+    xdivy = .._ops.math_division:xdivy
+    xlog1py = .._ops.math_arithmetic:xlog1py
+    xlogy = .._ops.math_arithmetic:xlogy
     """,
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.math_arithmetic import (
+        accumulate_nv2 as accumulate_n,
+        add_n,
+        add_v2 as add,
+        clip_by_value,
+        maximum,
+        minimum,
+        mul as multiply,
+        mul_no_nan as multiply_no_nan,
+        next_after as nextafter,
+        pow,
+        squared_difference,
+        sub as subtract,
+        xlog1py,
+        xlogy,
+    )
+    from .._ops.math_convert import angle, complex_abs, conj, imag, real
+    from .._ops.math_division import (
+        div_no_nan as divide_no_nan,
+        floor_div as floordiv,
+        floor_mod as floormod,
+        floor_mod as mod,
+        real_div as divide,
+        truncate_div as truncatediv,
+        truncate_mod as truncatemod,
+        xdivy,
+    )
+    from .._ops.math_logic import (
+        approximate_equal,
+        equal,
+        greater,
+        greater_equal,
+        is_finite,
+        is_inf,
+        is_nan,
+        less,
+        less_equal,
+        logical_and,
+        logical_not,
+        logical_or,
+        not_equal,
+    )
     from .._ops.math_reduce import (
         all as reduce_all,
         any as reduce_any,
@@ -47,6 +243,45 @@ if _typing.TYPE_CHECKING:
         min as reduce_min,
         prod as reduce_prod,
         sum as reduce_sum,
+    )
+    from .._ops.math_sequence import cumprod, cumsum, cumulative_logsumexp
+    from .._ops.math_trigonometry import (
+        acos,
+        acosh,
+        asin,
+        asinh,
+        atan,
+        atan2,
+        atanh,
+        cos,
+        cosh,
+        sin,
+        sinh,
+        tan,
+    )
+    from .._ops.math_unary import (
+        abs,
+        ceil,
+        exp,
+        expm1,
+        floor,
+        log,
+        log1p,
+        neg as negative,
+        reciprocal,
+        reciprocal_grad,
+        rint,
+        round,
+        rsqrt,
+        rsqrt_grad,
+        sigmoid,
+        sigmoid_grad,
+        sign,
+        sqrt,
+        sqrt_grad,
+        square,
+        tanh,
+        tanh_grad,
     )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

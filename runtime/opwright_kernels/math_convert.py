@@ -1,0 +1,114 @@
+"""Conversions between dtypes, and between complex numbers and their parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array
+from opwright_kernels.support.elementwise import (
+    Kernel,
+    per_input,
+    register_elementwise,
+)
+from opwright_kernels.support.gradients import (
+    Gradients,
+)
+from opwright_kernels.support.numbers import is_narrow_float
+from opwright_kernels.support.shapes import (
+    Tensor,
+    like_first,
+)
+
+_INEXACT = ("float", "complex")
+
+
+@ow.kernel("Cast")
+def cast(x: Array, *, SrcT: ow.DType[Any], DstT: ow.DType[Any], Truncate: bool) -> Array:
+    if SrcT is DstT:
+        return x
+    if x.dtype.hasobject or DstT.numpy.hasobject:
+        raise ow.UnimplementedError(f"{SrcT} cannot be cast to {DstT}")
+    if SrcT.kind == "complex" and DstT.kind != "complex":
+        x = x.real
+    if Truncate and SrcT.kind in _INEXACT and DstT.kind in _INEXACT:
+        x = _truncated(x, DstT.numpy)
+    # Narrow dtypes convert by way of float32, as in TensorFlow; not all pairs have a direct way.
+    if is_narrow_float(DstT.numpy) or is_narrow_float(x.dtype):
+        x = x.astype(np.float32, copy=False)
+    elif SrcT.kind == "int" and x.dtype.kind not in "iu":
+        x = x.astype(np.int8)
+    return x.astype(DstT.numpy, copy=False)
+
+
+def _truncated(x: Array, dtype: np.dtype[Any]) -> Array:
+    """Clears the digits that a narrower float has no room for."""
+    import ml_dtypes
+
+    if x.dtype.kind == "c":
+        return from_parts(_truncated(x.real, dtype), _truncated(x.imag, dtype), Tout=x.dtype)
+    extra = max(ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(dtype).nmant, 0)
+    bits = np.asarray(x.view(f"u{x.itemsize}") >> extra << extra)
+    return np.where(np.isnan(x), x, bits.view(x.dtype))
+
+
+@ow.gradient("Cast")
+def cast_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    dtype = op.inputs[0].dtype
+    return [dy.astype(dtype) if dtype.kind in _INEXACT and dy.dtype.kind in _INEXACT else None]
+
+
+def from_parts(real: Array, imag: Array, *, Tout: Any) -> Array:
+    # `real + 1j * imag` would make an infinite imaginary part spoil the real one.
+    result = np.empty(np.broadcast_shapes(real.shape, imag.shape), Tout)
+    result.real, result.imag = real, imag
+    return result
+
+
+def _real_valued(function: Kernel) -> Kernel:
+    return lambda x, *, Tout: function(x).astype(Tout, copy=False)
+
+
+ow.shape_function("Cast")(like_first)
+register_elementwise(
+    {
+        "Complex": from_parts,
+        "Real": _real_valued(np.real),
+        "Imag": _real_valued(np.imag),
+        "Angle": _real_valued(np.angle),
+        "ComplexAbs": _real_valued(np.absolute),
+        "Conj": np.conjugate,
+    }
+)
+
+
+@ow.gradient("Complex")
+def from_parts_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    dtype = op.inputs[0].dtype
+    return per_input(
+        op, lambda: ops.math.real(dy, Tout=dtype), lambda: ops.math.imag(dy, Tout=dtype)
+    )
+
+
+# For each real function of a complex number, the direction and the rate of its steepest rise.
+_ASCENTS: dict[str, Callable[[Tensor, Tensor], Tensor | complex]] = {
+    "Real": lambda x, y: 1,
+    "Imag": lambda x, y: 1j,
+    "Angle": lambda x, y: 1j / ops.math.conj(x),
+    "ComplexAbs": lambda x, y: ops.math.divide_no_nan(x, y.astype(x.dtype)),
+}
+
+
+@ow.gradient(*_ASCENTS)
+def real_valued_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    x = op.inputs[0]
+    return [dy.astype(x.dtype) * _ASCENTS[op.type](x, op.outputs[0])]
+
+
+@ow.gradient("Conj")
+def conjugate_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return [ops.math.conj(dy)]

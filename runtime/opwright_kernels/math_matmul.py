@@ -1,0 +1,178 @@
+"""Products of matrices and of vectors."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import (
+    Shaped,
+    require,
+    require_min_rank,
+    require_rank,
+)
+from opwright_kernels.support.elementwise import (
+    per_input,
+)
+from opwright_kernels.support.gradients import (
+    Gradients,
+    conjugate,
+)
+from opwright_kernels.support.numbers import in_float32, widened
+from opwright_kernels.support.shapes import (
+    Size,
+    Tensor,
+    broadcast,
+    joined,
+    merge,
+    merge_sizes,
+    part,
+)
+
+
+def _product_shape(x: Shaped, y: Shaped, flip_x: bool, flip_y: bool) -> tuple[Size, Size]:
+    rows, inner_x = (part(x.shape, -2) or (None, None))[:: -1 if flip_x else 1]
+    inner_y, columns = (part(y.shape, -2) or (None, None))[:: -1 if flip_y else 1]
+    merge_sizes(inner_x, inner_y, what=f"the inner sizes of {x.shape} and {y.shape}")
+    return rows, columns
+
+
+def _for_blas(x: Array) -> Array:
+    """Copies a view that BLAS cannot walk, for which NumPy would fall back on a slow loop."""
+    strides = x.strides[-2:]
+    return widened(x if min(strides) == x.itemsize else np.ascontiguousarray(x))
+
+
+def _product(x: Array, y: Array) -> Array:
+    if x.ndim > 2 and y.ndim == 2:  # One large product is faster than a stack of small ones.
+        rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+        return _product(rows, y).reshape(*x.shape[:-1], y.shape[1])
+    return np.matmul(_for_blas(x), _for_blas(y)).astype(x.dtype, copy=False)
+
+
+@ow.shape_function("MatMul", "SparseMatMul")
+def matmul_shape(a: Shaped, b: Shaped, *, transpose_a: bool, transpose_b: bool) -> Shape:
+    require_rank(a, "a", 2)
+    require_rank(b, "b", 2)
+    return _product_shape(a, b, transpose_a, transpose_b)
+
+
+@ow.kernel("MatMul")
+def matmul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    left, right = a.T if transpose_a else a, b.T if transpose_b else b
+    if not (a.ndim == b.ndim == 2 and left.shape[1] == right.shape[0]):
+        matmul_shape(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+    return _product(left, right)
+
+
+@ow.kernel("SparseMatMul")
+def sparse_matmul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    return matmul(widened(a), widened(b), transpose_a=transpose_a, transpose_b=transpose_b)
+
+
+@ow.gradient("MatMul", "SparseMatMul")
+def matmul_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
+    a, b = (conjugate(_as(x, dz)) for x in op.inputs)
+    attrs = op.attrs
+    flip_a, flip_b = attrs["transpose_a"], attrs["transpose_b"]
+
+    def times(x: Tensor, flip_x: bool, y: Tensor, flip_y: bool) -> Tensor:
+        return ops.matmul(x, y, transpose_a=flip_x, transpose_b=flip_y)
+
+    da = db = None
+    if op.needs[0]:
+        da = times(b, flip_b, dz, True) if flip_a else times(dz, False, b, not flip_b)
+        da = _as(da, op.inputs[0])
+    if op.needs[1]:
+        db = times(dz, True, a, flip_a) if flip_b else times(a, not flip_a, dz, False)
+        db = _as(db, op.inputs[1])
+    return da, db
+
+
+def _as(x: Tensor, like: Tensor) -> Tensor:
+    return x if x.dtype is like.dtype else x.astype(like.dtype)
+
+
+@ow.shape_function("BatchMatMulV2", "BatchMatMulV3")
+def batch_matmul_shape(x: Shaped, y: Shaped, *, adj_x: bool, adj_y: bool) -> Shape:
+    require_min_rank(x, "x", 2)
+    require_min_rank(y, "y", 2)
+    batch = broadcast(part(x.shape, 0, -2), part(y.shape, 0, -2))
+    return joined(batch, _product_shape(x, y, adj_x, adj_y))
+
+
+@ow.kernel("BatchMatMulV2")
+def batch_matmul(x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Array:
+    if min(x.ndim, y.ndim) < 2 or x.shape[-2 if adj_x else -1] != y.shape[-1 if adj_y else -2]:
+        batch_matmul_shape(x, y, adj_x=adj_x, adj_y=adj_y)
+    return _product(_adjoint(x) if adj_x else x, _adjoint(y) if adj_y else y)
+
+
+def _adjoint(x: Array) -> Array:
+    return x.mT.conj() if x.dtype.kind == "c" else x.mT
+
+
+@ow.kernel("BatchMatMulV3")
+def mixed_batch_matmul(
+    x: Array, y: Array, *, adj_x: bool, adj_y: bool, Tout: ow.DType[Any]
+) -> Array:
+    x, y = x.astype(Tout, copy=False), y.astype(Tout, copy=False)
+    return batch_matmul(x, y, adj_x=adj_x, adj_y=adj_y)
+
+
+@ow.shape_function("BatchMatMul")
+def paired_matmul_shape(x: Shaped, y: Shaped, *, adj_x: bool, adj_y: bool) -> Shape:
+    require_min_rank(x, "x", 2)
+    require_min_rank(y, "y", 2)
+    batch = merge(part(x.shape, 0, -2), part(y.shape, 0, -2), what="the leading axes of x and y")
+    return joined(batch, _product_shape(x, y, adj_x, adj_y))
+
+
+@ow.kernel("BatchMatMul")
+def paired_matmul(x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Array:
+    paired_matmul_shape(x, y, adj_x=adj_x, adj_y=adj_y)
+    return batch_matmul(x, y, adj_x=adj_x, adj_y=adj_y)
+
+
+@ow.gradient("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
+def batch_matmul_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
+    x, y = (_as(operand, dz) for operand in op.inputs)
+    adj_x, adj_y = op.attrs["adj_x"], op.attrs["adj_y"]
+
+    def times(left: Tensor, adj_left: bool, right: Tensor, adj_right: bool) -> Tensor:
+        return ops.linalg.batch_matmul(left, right, adj_x=adj_left, adj_y=adj_right)
+
+    def by_x() -> Tensor:
+        dx = times(y, adj_y, dz, True) if adj_x else times(dz, False, y, not adj_y)
+        return _as(dx, op.inputs[0])
+
+    def by_y() -> Tensor:
+        dy = times(dz, True, x, adj_x) if adj_y else times(x, not adj_x, dz, False)
+        return _as(dy, op.inputs[1])
+
+    return per_input(op, by_x, by_y)
+
+
+@ow.shape_function("Cross")
+def cross_shape(a: Shaped, b: Shaped) -> Shape:
+    shape = merge(a.shape, b.shape, what="the shapes of a and b")
+    require(part(shape, -1) in (None, (None,), (3,)), f"a must end in a size of 3, not be {shape}")
+    return joined(part(shape, 0, -1), [3])
+
+
+@ow.kernel("Cross")
+@in_float32
+def cross(a: Array, b: Array) -> Array:
+    cross_shape(a, b)
+    return np.cross(a, b)
+
+
+@ow.gradient("Cross")
+def cross_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
+    a, b = op.inputs
+    return ops.linalg.cross(b, dz), ops.linalg.cross(dz, a)

@@ -1,0 +1,150 @@
+"""Evenly spaced numbers, and running totals along an axis."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import (
+    axis_of,
+    require,
+    require_rank,
+    scalar,
+)
+from opwright_kernels.support.elementwise import (
+    Kernel,
+)
+from opwright_kernels.support.gradients import (
+    Gradients,
+    conjugate,
+)
+from opwright_kernels.support.numbers import in_float32, widened
+from opwright_kernels.support.shapes import (
+    Tensor,
+)
+
+
+def _range_length(start: Array, limit: Array, delta: Array) -> int:
+    bounds = {"start": start, "limit": limit, "delta": delta}
+    for name, x in bounds.items():
+        require(x.shape in ((), (1,)), f"{name} must be a scalar, but its shape is {x.shape}")
+    first, end, step = start.item(), limit.item(), delta.item()
+    require(step != 0, "delta must not be 0")
+    require(
+        first <= end if step > 0 else first >= end,
+        f"a delta of {step} does not lead from start {first} to limit {end}",
+    )
+    if start.dtype.kind in "iu":
+        return int(-((first - end) // step))
+    with np.errstate(all="ignore"):  # The dtype's own rounding decides about the last element.
+        steps = ((limit - start) / delta).item()
+    require(math.isfinite(steps), f"there are too many steps from start {first} to limit {end}")
+    return int(math.ceil(steps))
+
+
+@ow.kernel("Range")
+def range_(start: Array, limit: Array, delta: Array) -> Array:
+    steps = np.arange(_range_length(start, limit, delta)).astype(start.dtype, copy=False)
+    steps *= delta
+    steps += start
+    return steps
+
+
+@ow.shape_function("Range")
+def range_shape(start: Tensor, limit: Tensor, delta: Tensor) -> Shape:
+    known = [value for x in (start, limit, delta) if (value := ow.static_value(x)) is not None]
+    return (_range_length(*known) if len(known) == 3 else None,)
+
+
+def _count(num: Array) -> int:
+    count: int = scalar(num, "num")
+    require(count > 0, f"num must be at least 1, but is {count}")
+    return count
+
+
+@ow.kernel("LinSpace")
+@in_float32
+def linspace(start: Array, stop: Array, num: Array) -> Array:
+    require_rank(start, "start", 0)
+    require_rank(stop, "stop", 0)
+    count = _count(num)
+    values: Array = start + np.arange(count, dtype=start.dtype) * ((stop - start) / (count - 1))
+    values[-1], values[0] = stop, start
+    return values
+
+
+@ow.shape_function("LinSpace")
+def linspace_shape(start: Tensor, stop: Tensor, num: Tensor) -> Shape:
+    for name, x in {"start": start, "stop": stop, "num": num}.items():
+        require_rank(x, name, 0)
+    return (None if (count := ow.static_value(num)) is None else _count(count),)
+
+
+ow.not_differentiable("Range", "LinSpace")
+
+
+def _scan(combine: np.ufunc, initial: Callable[[Array], Any]) -> Kernel:
+    def kernel(x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
+        along = axis_of(scalar(axis, "axis"), x.ndim)
+        wide = widened(x)
+        result = np.empty(x.shape, wide.dtype)
+        source, target = (a.swapaxes(0, along)[:: -1 if reverse else 1] for a in (wide, result))
+        if exclusive:
+            target[:1] = initial(x)
+            source, target = source[:-1], target[1:]
+        combine.accumulate(source, 0, wide.dtype, target)
+        return result.astype(x.dtype, copy=False)
+
+    return kernel
+
+
+def _lowest_finite(x: Array) -> Any:
+    return np.nextafter(np.array(-np.inf, x.dtype), np.array(0, x.dtype))
+
+
+ow.kernel("Cumsum")(_scan(np.add, lambda x: 0))
+ow.kernel("Cumprod")(_scan(np.multiply, lambda x: 1))
+ow.kernel("CumulativeLogsumexp")(_scan(np.logaddexp, _lowest_finite))
+
+
+@ow.shape_function("Cumsum", "Cumprod", "CumulativeLogsumexp")
+def scan_shape(x: Tensor, axis: Tensor) -> Shape:
+    require_rank(axis, "axis", 0)
+    if x.ndim is not None and (given := ow.static_value(axis)) is not None:
+        axis_of(given.item(), x.ndim)
+    return x.shape
+
+
+def _backward(op: ow.OpCall, scan: Callable[..., Tensor], x: Tensor) -> Tensor:
+    """Scans the other way, which gathers at each position the outputs that depend on it."""
+    return scan(x, op.inputs[1], exclusive=op.attrs["exclusive"], reverse=not op.attrs["reverse"])
+
+
+@ow.gradient("Cumsum")
+def cumsum_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return _backward(op, ops.cumsum, dy), None
+
+
+@ow.gradient("Cumprod")
+def cumprod_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    totals = _backward(op, ops.cumsum, dy * conjugate(op.outputs[0]))
+    return ops.math.divide_no_nan(totals, conjugate(op.inputs[0])), None
+
+
+@ow.gradient("CumulativeLogsumexp")
+def cumulative_logsumexp_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    x, y = op.inputs[0], op.outputs[0]
+
+    def of_positive_part(dy: Tensor) -> Tensor:
+        # Sums of logarithms stay in range, but can hold only one sign at a time.
+        terms = ops.where(dy > 0, ops.math.log(ops.where(dy > 0, dy, 1)) - y, -np.inf)
+        terms = ops.maximum(terms, _lowest_finite(np.empty((), x.dtype)))
+        return ops.exp(_backward(op, ops.math.cumulative_logsumexp, terms) + x)
+
+    return of_positive_part(dy) - of_positive_part(-dy), None

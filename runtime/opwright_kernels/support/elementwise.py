@@ -1,0 +1,62 @@
+"""Registers tables of elementwise ops, and builds their gradients from derivatives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+from opwright import Array
+from opwright_kernels.support.gradients import Gradients, conjugate, unbroadcast
+from opwright_kernels.support.numbers import in_float32
+from opwright_kernels.support.shapes import Tensor, broadcast_inputs
+
+Kernel = Callable[..., Any]
+
+
+def register_elementwise(kernels: Mapping[str, Kernel]) -> None:
+    """Registers each op's kernel, and a shape function that broadcasts its inputs."""
+    for name, kernel in kernels.items():
+        ow.kernel(name)(kernel)
+    ow.shape_function(*kernels)(broadcast_inputs)
+
+
+def register_derivatives(derivatives: Mapping[str, Callable[[Tensor, Tensor], Tensor]]) -> None:
+    """Registers gradients of unary ops, given each derivative in terms of input and output."""
+
+    def gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+        return [dy * conjugate(derivatives[op.type](op.inputs[0], op.outputs[0]))]
+
+    ow.gradient(*derivatives)(gradient)
+
+
+def per_input(op: ow.OpCall, *gradients: Callable[[], Tensor] | None) -> Gradients:
+    """Works out the gradients that are needed, and sums each back to its input's shape."""
+    return [
+        unbroadcast(gradient(), x) if needed and gradient else None
+        for gradient, x, needed in zip(gradients, op.inputs, op.needs, strict=True)
+    ]
+
+
+def zero_where_zero(position: int, function: Kernel) -> Kernel:
+    """A binary kernel that gives 0 where one operand is 0, whatever the other is."""
+
+    def kernel(*operands: Array) -> Array:
+        result = np.asarray(function(*operands))
+        np.copyto(result, 0, where=operands[position] == 0)
+        return result
+
+    return in_float32(kernel)
+
+
+def real_only(kernel: Kernel) -> Kernel:
+    """For ops whose definition allows complex numbers, though they need an order."""
+
+    def run(x: Array, *others: Array) -> Any:
+        if x.dtype.kind == "c":
+            raise ow.UnimplementedError("complex numbers have no order; take their parts first")
+        return kernel(x, *others)
+
+    return run
