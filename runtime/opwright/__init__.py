@@ -36,6 +36,10 @@ if TYPE_CHECKING:
     from opwright._autodiff.custom import custom_gradient
     from opwright._autodiff.graph import gradients
     from opwright._autodiff.tape import GradientTape
+    from opwright._devices.device import Device, DeviceOp
+    from opwright._devices.placement import device, device_of, handle_of
+    from opwright._devices.profiler import Profiler
+    from opwright._devices.wrappers import Fallback, LoggingDevice
     from opwright._variable import Variable
 
 __all__ = [
@@ -47,12 +51,16 @@ __all__ = [
     "DTypeLike",
     "DataLossError",
     "DeadlineExceededError",
+    "Device",
+    "DeviceOp",
     "FailedPreconditionError",
+    "Fallback",
     "GradientTape",
     "Graph",
     "Input",
     "InternalError",
     "InvalidArgumentError",
+    "LoggingDevice",
     "NodeState",
     "NotFoundError",
     "OpCall",
@@ -61,6 +69,7 @@ __all__ = [
     "OutOfRangeError",
     "Output",
     "OutputList",
+    "Profiler",
     "ResourceExhaustedError",
     "Shape",
     "ShapeLike",
@@ -69,9 +78,12 @@ __all__ = [
     "as_dtype",
     "constant",
     "custom_gradient",
+    "device",
+    "device_of",
     "dtypes",
     "gradient",
     "gradients",
+    "handle_of",
     "kernel",
     "not_differentiable",
     "placeholder",
@@ -83,11 +95,19 @@ __all__ = [
 
 # What an eager call does not need is imported on first use, from these modules.
 _LAZY = {
-    "Variable": "_variable",
+    "Device": "_devices.device",
+    "DeviceOp": "_devices.device",
+    "Fallback": "_devices.wrappers",
     "GradientTape": "_autodiff.tape",
+    "LoggingDevice": "_devices.wrappers",
     "OpCall": "_autodiff.call",
+    "Profiler": "_devices.profiler",
+    "Variable": "_variable",
     "custom_gradient": "_autodiff.custom",
+    "device": "_devices.placement",
+    "device_of": "_devices.placement",
     "gradients": "_autodiff.graph",
+    "handle_of": "_devices.placement",
     "testing": "testing",
 }
 

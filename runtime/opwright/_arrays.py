@@ -24,11 +24,6 @@ HOLDERS = {
 
 def read_array(value: object) -> Array:
     """Reads an array, or an object that can act as one, in its own dtype and without a copy."""
-    if type(value).__module__.startswith("tensorflow."):
-        # As an array it would silently drop off TensorFlow's tape.
-        raise ArgumentTypeError(
-            'got a TensorFlow tensor; call the op under ow.device("tensorflow"), or pass .numpy()'
-        )
     if not hasattr(value, "__array__") and not isinstance(value, memoryview):
         raise ArgumentTypeError(f"{reprlib.repr(value)} is not a number, string, array or tensor")
     return np.asarray(value)

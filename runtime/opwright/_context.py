@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from opwright._bound import BoundOp
+    from opwright._devices.device import Device
     from opwright._graph import Graph, Operation
     from opwright._tensor import Tensor
 
@@ -27,6 +28,7 @@ class Context(NamedTuple):
     name_scope: str = ""  # Empty, or ending in a slash.
     control_inputs: tuple[Operation, ...] = ()
     recorders: tuple[Recorder, ...] = ()
+    device: Device | None = None
 
 
 PLAIN = Context()

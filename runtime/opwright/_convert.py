@@ -68,7 +68,20 @@ def claim(value: Any, depth: int = 0) -> Claim:
     for python_type, dtype in _PYTHON_DTYPES.items():
         if isinstance(value, python_type):
             return Say.PYTHON, dtype
+    if _is_tensorflows(value):
+        return claim(_adopted(value))
     return Say.ARRAY, from_numpy(read_array(value).dtype)
+
+
+def _is_tensorflows(value: Any) -> bool:
+    """Such a value goes to the TensorFlow device; as an array it would drop off TensorFlow's tape."""
+    return type(value).__module__.startswith("tensorflow.")
+
+
+def _adopted(value: Any) -> Output[Any]:
+    from opwright._devices.tensorflow import adopt
+
+    return adopt(value)
 
 
 def _telling_items(items: Sequence[Any]) -> Iterable[Any]:
@@ -123,6 +136,8 @@ def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) ->
     say, _ = claim(value)
     if say < Say.ARRAY:
         return EagerTensor(fitted(value, dtype), dtype)
+    if _is_tensorflows(value):
+        return to_tensor(_adopted(value), dtype)
     if not isinstance(value, list | tuple):
         array = exactly(read_array(value), dtype)
         if lent is None:

@@ -14,13 +14,11 @@ from opwright._bound import BoundOp
 from opwright._context import PLAIN, Context, current
 from opwright._dtypes import DType
 from opwright._errors import InvalidArgumentError, OpwrightError, located
+from opwright._graph import Graph, GraphTensor, Operation
 from opwright._inputs import Signature, convert_inputs, infer_attrs
 from opwright._kernel_call import run_eagerly
 from opwright._spec import REQUIRED, OpSpec, parse_spec
 from opwright._tensor import EagerTensor, Output, OutputList, Tensor
-
-if TYPE_CHECKING:
-    from opwright._graph import Graph, Operation
 
 _CACHE_SIZE = 512
 _PLAIN_TYPES = (int, float, str, bytes, type, DType, np.dtype, np.generic)
@@ -134,12 +132,17 @@ def execute(
     """Runs an op or adds it to a graph, and returns its flat outputs and its node, if any."""
     context = current.get()
     node = None
-    if graph := _graph_for(context, inputs):
+    outputs: Sequence[Tensor]
+    arrays = [x._array for x in inputs if type(x) is EagerTensor]
+    if len(arrays) == len(inputs) and context.graph is None and context.device is None:
+        outputs = list(map(EagerTensor, run_eagerly(bound, arrays), bound.output_dtypes))
+    elif graph := _graph_for(context, inputs):
         node = graph._add_op(bound, inputs, name, context)
-        outputs: Sequence[Tensor] = node._outputs
+        outputs = node._outputs
     else:
-        arrays = run_eagerly(bound, [x._array for x in inputs])  # type: ignore[attr-defined]
-        outputs = list(map(EagerTensor, arrays, bound.output_dtypes))
+        from opwright._devices.calls import execute_on_device
+
+        outputs = execute_on_device(bound, inputs, name)
     for recorder in context.recorders:
         recorder.record(bound, inputs, outputs)
     return outputs, node
@@ -148,7 +151,7 @@ def execute(
 def _graph_for(context: Context, inputs: Sequence[Tensor]) -> Graph | None:
     if context.graph is None:
         for tensor in inputs:
-            if type(tensor) is not EagerTensor:
+            if isinstance(tensor, GraphTensor):
                 return tensor.op.graph
     return context.graph
 

@@ -197,8 +197,9 @@ class Graph:
         """The tensor of this graph that stands for an input."""
         if isinstance(tensor, GraphTensor) and tensor._op.graph is self:
             return tensor
-        if isinstance(tensor, EagerTensor):
-            attrs = {"value": TensorValue(tensor._array, tensor._dtype), "dtype": tensor._dtype}
+        if not isinstance(tensor, GraphTensor):
+            array = tensor._array if isinstance(tensor, EagerTensor) else tensor.numpy()
+            attrs = {"value": TensorValue(array, tensor._dtype), "dtype": tensor._dtype}
             constant = BoundOp(require_op("Const").spec, attrs)
             return self._add_op(constant, (), None, context)._outputs[0]
         raise InvalidArgumentError(

@@ -10,6 +10,7 @@ from opwright._autodiff.backward import Step, backpropagate
 from opwright._autodiff.request import Unconnected, answer, identity_of, tensors_in, upstream_for
 from opwright._autodiff.tape import Tensors
 from opwright._context import changed, current
+from opwright._convert import as_tensor
 from opwright._errors import AlreadyExistsError, InvalidArgumentError, UnimplementedError
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._tensor import Output
@@ -43,7 +44,7 @@ def gradients(
     with graph.as_default(), changed(name_scope=_free_scope(graph, prefix)):
         size = len(graph._nodes)
         try:
-            edges = [graph._edge(x, "gradients", current.get()) for x in (*targets, *sources)]
+            edges = [graph._edge(as_tensor(x), "gradients", current.get()) for x in (*targets, *sources)]
             found = graph_gradients(targets, upstream_for(ys, grad_ys), edges[len(targets) :])
             return answer(xs, found, unconnected)
         except BaseException:
