@@ -8,7 +8,6 @@ import importlib.util
 from collections.abc import Iterable
 
 from opwright._dispatch import Op
-from opwright._dtypes import as_dtype
 from opwright._errors import FailedPreconditionError
 from opwright._graph import Operation
 from opwright._lazy_exports import Exports
@@ -28,7 +27,6 @@ __all__ = [
     "OutputList",
     "ShapeLike",
     "TensorLike",
-    "as_dtype",
     "register",
 ]
 

@@ -7,8 +7,8 @@ from opwright_codegen._definitions.api_defs import apply_api_def
 from opwright_codegen._definitions.files import Sources
 from opwright_codegen._definitions.model import Op
 from opwright_codegen._definitions.op_defs import build_op
-from opwright_codegen._definitions.text import Reporter
 from opwright_codegen._definitions.read import Reader
+from opwright_codegen._definitions.text import Reporter
 from opwright_codegen._diagnostics import Diagnostic, Error, suggestion
 
 

@@ -39,10 +39,15 @@ class Annotator:
 
     def _item(self, attr: Attr) -> str:
         scope = self._scope
-        if attr.kind == "type":
+        if attr.kind == "type" and attr.is_list:
             # A list may mix dtypes, which one variable cannot stand for.
-            scalar = scope.name("Any") if attr.is_list else scope.type_variable(attr)
-            return scope.generic("DTypeLike", scalar)
+            return f"{scope.generic('DTypeLike', scope.name('Any'))} | {scope.builtin('str')}"
+        if attr.kind == "type":
+            # The default is a name, which says nothing of the variable. So type checkers take
+            # the variable's own default, where a dtype would be an error for mypy.
+            dtype = scope.generic("DTypeLike", scope.type_variable(attr))
+            default = self.default(attr)
+            return f"{dtype} | {scope.generic('Literal', default)}" if default else dtype
         if attr.kind == "string" and attr.allowed:
             return scope.generic("Literal", *dict.fromkeys(map(self._literal, attr.allowed)))
         if attr.kind == "string":
@@ -62,8 +67,6 @@ class Annotator:
                 return tuple_of(map(self._literal, value))
             case bytes():
                 return repr(text_or_bytes(value))
-            case str():
-                return f"{self._scope.name('as_dtype')}({value!r})"
             case float() if not math.isfinite(value):
                 return f"{'-' if value < 0 else ''}{self._scope.name('math')}.{abs(value)}"
         return repr(value)

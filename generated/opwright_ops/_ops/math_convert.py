@@ -3,13 +3,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from typing_extensions import TypeVar
 
 from opwright import dtypes
-from opwright.abi import DTypeLike, Input, Op, Output, as_dtype
+from opwright.abi import DTypeLike, Input, Op, Output
 
 ComplexOrHandleT = TypeVar(
     "ComplexOrHandleT", bound=np.complex64 | np.complex128 | dtypes.variant, default=np.complex64
@@ -32,7 +32,10 @@ _ANGLE = Op("""
 
 
 def angle(
-    input: Input[ComplexT], *, Tout: DTypeLike[Tout] = as_dtype("float32"), name: str | None = None
+    input: Input[ComplexT],
+    *,
+    Tout: DTypeLike[Tout] | Literal["float32"] = "float32",
+    name: str | None = None,
 ) -> Output[Tout]:
     """Finds the angle of each complex element from the positive real axis.
 
@@ -98,7 +101,7 @@ def complex(
     real: Input[FloatT],
     imag: Input[FloatT],
     *,
-    Tout: DTypeLike[Tout2] = as_dtype("complex64"),
+    Tout: DTypeLike[Tout2] | Literal["complex64"] = "complex64",
     name: str | None = None,
 ) -> Output[Tout2]:
     """Makes complex numbers from their two parts.
@@ -129,7 +132,10 @@ _COMPLEX_ABS = Op("""
 
 
 def complex_abs(
-    x: Input[ComplexT], *, Tout: DTypeLike[Tout] = as_dtype("float32"), name: str | None = None
+    x: Input[ComplexT],
+    *,
+    Tout: DTypeLike[Tout] | Literal["float32"] = "float32",
+    name: str | None = None,
 ) -> Output[Tout]:
     """Takes the magnitude of each complex element. The gradient at 0 is 0.
 
@@ -180,7 +186,10 @@ _IMAG = Op("""
 
 
 def imag(
-    input: Input[ComplexT], *, Tout: DTypeLike[Tout] = as_dtype("float32"), name: str | None = None
+    input: Input[ComplexT],
+    *,
+    Tout: DTypeLike[Tout] | Literal["float32"] = "float32",
+    name: str | None = None,
 ) -> Output[Tout]:
     """Takes the imaginary part of each complex element.
 
@@ -208,7 +217,10 @@ _REAL = Op("""
 
 
 def real(
-    input: Input[ComplexT], *, Tout: DTypeLike[Tout] = as_dtype("float32"), name: str | None = None
+    input: Input[ComplexT],
+    *,
+    Tout: DTypeLike[Tout] | Literal["float32"] = "float32",
+    name: str | None = None,
 ) -> Output[Tout]:
     """Takes the real part of each complex element.
 

@@ -3,13 +3,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from typing_extensions import TypeVar
 
 from opwright import dtypes
-from opwright.abi import DTypeLike, Input, Op, Output, as_dtype
+from opwright.abi import DTypeLike, Input, Op, Output
 
 NumberT = TypeVar(
     "NumberT",
@@ -164,7 +164,7 @@ def arg_max(
     input: Input[ValueT],
     dimension: Input[Tidx2],
     *,
-    output_type: DTypeLike[OutputType] = as_dtype("int64"),
+    output_type: DTypeLike[OutputType] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[OutputType]:
     """Finds the position of the largest element along an axis. The first of equal elements wins.
@@ -201,7 +201,7 @@ def arg_min(
     input: Input[ValueT],
     dimension: Input[Tidx],
     *,
-    output_type: DTypeLike[OutputType2] = as_dtype("int64"),
+    output_type: DTypeLike[OutputType2] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[OutputType2]:
     """Finds the position of the smallest element along an axis. The first of equal elements wins.

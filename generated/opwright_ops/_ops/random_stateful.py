@@ -3,13 +3,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from typing_extensions import TypeVar
 
 from opwright import dtypes
-from opwright.abi import DTypeLike, Input, Op, Output, as_dtype
+from opwright.abi import DTypeLike, Input, Op, Output
 
 Dtype = TypeVar("Dtype", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any)
 IntOrFloatT = TypeVar(
@@ -53,7 +53,7 @@ def multinomial(
     *,
     seed: int = 0,
     seed2: int = 0,
-    output_dtype: DTypeLike[OutputDtype] = as_dtype("int64"),
+    output_dtype: DTypeLike[OutputDtype] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[OutputDtype]:
     """Draws classes at random, with the probabilities that the softmax of the logits gives.

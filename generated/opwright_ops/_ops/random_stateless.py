@@ -3,13 +3,13 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from typing_extensions import TypeVar
 
 from opwright import dtypes
-from opwright.abi import DTypeLike, Input, Op, Output, as_dtype
+from opwright.abi import DTypeLike, Input, Op, Output
 
 Dtype = TypeVar(
     "Dtype", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=np.float32
@@ -59,7 +59,7 @@ def stateless_multinomial(
     num_samples: Input[np.int32],
     seed: Input[Tseed],
     *,
-    output_dtype: DTypeLike[OutputDtype] = as_dtype("int64"),
+    output_dtype: DTypeLike[OutputDtype] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[OutputDtype]:
     """Draws classes with the probabilities that the softmax of the logits gives, as a function of
@@ -205,7 +205,7 @@ def stateless_random_normal(
     shape: Input[IntT],
     seed: Input[Tseed],
     *,
-    dtype: DTypeLike[Dtype] = as_dtype("float32"),
+    dtype: DTypeLike[Dtype] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[Dtype]:
     """Draws standard normal numbers, as a function of a seed.
@@ -244,7 +244,7 @@ def stateless_random_normal_v2(
     counter: Input[np.uint64],
     alg: Input[np.int32],
     *,
-    dtype: DTypeLike[Dtype] = as_dtype("float32"),
+    dtype: DTypeLike[Dtype] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[Dtype]:
     """Draws standard normal numbers, as a function of a key and a counter.
@@ -284,7 +284,7 @@ def stateless_random_uniform(
     shape: Input[IntT],
     seed: Input[Tseed],
     *,
-    dtype: DTypeLike[Dtype] = as_dtype("float32"),
+    dtype: DTypeLike[Dtype] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[Dtype]:
     """Draws numbers evenly from [0, 1), as a function of a seed.
@@ -320,7 +320,7 @@ def stateless_random_uniform_full_int(
     shape: Input[IntT],
     seed: Input[Tseed2],
     *,
-    dtype: DTypeLike[Dtype2] = as_dtype("uint64"),
+    dtype: DTypeLike[Dtype2] | Literal["uint64"] = "uint64",
     name: str | None = None,
 ) -> Output[Dtype2]:
     """Draws integers evenly from all that the dtype can hold, as a function of a seed.
@@ -359,7 +359,7 @@ def stateless_random_uniform_full_int_v2(
     counter: Input[np.uint64],
     alg: Input[np.int32],
     *,
-    dtype: DTypeLike[Dtype2] = as_dtype("uint64"),
+    dtype: DTypeLike[Dtype2] | Literal["uint64"] = "uint64",
     name: str | None = None,
 ) -> Output[Dtype2]:
     """Draws integers evenly from all that the dtype can hold, as a function of a key and a
@@ -500,7 +500,7 @@ def stateless_random_uniform_v2(
     counter: Input[np.uint64],
     alg: Input[np.int32],
     *,
-    dtype: DTypeLike[Dtype] = as_dtype("float32"),
+    dtype: DTypeLike[Dtype] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[Dtype]:
     """Draws numbers evenly from [0, 1), as a function of a key and a counter.
@@ -579,7 +579,7 @@ def stateless_truncated_normal(
     shape: Input[IntT],
     seed: Input[Tseed],
     *,
-    dtype: DTypeLike[Dtype] = as_dtype("float32"),
+    dtype: DTypeLike[Dtype] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[Dtype]:
     """Draws standard normal numbers that lie between -2 and 2, as a function of a seed.
@@ -618,7 +618,7 @@ def stateless_truncated_normal_v2(
     counter: Input[np.uint64],
     alg: Input[np.int32],
     *,
-    dtype: DTypeLike[Dtype] = as_dtype("float32"),
+    dtype: DTypeLike[Dtype] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[Dtype]:
     """Draws standard normal numbers that lie between -2 and 2, as a function of a key and a

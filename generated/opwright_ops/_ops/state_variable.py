@@ -4,13 +4,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from typing_extensions import TypeVar
 
 from opwright import dtypes
-from opwright.abi import DTypeLike, Input, Op, Operation, Output, ShapeLike, as_dtype
+from opwright.abi import DTypeLike, Input, Op, Operation, Output, ShapeLike
 
 Dtype = TypeVar("Dtype", bound=np.generic, default=Any)
 IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=Any)
@@ -569,7 +569,7 @@ _VARIABLE_SHAPE = Op("""
 def variable_shape(
     input: Input[dtypes.resource],
     *,
-    out_type: DTypeLike[OutType] = as_dtype("int32"),
+    out_type: DTypeLike[OutType] | Literal["int32"] = "int32",
     name: str | None = None,
 ) -> Output[OutType]:
     """Gives the shape of a resource variable's present value.
