@@ -9,6 +9,33 @@ _abi.register(
     __name__,
     interface=1,
     families=[
+        ("._ops.array_fill", "opwright_kernels.array_fill", "Empty Fill OneHot OnesLike ZerosLike"),
+        (
+            "._ops.array_gather",
+            "opwright_kernels.array_gather",
+            "Gather GatherNd GatherV2 InplaceAdd InplaceSub InplaceUpdate ScatterNd ScatterNdNonAliasingAdd TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate",
+        ),
+        (
+            "._ops.array_join",
+            "opwright_kernels.array_join",
+            "Concat ConcatOffset ConcatV2 DynamicPartition DynamicStitch Pack ParallelDynamicStitch Split SplitV Tile Unpack",
+        ),
+        ("._ops.array_pad", "opwright_kernels.array_pad", "MirrorPad MirrorPadGrad Pad PadV2"),
+        (
+            "._ops.array_search",
+            "opwright_kernels.array_search",
+            "ListDiff LowerBound Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2 UnravelIndex UpperBound Where",
+        ),
+        (
+            "._ops.array_shape",
+            "opwright_kernels.array_shape",
+            "Bitcast BroadcastArgs BroadcastGradientArgs BroadcastTo ConjugateTranspose ExpandDims InvertPermutation Rank Reshape Shape ShapeN Size Squeeze Transpose",
+        ),
+        (
+            "._ops.array_slice",
+            "opwright_kernels.array_slice",
+            "Reverse ReverseSequence ReverseV2 Roll Slice StridedSlice StridedSliceGrad TensorStridedSliceUpdate",
+        ),
         (
             "._ops.bitwise",
             "opwright_kernels.bitwise",
@@ -111,21 +138,34 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "bitcast",
     "bitwise",
+    "broadcast_dynamic_shape",
+    "broadcast_gradient_args",
+    "broadcast_to",
     "cast",
     "clip_by_value",
     "complex",
+    "concat",
+    "concat_offset",
     "const",
     "cos",
     "cosh",
     "cumsum",
     "debugging",
     "divide",
+    "dynamic_partition",
+    "dynamic_stitch",
     "einsum",
+    "empty",
     "ensure_shape",
     "equal",
     "exp",
+    "expand_dims",
+    "fill",
     "floor",
+    "gather",
+    "gather_nd",
     "greater",
     "greater_equal",
     "identity",
@@ -138,20 +178,30 @@ __all__ = [
     "logical_and",
     "logical_not",
     "logical_or",
+    "lower_bound",
     "math",
     "matmul",
     "maximum",
     "minimum",
+    "mirror_pad",
+    "mirror_pad_grad",
     "multiply",
     "negative",
     "nn",
     "no_op",
+    "nonzero",
     "not_equal",
+    "one_hot",
+    "ones_like",
+    "pad",
+    "pad_constant",
+    "parallel_dynamic_stitch",
     "placeholder",
     "placeholder_with_default",
     "pow",
     "random",
     "range",
+    "rank",
     "raw_ops",
     "realdiv",
     "reduce_all",
@@ -161,23 +211,55 @@ __all__ = [
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
+    "reshape",
+    "reverse",
+    "reverse_sequence",
+    "roll",
     "round",
+    "scatter_nd",
+    "setdiff1d",
+    "shape",
+    "shape_n",
     "sigmoid",
     "sign",
     "sin",
     "sinh",
+    "size",
+    "slice",
     "snapshot",
+    "split",
+    "split_sizes",
     "sqrt",
     "square",
+    "squeeze",
+    "stack",
     "state",
     "stop_gradient",
+    "strided_slice",
+    "strided_slice_grad",
     "subtract",
     "tan",
     "tanh",
+    "tensor_scatter_nd_add",
+    "tensor_scatter_nd_max",
+    "tensor_scatter_nd_min",
+    "tensor_scatter_nd_sub",
+    "tensor_scatter_nd_update",
+    "tensor_strided_slice_update",
+    "tile",
     "train",
+    "transpose",
     "truncatediv",
     "truncatemod",
+    "unique",
+    "unique_slices",
+    "unique_slices_with_counts",
+    "unique_with_counts",
+    "unravel_index",
+    "unstack",
+    "upper_bound",
     "where",
+    "zeros_like",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -196,21 +278,34 @@ _exports = _abi.Exports(
     atan = ._ops.math_trigonometry:atan
     atan2 = ._ops.math_trigonometry:atan2
     atanh = ._ops.math_trigonometry:atanh
+    bitcast = ._ops.array_shape:bitcast
     bitwise = .bitwise
+    broadcast_dynamic_shape = ._ops.array_shape:broadcast_args
+    broadcast_gradient_args = ._ops.array_shape:broadcast_gradient_args
+    broadcast_to = ._ops.array_shape:broadcast_to
     cast = ._ops.math_convert:cast
     clip_by_value = ._ops.math_arithmetic:clip_by_value
     complex = ._ops.math_convert:complex
+    concat = ._ops.array_join:concat_v2
+    concat_offset = ._ops.array_join:concat_offset
     const = ._ops.identity:const
     cos = ._ops.math_trigonometry:cos
     cosh = ._ops.math_trigonometry:cosh
     cumsum = ._ops.math_sequence:cumsum
     debugging = .debugging
     divide = ._ops.math_division:real_div
+    dynamic_partition = ._ops.array_join:dynamic_partition
+    dynamic_stitch = ._ops.array_join:dynamic_stitch
     einsum = ._ops.linalg_einsum:einsum
+    empty = ._ops.array_fill:empty
     ensure_shape = ._ops.identity:ensure_shape
     equal = ._ops.math_logic:equal
     exp = ._ops.math_unary:exp
+    expand_dims = ._ops.array_shape:expand_dims
+    fill = ._ops.array_fill:fill
     floor = ._ops.math_unary:floor
+    gather = ._ops.array_gather:gather_v2
+    gather_nd = ._ops.array_gather:gather_nd
     greater = ._ops.math_logic:greater
     greater_equal = ._ops.math_logic:greater_equal
     identity = ._ops.identity:identity
@@ -223,20 +318,30 @@ _exports = _abi.Exports(
     logical_and = ._ops.math_logic:logical_and
     logical_not = ._ops.math_logic:logical_not
     logical_or = ._ops.math_logic:logical_or
+    lower_bound = ._ops.array_search:lower_bound
     math = .math
     matmul = ._ops.math_matmul:mat_mul
     maximum = ._ops.math_arithmetic:maximum
     minimum = ._ops.math_arithmetic:minimum
+    mirror_pad = ._ops.array_pad:mirror_pad
+    mirror_pad_grad = ._ops.array_pad:mirror_pad_grad
     multiply = ._ops.math_arithmetic:mul
     negative = ._ops.math_unary:neg
     nn = .nn
     no_op = ._ops.identity:no_op
+    nonzero = ._ops.array_search:where
     not_equal = ._ops.math_logic:not_equal
+    one_hot = ._ops.array_fill:one_hot
+    ones_like = ._ops.array_fill:ones_like
+    pad = ._ops.array_pad:pad
+    pad_constant = ._ops.array_pad:pad_v2
+    parallel_dynamic_stitch = ._ops.array_join:parallel_dynamic_stitch
     placeholder = ._ops.identity:placeholder
     placeholder_with_default = ._ops.identity:placeholder_with_default
     pow = ._ops.math_arithmetic:pow
     random = .random
     range = ._ops.math_sequence:range
+    rank = ._ops.array_shape:rank
     raw_ops = .raw_ops
     realdiv = ._ops.math_division:real_div
     reduce_all = ._ops.math_reduce:all
@@ -246,28 +351,118 @@ _exports = _abi.Exports(
     reduce_min = ._ops.math_reduce:min
     reduce_prod = ._ops.math_reduce:prod
     reduce_sum = ._ops.math_reduce:sum
+    reshape = ._ops.array_shape:reshape
+    reverse = ._ops.array_slice:reverse_v2
+    reverse_sequence = ._ops.array_slice:reverse_sequence
+    roll = ._ops.array_slice:roll
     round = ._ops.math_unary:round
+    scatter_nd = ._ops.array_gather:scatter_nd
+    setdiff1d = ._ops.array_search:list_diff
+    shape = ._ops.array_shape:shape
+    shape_n = ._ops.array_shape:shape_n
     sigmoid = ._ops.math_unary:sigmoid
     sign = ._ops.math_unary:sign
     sin = ._ops.math_trigonometry:sin
     sinh = ._ops.math_trigonometry:sinh
+    size = ._ops.array_shape:size
+    slice = ._ops.array_slice:slice
     snapshot = ._ops.identity:snapshot
+    split = ._ops.array_join:split
+    split_sizes = ._ops.array_join:split_v
     sqrt = ._ops.math_unary:sqrt
     square = ._ops.math_unary:square
+    squeeze = ._ops.array_shape:squeeze
+    stack = ._ops.array_join:pack
     state = .state
     stop_gradient = ._ops.identity:stop_gradient
+    strided_slice = ._ops.array_slice:strided_slice
+    strided_slice_grad = ._ops.array_slice:strided_slice_grad
     subtract = ._ops.math_arithmetic:sub
     tan = ._ops.math_trigonometry:tan
     tanh = ._ops.math_unary:tanh
+    tensor_scatter_nd_add = ._ops.array_gather:tensor_scatter_add
+    tensor_scatter_nd_max = ._ops.array_gather:tensor_scatter_max
+    tensor_scatter_nd_min = ._ops.array_gather:tensor_scatter_min
+    tensor_scatter_nd_sub = ._ops.array_gather:tensor_scatter_sub
+    tensor_scatter_nd_update = ._ops.array_gather:tensor_scatter_update
+    tensor_strided_slice_update = ._ops.array_slice:tensor_strided_slice_update
+    tile = ._ops.array_join:tile
     train = .train
+    transpose = ._ops.array_shape:transpose
     truncatediv = ._ops.math_division:truncate_div
     truncatemod = ._ops.math_division:truncate_mod
+    unique = ._ops.array_search:unique
+    unique_slices = ._ops.array_search:unique_v2
+    unique_slices_with_counts = ._ops.array_search:unique_with_counts_v2
+    unique_with_counts = ._ops.array_search:unique_with_counts
+    unravel_index = ._ops.array_search:unravel_index
+    unstack = ._ops.array_join:unpack
+    upper_bound = ._ops.array_search:upper_bound
     where = ._ops.math_logic:select_v2
+    zeros_like = ._ops.array_fill:zeros_like
     """,
 )
 
 if _typing.TYPE_CHECKING:
     from . import bitwise, debugging, legacy, linalg, math, nn, random, raw_ops, state, train
+    from ._ops.array_fill import empty, fill, one_hot, ones_like, zeros_like
+    from ._ops.array_gather import (
+        gather_nd,
+        gather_v2 as gather,
+        scatter_nd,
+        tensor_scatter_add as tensor_scatter_nd_add,
+        tensor_scatter_max as tensor_scatter_nd_max,
+        tensor_scatter_min as tensor_scatter_nd_min,
+        tensor_scatter_sub as tensor_scatter_nd_sub,
+        tensor_scatter_update as tensor_scatter_nd_update,
+    )
+    from ._ops.array_join import (
+        concat_offset,
+        concat_v2 as concat,
+        dynamic_partition,
+        dynamic_stitch,
+        pack as stack,
+        parallel_dynamic_stitch,
+        split,
+        split_v as split_sizes,
+        tile,
+        unpack as unstack,
+    )
+    from ._ops.array_pad import mirror_pad, mirror_pad_grad, pad, pad_v2 as pad_constant
+    from ._ops.array_search import (
+        list_diff as setdiff1d,
+        lower_bound,
+        unique,
+        unique_v2 as unique_slices,
+        unique_with_counts,
+        unique_with_counts_v2 as unique_slices_with_counts,
+        unravel_index,
+        upper_bound,
+        where as nonzero,
+    )
+    from ._ops.array_shape import (
+        bitcast,
+        broadcast_args as broadcast_dynamic_shape,
+        broadcast_gradient_args,
+        broadcast_to,
+        expand_dims,
+        rank,
+        reshape,
+        shape,
+        shape_n,
+        size,
+        squeeze,
+        transpose,
+    )
+    from ._ops.array_slice import (
+        reverse_sequence,
+        reverse_v2 as reverse,
+        roll,
+        slice,
+        strided_slice,
+        strided_slice_grad,
+        tensor_strided_slice_update,
+    )
     from ._ops.identity import (
         const,
         ensure_shape,

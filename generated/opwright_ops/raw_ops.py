@@ -46,9 +46,13 @@ __all__ = [
     "BatchMatMul",
     "BatchMatMulV2",
     "BatchMatMulV3",
+    "Bitcast",
     "BitwiseAnd",
     "BitwiseOr",
     "BitwiseXor",
+    "BroadcastArgs",
+    "BroadcastGradientArgs",
+    "BroadcastTo",
     "Cast",
     "Ceil",
     "CheckNumerics",
@@ -56,7 +60,11 @@ __all__ = [
     "ClipByValue",
     "Complex",
     "ComplexAbs",
+    "Concat",
+    "ConcatOffset",
+    "ConcatV2",
     "Conj",
+    "ConjugateTranspose",
     "Const",
     "Cos",
     "Cosh",
@@ -70,23 +78,35 @@ __all__ = [
     "DisableCopyOnRead",
     "Div",
     "DivNoNan",
+    "DynamicPartition",
+    "DynamicStitch",
     "Einsum",
+    "Empty",
     "EnsureShape",
     "Equal",
     "EuclideanNorm",
     "Exp",
+    "ExpandDims",
     "Expm1",
+    "Fill",
     "Floor",
     "FloorDiv",
     "FloorMod",
+    "Gather",
+    "GatherNd",
+    "GatherV2",
     "Greater",
     "GreaterEqual",
     "Identity",
     "IdentityN",
     "Imag",
+    "InplaceAdd",
+    "InplaceSub",
+    "InplaceUpdate",
     "Inv",
     "InvGrad",
     "Invert",
+    "InvertPermutation",
     "IsFinite",
     "IsInf",
     "IsNan",
@@ -95,17 +115,21 @@ __all__ = [
     "Less",
     "LessEqual",
     "LinSpace",
+    "ListDiff",
     "Log",
     "Log1p",
     "LogicalAnd",
     "LogicalNot",
     "LogicalOr",
+    "LowerBound",
     "MatMul",
     "Max",
     "Maximum",
     "Mean",
     "Min",
     "Minimum",
+    "MirrorPad",
+    "MirrorPadGrad",
     "Mod",
     "Mul",
     "MulNoNan",
@@ -114,6 +138,12 @@ __all__ = [
     "NextAfter",
     "NoOp",
     "NotEqual",
+    "OneHot",
+    "OnesLike",
+    "Pack",
+    "Pad",
+    "PadV2",
+    "ParallelDynamicStitch",
     "Placeholder",
     "PlaceholderV2",
     "PlaceholderWithDefault",
@@ -126,11 +156,13 @@ __all__ = [
     "RandomUniform",
     "RandomUniformInt",
     "Range",
+    "Rank",
     "ReadVariableOp",
     "Real",
     "RealDiv",
     "Reciprocal",
     "ReciprocalGrad",
+    "Reshape",
     "ResourceApplyAdaMax",
     "ResourceApplyAdadelta",
     "ResourceApplyAdagrad",
@@ -158,18 +190,28 @@ __all__ = [
     "ResourceSparseApplyProximalAdagrad",
     "ResourceSparseApplyProximalGradientDescent",
     "ResourceSparseApplyRMSProp",
+    "Reverse",
+    "ReverseSequence",
+    "ReverseV2",
     "RightShift",
     "Rint",
+    "Roll",
     "Round",
     "Rsqrt",
     "RsqrtGrad",
+    "ScatterNd",
+    "ScatterNdNonAliasingAdd",
     "Select",
     "SelectV2",
+    "Shape",
+    "ShapeN",
     "Sigmoid",
     "SigmoidGrad",
     "Sign",
     "Sin",
     "Sinh",
+    "Size",
+    "Slice",
     "Snapshot",
     "SparseApplyAdadelta",
     "SparseApplyAdagrad",
@@ -182,10 +224,13 @@ __all__ = [
     "SparseApplyProximalGradientDescent",
     "SparseApplyRMSProp",
     "SparseMatMul",
+    "Split",
+    "SplitV",
     "Sqrt",
     "SqrtGrad",
     "Square",
     "SquaredDifference",
+    "Squeeze",
     "StatelessMultinomial",
     "StatelessRandomGetAlg",
     "StatelessRandomGetKeyCounter",
@@ -202,23 +247,42 @@ __all__ = [
     "StatelessTruncatedNormal",
     "StatelessTruncatedNormalV2",
     "StopGradient",
+    "StridedSlice",
+    "StridedSliceGrad",
     "Sub",
     "Sum",
     "Tan",
     "Tanh",
     "TanhGrad",
     "TemporaryVariable",
+    "TensorScatterAdd",
+    "TensorScatterMax",
+    "TensorScatterMin",
+    "TensorScatterSub",
+    "TensorScatterUpdate",
+    "TensorStridedSliceUpdate",
+    "Tile",
+    "Transpose",
     "TruncateDiv",
     "TruncateMod",
     "TruncatedNormal",
+    "Unique",
+    "UniqueV2",
+    "UniqueWithCounts",
+    "UniqueWithCountsV2",
+    "Unpack",
+    "UnravelIndex",
+    "UpperBound",
     "VarHandleOp",
     "VarIsInitializedOp",
     "Variable",
     "VariableShape",
     "VariableV2",
+    "Where",
     "Xdivy",
     "Xlog1py",
     "Xlogy",
+    "ZerosLike",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -265,9 +329,13 @@ _exports = _abi.Exports(
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
     BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
     BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
+    Bitcast = ._ops.array_shape:bitcast
     BitwiseAnd = ._ops.bitwise:bitwise_and
     BitwiseOr = ._ops.bitwise:bitwise_or
     BitwiseXor = ._ops.bitwise:bitwise_xor
+    BroadcastArgs = ._ops.array_shape:broadcast_args
+    BroadcastGradientArgs = ._ops.array_shape:broadcast_gradient_args
+    BroadcastTo = ._ops.array_shape:broadcast_to
     Cast = ._ops.math_convert:cast
     Ceil = ._ops.math_unary:ceil
     CheckNumerics = ._ops.identity:check_numerics
@@ -275,7 +343,11 @@ _exports = _abi.Exports(
     ClipByValue = ._ops.math_arithmetic:clip_by_value
     Complex = ._ops.math_convert:complex
     ComplexAbs = ._ops.math_convert:complex_abs
+    Concat = ._ops.array_join:concat
+    ConcatOffset = ._ops.array_join:concat_offset
+    ConcatV2 = ._ops.array_join:concat_v2
     Conj = ._ops.math_convert:conj
+    ConjugateTranspose = ._ops.array_shape:conjugate_transpose
     Const = ._ops.identity:const
     Cos = ._ops.math_trigonometry:cos
     Cosh = ._ops.math_trigonometry:cosh
@@ -289,23 +361,35 @@ _exports = _abi.Exports(
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
     Div = ._ops.math_division:div
     DivNoNan = ._ops.math_division:div_no_nan
+    DynamicPartition = ._ops.array_join:dynamic_partition
+    DynamicStitch = ._ops.array_join:dynamic_stitch
     Einsum = ._ops.linalg_einsum:einsum
+    Empty = ._ops.array_fill:empty
     EnsureShape = ._ops.identity:ensure_shape
     Equal = ._ops.math_logic:equal
     EuclideanNorm = ._ops.math_reduce:euclidean_norm
     Exp = ._ops.math_unary:exp
+    ExpandDims = ._ops.array_shape:expand_dims
     Expm1 = ._ops.math_unary:expm1
+    Fill = ._ops.array_fill:fill
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
     FloorMod = ._ops.math_division:floor_mod
+    Gather = ._ops.array_gather:gather
+    GatherNd = ._ops.array_gather:gather_nd
+    GatherV2 = ._ops.array_gather:gather_v2
     Greater = ._ops.math_logic:greater
     GreaterEqual = ._ops.math_logic:greater_equal
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
     Imag = ._ops.math_convert:imag
+    InplaceAdd = ._ops.array_gather:inplace_add
+    InplaceSub = ._ops.array_gather:inplace_sub
+    InplaceUpdate = ._ops.array_gather:inplace_update
     Inv = ._ops.math_unary:inv
     InvGrad = ._ops.math_unary:inv_grad
     Invert = ._ops.bitwise:invert
+    InvertPermutation = ._ops.array_shape:invert_permutation
     IsFinite = ._ops.math_logic:is_finite
     IsInf = ._ops.math_logic:is_inf
     IsNan = ._ops.math_logic:is_nan
@@ -314,17 +398,21 @@ _exports = _abi.Exports(
     Less = ._ops.math_logic:less
     LessEqual = ._ops.math_logic:less_equal
     LinSpace = ._ops.math_sequence:lin_space
+    ListDiff = ._ops.array_search:list_diff
     Log = ._ops.math_unary:log
     Log1p = ._ops.math_unary:log1p
     LogicalAnd = ._ops.math_logic:logical_and
     LogicalNot = ._ops.math_logic:logical_not
     LogicalOr = ._ops.math_logic:logical_or
+    LowerBound = ._ops.array_search:lower_bound
     MatMul = ._ops.math_matmul:mat_mul
     Max = ._ops.math_reduce:max
     Maximum = ._ops.math_arithmetic:maximum
     Mean = ._ops.math_reduce:mean
     Min = ._ops.math_reduce:min
     Minimum = ._ops.math_arithmetic:minimum
+    MirrorPad = ._ops.array_pad:mirror_pad
+    MirrorPadGrad = ._ops.array_pad:mirror_pad_grad
     Mod = ._ops.math_division:mod
     Mul = ._ops.math_arithmetic:mul
     MulNoNan = ._ops.math_arithmetic:mul_no_nan
@@ -333,6 +421,12 @@ _exports = _abi.Exports(
     NextAfter = ._ops.math_arithmetic:next_after
     NoOp = ._ops.identity:no_op
     NotEqual = ._ops.math_logic:not_equal
+    OneHot = ._ops.array_fill:one_hot
+    OnesLike = ._ops.array_fill:ones_like
+    Pack = ._ops.array_join:pack
+    Pad = ._ops.array_pad:pad
+    PadV2 = ._ops.array_pad:pad_v2
+    ParallelDynamicStitch = ._ops.array_join:parallel_dynamic_stitch
     Placeholder = ._ops.identity:placeholder
     PlaceholderV2 = ._ops.identity:placeholder_v2
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
@@ -345,11 +439,13 @@ _exports = _abi.Exports(
     RandomUniform = ._ops.random_stateful:random_uniform
     RandomUniformInt = ._ops.random_stateful:random_uniform_int
     Range = ._ops.math_sequence:range
+    Rank = ._ops.array_shape:rank
     ReadVariableOp = ._ops.state_variable:read_variable_op
     Real = ._ops.math_convert:real
     RealDiv = ._ops.math_division:real_div
     Reciprocal = ._ops.math_unary:reciprocal
     ReciprocalGrad = ._ops.math_unary:reciprocal_grad
+    Reshape = ._ops.array_shape:reshape
     ResourceApplyAdaMax = ._ops.state_optimizer_resource:resource_apply_ada_max
     ResourceApplyAdadelta = ._ops.state_optimizer_resource:resource_apply_adadelta
     ResourceApplyAdagrad = ._ops.state_optimizer_resource:resource_apply_adagrad
@@ -377,18 +473,28 @@ _exports = _abi.Exports(
     ResourceSparseApplyProximalAdagrad = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_adagrad
     ResourceSparseApplyProximalGradientDescent = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_gradient_descent
     ResourceSparseApplyRMSProp = ._ops.state_optimizer_resource:resource_sparse_apply_rms_prop
+    Reverse = ._ops.array_slice:reverse
+    ReverseSequence = ._ops.array_slice:reverse_sequence
+    ReverseV2 = ._ops.array_slice:reverse_v2
     RightShift = ._ops.bitwise:right_shift
     Rint = ._ops.math_unary:rint
+    Roll = ._ops.array_slice:roll
     Round = ._ops.math_unary:round
     Rsqrt = ._ops.math_unary:rsqrt
     RsqrtGrad = ._ops.math_unary:rsqrt_grad
+    ScatterNd = ._ops.array_gather:scatter_nd
+    ScatterNdNonAliasingAdd = ._ops.array_gather:scatter_nd_non_aliasing_add
     Select = ._ops.math_logic:select
     SelectV2 = ._ops.math_logic:select_v2
+    Shape = ._ops.array_shape:shape
+    ShapeN = ._ops.array_shape:shape_n
     Sigmoid = ._ops.math_unary:sigmoid
     SigmoidGrad = ._ops.math_unary:sigmoid_grad
     Sign = ._ops.math_unary:sign
     Sin = ._ops.math_trigonometry:sin
     Sinh = ._ops.math_trigonometry:sinh
+    Size = ._ops.array_shape:size
+    Slice = ._ops.array_slice:slice
     Snapshot = ._ops.identity:snapshot
     SparseApplyAdadelta = ._ops.state_optimizer_sparse:sparse_apply_adadelta
     SparseApplyAdagrad = ._ops.state_optimizer_sparse:sparse_apply_adagrad
@@ -401,10 +507,13 @@ _exports = _abi.Exports(
     SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
     SparseMatMul = ._ops.math_matmul:sparse_mat_mul
+    Split = ._ops.array_join:split
+    SplitV = ._ops.array_join:split_v
     Sqrt = ._ops.math_unary:sqrt
     SqrtGrad = ._ops.math_unary:sqrt_grad
     Square = ._ops.math_unary:square
     SquaredDifference = ._ops.math_arithmetic:squared_difference
+    Squeeze = ._ops.array_shape:squeeze
     StatelessMultinomial = ._ops.random_stateless:stateless_multinomial
     StatelessRandomGetAlg = ._ops.random_stateless:stateless_random_get_alg
     StatelessRandomGetKeyCounter = ._ops.random_stateless:stateless_random_get_key_counter
@@ -421,27 +530,124 @@ _exports = _abi.Exports(
     StatelessTruncatedNormal = ._ops.random_stateless:stateless_truncated_normal
     StatelessTruncatedNormalV2 = ._ops.random_stateless:stateless_truncated_normal_v2
     StopGradient = ._ops.identity:stop_gradient
+    StridedSlice = ._ops.array_slice:strided_slice
+    StridedSliceGrad = ._ops.array_slice:strided_slice_grad
     Sub = ._ops.math_arithmetic:sub
     Sum = ._ops.math_reduce:sum
     Tan = ._ops.math_trigonometry:tan
     Tanh = ._ops.math_unary:tanh
     TanhGrad = ._ops.math_unary:tanh_grad
     TemporaryVariable = ._ops.state_variable:temporary_variable
+    TensorScatterAdd = ._ops.array_gather:tensor_scatter_add
+    TensorScatterMax = ._ops.array_gather:tensor_scatter_max
+    TensorScatterMin = ._ops.array_gather:tensor_scatter_min
+    TensorScatterSub = ._ops.array_gather:tensor_scatter_sub
+    TensorScatterUpdate = ._ops.array_gather:tensor_scatter_update
+    TensorStridedSliceUpdate = ._ops.array_slice:tensor_strided_slice_update
+    Tile = ._ops.array_join:tile
+    Transpose = ._ops.array_shape:transpose
     TruncateDiv = ._ops.math_division:truncate_div
     TruncateMod = ._ops.math_division:truncate_mod
     TruncatedNormal = ._ops.random_stateful:truncated_normal
+    Unique = ._ops.array_search:unique
+    UniqueV2 = ._ops.array_search:unique_v2
+    UniqueWithCounts = ._ops.array_search:unique_with_counts
+    UniqueWithCountsV2 = ._ops.array_search:unique_with_counts_v2
+    Unpack = ._ops.array_join:unpack
+    UnravelIndex = ._ops.array_search:unravel_index
+    UpperBound = ._ops.array_search:upper_bound
     VarHandleOp = ._ops.state_variable:var_handle_op
     VarIsInitializedOp = ._ops.state_variable:var_is_initialized_op
     Variable = ._ops.state_variable:variable
     VariableShape = ._ops.state_variable:variable_shape
     VariableV2 = ._ops.state_variable:variable_v2
+    Where = ._ops.array_search:where
     Xdivy = ._ops.math_division:xdivy
     Xlog1py = ._ops.math_arithmetic:xlog1py
     Xlogy = ._ops.math_arithmetic:xlogy
+    ZerosLike = ._ops.array_fill:zeros_like
     """,
 )
 
 if _typing.TYPE_CHECKING:
+    from ._ops.array_fill import (
+        empty as Empty,
+        fill as Fill,
+        one_hot as OneHot,
+        ones_like as OnesLike,
+        zeros_like as ZerosLike,
+    )
+    from ._ops.array_gather import (
+        gather as Gather,
+        gather_nd as GatherNd,
+        gather_v2 as GatherV2,
+        inplace_add as InplaceAdd,
+        inplace_sub as InplaceSub,
+        inplace_update as InplaceUpdate,
+        scatter_nd as ScatterNd,
+        scatter_nd_non_aliasing_add as ScatterNdNonAliasingAdd,
+        tensor_scatter_add as TensorScatterAdd,
+        tensor_scatter_max as TensorScatterMax,
+        tensor_scatter_min as TensorScatterMin,
+        tensor_scatter_sub as TensorScatterSub,
+        tensor_scatter_update as TensorScatterUpdate,
+    )
+    from ._ops.array_join import (
+        concat as Concat,
+        concat_offset as ConcatOffset,
+        concat_v2 as ConcatV2,
+        dynamic_partition as DynamicPartition,
+        dynamic_stitch as DynamicStitch,
+        pack as Pack,
+        parallel_dynamic_stitch as ParallelDynamicStitch,
+        split as Split,
+        split_v as SplitV,
+        tile as Tile,
+        unpack as Unpack,
+    )
+    from ._ops.array_pad import (
+        mirror_pad as MirrorPad,
+        mirror_pad_grad as MirrorPadGrad,
+        pad as Pad,
+        pad_v2 as PadV2,
+    )
+    from ._ops.array_search import (
+        list_diff as ListDiff,
+        lower_bound as LowerBound,
+        unique as Unique,
+        unique_v2 as UniqueV2,
+        unique_with_counts as UniqueWithCounts,
+        unique_with_counts_v2 as UniqueWithCountsV2,
+        unravel_index as UnravelIndex,
+        upper_bound as UpperBound,
+        where as Where,
+    )
+    from ._ops.array_shape import (
+        bitcast as Bitcast,
+        broadcast_args as BroadcastArgs,
+        broadcast_gradient_args as BroadcastGradientArgs,
+        broadcast_to as BroadcastTo,
+        conjugate_transpose as ConjugateTranspose,
+        expand_dims as ExpandDims,
+        invert_permutation as InvertPermutation,
+        rank as Rank,
+        reshape as Reshape,
+        shape as Shape,
+        shape_n as ShapeN,
+        size as Size,
+        squeeze as Squeeze,
+        transpose as Transpose,
+    )
+    from ._ops.array_slice import (
+        reverse as Reverse,
+        reverse_sequence as ReverseSequence,
+        reverse_v2 as ReverseV2,
+        roll as Roll,
+        slice as Slice,
+        strided_slice as StridedSlice,
+        strided_slice_grad as StridedSliceGrad,
+        tensor_strided_slice_update as TensorStridedSliceUpdate,
+    )
     from ._ops.bitwise import (
         bitwise_and as BitwiseAnd,
         bitwise_or as BitwiseOr,

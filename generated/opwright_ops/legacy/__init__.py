@@ -24,14 +24,21 @@ __all__ = [
     "assign_add",
     "assign_sub",
     "batch_matmul",
+    "concat",
     "count_up_to",
     "destroy_temporary_variable",
     "div",
+    "gather",
+    "inplace_add",
+    "inplace_sub",
+    "inplace_update",
     "inv",
     "inv_grad",
     "is_variable_initialized",
     "mod",
     "placeholder_v2",
+    "reverse",
+    "scatter_nd_non_aliasing_add",
     "select",
     "sparse_apply_adadelta",
     "sparse_apply_adagrad",
@@ -71,14 +78,21 @@ _exports = _abi.Exports(
     assign_add = .._ops.state_variable:assign_add
     assign_sub = .._ops.state_variable:assign_sub
     batch_matmul = .._ops.math_matmul:batch_mat_mul
+    concat = .._ops.array_join:concat
     count_up_to = .._ops.state_variable:count_up_to
     destroy_temporary_variable = .._ops.state_variable:destroy_temporary_variable
     div = .._ops.math_division:div
+    gather = .._ops.array_gather:gather
+    inplace_add = .._ops.array_gather:inplace_add
+    inplace_sub = .._ops.array_gather:inplace_sub
+    inplace_update = .._ops.array_gather:inplace_update
     inv = .._ops.math_unary:inv
     inv_grad = .._ops.math_unary:inv_grad
     is_variable_initialized = .._ops.state_variable:is_variable_initialized
     mod = .._ops.math_division:mod
     placeholder_v2 = .._ops.identity:placeholder_v2
+    reverse = .._ops.array_slice:reverse
+    scatter_nd_non_aliasing_add = .._ops.array_gather:scatter_nd_non_aliasing_add
     select = .._ops.math_logic:select
     sparse_apply_adadelta = .._ops.state_optimizer_sparse:sparse_apply_adadelta
     sparse_apply_adagrad = .._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
@@ -98,6 +112,15 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.array_gather import (
+        gather,
+        inplace_add,
+        inplace_sub,
+        inplace_update,
+        scatter_nd_non_aliasing_add,
+    )
+    from .._ops.array_join import concat
+    from .._ops.array_slice import reverse
     from .._ops.identity import placeholder_v2
     from .._ops.math_arithmetic import add
     from .._ops.math_division import div, mod

@@ -5,13 +5,22 @@ import typing as _typing
 
 from opwright import abi as _abi
 
-__all__ = ["batch_matmul", "cross", "einsum", "matmul", "mixed_batch_matmul", "sparse_matmul"]
+__all__ = [
+    "batch_matmul",
+    "conjugate_transpose",
+    "cross",
+    "einsum",
+    "matmul",
+    "mixed_batch_matmul",
+    "sparse_matmul",
+]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
     batch_matmul = .._ops.math_matmul:batch_mat_mul_v2
+    conjugate_transpose = .._ops.array_shape:conjugate_transpose
     cross = .._ops.math_matmul:cross
     einsum = .._ops.linalg_einsum:einsum
     matmul = .._ops.math_matmul:mat_mul
@@ -21,6 +30,7 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.array_shape import conjugate_transpose
     from .._ops.linalg_einsum import einsum
     from .._ops.math_matmul import (
         batch_mat_mul_v2 as batch_matmul,

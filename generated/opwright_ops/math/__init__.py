@@ -41,6 +41,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "imag",
+    "invert_permutation",
     "is_finite",
     "is_inf",
     "is_nan",
@@ -134,6 +135,7 @@ _exports = _abi.Exports(
     greater = .._ops.math_logic:greater
     greater_equal = .._ops.math_logic:greater_equal
     imag = .._ops.math_convert:imag
+    invert_permutation = .._ops.array_shape:invert_permutation
     is_finite = .._ops.math_logic:is_finite
     is_inf = .._ops.math_logic:is_inf
     is_nan = .._ops.math_logic:is_nan
@@ -190,6 +192,7 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.array_shape import invert_permutation
     from .._ops.math_arithmetic import (
         accumulate_nv2 as accumulate_n,
         add_n,

@@ -62,3 +62,10 @@ def require_indices(indices: Array, size: int, name: str = "indices") -> None:
     if indices.size and not 0 <= int(indices.min()) <= int(indices.max()) < size:
         culprit = indices.min() if indices.min() < 0 else indices.max()
         raise ValueError(f"{name} holds {culprit}, which is not in [0, {size})")
+
+
+def single(x: Array, name: str) -> Any:
+    """The Python value of an input that must have one element, whatever its rank."""
+    if x.size != 1:
+        raise ValueError(f"{name} must have one element, but its shape is {x.shape}")
+    return x.item()

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from opwright import Output, Shape
+from opwright import Output, Shape, static_sizes, static_value
 from opwright_kernels.support.checks import Shaped, require_rank
 
 Tensor: TypeAlias = Output[Any]
@@ -94,3 +94,15 @@ def product(sizes: Iterable[Size] | None) -> Size:
 def total(sizes: Iterable[Size]) -> Size:
     terms = list(sizes)
     return None if None in terms else sum(size or 0 for size in terms)
+
+
+def lenient_sizes(x: Tensor) -> Shape:
+    """`static_sizes` for the few ops that let a scalar stand for a vector of one."""
+    if x.ndim != 0:
+        return static_sizes(x)
+    return (None if (value := static_value(x)) is None else value.item(),)
+
+
+def replaced(shape: Shape, axis: int, *sizes: Size) -> Shape:
+    """A shape with other sizes, or none, in the place of an axis that counts from the front."""
+    return None if shape is None else (*shape[:axis], *sizes, *shape[axis + 1 :])
