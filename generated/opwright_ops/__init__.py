@@ -36,6 +36,7 @@ _abi.register(
             "opwright_kernels.array_slice",
             "Reverse ReverseSequence ReverseV2 Roll Slice StridedSlice StridedSliceGrad TensorStridedSliceUpdate",
         ),
+        ("._ops.audio", "opwright_kernels.audio", "AudioSpectrogram DecodeWav EncodeWav Mfcc"),
         (
             "._ops.bitwise",
             "opwright_kernels.bitwise",
@@ -45,6 +46,21 @@ _abi.register(
             "._ops.identity",
             "opwright_kernels.identity",
             "CheckNumerics CheckNumericsV2 Const EnsureShape Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
+        ),
+        (
+            "._ops.io_examples",
+            "opwright_kernels.io_examples",
+            "ParseExample ParseExampleV2 ParseSequenceExampleV2 ParseSingleExample",
+        ),
+        (
+            "._ops.io_files",
+            "opwright_kernels.io_files",
+            "MergeV2Checkpoints ReadFile RestoreV2 SaveV2 ShardedFilename WriteFile",
+        ),
+        (
+            "._ops.io_records",
+            "opwright_kernels.io_records",
+            "DecodeCSV ParseTensor SerializeTensor",
         ),
         ("._ops.linalg_einsum", "opwright_kernels.linalg_einsum", "Einsum"),
         (
@@ -138,6 +154,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "audio",
     "bitcast",
     "bitwise",
     "broadcast_dynamic_shape",
@@ -170,6 +187,7 @@ __all__ = [
     "greater_equal",
     "identity",
     "identity_n",
+    "io",
     "legacy",
     "less",
     "less_equal",
@@ -278,6 +296,7 @@ _exports = _abi.Exports(
     atan = ._ops.math_trigonometry:atan
     atan2 = ._ops.math_trigonometry:atan2
     atanh = ._ops.math_trigonometry:atanh
+    audio = .audio
     bitcast = ._ops.array_shape:bitcast
     bitwise = .bitwise
     broadcast_dynamic_shape = ._ops.array_shape:broadcast_args
@@ -310,6 +329,7 @@ _exports = _abi.Exports(
     greater_equal = ._ops.math_logic:greater_equal
     identity = ._ops.identity:identity
     identity_n = ._ops.identity:identity_n
+    io = .io
     legacy = .legacy
     less = ._ops.math_logic:less
     less_equal = ._ops.math_logic:less_equal
@@ -404,7 +424,20 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
-    from . import bitwise, debugging, legacy, linalg, math, nn, random, raw_ops, state, train
+    from . import (
+        audio,
+        bitwise,
+        debugging,
+        io,
+        legacy,
+        linalg,
+        math,
+        nn,
+        random,
+        raw_ops,
+        state,
+        train,
+    )
     from ._ops.array_fill import empty, fill, one_hot, ones_like, zeros_like
     from ._ops.array_gather import (
         gather_nd,

@@ -43,6 +43,7 @@ __all__ = [
     "Atan",
     "Atan2",
     "Atanh",
+    "AudioSpectrogram",
     "BatchMatMul",
     "BatchMatMulV2",
     "BatchMatMulV3",
@@ -73,6 +74,8 @@ __all__ = [
     "Cumprod",
     "Cumsum",
     "CumulativeLogsumexp",
+    "DecodeCSV",
+    "DecodeWav",
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
     "DisableCopyOnRead",
@@ -82,6 +85,7 @@ __all__ = [
     "DynamicStitch",
     "Einsum",
     "Empty",
+    "EncodeWav",
     "EnsureShape",
     "Equal",
     "EuclideanNorm",
@@ -126,6 +130,8 @@ __all__ = [
     "Max",
     "Maximum",
     "Mean",
+    "MergeV2Checkpoints",
+    "Mfcc",
     "Min",
     "Minimum",
     "MirrorPad",
@@ -144,6 +150,11 @@ __all__ = [
     "Pad",
     "PadV2",
     "ParallelDynamicStitch",
+    "ParseExample",
+    "ParseExampleV2",
+    "ParseSequenceExampleV2",
+    "ParseSingleExample",
+    "ParseTensor",
     "Placeholder",
     "PlaceholderV2",
     "PlaceholderWithDefault",
@@ -157,6 +168,7 @@ __all__ = [
     "RandomUniformInt",
     "Range",
     "Rank",
+    "ReadFile",
     "ReadVariableOp",
     "Real",
     "RealDiv",
@@ -190,6 +202,7 @@ __all__ = [
     "ResourceSparseApplyProximalAdagrad",
     "ResourceSparseApplyProximalGradientDescent",
     "ResourceSparseApplyRMSProp",
+    "RestoreV2",
     "Reverse",
     "ReverseSequence",
     "ReverseV2",
@@ -199,12 +212,15 @@ __all__ = [
     "Round",
     "Rsqrt",
     "RsqrtGrad",
+    "SaveV2",
     "ScatterNd",
     "ScatterNdNonAliasingAdd",
     "Select",
     "SelectV2",
+    "SerializeTensor",
     "Shape",
     "ShapeN",
+    "ShardedFilename",
     "Sigmoid",
     "SigmoidGrad",
     "Sign",
@@ -279,6 +295,7 @@ __all__ = [
     "VariableShape",
     "VariableV2",
     "Where",
+    "WriteFile",
     "Xdivy",
     "Xlog1py",
     "Xlogy",
@@ -326,6 +343,7 @@ _exports = _abi.Exports(
     Atan = ._ops.math_trigonometry:atan
     Atan2 = ._ops.math_trigonometry:atan2
     Atanh = ._ops.math_trigonometry:atanh
+    AudioSpectrogram = ._ops.audio:audio_spectrogram
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
     BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
     BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
@@ -356,6 +374,8 @@ _exports = _abi.Exports(
     Cumprod = ._ops.math_sequence:cumprod
     Cumsum = ._ops.math_sequence:cumsum
     CumulativeLogsumexp = ._ops.math_sequence:cumulative_logsumexp
+    DecodeCSV = ._ops.io_records:decode_csv
+    DecodeWav = ._ops.audio:decode_wav
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
@@ -365,6 +385,7 @@ _exports = _abi.Exports(
     DynamicStitch = ._ops.array_join:dynamic_stitch
     Einsum = ._ops.linalg_einsum:einsum
     Empty = ._ops.array_fill:empty
+    EncodeWav = ._ops.audio:encode_wav
     EnsureShape = ._ops.identity:ensure_shape
     Equal = ._ops.math_logic:equal
     EuclideanNorm = ._ops.math_reduce:euclidean_norm
@@ -409,6 +430,8 @@ _exports = _abi.Exports(
     Max = ._ops.math_reduce:max
     Maximum = ._ops.math_arithmetic:maximum
     Mean = ._ops.math_reduce:mean
+    MergeV2Checkpoints = ._ops.io_files:merge_v2_checkpoints
+    Mfcc = ._ops.audio:mfcc
     Min = ._ops.math_reduce:min
     Minimum = ._ops.math_arithmetic:minimum
     MirrorPad = ._ops.array_pad:mirror_pad
@@ -427,6 +450,11 @@ _exports = _abi.Exports(
     Pad = ._ops.array_pad:pad
     PadV2 = ._ops.array_pad:pad_v2
     ParallelDynamicStitch = ._ops.array_join:parallel_dynamic_stitch
+    ParseExample = ._ops.io_examples:parse_example
+    ParseExampleV2 = ._ops.io_examples:parse_example_v2
+    ParseSequenceExampleV2 = ._ops.io_examples:parse_sequence_example_v2
+    ParseSingleExample = ._ops.io_examples:parse_single_example
+    ParseTensor = ._ops.io_records:parse_tensor
     Placeholder = ._ops.identity:placeholder
     PlaceholderV2 = ._ops.identity:placeholder_v2
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
@@ -440,6 +468,7 @@ _exports = _abi.Exports(
     RandomUniformInt = ._ops.random_stateful:random_uniform_int
     Range = ._ops.math_sequence:range
     Rank = ._ops.array_shape:rank
+    ReadFile = ._ops.io_files:read_file
     ReadVariableOp = ._ops.state_variable:read_variable_op
     Real = ._ops.math_convert:real
     RealDiv = ._ops.math_division:real_div
@@ -473,6 +502,7 @@ _exports = _abi.Exports(
     ResourceSparseApplyProximalAdagrad = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_adagrad
     ResourceSparseApplyProximalGradientDescent = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_gradient_descent
     ResourceSparseApplyRMSProp = ._ops.state_optimizer_resource:resource_sparse_apply_rms_prop
+    RestoreV2 = ._ops.io_files:restore_v2
     Reverse = ._ops.array_slice:reverse
     ReverseSequence = ._ops.array_slice:reverse_sequence
     ReverseV2 = ._ops.array_slice:reverse_v2
@@ -482,12 +512,15 @@ _exports = _abi.Exports(
     Round = ._ops.math_unary:round
     Rsqrt = ._ops.math_unary:rsqrt
     RsqrtGrad = ._ops.math_unary:rsqrt_grad
+    SaveV2 = ._ops.io_files:save_v2
     ScatterNd = ._ops.array_gather:scatter_nd
     ScatterNdNonAliasingAdd = ._ops.array_gather:scatter_nd_non_aliasing_add
     Select = ._ops.math_logic:select
     SelectV2 = ._ops.math_logic:select_v2
+    SerializeTensor = ._ops.io_records:serialize_tensor
     Shape = ._ops.array_shape:shape
     ShapeN = ._ops.array_shape:shape_n
+    ShardedFilename = ._ops.io_files:sharded_filename
     Sigmoid = ._ops.math_unary:sigmoid
     SigmoidGrad = ._ops.math_unary:sigmoid_grad
     Sign = ._ops.math_unary:sign
@@ -562,6 +595,7 @@ _exports = _abi.Exports(
     VariableShape = ._ops.state_variable:variable_shape
     VariableV2 = ._ops.state_variable:variable_v2
     Where = ._ops.array_search:where
+    WriteFile = ._ops.io_files:write_file
     Xdivy = ._ops.math_division:xdivy
     Xlog1py = ._ops.math_arithmetic:xlog1py
     Xlogy = ._ops.math_arithmetic:xlogy
@@ -648,6 +682,12 @@ if _typing.TYPE_CHECKING:
         strided_slice_grad as StridedSliceGrad,
         tensor_strided_slice_update as TensorStridedSliceUpdate,
     )
+    from ._ops.audio import (
+        audio_spectrogram as AudioSpectrogram,
+        decode_wav as DecodeWav,
+        encode_wav as EncodeWav,
+        mfcc as Mfcc,
+    )
     from ._ops.bitwise import (
         bitwise_and as BitwiseAnd,
         bitwise_or as BitwiseOr,
@@ -671,6 +711,25 @@ if _typing.TYPE_CHECKING:
         prevent_gradient as PreventGradient,
         snapshot as Snapshot,
         stop_gradient as StopGradient,
+    )
+    from ._ops.io_examples import (
+        parse_example as ParseExample,
+        parse_example_v2 as ParseExampleV2,
+        parse_sequence_example_v2 as ParseSequenceExampleV2,
+        parse_single_example as ParseSingleExample,
+    )
+    from ._ops.io_files import (
+        merge_v2_checkpoints as MergeV2Checkpoints,
+        read_file as ReadFile,
+        restore_v2 as RestoreV2,
+        save_v2 as SaveV2,
+        sharded_filename as ShardedFilename,
+        write_file as WriteFile,
+    )
+    from ._ops.io_records import (
+        decode_csv as DecodeCSV,
+        parse_tensor as ParseTensor,
+        serialize_tensor as SerializeTensor,
     )
     from ._ops.linalg_einsum import einsum as Einsum
     from ._ops.math_arithmetic import (

@@ -6,11 +6,13 @@ import math
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
 from opwright import _proto
 from opwright._arrays import Array, padded
 from opwright._dtypes import BY_NUMBER, REF_OFFSET, DType
 from opwright._errors import InvalidArgumentError, UnimplementedError
+from opwright._formats.cursor import Cursor
 from opwright._shapes import Shape
 from opwright._spec import TensorValue
 
@@ -25,12 +27,13 @@ _FIELDS = {
     "bool": "bool_val",
     "string": "string_val",
 }
-_MAX_BYTES = 2**62
+_MAX_RANK = 64
+_MAX_SIZE = 2**58  # Of any dtype, its bytes can still be counted in 64 bits.
 
 
 def read_dtype(number: int) -> DType[Any]:
     """A reference counts as the dtype that it refers to."""
-    if (dtype := BY_NUMBER.get(number % REF_OFFSET)) is None:
+    if (dtype := BY_NUMBER.get(number) or BY_NUMBER.get(number - REF_OFFSET)) is None:
         raise InvalidArgumentError(f"{number} is not the number of a dtype")
     return dtype
 
@@ -39,6 +42,15 @@ def read_shape(message: _proto.TensorShapeProto) -> Shape:
     if message.unknown_rank:
         return None
     return tuple(None if dim.size < 0 else dim.size for dim in message.dim)
+
+
+def read_sizes(message: _proto.TensorShapeProto) -> tuple[int, ...]:
+    """The shape of a value, which must be one that an array can have."""
+    sizes = tuple([dim.size for dim in message.dim[: _MAX_RANK + 1]])
+    is_too_large = len(sizes) > _MAX_RANK or math.prod(filter(None, sizes)) > _MAX_SIZE
+    if is_too_large or min(sizes, default=0) < 0:
+        raise InvalidArgumentError(f"a tensor cannot have the shape {sizes}")
+    return sizes
 
 
 def write_shape(shape: Shape, message: _proto.TensorShapeProto) -> None:
@@ -50,12 +62,10 @@ def write_shape(shape: Shape, message: _proto.TensorShapeProto) -> None:
 
 def read_tensor(message: _proto.TensorProto) -> TensorValue:
     dtype = read_dtype(message.dtype)
-    shape = tuple(dim.size for dim in message.tensor_shape.dim)
     if dtype.kind == "opaque":
         raise UnimplementedError(f"a stored tensor of dtype {dtype} cannot be read")
+    shape = read_sizes(message.tensor_shape)
     size = math.prod(shape)
-    if min(shape, default=0) < 0 or len(shape) > 64 or size * dtype.numpy.itemsize > _MAX_BYTES:
-        raise InvalidArgumentError(f"a tensor cannot have the shape {shape[:64]}")
     if content := message.tensor_content:
         array = _read_content(content, dtype, size).reshape(shape)
     else:
@@ -67,52 +77,49 @@ def read_tensor(message: _proto.TensorProto) -> TensorValue:
 
 def _read_content(content: bytes, dtype: DType[Any], size: int) -> Array:
     if dtype.kind == "string":
-        return _read_strings(content, size)
+        cursor = Cursor(content)
+        return cursor.strings(cursor.varints(size))
     if len(content) != size * dtype.numpy.itemsize:
         raise InvalidArgumentError(f"{len(content)} bytes cannot hold {size} values of {dtype}")
     return np.frombuffer(content, dtype.numpy)
 
 
-def _read_strings(content: bytes, count: int) -> Array:
-    """All the lengths come first, as varints, and then all the strings."""
-    lengths: list[int] = []
-    length = shift = position = 0
-    while len(lengths) < count and position < len(content) and shift < 64:
-        length |= (content[position] & 0x7F) << shift
-        shift += 7
-        if content[position] < 0x80:
-            lengths.append(length)
-            length = shift = 0
-        position += 1
-    if len(lengths) != count or position + sum(lengths) != len(content):
-        raise InvalidArgumentError(f"{len(content)} bytes do not hold {count} strings")
-    ends = position + np.cumsum(lengths, dtype=np.int64)
-    return np.array([content[end - n : end] for n, end in zip(lengths, ends, strict=True)], object)
-
-
 def _read_values(message: _proto.TensorProto, dtype: DType[Any]) -> Array:
     if dtype.name in ("float16", "bfloat16"):  # These and the smaller floats are stored as bits.
-        return np.array(message.half_val, np.int32).astype(np.uint16).view(dtype.numpy)
+        return np.array(message.half_val[:], np.int32).astype(np.uint16).view(dtype.numpy)
     if dtype.kind == "float" and dtype.name not in _FIELDS:
         return np.frombuffer(message.float8_val, dtype.numpy)
-    values = getattr(message, _FIELDS.get(dtype.name, "int_val"))
+    values = getattr(message, _FIELDS.get(dtype.name, "int_val"))[:]  # A list converts faster.
     if dtype.kind == "complex":
         parts = np.array(values[: len(values) // 2 * 2], np.finfo(dtype.numpy).dtype)
         return parts.view(dtype.numpy)
     return np.array(values, dtype.numpy if dtype.name in _FIELDS else np.int32).astype(dtype.numpy)
 
 
-def write_tensor(value: TensorValue, message: _proto.TensorProto) -> None:
+def write_tensor(value: TensorValue, message: _proto.TensorProto, *, compact: bool = True) -> None:
+    """With `compact`, an array that is one value repeated is stored as that value."""
     array, dtype = value
+    is_repeated = compact and array.size and not any(array.strides)
     if dtype.kind == "opaque":
         raise UnimplementedError(f"a constant of dtype {dtype} cannot be stored")
     message.dtype = _proto.DataType.ValueType(dtype._number)
     write_shape(array.shape, message.tensor_shape)
     if dtype.kind == "string":
         message.string_val.extend(array.flat)
-    elif (
-        array.size and not any(array.strides) and dtype.name in _FIELDS and dtype.kind != "complex"
-    ):
-        getattr(message, _FIELDS[dtype.name]).append(array.item(0))  # One value, repeated.
+    elif is_repeated and dtype.name in _FIELDS and dtype.kind != "complex":
+        getattr(message, _FIELDS[dtype.name]).append(array.item(0))
     else:
         message.tensor_content = array.tobytes()
+
+
+def serialize_tensor(value: TensorValue) -> bytes:
+    message = _proto.TensorProto()
+    write_tensor(value, message, compact=False)
+    return message.SerializeToString()
+
+
+def parse_tensor(data: bytes) -> TensorValue:
+    try:
+        return read_tensor(_proto.TensorProto.FromString(data))
+    except DecodeError:
+        raise InvalidArgumentError(f"{data[:40]!r} is not a serialized tensor") from None

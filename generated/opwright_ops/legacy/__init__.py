@@ -36,6 +36,7 @@ __all__ = [
     "inv_grad",
     "is_variable_initialized",
     "mod",
+    "parse_example",
     "placeholder_v2",
     "reverse",
     "scatter_nd_non_aliasing_add",
@@ -90,6 +91,7 @@ _exports = _abi.Exports(
     inv_grad = .._ops.math_unary:inv_grad
     is_variable_initialized = .._ops.state_variable:is_variable_initialized
     mod = .._ops.math_division:mod
+    parse_example = .._ops.io_examples:parse_example
     placeholder_v2 = .._ops.identity:placeholder_v2
     reverse = .._ops.array_slice:reverse
     scatter_nd_non_aliasing_add = .._ops.array_gather:scatter_nd_non_aliasing_add
@@ -122,6 +124,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.array_join import concat
     from .._ops.array_slice import reverse
     from .._ops.identity import placeholder_v2
+    from .._ops.io_examples import parse_example
     from .._ops.math_arithmetic import add
     from .._ops.math_division import div, mod
     from .._ops.math_logic import select

@@ -1,0 +1,125 @@
+"""Tensors to and from single records: serialized tensors and lines of CSV."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+from opwright import Array, Shape
+from opwright._spec import TensorValue
+from opwright_kernels.support.checks import require, require_rank, scalar
+from opwright_kernels.support.shapes import Tensor, scalar_output
+from opwright_kernels.support.text_numbers import parse_number
+
+ow.not_differentiable("SerializeTensor", "ParseTensor", "DecodeCSV")
+ow.shape_function("SerializeTensor")(scalar_output)
+
+
+@ow.kernel("SerializeTensor")
+def serialize_tensor(tensor: Array, *, T: ow.DType[Any]) -> bytes:
+    from opwright._tensor_proto import serialize_tensor
+
+    return serialize_tensor(TensorValue(tensor, T))
+
+
+@ow.kernel("ParseTensor")
+def parse_tensor(serialized: Array, *, out_type: ow.DType[Any]) -> Array:
+    from opwright._tensor_proto import parse_tensor
+
+    array, dtype = parse_tensor(scalar(serialized, "serialized"))
+    require(dtype is out_type, f"serialized holds {dtype}, but out_type is {out_type}")
+    return array
+
+
+@ow.shape_function("ParseTensor")
+def parse_tensor_shape(serialized: Tensor) -> None:
+    require_rank(serialized, "serialized", 0)
+
+
+@ow.kernel("DecodeCSV")
+def decode_csv(
+    records: Array,
+    record_defaults: list[Array],
+    *,
+    field_delim: str,
+    use_quote_delim: bool,
+    na_value: str,
+    select_cols: Sequence[int],
+) -> list[Array]:
+    delimiter, missing = (s.encode("utf-8", "surrogateescape") for s in (field_delim, na_value))
+    require(len(delimiter) == 1, f"field_delim must be one byte, but is {field_delim!r}")
+    width = len(record_defaults)
+    require(
+        len(select_cols) in (0, width) and list(select_cols) == sorted(set(select_cols)),
+        f"select_cols must be {width} ascending positions, but is {list(select_cols)}",
+    )
+    require(min(select_cols, default=0) >= 0, "select_cols must not be negative")
+    table = []
+    for number, record in enumerate(records.flat):
+        fields = []
+        for position, field in enumerate(_fields(record, number, delimiter, use_quote_delim)):
+            if not select_cols or position in select_cols:
+                fields.append(b"" if field == missing else field)
+            if select_cols and position == select_cols[-1]:
+                break
+        require(len(fields) == width, f"record {number} has {len(fields)} of {width} fields")
+        table.append(fields)
+    return [
+        _column([row[position] for row in table], position, default).reshape(records.shape)
+        for position, default in enumerate(record_defaults)
+    ]
+
+
+@functools.cache
+def _field_pattern(delimiter: bytes, has_quotes: bool) -> re.Pattern[bytes]:
+    separator = re.escape(delimiter)
+    quoted, quote = (rb'"((?:[^"]|"")*+)"', b'"') if has_quotes else (rb"(?!)()", b"")
+    return re.compile(rb"(?:%b|([^%b%b\r\n]*+))(%b|\Z)" % (quoted, separator, quote, separator))
+
+
+def _fields(record: bytes, number: int, delimiter: bytes, has_quotes: bool) -> Iterator[bytes]:
+    pattern, position = _field_pattern(delimiter, has_quotes), 0
+    while position < len(record):
+        if record[position] in b"\r\n":  # As in TensorFlow, a break before a field is skipped.
+            position += 1
+        elif match := pattern.match(record, position):
+            yield match[2] if match[1] is None else match[1].replace(b'""', b'"')
+            position = match.end()
+        else:
+            raise ValueError(
+                f"record {number} has a stray quote or line break in {record[position:][:40]!r}; "
+                "enclose such a field in quotes, and double the quotes within it"
+            )
+    if record.endswith(delimiter):
+        yield b""
+
+
+def _column(fields: list[bytes], position: int, default: Array) -> Array:
+    require(
+        default.ndim <= 1 >= default.size, f"record_defaults[{position}] must be one value or none"
+    )
+    column = np.empty(len(fields), default.dtype)
+    for number, field in enumerate(fields):
+        try:
+            if not field:
+                require(default.size, "it is empty, and has no default")
+                column[number] = default.item()
+            else:
+                column[number] = (
+                    field if column.dtype == object else parse_number(field, column.dtype)
+                )
+        except ValueError as error:
+            raise ValueError(f"field {position} of record {number}: {error}") from None
+    return column
+
+
+@ow.shape_function("DecodeCSV")
+def decode_csv_shape(records: Tensor, record_defaults: list[Tensor]) -> list[Shape]:
+    for default in record_defaults:
+        require_rank(default, "each of record_defaults", 0, 1)
+    return [records.shape] * len(record_defaults)
