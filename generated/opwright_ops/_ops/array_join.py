@@ -239,7 +239,8 @@ def split(
     """Cuts a tensor into equal parts along an axis.
 
     Args:
-        axis: A tensor of int32.
+        axis: The axis to cut; negative ones count from the end.
+            A tensor of int32.
         value: The tensor to cut.
             A tensor of any dtype.
         num_split: The number of parts, which must divide the size of the axis.
@@ -281,7 +282,8 @@ def split_v(
         size_splits: The size of each part. They must add up to the size of the axis; one may be -1
             to take the rest.
             A tensor of int8, int32 or int64.
-        axis: A tensor of int32.
+        axis: The axis to cut; negative ones count from the end.
+            A tensor of int32.
         num_split: The number of parts, which is the length of `size_splits`.
             At least 1.
         name: A name for the node, in a graph.

@@ -385,7 +385,8 @@ def where(condition: Input[ValueT], *, name: str | None = None) -> Output[np.int
     """Lists the indices of the elements that are true or not zero, in row-major order.
 
     Args:
-        condition: A tensor of float32, float64, int32, uint8, int16, int8, complex64, int64, qint8,
+        condition: The tensor to search.
+            A tensor of float32, float64, int32, uint8, int16, int8, complex64, int64, qint8,
             quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64
             or bool.
         name: A name for the node, in a graph.

@@ -240,7 +240,8 @@ def expand_dims(input: Input[T], axis: Input[Tdim], *, name: str | None = None) 
     Args:
         input: The tensor to reshape.
             A tensor of any dtype.
-        axis: A tensor of int32 or int64.
+        axis: The position of the new axis in the result; -1 makes it the last.
+            A tensor of int32 or int64.
         name: A name for the node, in a graph.
 
     Returns:
@@ -433,7 +434,7 @@ def squeeze(input: Input[T], *, axis: Sequence[int] = (), name: str | None = Non
     Args:
         input: The tensor to reshape.
             A tensor of any dtype.
-        axis: An attr of type `list(int)`.
+        axis: The axes to remove, which must have size 1. An empty list removes all that do.
         name: A name for the node, in a graph.
 
     Returns:
