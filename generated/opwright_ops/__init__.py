@@ -109,6 +109,41 @@ _abi.register(
             "Abs Ceil Exp Expm1 Floor Inv InvGrad Log Log1p Neg Reciprocal ReciprocalGrad Rint Round Rsqrt RsqrtGrad Sigmoid SigmoidGrad Sign Sqrt SqrtGrad Square Tanh TanhGrad",
         ),
         (
+            "._ops.nn_activation",
+            "opwright_kernels.nn_activation",
+            "Elu EluGrad LeakyRelu LeakyReluGrad Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softplus SoftplusGrad Softsign SoftsignGrad",
+        ),
+        (
+            "._ops.nn_channels",
+            "opwright_kernels.nn_channels",
+            "BiasAdd BiasAddGrad BiasAddV1 DataFormatDimMap DataFormatVecPermute",
+        ),
+        (
+            "._ops.nn_conv",
+            "opwright_kernels.nn_conv",
+            "Conv Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2 Conv3DBackpropInputV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput",
+        ),
+        (
+            "._ops.nn_loss",
+            "opwright_kernels.nn_loss",
+            "L2Loss LogSoftmax Softmax SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits",
+        ),
+        (
+            "._ops.nn_norm",
+            "opwright_kernels.nn_norm",
+            "FusedBatchNorm FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 LRN LRNGrad",
+        ),
+        (
+            "._ops.nn_order",
+            "opwright_kernels.nn_order",
+            "InTopK InTopKV2 IsotonicRegression NthElement TopK TopKV2",
+        ),
+        (
+            "._ops.nn_pool",
+            "opwright_kernels.nn_pool",
+            "AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad MaxPoolGrad MaxPoolGradGrad MaxPoolGradGradV2 MaxPoolGradGradWithArgmax MaxPoolGradV2 MaxPoolGradWithArgmax MaxPoolV2 MaxPoolWithArgmax",
+        ),
+        (
             "._ops.random_stateful",
             "opwright_kernels.random_stateful",
             "Multinomial RandomShuffle RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal",

@@ -44,9 +44,16 @@ __all__ = [
     "Atan2",
     "Atanh",
     "AudioSpectrogram",
+    "AvgPool",
+    "AvgPool3D",
+    "AvgPool3DGrad",
+    "AvgPoolGrad",
     "BatchMatMul",
     "BatchMatMulV2",
     "BatchMatMulV3",
+    "BiasAdd",
+    "BiasAddGrad",
+    "BiasAddV1",
     "Bitcast",
     "BitwiseAnd",
     "BitwiseOr",
@@ -67,6 +74,13 @@ __all__ = [
     "Conj",
     "ConjugateTranspose",
     "Const",
+    "Conv",
+    "Conv2D",
+    "Conv2DBackpropFilter",
+    "Conv2DBackpropInput",
+    "Conv3D",
+    "Conv3DBackpropFilterV2",
+    "Conv3DBackpropInputV2",
     "Cos",
     "Cosh",
     "CountUpTo",
@@ -74,8 +88,13 @@ __all__ = [
     "Cumprod",
     "Cumsum",
     "CumulativeLogsumexp",
+    "DataFormatDimMap",
+    "DataFormatVecPermute",
     "DecodeCSV",
     "DecodeWav",
+    "DepthwiseConv2dNative",
+    "DepthwiseConv2dNativeBackpropFilter",
+    "DepthwiseConv2dNativeBackpropInput",
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
     "DisableCopyOnRead",
@@ -84,6 +103,8 @@ __all__ = [
     "DynamicPartition",
     "DynamicStitch",
     "Einsum",
+    "Elu",
+    "EluGrad",
     "Empty",
     "EncodeWav",
     "EnsureShape",
@@ -96,6 +117,12 @@ __all__ = [
     "Floor",
     "FloorDiv",
     "FloorMod",
+    "FusedBatchNorm",
+    "FusedBatchNormGrad",
+    "FusedBatchNormGradV2",
+    "FusedBatchNormGradV3",
+    "FusedBatchNormV2",
+    "FusedBatchNormV3",
     "Gather",
     "GatherNd",
     "GatherV2",
@@ -104,6 +131,8 @@ __all__ = [
     "Identity",
     "IdentityN",
     "Imag",
+    "InTopK",
+    "InTopKV2",
     "InplaceAdd",
     "InplaceSub",
     "InplaceUpdate",
@@ -115,6 +144,12 @@ __all__ = [
     "IsInf",
     "IsNan",
     "IsVariableInitialized",
+    "IsotonicRegression",
+    "L2Loss",
+    "LRN",
+    "LRNGrad",
+    "LeakyRelu",
+    "LeakyReluGrad",
     "LeftShift",
     "Less",
     "LessEqual",
@@ -122,12 +157,25 @@ __all__ = [
     "ListDiff",
     "Log",
     "Log1p",
+    "LogSoftmax",
     "LogicalAnd",
     "LogicalNot",
     "LogicalOr",
     "LowerBound",
     "MatMul",
     "Max",
+    "MaxPool",
+    "MaxPool3D",
+    "MaxPool3DGrad",
+    "MaxPool3DGradGrad",
+    "MaxPoolGrad",
+    "MaxPoolGradGrad",
+    "MaxPoolGradGradV2",
+    "MaxPoolGradGradWithArgmax",
+    "MaxPoolGradV2",
+    "MaxPoolGradWithArgmax",
+    "MaxPoolV2",
+    "MaxPoolWithArgmax",
     "Maximum",
     "Mean",
     "MergeV2Checkpoints",
@@ -144,6 +192,7 @@ __all__ = [
     "NextAfter",
     "NoOp",
     "NotEqual",
+    "NthElement",
     "OneHot",
     "OnesLike",
     "Pack",
@@ -174,6 +223,10 @@ __all__ = [
     "RealDiv",
     "Reciprocal",
     "ReciprocalGrad",
+    "Relu",
+    "Relu6",
+    "Relu6Grad",
+    "ReluGrad",
     "Reshape",
     "ResourceApplyAdaMax",
     "ResourceApplyAdadelta",
@@ -217,6 +270,8 @@ __all__ = [
     "ScatterNdNonAliasingAdd",
     "Select",
     "SelectV2",
+    "Selu",
+    "SeluGrad",
     "SerializeTensor",
     "Shape",
     "ShapeN",
@@ -229,6 +284,12 @@ __all__ = [
     "Size",
     "Slice",
     "Snapshot",
+    "Softmax",
+    "SoftmaxCrossEntropyWithLogits",
+    "Softplus",
+    "SoftplusGrad",
+    "Softsign",
+    "SoftsignGrad",
     "SparseApplyAdadelta",
     "SparseApplyAdagrad",
     "SparseApplyAdagradV2",
@@ -240,6 +301,7 @@ __all__ = [
     "SparseApplyProximalGradientDescent",
     "SparseApplyRMSProp",
     "SparseMatMul",
+    "SparseSoftmaxCrossEntropyWithLogits",
     "Split",
     "SplitV",
     "Sqrt",
@@ -278,6 +340,8 @@ __all__ = [
     "TensorScatterUpdate",
     "TensorStridedSliceUpdate",
     "Tile",
+    "TopK",
+    "TopKV2",
     "Transpose",
     "TruncateDiv",
     "TruncateMod",
@@ -344,9 +408,16 @@ _exports = _abi.Exports(
     Atan2 = ._ops.math_trigonometry:atan2
     Atanh = ._ops.math_trigonometry:atanh
     AudioSpectrogram = ._ops.audio:audio_spectrogram
+    AvgPool = ._ops.nn_pool:avg_pool
+    AvgPool3D = ._ops.nn_pool:avg_pool3d
+    AvgPool3DGrad = ._ops.nn_pool:avg_pool3d_grad
+    AvgPoolGrad = ._ops.nn_pool:avg_pool_grad
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
     BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
     BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
+    BiasAdd = ._ops.nn_channels:bias_add
+    BiasAddGrad = ._ops.nn_channels:bias_add_grad
+    BiasAddV1 = ._ops.nn_channels:bias_add_v1
     Bitcast = ._ops.array_shape:bitcast
     BitwiseAnd = ._ops.bitwise:bitwise_and
     BitwiseOr = ._ops.bitwise:bitwise_or
@@ -367,6 +438,13 @@ _exports = _abi.Exports(
     Conj = ._ops.math_convert:conj
     ConjugateTranspose = ._ops.array_shape:conjugate_transpose
     Const = ._ops.identity:const
+    Conv = ._ops.nn_conv:conv
+    Conv2D = ._ops.nn_conv:conv2d
+    Conv2DBackpropFilter = ._ops.nn_conv:conv2d_backprop_filter
+    Conv2DBackpropInput = ._ops.nn_conv:conv2d_backprop_input
+    Conv3D = ._ops.nn_conv:conv3d
+    Conv3DBackpropFilterV2 = ._ops.nn_conv:conv3d_backprop_filter_v2
+    Conv3DBackpropInputV2 = ._ops.nn_conv:conv3d_backprop_input_v2
     Cos = ._ops.math_trigonometry:cos
     Cosh = ._ops.math_trigonometry:cosh
     CountUpTo = ._ops.state_variable:count_up_to
@@ -374,8 +452,13 @@ _exports = _abi.Exports(
     Cumprod = ._ops.math_sequence:cumprod
     Cumsum = ._ops.math_sequence:cumsum
     CumulativeLogsumexp = ._ops.math_sequence:cumulative_logsumexp
+    DataFormatDimMap = ._ops.nn_channels:data_format_dim_map
+    DataFormatVecPermute = ._ops.nn_channels:data_format_vec_permute
     DecodeCSV = ._ops.io_records:decode_csv
     DecodeWav = ._ops.audio:decode_wav
+    DepthwiseConv2dNative = ._ops.nn_conv:depthwise_conv2d_native
+    DepthwiseConv2dNativeBackpropFilter = ._ops.nn_conv:depthwise_conv2d_native_backprop_filter
+    DepthwiseConv2dNativeBackpropInput = ._ops.nn_conv:depthwise_conv2d_native_backprop_input
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
@@ -384,6 +467,8 @@ _exports = _abi.Exports(
     DynamicPartition = ._ops.array_join:dynamic_partition
     DynamicStitch = ._ops.array_join:dynamic_stitch
     Einsum = ._ops.linalg_einsum:einsum
+    Elu = ._ops.nn_activation:elu
+    EluGrad = ._ops.nn_activation:elu_grad
     Empty = ._ops.array_fill:empty
     EncodeWav = ._ops.audio:encode_wav
     EnsureShape = ._ops.identity:ensure_shape
@@ -396,6 +481,12 @@ _exports = _abi.Exports(
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
     FloorMod = ._ops.math_division:floor_mod
+    FusedBatchNorm = ._ops.nn_norm:fused_batch_norm
+    FusedBatchNormGrad = ._ops.nn_norm:fused_batch_norm_grad
+    FusedBatchNormGradV2 = ._ops.nn_norm:fused_batch_norm_grad_v2
+    FusedBatchNormGradV3 = ._ops.nn_norm:fused_batch_norm_grad_v3
+    FusedBatchNormV2 = ._ops.nn_norm:fused_batch_norm_v2
+    FusedBatchNormV3 = ._ops.nn_norm:fused_batch_norm_v3
     Gather = ._ops.array_gather:gather
     GatherNd = ._ops.array_gather:gather_nd
     GatherV2 = ._ops.array_gather:gather_v2
@@ -404,6 +495,8 @@ _exports = _abi.Exports(
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
     Imag = ._ops.math_convert:imag
+    InTopK = ._ops.nn_order:in_top_k
+    InTopKV2 = ._ops.nn_order:in_top_kv2
     InplaceAdd = ._ops.array_gather:inplace_add
     InplaceSub = ._ops.array_gather:inplace_sub
     InplaceUpdate = ._ops.array_gather:inplace_update
@@ -415,6 +508,12 @@ _exports = _abi.Exports(
     IsInf = ._ops.math_logic:is_inf
     IsNan = ._ops.math_logic:is_nan
     IsVariableInitialized = ._ops.state_variable:is_variable_initialized
+    IsotonicRegression = ._ops.nn_order:isotonic_regression
+    L2Loss = ._ops.nn_loss:l2_loss
+    LRN = ._ops.nn_norm:lrn
+    LRNGrad = ._ops.nn_norm:lrn_grad
+    LeakyRelu = ._ops.nn_activation:leaky_relu
+    LeakyReluGrad = ._ops.nn_activation:leaky_relu_grad
     LeftShift = ._ops.bitwise:left_shift
     Less = ._ops.math_logic:less
     LessEqual = ._ops.math_logic:less_equal
@@ -422,12 +521,25 @@ _exports = _abi.Exports(
     ListDiff = ._ops.array_search:list_diff
     Log = ._ops.math_unary:log
     Log1p = ._ops.math_unary:log1p
+    LogSoftmax = ._ops.nn_loss:log_softmax
     LogicalAnd = ._ops.math_logic:logical_and
     LogicalNot = ._ops.math_logic:logical_not
     LogicalOr = ._ops.math_logic:logical_or
     LowerBound = ._ops.array_search:lower_bound
     MatMul = ._ops.math_matmul:mat_mul
     Max = ._ops.math_reduce:max
+    MaxPool = ._ops.nn_pool:max_pool
+    MaxPool3D = ._ops.nn_pool:max_pool3d
+    MaxPool3DGrad = ._ops.nn_pool:max_pool3d_grad
+    MaxPool3DGradGrad = ._ops.nn_pool:max_pool3d_grad_grad
+    MaxPoolGrad = ._ops.nn_pool:max_pool_grad
+    MaxPoolGradGrad = ._ops.nn_pool:max_pool_grad_grad
+    MaxPoolGradGradV2 = ._ops.nn_pool:max_pool_grad_grad_v2
+    MaxPoolGradGradWithArgmax = ._ops.nn_pool:max_pool_grad_grad_with_argmax
+    MaxPoolGradV2 = ._ops.nn_pool:max_pool_grad_v2
+    MaxPoolGradWithArgmax = ._ops.nn_pool:max_pool_grad_with_argmax
+    MaxPoolV2 = ._ops.nn_pool:max_pool_v2
+    MaxPoolWithArgmax = ._ops.nn_pool:max_pool_with_argmax
     Maximum = ._ops.math_arithmetic:maximum
     Mean = ._ops.math_reduce:mean
     MergeV2Checkpoints = ._ops.io_files:merge_v2_checkpoints
@@ -444,6 +556,7 @@ _exports = _abi.Exports(
     NextAfter = ._ops.math_arithmetic:next_after
     NoOp = ._ops.identity:no_op
     NotEqual = ._ops.math_logic:not_equal
+    NthElement = ._ops.nn_order:nth_element
     OneHot = ._ops.array_fill:one_hot
     OnesLike = ._ops.array_fill:ones_like
     Pack = ._ops.array_join:pack
@@ -474,6 +587,10 @@ _exports = _abi.Exports(
     RealDiv = ._ops.math_division:real_div
     Reciprocal = ._ops.math_unary:reciprocal
     ReciprocalGrad = ._ops.math_unary:reciprocal_grad
+    Relu = ._ops.nn_activation:relu
+    Relu6 = ._ops.nn_activation:relu6
+    Relu6Grad = ._ops.nn_activation:relu6_grad
+    ReluGrad = ._ops.nn_activation:relu_grad
     Reshape = ._ops.array_shape:reshape
     ResourceApplyAdaMax = ._ops.state_optimizer_resource:resource_apply_ada_max
     ResourceApplyAdadelta = ._ops.state_optimizer_resource:resource_apply_adadelta
@@ -517,6 +634,8 @@ _exports = _abi.Exports(
     ScatterNdNonAliasingAdd = ._ops.array_gather:scatter_nd_non_aliasing_add
     Select = ._ops.math_logic:select
     SelectV2 = ._ops.math_logic:select_v2
+    Selu = ._ops.nn_activation:selu
+    SeluGrad = ._ops.nn_activation:selu_grad
     SerializeTensor = ._ops.io_records:serialize_tensor
     Shape = ._ops.array_shape:shape
     ShapeN = ._ops.array_shape:shape_n
@@ -529,6 +648,12 @@ _exports = _abi.Exports(
     Size = ._ops.array_shape:size
     Slice = ._ops.array_slice:slice
     Snapshot = ._ops.identity:snapshot
+    Softmax = ._ops.nn_loss:softmax
+    SoftmaxCrossEntropyWithLogits = ._ops.nn_loss:softmax_cross_entropy_with_logits
+    Softplus = ._ops.nn_activation:softplus
+    SoftplusGrad = ._ops.nn_activation:softplus_grad
+    Softsign = ._ops.nn_activation:softsign
+    SoftsignGrad = ._ops.nn_activation:softsign_grad
     SparseApplyAdadelta = ._ops.state_optimizer_sparse:sparse_apply_adadelta
     SparseApplyAdagrad = ._ops.state_optimizer_sparse:sparse_apply_adagrad
     SparseApplyAdagradV2 = ._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
@@ -540,6 +665,7 @@ _exports = _abi.Exports(
     SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
     SparseMatMul = ._ops.math_matmul:sparse_mat_mul
+    SparseSoftmaxCrossEntropyWithLogits = ._ops.nn_loss:sparse_softmax_cross_entropy_with_logits
     Split = ._ops.array_join:split
     SplitV = ._ops.array_join:split_v
     Sqrt = ._ops.math_unary:sqrt
@@ -578,6 +704,8 @@ _exports = _abi.Exports(
     TensorScatterUpdate = ._ops.array_gather:tensor_scatter_update
     TensorStridedSliceUpdate = ._ops.array_slice:tensor_strided_slice_update
     Tile = ._ops.array_join:tile
+    TopK = ._ops.nn_order:top_k
+    TopKV2 = ._ops.nn_order:top_kv2
     Transpose = ._ops.array_shape:transpose
     TruncateDiv = ._ops.math_division:truncate_div
     TruncateMod = ._ops.math_division:truncate_mod
@@ -852,6 +980,84 @@ if _typing.TYPE_CHECKING:
         square as Square,
         tanh as Tanh,
         tanh_grad as TanhGrad,
+    )
+    from ._ops.nn_activation import (
+        elu as Elu,
+        elu_grad as EluGrad,
+        leaky_relu as LeakyRelu,
+        leaky_relu_grad as LeakyReluGrad,
+        relu as Relu,
+        relu6 as Relu6,
+        relu6_grad as Relu6Grad,
+        relu_grad as ReluGrad,
+        selu as Selu,
+        selu_grad as SeluGrad,
+        softplus as Softplus,
+        softplus_grad as SoftplusGrad,
+        softsign as Softsign,
+        softsign_grad as SoftsignGrad,
+    )
+    from ._ops.nn_channels import (
+        bias_add as BiasAdd,
+        bias_add_grad as BiasAddGrad,
+        bias_add_v1 as BiasAddV1,
+        data_format_dim_map as DataFormatDimMap,
+        data_format_vec_permute as DataFormatVecPermute,
+    )
+    from ._ops.nn_conv import (
+        conv as Conv,
+        conv2d as Conv2D,
+        conv2d_backprop_filter as Conv2DBackpropFilter,
+        conv2d_backprop_input as Conv2DBackpropInput,
+        conv3d as Conv3D,
+        conv3d_backprop_filter_v2 as Conv3DBackpropFilterV2,
+        conv3d_backprop_input_v2 as Conv3DBackpropInputV2,
+        depthwise_conv2d_native as DepthwiseConv2dNative,
+        depthwise_conv2d_native_backprop_filter as DepthwiseConv2dNativeBackpropFilter,
+        depthwise_conv2d_native_backprop_input as DepthwiseConv2dNativeBackpropInput,
+    )
+    from ._ops.nn_loss import (
+        l2_loss as L2Loss,
+        log_softmax as LogSoftmax,
+        softmax as Softmax,
+        softmax_cross_entropy_with_logits as SoftmaxCrossEntropyWithLogits,
+        sparse_softmax_cross_entropy_with_logits as SparseSoftmaxCrossEntropyWithLogits,
+    )
+    from ._ops.nn_norm import (
+        fused_batch_norm as FusedBatchNorm,
+        fused_batch_norm_grad as FusedBatchNormGrad,
+        fused_batch_norm_grad_v2 as FusedBatchNormGradV2,
+        fused_batch_norm_grad_v3 as FusedBatchNormGradV3,
+        fused_batch_norm_v2 as FusedBatchNormV2,
+        fused_batch_norm_v3 as FusedBatchNormV3,
+        lrn as LRN,
+        lrn_grad as LRNGrad,
+    )
+    from ._ops.nn_order import (
+        in_top_k as InTopK,
+        in_top_kv2 as InTopKV2,
+        isotonic_regression as IsotonicRegression,
+        nth_element as NthElement,
+        top_k as TopK,
+        top_kv2 as TopKV2,
+    )
+    from ._ops.nn_pool import (
+        avg_pool as AvgPool,
+        avg_pool3d as AvgPool3D,
+        avg_pool3d_grad as AvgPool3DGrad,
+        avg_pool_grad as AvgPoolGrad,
+        max_pool as MaxPool,
+        max_pool3d as MaxPool3D,
+        max_pool3d_grad as MaxPool3DGrad,
+        max_pool3d_grad_grad as MaxPool3DGradGrad,
+        max_pool_grad as MaxPoolGrad,
+        max_pool_grad_grad as MaxPoolGradGrad,
+        max_pool_grad_grad_v2 as MaxPoolGradGradV2,
+        max_pool_grad_grad_with_argmax as MaxPoolGradGradWithArgmax,
+        max_pool_grad_v2 as MaxPoolGradV2,
+        max_pool_grad_with_argmax as MaxPoolGradWithArgmax,
+        max_pool_v2 as MaxPoolV2,
+        max_pool_with_argmax as MaxPoolWithArgmax,
     )
     from ._ops.random_stateful import (
         multinomial as Multinomial,

@@ -24,11 +24,17 @@ __all__ = [
     "assign_add",
     "assign_sub",
     "batch_matmul",
+    "bias_add_v1",
     "concat",
     "count_up_to",
     "destroy_temporary_variable",
     "div",
+    "fused_batch_norm",
+    "fused_batch_norm_grad",
+    "fused_batch_norm_grad_v2",
+    "fused_batch_norm_v2",
     "gather",
+    "in_top_k",
     "inplace_add",
     "inplace_sub",
     "inplace_update",
@@ -53,6 +59,7 @@ __all__ = [
     "sparse_apply_rms_prop",
     "stateless_random_get_key_counter_alg",
     "temporary_variable",
+    "top_k",
     "variable",
     "variable_v1",
 ]
@@ -79,11 +86,17 @@ _exports = _abi.Exports(
     assign_add = .._ops.state_variable:assign_add
     assign_sub = .._ops.state_variable:assign_sub
     batch_matmul = .._ops.math_matmul:batch_mat_mul
+    bias_add_v1 = .._ops.nn_channels:bias_add_v1
     concat = .._ops.array_join:concat
     count_up_to = .._ops.state_variable:count_up_to
     destroy_temporary_variable = .._ops.state_variable:destroy_temporary_variable
     div = .._ops.math_division:div
+    fused_batch_norm = .._ops.nn_norm:fused_batch_norm
+    fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad
+    fused_batch_norm_grad_v2 = .._ops.nn_norm:fused_batch_norm_grad_v2
+    fused_batch_norm_v2 = .._ops.nn_norm:fused_batch_norm_v2
     gather = .._ops.array_gather:gather
+    in_top_k = .._ops.nn_order:in_top_k
     inplace_add = .._ops.array_gather:inplace_add
     inplace_sub = .._ops.array_gather:inplace_sub
     inplace_update = .._ops.array_gather:inplace_update
@@ -108,6 +121,7 @@ _exports = _abi.Exports(
     sparse_apply_rms_prop = .._ops.state_optimizer_sparse:sparse_apply_rms_prop
     stateless_random_get_key_counter_alg = .._ops.random_stateless:stateless_random_get_key_counter_alg
     temporary_variable = .._ops.state_variable:temporary_variable
+    top_k = .._ops.nn_order:top_k
     variable = .._ops.state_variable:variable_v2
     variable_v1 = .._ops.state_variable:variable
     """,
@@ -130,6 +144,14 @@ if _typing.TYPE_CHECKING:
     from .._ops.math_logic import select
     from .._ops.math_matmul import batch_mat_mul as batch_matmul
     from .._ops.math_unary import inv, inv_grad
+    from .._ops.nn_channels import bias_add_v1
+    from .._ops.nn_norm import (
+        fused_batch_norm,
+        fused_batch_norm_grad,
+        fused_batch_norm_grad_v2,
+        fused_batch_norm_v2,
+    )
+    from .._ops.nn_order import in_top_k, top_k
     from .._ops.random_stateless import stateless_random_get_key_counter_alg
     from .._ops.state_optimizer_apply import (
         apply_ada_max as apply_adamax,

@@ -41,6 +41,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "imag",
+    "in_top_k",
     "invert_permutation",
     "is_finite",
     "is_inf",
@@ -49,6 +50,7 @@ __all__ = [
     "less_equal",
     "log",
     "log1p",
+    "log_softmax",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -81,6 +83,9 @@ __all__ = [
     "sign",
     "sin",
     "sinh",
+    "softmax",
+    "softplus",
+    "softsign",
     "sqrt",
     "sqrt_grad",
     "square",
@@ -89,6 +94,7 @@ __all__ = [
     "tan",
     "tanh",
     "tanh_grad",
+    "top_k",
     "truncatediv",
     "truncatemod",
     "xdivy",
@@ -135,6 +141,7 @@ _exports = _abi.Exports(
     greater = .._ops.math_logic:greater
     greater_equal = .._ops.math_logic:greater_equal
     imag = .._ops.math_convert:imag
+    in_top_k = .._ops.nn_order:in_top_kv2
     invert_permutation = .._ops.array_shape:invert_permutation
     is_finite = .._ops.math_logic:is_finite
     is_inf = .._ops.math_logic:is_inf
@@ -143,6 +150,7 @@ _exports = _abi.Exports(
     less_equal = .._ops.math_logic:less_equal
     log = .._ops.math_unary:log
     log1p = .._ops.math_unary:log1p
+    log_softmax = .._ops.nn_loss:log_softmax
     logical_and = .._ops.math_logic:logical_and
     logical_not = .._ops.math_logic:logical_not
     logical_or = .._ops.math_logic:logical_or
@@ -175,6 +183,9 @@ _exports = _abi.Exports(
     sign = .._ops.math_unary:sign
     sin = .._ops.math_trigonometry:sin
     sinh = .._ops.math_trigonometry:sinh
+    softmax = .._ops.nn_loss:softmax
+    softplus = .._ops.nn_activation:softplus
+    softsign = .._ops.nn_activation:softsign
     sqrt = .._ops.math_unary:sqrt
     sqrt_grad = .._ops.math_unary:sqrt_grad
     square = .._ops.math_unary:square
@@ -183,6 +194,7 @@ _exports = _abi.Exports(
     tan = .._ops.math_trigonometry:tan
     tanh = .._ops.math_unary:tanh
     tanh_grad = .._ops.math_unary:tanh_grad
+    top_k = .._ops.nn_order:top_kv2
     truncatediv = .._ops.math_division:truncate_div
     truncatemod = .._ops.math_division:truncate_mod
     xdivy = .._ops.math_division:xdivy
@@ -286,5 +298,8 @@ if _typing.TYPE_CHECKING:
         tanh,
         tanh_grad,
     )
+    from .._ops.nn_activation import softplus, softsign
+    from .._ops.nn_loss import log_softmax, softmax
+    from .._ops.nn_order import in_top_kv2 as in_top_k, top_kv2 as top_k
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

@@ -5,18 +5,215 @@ import typing as _typing
 
 from opwright import abi as _abi
 
-__all__ = ["sigmoid", "tanh"]
+__all__ = [
+    "avg_pool2d",
+    "avg_pool2d_grad",
+    "avg_pool3d",
+    "avg_pool3d_grad",
+    "bias_add",
+    "bias_add_grad",
+    "conv2d",
+    "conv2d_backprop_filter",
+    "conv2d_backprop_input",
+    "conv2d_transpose",
+    "conv3d",
+    "conv3d_backprop_filter",
+    "conv3d_backprop_input",
+    "conv3d_transpose",
+    "convolution",
+    "data_format_dim_map",
+    "data_format_vec_permute",
+    "depthwise_conv2d",
+    "depthwise_conv2d_backprop_filter",
+    "depthwise_conv2d_backprop_input",
+    "dynamic_max_pool2d",
+    "dynamic_max_pool2d_grad",
+    "dynamic_max_pool2d_grad_grad",
+    "elu",
+    "elu_grad",
+    "fused_batch_norm",
+    "fused_batch_norm_grad",
+    "in_top_k",
+    "isotonic_regression",
+    "l2_loss",
+    "leaky_relu",
+    "leaky_relu_grad",
+    "local_response_normalization",
+    "local_response_normalization_grad",
+    "log_softmax",
+    "lrn",
+    "max_pool2d",
+    "max_pool2d_grad",
+    "max_pool2d_grad_grad",
+    "max_pool3d",
+    "max_pool3d_grad",
+    "max_pool3d_grad_grad",
+    "max_pool_with_argmax",
+    "max_pool_with_argmax_grad",
+    "max_pool_with_argmax_grad_grad",
+    "nth_element",
+    "relu",
+    "relu6",
+    "relu6_grad",
+    "relu_grad",
+    "selu",
+    "selu_grad",
+    "sigmoid",
+    "softmax",
+    "softmax_cross_entropy_with_logits",
+    "softplus",
+    "softplus_grad",
+    "softsign",
+    "softsign_grad",
+    "sparse_softmax_cross_entropy_with_logits",
+    "tanh",
+    "top_k",
+]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    avg_pool2d = .._ops.nn_pool:avg_pool
+    avg_pool2d_grad = .._ops.nn_pool:avg_pool_grad
+    avg_pool3d = .._ops.nn_pool:avg_pool3d
+    avg_pool3d_grad = .._ops.nn_pool:avg_pool3d_grad
+    bias_add = .._ops.nn_channels:bias_add
+    bias_add_grad = .._ops.nn_channels:bias_add_grad
+    conv2d = .._ops.nn_conv:conv2d
+    conv2d_backprop_filter = .._ops.nn_conv:conv2d_backprop_filter
+    conv2d_backprop_input = .._ops.nn_conv:conv2d_backprop_input
+    conv2d_transpose = .._ops.nn_conv:conv2d_backprop_input
+    conv3d = .._ops.nn_conv:conv3d
+    conv3d_backprop_filter = .._ops.nn_conv:conv3d_backprop_filter_v2
+    conv3d_backprop_input = .._ops.nn_conv:conv3d_backprop_input_v2
+    conv3d_transpose = .._ops.nn_conv:conv3d_backprop_input_v2
+    convolution = .._ops.nn_conv:conv
+    data_format_dim_map = .._ops.nn_channels:data_format_dim_map
+    data_format_vec_permute = .._ops.nn_channels:data_format_vec_permute
+    depthwise_conv2d = .._ops.nn_conv:depthwise_conv2d_native
+    depthwise_conv2d_backprop_filter = .._ops.nn_conv:depthwise_conv2d_native_backprop_filter
+    depthwise_conv2d_backprop_input = .._ops.nn_conv:depthwise_conv2d_native_backprop_input
+    dynamic_max_pool2d = .._ops.nn_pool:max_pool_v2
+    dynamic_max_pool2d_grad = .._ops.nn_pool:max_pool_grad_v2
+    dynamic_max_pool2d_grad_grad = .._ops.nn_pool:max_pool_grad_grad_v2
+    elu = .._ops.nn_activation:elu
+    elu_grad = .._ops.nn_activation:elu_grad
+    fused_batch_norm = .._ops.nn_norm:fused_batch_norm_v3
+    fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad_v3
+    in_top_k = .._ops.nn_order:in_top_kv2
+    isotonic_regression = .._ops.nn_order:isotonic_regression
+    l2_loss = .._ops.nn_loss:l2_loss
+    leaky_relu = .._ops.nn_activation:leaky_relu
+    leaky_relu_grad = .._ops.nn_activation:leaky_relu_grad
+    local_response_normalization = .._ops.nn_norm:lrn
+    local_response_normalization_grad = .._ops.nn_norm:lrn_grad
+    log_softmax = .._ops.nn_loss:log_softmax
+    lrn = .._ops.nn_norm:lrn
+    max_pool2d = .._ops.nn_pool:max_pool
+    max_pool2d_grad = .._ops.nn_pool:max_pool_grad
+    max_pool2d_grad_grad = .._ops.nn_pool:max_pool_grad_grad
+    max_pool3d = .._ops.nn_pool:max_pool3d
+    max_pool3d_grad = .._ops.nn_pool:max_pool3d_grad
+    max_pool3d_grad_grad = .._ops.nn_pool:max_pool3d_grad_grad
+    max_pool_with_argmax = .._ops.nn_pool:max_pool_with_argmax
+    max_pool_with_argmax_grad = .._ops.nn_pool:max_pool_grad_with_argmax
+    max_pool_with_argmax_grad_grad = .._ops.nn_pool:max_pool_grad_grad_with_argmax
+    nth_element = .._ops.nn_order:nth_element
+    relu = .._ops.nn_activation:relu
+    relu6 = .._ops.nn_activation:relu6
+    relu6_grad = .._ops.nn_activation:relu6_grad
+    relu_grad = .._ops.nn_activation:relu_grad
+    selu = .._ops.nn_activation:selu
+    selu_grad = .._ops.nn_activation:selu_grad
     sigmoid = .._ops.math_unary:sigmoid
+    softmax = .._ops.nn_loss:softmax
+    softmax_cross_entropy_with_logits = .._ops.nn_loss:softmax_cross_entropy_with_logits
+    softplus = .._ops.nn_activation:softplus
+    softplus_grad = .._ops.nn_activation:softplus_grad
+    softsign = .._ops.nn_activation:softsign
+    softsign_grad = .._ops.nn_activation:softsign_grad
+    sparse_softmax_cross_entropy_with_logits = .._ops.nn_loss:sparse_softmax_cross_entropy_with_logits
     tanh = .._ops.math_unary:tanh
+    top_k = .._ops.nn_order:top_kv2
     """,
 )
 
 if _typing.TYPE_CHECKING:
     from .._ops.math_unary import sigmoid, tanh
+    from .._ops.nn_activation import (
+        elu,
+        elu_grad,
+        leaky_relu,
+        leaky_relu_grad,
+        relu,
+        relu6,
+        relu6_grad,
+        relu_grad,
+        selu,
+        selu_grad,
+        softplus,
+        softplus_grad,
+        softsign,
+        softsign_grad,
+    )
+    from .._ops.nn_channels import (
+        bias_add,
+        bias_add_grad,
+        data_format_dim_map,
+        data_format_vec_permute,
+    )
+    from .._ops.nn_conv import (
+        conv as convolution,
+        conv2d,
+        conv2d_backprop_filter,
+        conv2d_backprop_input as conv2d_transpose,
+        conv2d_backprop_input,
+        conv3d,
+        conv3d_backprop_filter_v2 as conv3d_backprop_filter,
+        conv3d_backprop_input_v2 as conv3d_transpose,
+        conv3d_backprop_input_v2 as conv3d_backprop_input,
+        depthwise_conv2d_native as depthwise_conv2d,
+        depthwise_conv2d_native_backprop_filter as depthwise_conv2d_backprop_filter,
+        depthwise_conv2d_native_backprop_input as depthwise_conv2d_backprop_input,
+    )
+    from .._ops.nn_loss import (
+        l2_loss,
+        log_softmax,
+        softmax,
+        softmax_cross_entropy_with_logits,
+        sparse_softmax_cross_entropy_with_logits,
+    )
+    from .._ops.nn_norm import (
+        fused_batch_norm_grad_v3 as fused_batch_norm_grad,
+        fused_batch_norm_v3 as fused_batch_norm,
+        lrn as local_response_normalization,
+        lrn,
+        lrn_grad as local_response_normalization_grad,
+    )
+    from .._ops.nn_order import (
+        in_top_kv2 as in_top_k,
+        isotonic_regression,
+        nth_element,
+        top_kv2 as top_k,
+    )
+    from .._ops.nn_pool import (
+        avg_pool as avg_pool2d,
+        avg_pool3d,
+        avg_pool3d_grad,
+        avg_pool_grad as avg_pool2d_grad,
+        max_pool as max_pool2d,
+        max_pool3d,
+        max_pool3d_grad,
+        max_pool3d_grad_grad,
+        max_pool_grad as max_pool2d_grad,
+        max_pool_grad_grad as max_pool2d_grad_grad,
+        max_pool_grad_grad_v2 as dynamic_max_pool2d_grad_grad,
+        max_pool_grad_grad_with_argmax as max_pool_with_argmax_grad_grad,
+        max_pool_grad_v2 as dynamic_max_pool2d_grad,
+        max_pool_grad_with_argmax as max_pool_with_argmax_grad,
+        max_pool_v2 as dynamic_max_pool2d,
+        max_pool_with_argmax,
+    )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

@@ -1,0 +1,129 @@
+"""Softmax and losses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import Shaped, require, require_indices, require_min_rank
+from opwright_kernels.support.gradients import Gradients, unbroadcast
+from opwright_kernels.support.numbers import in_float32
+from opwright_kernels.support.shapes import Tensor, broadcast, merge_sizes, scalar_output, with_rank
+
+
+def _shifted(logits: Array) -> Array:
+    """A new array whose rows peak at zero, so that exp cannot overflow."""
+    require_min_rank(logits, "logits", 1)
+    shifted: Array = logits - logits.max(-1, keepdims=True, initial=-np.inf)
+    return shifted
+
+
+@ow.kernel("Softmax")
+@in_float32
+def softmax(logits: Array) -> Array:
+    result = _shifted(logits)
+    np.exp(result, out=result)
+    result /= result.sum(-1, keepdims=True)
+    return result
+
+
+@ow.kernel("LogSoftmax")
+@in_float32
+def log_softmax(logits: Array) -> Array:
+    result = _shifted(logits)
+    result -= np.log(np.exp(result).sum(-1, keepdims=True))
+    return result
+
+
+@ow.shape_function("Softmax", "LogSoftmax")
+def softmax_shape(logits: Tensor) -> Shape:
+    require_min_rank(logits, "logits", 1)
+    return logits.shape
+
+
+def _row_sums(x: Tensor) -> Tensor:
+    return ops.reduce_sum(x, -1, keep_dims=True)
+
+
+def _through_softmax(probabilities: Tensor, dy: Tensor) -> Tensor:
+    return (dy - _row_sums(dy * probabilities)) * probabilities
+
+
+@ow.gradient("Softmax")
+def softmax_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return [_through_softmax(op.outputs[0], dy)]
+
+
+@ow.gradient("LogSoftmax")
+def log_softmax_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return [dy - _row_sums(dy) * ops.exp(op.outputs[0])]
+
+
+@ow.kernel("SoftmaxCrossEntropyWithLogits")
+@in_float32
+def cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
+    cross_entropy_shape(logits, labels)
+    logits, labels = np.broadcast_arrays(logits, labels)
+    logs = log_softmax(logits)
+    return (labels * -logs).sum(-1), np.exp(logs) - labels
+
+
+@ow.shape_function("SoftmaxCrossEntropyWithLogits")
+def cross_entropy_shape(logits: Shaped, labels: Shaped) -> tuple[Shape, Shape]:
+    shape = broadcast(logits.shape, labels.shape)
+    shape = (None, None) if shape is None else shape
+    require(len(shape) == 2, f"features and labels must broadcast to a matrix, not to {shape}")
+    return shape[:1], shape
+
+
+@ow.kernel("SparseSoftmaxCrossEntropyWithLogits")
+@in_float32
+def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
+    sparse_cross_entropy_shape(logits, labels)
+    require_indices(labels, logits.shape[1], "labels")
+    logs, chosen = log_softmax(logits), (np.arange(len(labels)), labels)
+    backprop = np.exp(logs)
+    backprop[chosen] -= 1
+    return -logs[chosen], backprop
+
+
+@ow.shape_function("SparseSoftmaxCrossEntropyWithLogits")
+def sparse_cross_entropy_shape(logits: Shaped, labels: Shaped) -> tuple[Shape, Shape]:
+    rows, classes = with_rank(logits, "features", 2)
+    require(classes != 0, "features must have at least one class")
+    rows = merge_sizes(
+        rows, *with_rank(labels, "labels", 1), what="the rows of features and labels"
+    )
+    return (rows,), (rows, classes)
+
+
+@ow.gradient("SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits", zeros=False)
+def cross_entropy_gradient(
+    op: ow.OpCall, d_loss: Tensor | None, d_backprop: Tensor | None
+) -> Gradients:
+    (logits, labels), (loss, backprop) = op.inputs, op.outputs
+    d_loss = ops.reshape(ops.zeros_like(loss) if d_loss is None else d_loss, [-1, 1])
+    d_logits = d_loss * backprop
+    if d_backprop is not None:
+        d_logits += _through_softmax(ops.nn.softmax(logits), d_backprop)
+    if labels.dtype.kind == "int" or not op.needs[1]:
+        return unbroadcast(d_logits, logits), None
+    return unbroadcast(d_logits, logits), unbroadcast(d_loss * -ops.nn.log_softmax(logits), labels)
+
+
+@ow.kernel("L2Loss")
+@in_float32
+def l2_loss(t: Array) -> Any:
+    return np.square(t).sum() / 2
+
+
+ow.shape_function("L2Loss")(scalar_output)
+
+
+@ow.gradient("L2Loss")
+def l2_loss_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return [op.inputs[0] * dy]

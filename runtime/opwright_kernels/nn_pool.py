@@ -1,0 +1,298 @@
+"""Average and maximum pools."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import Shaped, require, require_indices, sizes
+from opwright_kernels.support.gradients import Gradients, shape_of, to_first
+from opwright_kernels.support.numbers import extremes, in_float32
+from opwright_kernels.support.shapes import Size, Tensor, merge, with_rank
+from opwright_kernels.support.windows import Window, channel_axis, require_still, slides_of
+from opwright_ops import raw_ops
+
+Attrs = Mapping[str, Any]
+Sizes = tuple[Size, ...]
+
+_GEOMETRY = ("ksize", "strides", "padding", "explicit_paddings", "data_format")
+_TIE = 1e-5  # In three dimensions, TensorFlow takes values this close to a maximum for maxima.
+
+
+def _rank(attrs: Attrs) -> int:
+    return 4 if attrs.get("data_format", "NHWC") in ("NHWC", "NCHW") else 5
+
+
+def _window(shape: Sizes, attrs: Attrs, across_channels: bool = False) -> Window:
+    """A pool's window covers the channel axis too, so the data format needs no transposing."""
+    require(len(shape) == _rank(attrs), f"input must have rank {_rank(attrs)}, not shape {shape}")
+    data_format = attrs.get("data_format", "NHWC")
+    batch, *slides = slides_of(
+        attrs["ksize"],
+        attrs["strides"],
+        attrs["padding"],
+        explicit_paddings=attrs.get("explicit_paddings", ()),
+        rank=len(data_format.removesuffix("_VECT_C")),
+    )
+    require_still(batch, "batch")
+    for slide in slides:
+        require(max(slide.padding or [0]) < slide.size, "explicit_paddings must be less than ksize")
+    axis = channel_axis(data_format)
+    channels = (batch, *slides)[axis]
+    if across_channels and channels.size > 1:
+        divides = (shape[axis] or 0) % channels.size == 0 and channels.size == channels.stride
+        require(divides, "across channels, ksize must equal strides and divide their number")
+        require(
+            math.prod(attrs["ksize"]) == channels.size, "ksize must not span channels and space"
+        )
+    else:
+        require_still(channels, "channels")
+    return Window(tuple(slides))
+
+
+def _backward_window(shape: Sizes, attrs: Attrs, **like_output: Shaped) -> Window:
+    window = _window(shape, attrs)
+    for name, x in like_output.items():
+        merge(x.shape, window.output_shape(shape), what=f"the shapes of {name} and of the output")
+    return window
+
+
+def _geometry(op: ow.OpCall) -> dict[str, Any]:
+    return {name: value for name, value in op.attrs.items() if name in _GEOMETRY}
+
+
+def _cell_counts(window: Window, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """How many values each window holds, in a shape that broadcasts against the output."""
+    spanned = [
+        n if s.reach * s.stride > 1 else 1 for s, n in zip(window.slides, shape[1:], strict=True)
+    ]
+    return window.reduce(np.ones((1, *spanned), dtype), np.add, 0)
+
+
+@ow.kernel("AvgPool", "AvgPool3D")
+@in_float32
+def avg_pool(x: Array, **attrs: Any) -> Array:
+    window = _window(x.shape, attrs)
+    return window.reduce(x, np.add, 0) / _cell_counts(window, x.shape, x.dtype)
+
+
+@ow.shape_function("AvgPool", "AvgPool3D", "MaxPool3D")
+def pooled_shape(x: Tensor, **attrs: Any) -> Shape:
+    shape = with_rank(x, "input", _rank(attrs))
+    return _window(shape, attrs).output_shape(shape)
+
+
+@ow.kernel("AvgPoolGrad", "AvgPool3DGrad")
+@in_float32
+def avg_pool_grad(input_shape: Array, grad: Array, **attrs: Any) -> Array:
+    shape = sizes(input_shape, "orig_input_shape")
+    window = _backward_window(shape, attrs, grad=grad)
+    grad = grad / _cell_counts(window, shape, grad.dtype)
+    for part in window.by_axis():
+        axis = len(part.slides)
+        spread = np.zeros((*shape[: axis + 1], *grad.shape[axis + 1 :]), grad.dtype)
+        for _, outputs, inputs in part.taps(spread.shape):
+            spread[inputs] += grad[outputs]
+        grad = spread
+    return grad
+
+
+@ow.shape_function("AvgPoolGrad", "AvgPool3DGrad")
+def avg_pool_grad_shape(input_shape: Tensor, grad: Tensor, **attrs: Any) -> Shape:
+    shape = ow.static_sizes(input_shape) or (None,) * _rank(attrs)
+    _backward_window(shape, attrs, grad=grad)
+    return shape
+
+
+@ow.gradient("AvgPool", "AvgPool3D")
+def avg_pool_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    return [raw_ops.lookup(f"{op.type}Grad")(shape_of(op.inputs[0]), dy, **_geometry(op))]
+
+
+@ow.gradient("AvgPoolGrad", "AvgPool3DGrad")
+def avg_pool_grad_gradient(op: ow.OpCall, ddx: Tensor) -> Gradients:
+    return None, raw_ops.lookup(op.type.removesuffix("Grad"))(ddx, **_geometry(op))
+
+
+def _maxima(x: Array, window: Window) -> Array:
+    return window.reduce(x, np.maximum, extremes(x)[0])
+
+
+def _first_positions(x: Array, y: Array, window: Window, matches: Callable[..., Array]) -> Array:
+    """For each window, the flat position of the first value that matches its output, or -1."""
+    positions = np.arange(x.size).reshape(x.shape)
+    found = np.full(y.shape, -1, np.intp)
+    for _, outputs, inputs in reversed(list(window.taps(x.shape))):
+        np.copyto(found[outputs], positions[inputs], where=matches(x[inputs], y[outputs]))
+    return found
+
+
+def _maxima_and_positions(x: Array, window: Window) -> tuple[Array, Array]:
+    y = _maxima(x, window)
+    return y, _first_positions(x, y, window, lambda x, y: (x == y) | (x != x))
+
+
+def _scattered(grad: Array, positions: Array, shape: tuple[int, ...]) -> Array:
+    result = np.zeros(math.prod(shape), grad.dtype)
+    np.add.at(result, positions.ravel(), grad.ravel())
+    return result.reshape(shape)
+
+
+@ow.kernel("MaxPool", "MaxPool3D")
+@in_float32
+def max_pool(x: Array, **attrs: Any) -> Array:
+    return _maxima(x, _window(x.shape, attrs, across_channels=True))
+
+
+@ow.shape_function("MaxPool")
+def max_pool_shape(x: Tensor, **attrs: Any) -> Shape:
+    shape = with_rank(x, "input", _rank(attrs))
+    return _window(shape, attrs, across_channels=True).output_shape(shape)
+
+
+@ow.kernel("MaxPoolGrad")
+@in_float32
+def max_pool_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
+    window = _backward_window(x.shape, attrs, orig_output=y, grad=grad)
+    return _scattered(grad, _maxima_and_positions(x, window)[1], x.shape)
+
+
+@ow.kernel("MaxPool3DGrad")
+def max_pool_3d_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
+    window = _backward_window(x.shape, attrs, orig_output=y, grad=grad)
+    dx = np.zeros(x.shape, grad.dtype)
+    for _, outputs, inputs in window.taps(x.shape):
+        is_maximum = abs(x[inputs] - y[outputs]) < _TIE
+        np.add(dx[inputs], grad[outputs], out=dx[inputs], where=is_maximum)
+    return dx
+
+
+@ow.shape_function("MaxPoolGrad", "MaxPool3DGrad")
+def max_pool_grad_shape(x: Tensor, y: Tensor, grad: Tensor, **attrs: Any) -> Shape:
+    shape = with_rank(x, "orig_input", _rank(attrs))
+    _backward_window(shape, attrs, orig_output=y, grad=grad)
+    return shape
+
+
+@ow.kernel("MaxPoolGradGrad", "MaxPool3DGradGrad")
+def max_pool_grad_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
+    max_pool_grad_grad_shape(x, y, grad, **attrs)
+    positions = _first_positions(x, y, _window(x.shape, attrs), np.equal)
+    return np.where(positions < 0, grad.dtype.type(0), grad.ravel()[positions])
+
+
+@ow.shape_function("MaxPoolGradGrad", "MaxPool3DGradGrad")
+def max_pool_grad_grad_shape(x: Shaped, y: Shaped, grad: Shaped, **attrs: Any) -> Shape:
+    shape = with_rank(x, "orig_input", _rank(attrs))
+    merge(shape, grad.shape, what="the shapes of orig_input and grad")
+    return merge(y.shape, _backward_window(shape, attrs, orig_output=y).output_shape(shape))
+
+
+def _register_dynamic(name: str, kernel: Callable[..., Array], shape: Callable[..., Shape]) -> None:
+    """Registers the version of an op that takes `ksize` and `strides` as its last inputs."""
+
+    @ow.kernel(name)
+    def dynamic_kernel(*inputs: Array, **attrs: Any) -> Array:
+        ksize, strides = sizes(inputs[-2], "ksize"), sizes(inputs[-1], "strides")
+        return kernel(*inputs[:-2], ksize=ksize, strides=strides, **attrs)
+
+    @ow.shape_function(name)
+    def dynamic_shape(*inputs: Tensor, **attrs: Any) -> Shape:
+        ksize, strides = map(ow.static_sizes, inputs[-2:])
+        if ksize and strides and None not in (*ksize, *strides):
+            return shape(*inputs[:-2], ksize=ksize, strides=strides, **attrs)
+        given = with_rank(inputs[0], "input", _rank(attrs))
+        return given if name == "MaxPoolGradV2" else (given[0], *[None] * (len(given) - 1))
+
+
+_register_dynamic("MaxPoolV2", max_pool, max_pool_shape)
+_register_dynamic("MaxPoolGradV2", max_pool_grad, max_pool_grad_shape)
+_register_dynamic("MaxPoolGradGradV2", max_pool_grad_grad, max_pool_grad_grad_shape)
+
+
+def _register_gradients(pool: str, scatter: str, gather: str) -> None:
+    """`scatter` moves values to where the maxima were; `gather`, its transpose, reads them there."""
+
+    @ow.gradient(pool)
+    def pool_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+        x, *window = op.inputs
+        return to_first(op, raw_ops.lookup(scatter)(x, op.outputs[0], dy, *window, **_geometry(op)))
+
+    @ow.gradient(scatter, gather)
+    def transpose_gradient(op: ow.OpCall, incoming: Tensor) -> Gradients:
+        x, y, _, *window = op.inputs
+        attrs = _geometry(op)
+        if attrs.pop("explicit_paddings", ()):
+            raise ow.UnimplementedError("a max pool with explicit padding has no second gradient")
+        transpose = raw_ops.lookup(gather if op.type == scatter else scatter)
+        moved = transpose(x, y, incoming, *window, **attrs)
+        return ops.zeros_like(x), ops.zeros_like(y), moved, *[None] * len(window)
+
+
+_register_gradients("MaxPool", "MaxPoolGrad", "MaxPoolGradGrad")
+_register_gradients("MaxPoolV2", "MaxPoolGradV2", "MaxPoolGradGradV2")
+_register_gradients("MaxPool3D", "MaxPool3DGrad", "MaxPool3DGradGrad")
+
+
+def _image_starts(x: Array) -> Array:
+    """The flat position at which each image of a batch starts."""
+    return np.arange(len(x)).reshape(-1, 1, 1, 1) * math.prod(x.shape[1:])
+
+
+@ow.kernel("MaxPoolWithArgmax")
+@in_float32
+def max_pool_with_argmax(x: Array, **attrs: Any) -> tuple[Array, Array]:
+    y, positions = _maxima_and_positions(x, _window(x.shape, attrs))
+    if not attrs["include_batch_in_index"]:
+        positions -= _image_starts(x)
+    return y, positions.astype(attrs["Targmax"], copy=False)
+
+
+@ow.shape_function("MaxPoolWithArgmax")
+def max_pool_with_argmax_shape(x: Tensor, **attrs: Any) -> tuple[Shape, Shape]:
+    shape = pooled_shape(x, **attrs)
+    return shape, shape
+
+
+@ow.gradient("MaxPoolWithArgmax", zeros=False)
+def max_pool_with_argmax_gradient(op: ow.OpCall, dy: Tensor, _: Tensor | None) -> Gradients:
+    attrs = _geometry(op) | {"include_batch_in_index": op.attrs["include_batch_in_index"]}
+    return [ops.nn.max_pool_with_argmax_grad(op.inputs[0], dy, op.outputs[1], **attrs)]
+
+
+def _positions_in_batch(x: Array, argmax: Array, attrs: Attrs) -> Array:
+    _backward_window(x.shape, attrs, argmax=argmax)
+    if attrs["include_batch_in_index"]:
+        require_indices(argmax, x.size, "argmax")
+        return argmax
+    require_indices(argmax, math.prod(x.shape[1:]), "argmax")
+    return argmax + _image_starts(x)
+
+
+@ow.kernel("MaxPoolGradWithArgmax")
+@in_float32
+def max_pool_grad_with_argmax(x: Array, grad: Array, argmax: Array, **attrs: Any) -> Array:
+    merge(grad.shape, argmax.shape, what="the shapes of grad and argmax")
+    return _scattered(grad, _positions_in_batch(x, argmax, attrs), x.shape)
+
+
+ow.shape_function("MaxPoolGradWithArgmax")(max_pool_grad_shape)
+
+
+@ow.kernel("MaxPoolGradGradWithArgmax")
+def max_pool_grad_grad_with_argmax(x: Array, grad: Array, argmax: Array, **attrs: Any) -> Array:
+    merge(x.shape, grad.shape, what="the shapes of input and grad")
+    return grad.ravel()[_positions_in_batch(x, argmax, attrs)]
+
+
+@ow.shape_function("MaxPoolGradGradWithArgmax")
+def max_pool_grad_grad_with_argmax_shape(
+    x: Tensor, grad: Tensor, argmax: Tensor, **attrs: Any
+) -> Shape:
+    return max_pool_grad_grad_shape(x, argmax, grad, **attrs)

@@ -1,0 +1,109 @@
+"""Grouped convolution of any rank and its two transposes, on checked arguments.
+
+The input is [batch, *space, channels] and the filter [*cells, channels of a group, outputs].
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from opwright import Array
+from opwright_kernels.support.windows import Region, Window
+
+_BLOCK_BYTES = 2**24  # Patches repeat the input once for each cell, so few are laid out at a time.
+
+
+def convolve(x: Array, weights: Array, window: Window) -> Array:
+    y = np.empty((*window.output_shape(x.shape)[:-1], weights.shape[-1]), x.dtype)
+    if not (x.size and y.size):
+        return np.zeros_like(y)
+    groups = x.shape[-1] // weights.shape[-2]
+    for block, patches in _blocks(x, window):
+        if _is_channelwise(weights.shape, groups):
+            _convolve_channels(patches, weights, y[block])
+        else:
+            np.matmul(
+                _patch_matrices(patches, window, groups),
+                _matrices(weights, groups),
+                out=_matrices(y[block], groups),
+            )
+    return y
+
+
+def filter_gradient(x: Array, shape: tuple[int, ...], dy: Array, window: Window) -> Array:
+    gradient = np.zeros(shape, x.dtype)
+    if not (x.size and dy.size):
+        return gradient
+    groups = x.shape[-1] // shape[-2]
+    total = _matrices(gradient, groups)
+    for block, patches in _blocks(x, window):
+        if _is_channelwise(shape, groups):
+            places, cells, channel = _axis_labels(len(window.slides))
+            pairs = patches, [*places, *cells, channel], dy[block], [*places, channel]
+            gradient[..., 0, :] += np.einsum(*pairs, [*cells, channel])
+        else:
+            total += _patch_matrices(patches, window, groups).mT @ _matrices(dy[block], groups)
+    return gradient
+
+
+def input_gradient(shape: tuple[int, ...], weights: Array, dy: Array, window: Window) -> Array:
+    gradient = np.zeros(shape, dy.dtype)
+    if not (gradient.size and dy.size):
+        return gradient
+    groups = shape[-1] // weights.shape[-2]
+    dy = np.ascontiguousarray(dy)
+    share = np.empty((*dy.shape[:-1], shape[-1]), dy.dtype)  # What one cell passes back.
+    for cell, outputs, inputs in window.taps(shape):
+        if _is_channelwise(weights.shape, groups):
+            np.multiply(dy, weights[cell][0], out=share)
+        else:
+            transposed = _matrices(weights[cell], groups).mT
+            np.matmul(_matrices(dy, groups), transposed, out=_matrices(share, groups))
+        gradient[inputs] += share[outputs]
+    return gradient
+
+
+def _blocks(x: Array, window: Window) -> Iterator[tuple[Region, Array]]:
+    """Contiguous blocks of the output with their patches: several images, or rows of one."""
+    _, rows, *places, channels = window.output_shape(x.shape)
+    cells = math.prod(slide.size for slide in window.slides)
+    row_step = max(_BLOCK_BYTES // (math.prod(places) * cells * channels * x.itemsize), 1)
+    image_step = max(row_step // rows, 1)
+    for image in range(0, len(x), image_step):
+        images = slice(image, image + image_step)
+        patches = window.patches(x[images])
+        for row in range(0, rows, row_step):
+            yield (images, slice(row, row + row_step)), patches[:, row : row + row_step]
+
+
+def _matrices(x: Array, groups: int) -> Array:
+    """[..., channels] as [groups, everything else, channels of a group]; a view if contiguous."""
+    return x.reshape(-1, groups, x.shape[-1] // groups).swapaxes(0, 1)
+
+
+def _patch_matrices(patches: Array, window: Window, groups: int) -> Array:
+    """[groups, places, cells and channels of a group]; no copy if the patches tile the input."""
+    places = math.prod(patches.shape[: 1 + len(window.slides)])
+    grouped = patches.reshape(*patches.shape[:-1], groups, -1)
+    return np.ascontiguousarray(np.moveaxis(grouped, -2, 0)).reshape(groups, places, -1)
+
+
+def _is_channelwise(filter_shape: tuple[int, ...], groups: int) -> bool:
+    """Whether each group is one channel in and one out, which leaves BLAS nothing to gain."""
+    return groups > 1 and filter_shape[-2:] == (1, groups)
+
+
+def _axis_labels(rank: int) -> tuple[range, range, int]:
+    """Labels for np.einsum of the axes of patches: batch and places, cells, channels."""
+    return range(rank + 1), range(rank + 1, 2 * rank + 1), 2 * rank + 1
+
+
+def _convolve_channels(patches: Array, weights: Array, y: Array) -> None:
+    places, cells, channel = _axis_labels(y.ndim - 2)
+    # With a copy of the weights for each place of a row, the inner loop can run along whole rows.
+    tiled = np.repeat(weights, y.shape[-2], axis=-2)
+    labels = [*places, *cells, channel]
+    np.einsum(patches, labels, tiled, [*cells, places[-1], channel], [*places, channel], out=y)

@@ -1,0 +1,165 @@
+"""The geometry of a window that slides over a tensor, for convolutions and pools of any rank."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from opwright import Array
+from opwright_kernels.support.checks import require
+from opwright_kernels.support.shapes import Size
+
+S = TypeVar("S", bound=Size)
+
+Margins = tuple[int, int]
+Region = tuple[slice, ...]
+
+
+class Slide(NamedTuple):
+    """How a window moves along one axis. The default leaves the axis as it is."""
+
+    size: int = 1
+    stride: int = 1
+    dilation: int = 1
+    padding: Margins | None = (0, 0)  # None is "SAME", which depends on the axis's length.
+
+    @property
+    def reach(self) -> int:
+        return (self.size - 1) * self.dilation + 1
+
+    def margins(self, length: int) -> Margins:
+        if self.padding is not None:
+            return self.padding
+        missing = max((self.count(length) - 1) * self.stride + self.reach - length, 0)
+        return missing // 2, missing - missing // 2
+
+    def count(self, length: int) -> int:
+        """The number of places that the window takes."""
+        if self.padding is None:
+            return -(-length // self.stride)
+        padded = length + sum(self.padding)
+        # TensorFlow gives an empty result for a window that is only a little too large.
+        if self.reach - padded >= 2 * self.stride:
+            raise ValueError(f"a window that spans {self.reach} does not fit an axis of {padded}")
+        return max((padded - self.reach) // self.stride + 1, 0)
+
+    def taps(self, length: int) -> Iterator[tuple[int, slice, slice]]:
+        """Each cell of the window, the places where it is inside the axis, and what it covers."""
+        count, before = self.count(length), self.margins(length)[0]
+        lowest = max((before - (count - 1) * self.stride) // self.dilation, 0)
+        for tap in range(lowest, min(self.size, (before + length) // self.dilation + 1)):
+            offset = tap * self.dilation - before
+            first = max(-(offset // self.stride), 0)
+            stop = min(-((offset - length) // self.stride), count)
+            if first < stop:
+                start, last = (offset + place * self.stride for place in (first, stop - 1))
+                yield tap, slice(first, stop), slice(start, last + 1, self.stride)
+
+
+class Window(NamedTuple):
+    """The slides along axes 1, 2 and so on. The batch axis and any later ones stay as they are."""
+
+    slides: tuple[Slide, ...]
+
+    def _along(self, shape: Sequence[S]) -> Iterator[tuple[Slide, S]]:
+        return zip(self.slides, shape[1:], strict=False)
+
+    def output_shape(self, shape: Sequence[S]) -> tuple[S | int, ...]:
+        counts = [n if n is None else slide.count(n) for slide, n in self._along(shape)]
+        return (shape[0], *counts, *shape[1 + len(counts) :])
+
+    def taps(self, shape: Sequence[int]) -> Iterator[tuple[tuple[int, ...], Region, Region]]:
+        """Each cell of the window, with the matching regions of the output and of the input."""
+        for taps in itertools.product(*(slide.taps(n) for slide, n in self._along(shape))):
+            cell, outputs, inputs = zip(*taps, strict=True)
+            yield cell, (slice(None), *outputs), (slice(None), *inputs)
+
+    def patches(self, x: Array) -> Array:
+        """A view of shape [batch, *places, *cells, channels], with zeros in the margins."""
+        rank = len(self.slides)
+        places = self.output_shape(x.shape)[:-1]
+        x = _padded(x, [slide.margins(n) for slide, n in self._along(x.shape)])
+        steps = list(self._along(x.strides))
+        return as_strided(
+            x,
+            (*places, *(slide.size for slide in self.slides), x.shape[rank + 1]),
+            (
+                x.strides[0],
+                *(step * slide.stride for slide, step in steps),
+                *(step * slide.dilation for slide, step in steps),
+                x.strides[rank + 1],
+            ),
+        )
+
+    def by_axis(self) -> Iterator[Window]:
+        """Windows along one axis each, whose sums or maxima in turn give those of this one."""
+        for axis, slide in enumerate(self.slides):
+            if slide.size != 1 or slide.stride != 1:
+                yield Window((Slide(),) * axis + (slide,))
+
+    def reduce(self, x: Array, combine: np.ufunc, initial: Any) -> Array:
+        """Combines the values in each window, leaving out the margins."""
+        for window in self.by_axis():
+            result = np.full(window.output_shape(x.shape), initial, x.dtype)
+            for _, outputs, inputs in window.taps(x.shape):
+                combine(result[outputs], x[inputs], out=result[outputs])
+            x = result
+        return x
+
+
+def _padded(x: Array, margins: Sequence[Margins]) -> Array:
+    """Does what np.pad does, which takes longer to start than a small convolution to finish."""
+    if not any(map(any, margins)):
+        return x
+    spans = list(zip(margins, x.shape[1:-1], strict=True))
+    result = np.zeros((len(x), *(sum(ends) + n for ends, n in spans), x.shape[-1]), x.dtype)
+    result[:, *(slice(before, before + n) for (before, _), n in spans)] = x
+    return result
+
+
+@functools.lru_cache(1024)
+def slides_of(
+    ksize: tuple[int, ...],
+    strides: tuple[int, ...],
+    padding: str,
+    dilations: tuple[int, ...] | None = None,
+    explicit_paddings: tuple[int, ...] = (),
+    *,
+    rank: int,
+) -> tuple[Slide, ...]:
+    """Checks and gathers the attrs that have a value for every axis, the batch's too."""
+    dilations = (1,) * rank if dilations is None else dilations
+    for name, values in {"ksize": ksize, "strides": strides, "dilations": dilations}.items():
+        holds = len(values) == rank and min(values) > 0
+        require(holds, f"{name} must be {rank} positive numbers, but is {list(values)}")
+    margins: Sequence[Margins | None]
+    if padding == "EXPLICIT":
+        require(
+            len(explicit_paddings) == 2 * rank and min(explicit_paddings) >= 0,
+            f"explicit_paddings must be {2 * rank} numbers that are not negative, "
+            f"but is {list(explicit_paddings)}",
+        )
+        margins = list(zip(explicit_paddings[::2], explicit_paddings[1::2], strict=True))
+    else:
+        require(not explicit_paddings, f'explicit_paddings needs padding "EXPLICIT", not {padding}')
+        margins = [None if padding == "SAME" else (0, 0)] * rank
+    return tuple(map(Slide, ksize, strides, dilations, margins))
+
+
+def require_still(slide: Slide, axis_name: str) -> None:
+    """Refuses a window that does anything along an axis."""
+    if slide not in (Slide(), Slide(padding=None)):
+        raise ValueError(
+            f"the window's size, stride and dilation must be 1 along the {axis_name}, "
+            "with no padding there"
+        )
+
+
+def channel_axis(data_format: str) -> int:
+    """1 or -1."""
+    return 1 if data_format.startswith(("NC", "CHANNELS_FIRST")) else -1
