@@ -73,7 +73,7 @@ class Variable(Output[E]):
         self._element: DType[E] = first.dtype
         self._shape = first.shape
         graph = first.op.graph if isinstance(first, GraphTensor) else None
-        with changed(graph=graph, control_inputs=(), recorders=()):
+        with changed(graph=graph, control_inputs=(), recorders=(), device=None):
             self._name = name or "Variable"
             attrs: dict[str, Any] = {"debug_name": self._name}
             if graph is not None:  # TensorFlow tells variables apart by shared_name alone.

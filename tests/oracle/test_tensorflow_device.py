@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+import opwright as ow
+import opwright_ops as ops
+from kernels import catalogue, outcomes, recordings
+from opwright.abi import Op
+
+tf = pytest.importorskip("tensorflow")
+
+CALLS = [sampler for sampler in catalogue.load().values() if not sampler.is_scenario]
+
+
+@pytest.mark.parametrize("sampler", CALLS, ids=lambda sampler: sampler.op)
+def test_every_recorded_call_gives_its_result_on_the_device(sampler, noting):
+    for seed, want in enumerate(recordings.read(sampler.family)[sampler.op]["values"]):
+        with noting(f"seed {seed}"), ow.device("tensorflow"):
+            if isinstance(want, list):
+                got = outcomes.values(outcomes.Opwright(), sampler, seed)
+                outcomes.assert_matches(got, want, sampler.tolerance)
+
+
+def test_tensors_pass_in_and_out_without_a_copy():
+    x = tf.constant([1.0, 2.0])
+    assert ow.handle_of(ow.constant(x)) is x
+    y = ops.square(x)
+    assert tf.convert_to_tensor(y) is ow.handle_of(y)
+    assert tf.reduce_sum(y) == 5
+    assert (x + y).numpy().tolist() == (y + x).tolist() == [2, 6]
+
+
+def loss(x, w):
+    return ops.reduce_sum(ops.nn.relu(ops.matmul(x, w)) * 2, [0, 1])
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, tf.function], ids=["eager", "tf.function"])
+def test_tensorflows_tape_sees_through_the_wrappers(wrap):
+    x, w = tf.constant([[1.0, 2.0]]), tf.Variable([[3.0], [4.0]])
+
+    @wrap
+    def step(x):
+        with tf.GradientTape() as tape, ow.device("tensorflow"):
+            tape.watch(x)
+            y = loss(x, w)
+        return y, tape.gradient(y, [x, w])
+
+    y, (dx, dw) = step(x)
+    assert (float(y), dx.numpy().tolist(), dw.numpy().tolist()) == (22, [[6, 8]], [[2], [4]])
+    with tf.GradientTape() as tape:
+        y = wrap(loss)(x, w)
+    assert tape.gradient(y, w).numpy().tolist() == [[2], [4]]
+
+
+def test_our_tape_and_variables_work_on_it():
+    w = ow.Variable([[3.0], [4.0]])
+    with ow.device("tensorflow"):
+        with ow.GradientTape() as tape:
+            y = loss(tf.constant([[1.0, 2.0]]), w)
+        w.assign_sub(tape.gradient(y, w))
+    assert w.tolist() == [[1], [0]]
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, tf.function], ids=["eager", "tf.function"])
+def test_traced_function_with_control_flow(wrap):
+    w = ow.Variable(2.0)
+
+    @ow.function
+    def power(x, n):
+        _, y = ow.while_loop(lambda i, y: i < n, lambda i, y: (i + 1, y * w), (0, x))
+        return ow.cond(y > 0, lambda: y, lambda: -y)
+
+    x = tf.constant(-1.0)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = wrap(lambda x, n: power(x, n))(x, tf.constant(3))
+    assert (float(y), float(tape.gradient(y, x))) == (8, -8)
+
+
+def test_state_inside_tf_function_keeps_its_order():
+    counter = tf.Variable(0)
+
+    @tf.function
+    def count():
+        ops.raw_ops.AssignAddVariableOp(counter, 1)
+        return ops.raw_ops.ReadVariableOp(counter, np.int32)
+
+    assert [int(count()), int(count())] == [1, 2]
+
+
+def test_op_without_a_numpy_kernel_runs_by_fallback():
+    op = Op("DecodeJSONExample\ninput json_examples: string\noutput binary_examples: string")
+    text = '{"features": {"feature": {"a": {"int64List": {"value": [7]}}}}}'
+    with pytest.raises(ow.UnimplementedError):
+        op.call((text,), (), None)
+    with ow.device(ow.Fallback("tensorflow")):
+        example = tf.train.Example.FromString(op.call((text,), (), None).item())
+    assert example.features.feature["a"].int64_list.value == [7]
+
+
+def test_errors_are_ours():
+    with pytest.raises(ow.InvalidArgumentError, match="MatMul on TensorFlow"):
+        ops.matmul(tf.ones((2, 3)), tf.ones((2, 3)))
+    with ow.device("tensorflow"), pytest.raises(ow.UnimplementedError, match="load_op_library"):
+        Op("Unheard\noutput y: float32").call((), (), None)

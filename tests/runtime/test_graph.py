@@ -1,0 +1,87 @@
+"""Building graphs: Const, Placeholder and PlaceholderV2 nodes, names and static shapes."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+from numpy.testing import assert_array_equal
+
+import opwright as ow
+import opwright_ops as ops
+from opwright._tensor_proto import read_tensor
+
+
+def test_nodes_are_exported_in_order_with_unique_names_and_default_attrs():
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32, [None, 2], name="x")
+        ops.matmul(x, np.eye(2, dtype=np.float32), name="x")
+    nodes = graph.to_graph_def().node
+    assert [(node.name, node.op) for node in nodes] == [
+        ("x", "Placeholder"),
+        ("Const", "Const"),
+        ("x_1", "MatMul"),
+    ]
+    assert nodes[2].input == ["x", "Const"]
+    assert nodes[2].attr["transpose_a"].WhichOneof("value") == "b"
+    assert graph.tensor("x_1:0").shape == (None, 2)
+
+
+@given(hnp.arrays(st.sampled_from("?bHiqefdFD"), hnp.array_shapes(min_dims=0, min_side=0)))
+def test_constant_survives_its_message(array):
+    with ow.Graph().as_default() as graph:
+        ow.constant(array)
+    stored = read_tensor(graph.to_graph_def().node[0].attr["value"].tensor)
+    assert_array_equal(stored.array, array, strict=True)
+
+
+def test_mismatch_is_reported_while_building_and_adds_nothing():
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32, [2, 3])
+        with pytest.raises(ow.InvalidArgumentError, match=r"MatMul of shapes \(2, 3\), \(2, 2\)"):
+            ops.matmul(x, np.eye(2, dtype=np.float32))
+    assert [node.type for node in graph.operations] == ["Placeholder"]
+
+
+def test_sizes_are_followed_through_shape_arithmetic():
+    with ow.Graph().as_default():
+        x = ow.placeholder(np.float32, [None, 4, 6])
+        shape = ops.shape(x)
+        assert ops.fill([shape[0], shape[1] * shape[2]], 0).shape == (None, 24)
+        assert ow.static_sizes(shape) == (None, 4, 6)
+        assert ow.static_value(shape) is None
+        assert ow.static_value(shape[0] + 1) is None
+        assert ow.static_value(ops.placeholder_with_default(3, [])) is None
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("make", [ops.raw_ops.Placeholder, ops.raw_ops.PlaceholderV2])
+def test_placeholder_gives_its_feed_and_needs_one(make):
+    with ow.Graph().as_default() as graph:
+        x = make(dtype=np.int32, shape=[None], name="x")
+    assert ow.Session(graph).run(x, {x: [1]}).tolist() == [1]
+    with pytest.raises(ow.InvalidArgumentError, match="x"):
+        ow.Session(graph).run(x)
+
+
+def test_graph_tensor_brings_its_graph_along():
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32)
+    assert (x + 1).op.graph is graph
+    with ow.Graph().as_default(), pytest.raises(ow.InvalidArgumentError, match="another graph"):
+        x + 1
+
+
+def test_clear_errors():
+    with pytest.raises(ow.FailedPreconditionError, match="as_default"):
+        ow.placeholder(np.float32)
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32, name="pixels")
+        with pytest.raises(ow.InvalidArgumentError, match="cannot name a node"):
+            ops.identity(x, name="a:b")
+    with pytest.raises(ow.ArgumentTypeError, match=r"Session\.run"):
+        bool(x)
+    with pytest.raises(ow.NotFoundError, match='did you mean "pixels"'):
+        graph.tensor("pixel:0")
+    with pytest.raises(ow.NotFoundError, match="1 outputs"):
+        graph.tensor("pixels:1")
