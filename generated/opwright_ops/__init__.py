@@ -69,6 +69,11 @@ _abi.register(
             "AccumulateNV2 Add AddN AddV2 ClipByValue Maximum Minimum Mul MulNoNan NextAfter Pow SquaredDifference Sub Xlog1py Xlogy",
         ),
         (
+            "._ops.math_bessel",
+            "opwright_kernels.math_bessel",
+            "BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1",
+        ),
+        (
             "._ops.math_convert",
             "opwright_kernels.math_convert",
             "Angle Cast Complex ComplexAbs Conj Imag Real",
@@ -77,6 +82,16 @@ _abi.register(
             "._ops.math_division",
             "opwright_kernels.math_division",
             "Div DivNoNan FloorDiv FloorMod Mod RealDiv TruncateDiv TruncateMod Xdivy",
+        ),
+        (
+            "._ops.math_gamma",
+            "opwright_kernels.math_gamma",
+            "Betainc Digamma Igamma IgammaGradA Igammac Lgamma Polygamma Zeta",
+        ),
+        (
+            "._ops.math_histogram",
+            "opwright_kernels.math_histogram",
+            "Bincount Bucketize DenseBincount HistogramFixedWidth",
         ),
         (
             "._ops.math_logic",
@@ -94,9 +109,24 @@ _abi.register(
             "All Any ArgMax ArgMin EuclideanNorm Max Mean Min Prod Sum",
         ),
         (
+            "._ops.math_segment",
+            "opwright_kernels.math_segment",
+            "SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
+        ),
+        (
             "._ops.math_sequence",
             "opwright_kernels.math_sequence",
             "Cumprod Cumsum CumulativeLogsumexp LinSpace Range",
+        ),
+        (
+            "._ops.math_sparse_segment",
+            "opwright_kernels.math_sparse_segment",
+            "SparseSegmentMean SparseSegmentMeanGrad SparseSegmentMeanGradV2 SparseSegmentMeanWithNumSegments SparseSegmentSqrtN SparseSegmentSqrtNGrad SparseSegmentSqrtNGradV2 SparseSegmentSqrtNWithNumSegments SparseSegmentSum SparseSegmentSumGrad SparseSegmentSumGradV2 SparseSegmentSumWithNumSegments",
+        ),
+        (
+            "._ops.math_special",
+            "opwright_kernels.math_special",
+            "Dawsn Erf Erfc Erfinv Expint FresnelCos FresnelSin Ndtri Spence",
         ),
         (
             "._ops.math_trigonometry",
@@ -220,6 +250,7 @@ __all__ = [
     "gather_nd",
     "greater",
     "greater_equal",
+    "histogram_fixed_width",
     "identity",
     "identity_n",
     "io",
@@ -280,6 +311,7 @@ __all__ = [
     "size",
     "slice",
     "snapshot",
+    "sparse",
     "split",
     "split_sizes",
     "sqrt",
@@ -362,6 +394,7 @@ _exports = _abi.Exports(
     gather_nd = ._ops.array_gather:gather_nd
     greater = ._ops.math_logic:greater
     greater_equal = ._ops.math_logic:greater_equal
+    histogram_fixed_width = ._ops.math_histogram:histogram_fixed_width
     identity = ._ops.identity:identity
     identity_n = ._ops.identity:identity_n
     io = .io
@@ -422,6 +455,7 @@ _exports = _abi.Exports(
     size = ._ops.array_shape:size
     slice = ._ops.array_slice:slice
     snapshot = ._ops.identity:snapshot
+    sparse = .sparse
     split = ._ops.array_join:split
     split_sizes = ._ops.array_join:split_v
     sqrt = ._ops.math_unary:sqrt
@@ -470,6 +504,7 @@ if _typing.TYPE_CHECKING:
         nn,
         random,
         raw_ops,
+        sparse,
         state,
         train,
     )
@@ -560,6 +595,7 @@ if _typing.TYPE_CHECKING:
         truncate_div as truncatediv,
         truncate_mod as truncatemod,
     )
+    from ._ops.math_histogram import histogram_fixed_width
     from ._ops.math_logic import (
         equal,
         greater,

@@ -51,9 +51,23 @@ __all__ = [
     "BatchMatMul",
     "BatchMatMulV2",
     "BatchMatMulV3",
+    "BesselI0",
+    "BesselI0e",
+    "BesselI1",
+    "BesselI1e",
+    "BesselJ0",
+    "BesselJ1",
+    "BesselK0",
+    "BesselK0e",
+    "BesselK1",
+    "BesselK1e",
+    "BesselY0",
+    "BesselY1",
+    "Betainc",
     "BiasAdd",
     "BiasAddGrad",
     "BiasAddV1",
+    "Bincount",
     "Bitcast",
     "BitwiseAnd",
     "BitwiseOr",
@@ -61,6 +75,7 @@ __all__ = [
     "BroadcastArgs",
     "BroadcastGradientArgs",
     "BroadcastTo",
+    "Bucketize",
     "Cast",
     "Ceil",
     "CheckNumerics",
@@ -90,13 +105,16 @@ __all__ = [
     "CumulativeLogsumexp",
     "DataFormatDimMap",
     "DataFormatVecPermute",
+    "Dawsn",
     "DecodeCSV",
     "DecodeWav",
+    "DenseBincount",
     "DepthwiseConv2dNative",
     "DepthwiseConv2dNativeBackpropFilter",
     "DepthwiseConv2dNativeBackpropInput",
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
+    "Digamma",
     "DisableCopyOnRead",
     "Div",
     "DivNoNan",
@@ -109,14 +127,20 @@ __all__ = [
     "EncodeWav",
     "EnsureShape",
     "Equal",
+    "Erf",
+    "Erfc",
+    "Erfinv",
     "EuclideanNorm",
     "Exp",
     "ExpandDims",
+    "Expint",
     "Expm1",
     "Fill",
     "Floor",
     "FloorDiv",
     "FloorMod",
+    "FresnelCos",
+    "FresnelSin",
     "FusedBatchNorm",
     "FusedBatchNormGrad",
     "FusedBatchNormGradV2",
@@ -128,8 +152,12 @@ __all__ = [
     "GatherV2",
     "Greater",
     "GreaterEqual",
+    "HistogramFixedWidth",
     "Identity",
     "IdentityN",
+    "Igamma",
+    "IgammaGradA",
+    "Igammac",
     "Imag",
     "InTopK",
     "InTopKV2",
@@ -153,6 +181,7 @@ __all__ = [
     "LeftShift",
     "Less",
     "LessEqual",
+    "Lgamma",
     "LinSpace",
     "ListDiff",
     "Log",
@@ -188,6 +217,7 @@ __all__ = [
     "Mul",
     "MulNoNan",
     "Multinomial",
+    "Ndtri",
     "Neg",
     "NextAfter",
     "NoOp",
@@ -207,6 +237,7 @@ __all__ = [
     "Placeholder",
     "PlaceholderV2",
     "PlaceholderWithDefault",
+    "Polygamma",
     "PopulationCount",
     "Pow",
     "PreventGradient",
@@ -268,6 +299,11 @@ __all__ = [
     "SaveV2",
     "ScatterNd",
     "ScatterNdNonAliasingAdd",
+    "SegmentMax",
+    "SegmentMean",
+    "SegmentMin",
+    "SegmentProd",
+    "SegmentSum",
     "Select",
     "SelectV2",
     "Selu",
@@ -301,7 +337,20 @@ __all__ = [
     "SparseApplyProximalGradientDescent",
     "SparseApplyRMSProp",
     "SparseMatMul",
+    "SparseSegmentMean",
+    "SparseSegmentMeanGrad",
+    "SparseSegmentMeanGradV2",
+    "SparseSegmentMeanWithNumSegments",
+    "SparseSegmentSqrtN",
+    "SparseSegmentSqrtNGrad",
+    "SparseSegmentSqrtNGradV2",
+    "SparseSegmentSqrtNWithNumSegments",
+    "SparseSegmentSum",
+    "SparseSegmentSumGrad",
+    "SparseSegmentSumGradV2",
+    "SparseSegmentSumWithNumSegments",
     "SparseSoftmaxCrossEntropyWithLogits",
+    "Spence",
     "Split",
     "SplitV",
     "Sqrt",
@@ -352,6 +401,10 @@ __all__ = [
     "UniqueWithCountsV2",
     "Unpack",
     "UnravelIndex",
+    "UnsortedSegmentMax",
+    "UnsortedSegmentMin",
+    "UnsortedSegmentProd",
+    "UnsortedSegmentSum",
     "UpperBound",
     "VarHandleOp",
     "VarIsInitializedOp",
@@ -364,6 +417,7 @@ __all__ = [
     "Xlog1py",
     "Xlogy",
     "ZerosLike",
+    "Zeta",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -415,9 +469,23 @@ _exports = _abi.Exports(
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
     BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
     BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
+    BesselI0 = ._ops.math_bessel:bessel_i0
+    BesselI0e = ._ops.math_bessel:bessel_i0e
+    BesselI1 = ._ops.math_bessel:bessel_i1
+    BesselI1e = ._ops.math_bessel:bessel_i1e
+    BesselJ0 = ._ops.math_bessel:bessel_j0
+    BesselJ1 = ._ops.math_bessel:bessel_j1
+    BesselK0 = ._ops.math_bessel:bessel_k0
+    BesselK0e = ._ops.math_bessel:bessel_k0e
+    BesselK1 = ._ops.math_bessel:bessel_k1
+    BesselK1e = ._ops.math_bessel:bessel_k1e
+    BesselY0 = ._ops.math_bessel:bessel_y0
+    BesselY1 = ._ops.math_bessel:bessel_y1
+    Betainc = ._ops.math_gamma:betainc
     BiasAdd = ._ops.nn_channels:bias_add
     BiasAddGrad = ._ops.nn_channels:bias_add_grad
     BiasAddV1 = ._ops.nn_channels:bias_add_v1
+    Bincount = ._ops.math_histogram:bincount
     Bitcast = ._ops.array_shape:bitcast
     BitwiseAnd = ._ops.bitwise:bitwise_and
     BitwiseOr = ._ops.bitwise:bitwise_or
@@ -425,6 +493,7 @@ _exports = _abi.Exports(
     BroadcastArgs = ._ops.array_shape:broadcast_args
     BroadcastGradientArgs = ._ops.array_shape:broadcast_gradient_args
     BroadcastTo = ._ops.array_shape:broadcast_to
+    Bucketize = ._ops.math_histogram:bucketize
     Cast = ._ops.math_convert:cast
     Ceil = ._ops.math_unary:ceil
     CheckNumerics = ._ops.identity:check_numerics
@@ -454,13 +523,16 @@ _exports = _abi.Exports(
     CumulativeLogsumexp = ._ops.math_sequence:cumulative_logsumexp
     DataFormatDimMap = ._ops.nn_channels:data_format_dim_map
     DataFormatVecPermute = ._ops.nn_channels:data_format_vec_permute
+    Dawsn = ._ops.math_special:dawsn
     DecodeCSV = ._ops.io_records:decode_csv
     DecodeWav = ._ops.audio:decode_wav
+    DenseBincount = ._ops.math_histogram:dense_bincount
     DepthwiseConv2dNative = ._ops.nn_conv:depthwise_conv2d_native
     DepthwiseConv2dNativeBackpropFilter = ._ops.nn_conv:depthwise_conv2d_native_backprop_filter
     DepthwiseConv2dNativeBackpropInput = ._ops.nn_conv:depthwise_conv2d_native_backprop_input
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
+    Digamma = ._ops.math_gamma:digamma
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
     Div = ._ops.math_division:div
     DivNoNan = ._ops.math_division:div_no_nan
@@ -473,14 +545,20 @@ _exports = _abi.Exports(
     EncodeWav = ._ops.audio:encode_wav
     EnsureShape = ._ops.identity:ensure_shape
     Equal = ._ops.math_logic:equal
+    Erf = ._ops.math_special:erf
+    Erfc = ._ops.math_special:erfc
+    Erfinv = ._ops.math_special:erfinv
     EuclideanNorm = ._ops.math_reduce:euclidean_norm
     Exp = ._ops.math_unary:exp
     ExpandDims = ._ops.array_shape:expand_dims
+    Expint = ._ops.math_special:expint
     Expm1 = ._ops.math_unary:expm1
     Fill = ._ops.array_fill:fill
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
     FloorMod = ._ops.math_division:floor_mod
+    FresnelCos = ._ops.math_special:fresnel_cos
+    FresnelSin = ._ops.math_special:fresnel_sin
     FusedBatchNorm = ._ops.nn_norm:fused_batch_norm
     FusedBatchNormGrad = ._ops.nn_norm:fused_batch_norm_grad
     FusedBatchNormGradV2 = ._ops.nn_norm:fused_batch_norm_grad_v2
@@ -492,8 +570,12 @@ _exports = _abi.Exports(
     GatherV2 = ._ops.array_gather:gather_v2
     Greater = ._ops.math_logic:greater
     GreaterEqual = ._ops.math_logic:greater_equal
+    HistogramFixedWidth = ._ops.math_histogram:histogram_fixed_width
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
+    Igamma = ._ops.math_gamma:igamma
+    IgammaGradA = ._ops.math_gamma:igamma_grad_a
+    Igammac = ._ops.math_gamma:igammac
     Imag = ._ops.math_convert:imag
     InTopK = ._ops.nn_order:in_top_k
     InTopKV2 = ._ops.nn_order:in_top_kv2
@@ -517,6 +599,7 @@ _exports = _abi.Exports(
     LeftShift = ._ops.bitwise:left_shift
     Less = ._ops.math_logic:less
     LessEqual = ._ops.math_logic:less_equal
+    Lgamma = ._ops.math_gamma:lgamma
     LinSpace = ._ops.math_sequence:lin_space
     ListDiff = ._ops.array_search:list_diff
     Log = ._ops.math_unary:log
@@ -552,6 +635,7 @@ _exports = _abi.Exports(
     Mul = ._ops.math_arithmetic:mul
     MulNoNan = ._ops.math_arithmetic:mul_no_nan
     Multinomial = ._ops.random_stateful:multinomial
+    Ndtri = ._ops.math_special:ndtri
     Neg = ._ops.math_unary:neg
     NextAfter = ._ops.math_arithmetic:next_after
     NoOp = ._ops.identity:no_op
@@ -571,6 +655,7 @@ _exports = _abi.Exports(
     Placeholder = ._ops.identity:placeholder
     PlaceholderV2 = ._ops.identity:placeholder_v2
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
+    Polygamma = ._ops.math_gamma:polygamma
     PopulationCount = ._ops.bitwise:population_count
     Pow = ._ops.math_arithmetic:pow
     PreventGradient = ._ops.identity:prevent_gradient
@@ -632,6 +717,11 @@ _exports = _abi.Exports(
     SaveV2 = ._ops.io_files:save_v2
     ScatterNd = ._ops.array_gather:scatter_nd
     ScatterNdNonAliasingAdd = ._ops.array_gather:scatter_nd_non_aliasing_add
+    SegmentMax = ._ops.math_segment:segment_max
+    SegmentMean = ._ops.math_segment:segment_mean
+    SegmentMin = ._ops.math_segment:segment_min
+    SegmentProd = ._ops.math_segment:segment_prod
+    SegmentSum = ._ops.math_segment:segment_sum
     Select = ._ops.math_logic:select
     SelectV2 = ._ops.math_logic:select_v2
     Selu = ._ops.nn_activation:selu
@@ -665,7 +755,20 @@ _exports = _abi.Exports(
     SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
     SparseMatMul = ._ops.math_matmul:sparse_mat_mul
+    SparseSegmentMean = ._ops.math_sparse_segment:sparse_segment_mean
+    SparseSegmentMeanGrad = ._ops.math_sparse_segment:sparse_segment_mean_grad
+    SparseSegmentMeanGradV2 = ._ops.math_sparse_segment:sparse_segment_mean_grad_v2
+    SparseSegmentMeanWithNumSegments = ._ops.math_sparse_segment:sparse_segment_mean_with_num_segments
+    SparseSegmentSqrtN = ._ops.math_sparse_segment:sparse_segment_sqrt_n
+    SparseSegmentSqrtNGrad = ._ops.math_sparse_segment:sparse_segment_sqrt_n_grad
+    SparseSegmentSqrtNGradV2 = ._ops.math_sparse_segment:sparse_segment_sqrt_n_grad_v2
+    SparseSegmentSqrtNWithNumSegments = ._ops.math_sparse_segment:sparse_segment_sqrt_n_with_num_segments
+    SparseSegmentSum = ._ops.math_sparse_segment:sparse_segment_sum
+    SparseSegmentSumGrad = ._ops.math_sparse_segment:sparse_segment_sum_grad
+    SparseSegmentSumGradV2 = ._ops.math_sparse_segment:sparse_segment_sum_grad_v2
+    SparseSegmentSumWithNumSegments = ._ops.math_sparse_segment:sparse_segment_sum_with_num_segments
     SparseSoftmaxCrossEntropyWithLogits = ._ops.nn_loss:sparse_softmax_cross_entropy_with_logits
+    Spence = ._ops.math_special:spence
     Split = ._ops.array_join:split
     SplitV = ._ops.array_join:split_v
     Sqrt = ._ops.math_unary:sqrt
@@ -716,6 +819,10 @@ _exports = _abi.Exports(
     UniqueWithCountsV2 = ._ops.array_search:unique_with_counts_v2
     Unpack = ._ops.array_join:unpack
     UnravelIndex = ._ops.array_search:unravel_index
+    UnsortedSegmentMax = ._ops.math_segment:unsorted_segment_max
+    UnsortedSegmentMin = ._ops.math_segment:unsorted_segment_min
+    UnsortedSegmentProd = ._ops.math_segment:unsorted_segment_prod
+    UnsortedSegmentSum = ._ops.math_segment:unsorted_segment_sum
     UpperBound = ._ops.array_search:upper_bound
     VarHandleOp = ._ops.state_variable:var_handle_op
     VarIsInitializedOp = ._ops.state_variable:var_is_initialized_op
@@ -728,6 +835,7 @@ _exports = _abi.Exports(
     Xlog1py = ._ops.math_arithmetic:xlog1py
     Xlogy = ._ops.math_arithmetic:xlogy
     ZerosLike = ._ops.array_fill:zeros_like
+    Zeta = ._ops.math_gamma:zeta
     """,
 )
 
@@ -877,6 +985,20 @@ if _typing.TYPE_CHECKING:
         xlog1py as Xlog1py,
         xlogy as Xlogy,
     )
+    from ._ops.math_bessel import (
+        bessel_i0 as BesselI0,
+        bessel_i0e as BesselI0e,
+        bessel_i1 as BesselI1,
+        bessel_i1e as BesselI1e,
+        bessel_j0 as BesselJ0,
+        bessel_j1 as BesselJ1,
+        bessel_k0 as BesselK0,
+        bessel_k0e as BesselK0e,
+        bessel_k1 as BesselK1,
+        bessel_k1e as BesselK1e,
+        bessel_y0 as BesselY0,
+        bessel_y1 as BesselY1,
+    )
     from ._ops.math_convert import (
         angle as Angle,
         cast as Cast,
@@ -896,6 +1018,22 @@ if _typing.TYPE_CHECKING:
         truncate_div as TruncateDiv,
         truncate_mod as TruncateMod,
         xdivy as Xdivy,
+    )
+    from ._ops.math_gamma import (
+        betainc as Betainc,
+        digamma as Digamma,
+        igamma as Igamma,
+        igamma_grad_a as IgammaGradA,
+        igammac as Igammac,
+        lgamma as Lgamma,
+        polygamma as Polygamma,
+        zeta as Zeta,
+    )
+    from ._ops.math_histogram import (
+        bincount as Bincount,
+        bucketize as Bucketize,
+        dense_bincount as DenseBincount,
+        histogram_fixed_width as HistogramFixedWidth,
     )
     from ._ops.math_logic import (
         approximate_equal as ApproximateEqual,
@@ -934,12 +1072,48 @@ if _typing.TYPE_CHECKING:
         prod as Prod,
         sum as Sum,
     )
+    from ._ops.math_segment import (
+        segment_max as SegmentMax,
+        segment_mean as SegmentMean,
+        segment_min as SegmentMin,
+        segment_prod as SegmentProd,
+        segment_sum as SegmentSum,
+        unsorted_segment_max as UnsortedSegmentMax,
+        unsorted_segment_min as UnsortedSegmentMin,
+        unsorted_segment_prod as UnsortedSegmentProd,
+        unsorted_segment_sum as UnsortedSegmentSum,
+    )
     from ._ops.math_sequence import (
         cumprod as Cumprod,
         cumsum as Cumsum,
         cumulative_logsumexp as CumulativeLogsumexp,
         lin_space as LinSpace,
         range as Range,
+    )
+    from ._ops.math_sparse_segment import (
+        sparse_segment_mean as SparseSegmentMean,
+        sparse_segment_mean_grad as SparseSegmentMeanGrad,
+        sparse_segment_mean_grad_v2 as SparseSegmentMeanGradV2,
+        sparse_segment_mean_with_num_segments as SparseSegmentMeanWithNumSegments,
+        sparse_segment_sqrt_n as SparseSegmentSqrtN,
+        sparse_segment_sqrt_n_grad as SparseSegmentSqrtNGrad,
+        sparse_segment_sqrt_n_grad_v2 as SparseSegmentSqrtNGradV2,
+        sparse_segment_sqrt_n_with_num_segments as SparseSegmentSqrtNWithNumSegments,
+        sparse_segment_sum as SparseSegmentSum,
+        sparse_segment_sum_grad as SparseSegmentSumGrad,
+        sparse_segment_sum_grad_v2 as SparseSegmentSumGradV2,
+        sparse_segment_sum_with_num_segments as SparseSegmentSumWithNumSegments,
+    )
+    from ._ops.math_special import (
+        dawsn as Dawsn,
+        erf as Erf,
+        erfc as Erfc,
+        erfinv as Erfinv,
+        expint as Expint,
+        fresnel_cos as FresnelCos,
+        fresnel_sin as FresnelSin,
+        ndtri as Ndtri,
+        spence as Spence,
     )
     from ._ops.math_trigonometry import (
         acos as Acos,

@@ -16,7 +16,6 @@ from opwright_kernels.support.checks import (
 )
 from opwright_kernels.support.elementwise import (
     per_input,
-    real_only,
     register_elementwise,
     zero_where_zero,
 )
@@ -24,7 +23,7 @@ from opwright_kernels.support.gradients import (
     Gradients,
     conjugate,
 )
-from opwright_kernels.support.numbers import in_float32, widened
+from opwright_kernels.support.numbers import from_parts, in_float32, widened
 from opwright_kernels.support.shapes import (
     Tensor,
     merge,
@@ -153,9 +152,11 @@ def clipped_shape(t: Shaped, low: Shaped, high: Shaped) -> Shape:
 
 
 @ow.kernel("ClipByValue")
-@real_only
 def clip_by_value(t: Array, low: Array, high: Array) -> Array:
     clipped_shape(t, low, high)
+    if t.dtype.kind == "c":  # The bounds are the corners of a box.
+        real, imag = (clip_by_value(of(t), of(low), of(high)) for of in (np.real, np.imag))
+        return from_parts(real, imag, t.dtype)
     clipped = np.asarray(np.minimum(t, high))
     return np.maximum(clipped, low, out=clipped)
 

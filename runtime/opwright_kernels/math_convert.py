@@ -18,7 +18,7 @@ from opwright_kernels.support.elementwise import (
 from opwright_kernels.support.gradients import (
     Gradients,
 )
-from opwright_kernels.support.numbers import is_narrow_float
+from opwright_kernels.support.numbers import from_parts, is_narrow_float
 from opwright_kernels.support.shapes import (
     Tensor,
     like_first,
@@ -50,7 +50,7 @@ def _truncated(x: Array, dtype: np.dtype[Any]) -> Array:
     import ml_dtypes
 
     if x.dtype.kind == "c":
-        return from_parts(_truncated(x.real, dtype), _truncated(x.imag, dtype), Tout=x.dtype)
+        return from_parts(_truncated(x.real, dtype), _truncated(x.imag, dtype), x.dtype)
     extra = max(ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(dtype).nmant, 0)
     bits = np.asarray(x.view(f"u{x.itemsize}") >> extra << extra)
     return np.where(np.isnan(x), x, bits.view(x.dtype))
@@ -62,13 +62,6 @@ def cast_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     return [dy.astype(dtype) if dtype.kind in _INEXACT and dy.dtype.kind in _INEXACT else None]
 
 
-def from_parts(real: Array, imag: Array, *, Tout: Any) -> Array:
-    # `real + 1j * imag` would make an infinite imaginary part spoil the real one.
-    result = np.empty(np.broadcast_shapes(real.shape, imag.shape), Tout)
-    result.real, result.imag = real, imag
-    return result
-
-
 def _real_valued(function: Kernel) -> Kernel:
     return lambda x, *, Tout: function(x).astype(Tout, copy=False)
 
@@ -76,7 +69,7 @@ def _real_valued(function: Kernel) -> Kernel:
 ow.shape_function("Cast")(like_first)
 register_elementwise(
     {
-        "Complex": from_parts,
+        "Complex": lambda real, imag, *, Tout: from_parts(real, imag, Tout),
         "Real": _real_valued(np.real),
         "Imag": _real_valued(np.imag),
         "Angle": _real_valued(np.angle),

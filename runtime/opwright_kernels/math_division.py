@@ -15,7 +15,6 @@ from opwright_kernels.support.checks import (
 from opwright_kernels.support.elementwise import (
     Kernel,
     per_input,
-    real_only,
     register_elementwise,
     zero_where_zero,
 )
@@ -23,6 +22,7 @@ from opwright_kernels.support.gradients import (
     Gradients,
     conjugate,
 )
+from opwright_kernels.support.numbers import quotient_toward_zero
 from opwright_kernels.support.shapes import (
     Tensor,
 )
@@ -38,20 +38,25 @@ def _division(of_integers: Kernel, of_floats: Kernel) -> Kernel:
     return kernel
 
 
-def _toward_zero(x: Array, y: Array) -> Array:
-    return (x - np.fmod(x, y)) // y
+def _rounded(rounding: np.ufunc) -> Kernel:
+    def kernel(x: Array, y: Array) -> Any:
+        if x.dtype.kind == "c":
+            raise ow.UnimplementedError("a complex quotient cannot be rounded")
+        return rounding(x / y)
+
+    return kernel
 
 
-_divide = _division(_toward_zero, np.divide)
+_divide = _division(quotient_toward_zero, np.divide)
 _truncated_remainder = _division(np.fmod, np.fmod)
 
 register_elementwise(
     {
         "Div": _divide,
         "RealDiv": _divide,
-        "TruncateDiv": real_only(_division(_toward_zero, lambda x, y: np.trunc(x / y))),
+        "TruncateDiv": _division(quotient_toward_zero, _rounded(np.trunc)),
         # The quotient is rounded before its floor is taken: 1 // 0.1 is 10, and NumPy says 9.
-        "FloorDiv": real_only(_division(np.floor_divide, lambda x, y: np.floor(x / y))),
+        "FloorDiv": _division(np.floor_divide, _rounded(np.floor)),
         "DivNoNan": zero_where_zero(1, np.divide),
         "Xdivy": zero_where_zero(0, np.divide),
         "FloorMod": _division(np.remainder, np.remainder),

@@ -13,7 +13,7 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import axes_of, axis_of, require, scalar
 from opwright_kernels.support.gradients import Gradients, conjugate, is_static, shape_of
-from opwright_kernels.support.numbers import extremes, in_float32
+from opwright_kernels.support.numbers import extremes, in_float32, quotient_toward_zero
 from opwright_kernels.support.shapes import Tensor, unknown_sizes
 
 Axes = tuple[int, ...]
@@ -24,8 +24,7 @@ def _mean(x: Array, axes: Axes, keep: bool) -> Any:
     if x.dtype.kind not in "iu":
         return np.add.reduce(x, axes, keepdims=keep) / count
     total = np.add.reduce(x, axes, keepdims=keep)  # In 64 bits.
-    count = max(count, 1)
-    return ((total - np.fmod(total, count)) // count).astype(x.dtype)
+    return quotient_toward_zero(total, max(count, 1)).astype(x.dtype)
 
 
 def _norm(x: Array, axes: Axes, keep: bool) -> Any:

@@ -24,7 +24,7 @@ from opwright_kernels.support.gradients import (
     Gradients,
     conjugate,
 )
-from opwright_kernels.support.numbers import in_float32, widened
+from opwright_kernels.support.numbers import finite_extremes, in_float32, widened
 from opwright_kernels.support.shapes import (
     Tensor,
 )
@@ -89,14 +89,14 @@ def linspace_shape(start: Tensor, stop: Tensor, num: Tensor) -> Shape:
 ow.not_differentiable("Range", "LinSpace")
 
 
-def _scan(combine: np.ufunc, initial: Callable[[Array], Any]) -> Kernel:
+def _scan(combine: np.ufunc, initial: float) -> Kernel:
     def kernel(x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
         along = axis_of(scalar(axis, "axis"), x.ndim)
         wide = widened(x)
         result = np.empty(x.shape, wide.dtype)
         source, target = (a.swapaxes(0, along)[:: -1 if reverse else 1] for a in (wide, result))
         if exclusive:
-            target[:1] = initial(x)
+            target[:1] = initial
             source, target = source[:-1], target[1:]
         combine.accumulate(source, 0, wide.dtype, target)
         return result.astype(x.dtype, copy=False)
@@ -104,13 +104,9 @@ def _scan(combine: np.ufunc, initial: Callable[[Array], Any]) -> Kernel:
     return kernel
 
 
-def _lowest_finite(x: Array) -> Any:
-    return np.nextafter(np.array(-np.inf, x.dtype), np.array(0, x.dtype))
-
-
-ow.kernel("Cumsum")(_scan(np.add, lambda x: 0))
-ow.kernel("Cumprod")(_scan(np.multiply, lambda x: 1))
-ow.kernel("CumulativeLogsumexp")(_scan(np.logaddexp, _lowest_finite))
+ow.kernel("Cumsum")(_scan(np.add, 0))
+ow.kernel("Cumprod")(_scan(np.multiply, 1))
+ow.kernel("CumulativeLogsumexp")(_scan(np.logaddexp, -np.inf))
 
 
 @ow.shape_function("Cumsum", "Cumprod", "CumulativeLogsumexp")
@@ -133,18 +129,25 @@ def cumsum_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 
 @ow.gradient("Cumprod")
 def cumprod_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
-    totals = _backward(op, ops.cumsum, dy * conjugate(op.outputs[0]))
-    return ops.math.divide_no_nan(totals, conjugate(op.inputs[0])), None
+    x, axis = op.inputs
+    run = {name: op.attrs[name] for name in ("exclusive", "reverse")}
+    is_zero = ops.equal(x, 0)
+    divisors = ops.where(is_zero, 1, conjugate(x))
+    of_others = _backward(op, ops.cumsum, dy * conjugate(op.outputs[0])) / divisors
+    # A zero moves only those products in which it is the one zero.
+    has_one_zero = ops.equal(ops.cumsum(is_zero.astype(np.int32), axis, **run), 1)
+    moved = ops.where(has_one_zero, dy * ops.math.cumprod(divisors, axis, **run), 0)
+    return ops.where(is_zero, _backward(op, ops.cumsum, moved), of_others), None
 
 
 @ow.gradient("CumulativeLogsumexp")
 def cumulative_logsumexp_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     x, y = op.inputs[0], op.outputs[0]
+    lowest, _ = finite_extremes(x.dtype.numpy)
 
     def of_positive_part(dy: Tensor) -> Tensor:
         # Sums of logarithms stay in range, but can hold only one sign at a time.
-        terms = ops.where(dy > 0, ops.math.log(ops.where(dy > 0, dy, 1)) - y, -np.inf)
-        terms = ops.maximum(terms, _lowest_finite(np.empty((), x.dtype)))
+        terms = ops.where(dy > 0, ops.math.log(ops.where(dy > 0, dy, 1)) - y, lowest)
         return ops.exp(_backward(op, ops.math.cumulative_logsumexp, terms) + x)
 
     return of_positive_part(dy) - of_positive_part(-dy), None

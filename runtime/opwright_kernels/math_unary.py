@@ -97,6 +97,8 @@ _SLOPES: dict[str, tuple[Callable[[Array], Array], Callable[[Tensor], Tensor]]] 
     "SigmoidGrad": (lambda y: (1 - y) * y, lambda y: 1 - 2 * y),
     "TanhGrad": (lambda y: 1 - y * y, lambda y: -2 * y),
 }
+# The others conjugate a complex y; these leave that to their caller.
+_HOLOMORPHIC = ("SigmoidGrad", "TanhGrad")
 
 
 @ow.shape_function(*_SLOPES)
@@ -104,11 +106,11 @@ def backward_shape(y: Shaped, dy: Shaped) -> Shape:
     return merge(y.shape, dy.shape, what="the shapes of y and dy")
 
 
-def _backward(slope: Callable[[Array], Array]) -> Kernel:
+def _backward(slope: Callable[[Array], Array], conjugates: bool) -> Kernel:
     def kernel(y: Array, dy: Array) -> Array:
         if y.shape != dy.shape:
             backward_shape(y, dy)
-        dx = slope(y.conj())
+        dx = slope(y.conj() if conjugates else y)
         dx *= dy
         return dx
 
@@ -116,19 +118,19 @@ def _backward(slope: Callable[[Array], Array]) -> Kernel:
 
 
 for _name, (_slope, _) in _SLOPES.items():
-    ow.kernel(_name)(_backward(_slope))
+    ow.kernel(_name)(_backward(_slope, conjugates=_name not in _HOLOMORPHIC))
 
 
 @ow.gradient(*(name.removesuffix("Grad") for name in _SLOPES))
 def gradient_from_result(op: ow.OpCall, dy: Tensor) -> Gradients:
-    return [ops.raw_ops.lookup(f"{op.type}Grad")(y=op.outputs[0], dy=dy)]
+    name, y = f"{op.type}Grad", op.outputs[0]
+    return [ops.raw_ops.lookup(name)(y=conjugate(y) if name in _HOLOMORPHIC else y, dy=dy)]
 
 
 @ow.gradient(*_SLOPES)
 def backward_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
     y, dy = op.inputs
     _, curvature = _SLOPES[op.type]
-    return (
-        conjugate(dz * curvature(conjugate(y))) * dy,
-        ops.raw_ops.lookup(op.type)(y=conjugate(y), dy=dz),
-    )
+    by_y = curvature(conjugate(y))
+    by_y *= dz * conjugate(dy) if op.type in _HOLOMORPHIC else conjugate(dz) * dy
+    return by_y, ops.raw_ops.lookup(op.type)(y=conjugate(y), dy=dz)

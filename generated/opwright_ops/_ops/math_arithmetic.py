@@ -272,7 +272,8 @@ def clip_by_value(
 ) -> Output[NumberT]:
     """Limits each element to an interval.
 
-    An element that lies on a bound keeps its gradient.
+    An element that lies on a bound keeps its gradient. The two parts of a complex element are
+    limited separately.
 
     Args:
         t: The tensor to limit.

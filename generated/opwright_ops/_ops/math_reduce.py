@@ -104,8 +104,7 @@ def all(
         input: The tensor to reduce.
             A tensor of bool.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.
@@ -136,8 +135,7 @@ def any(
         input: The tensor to reduce.
             A tensor of bool.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.
@@ -245,8 +243,7 @@ def euclidean_norm(
             quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or
             uint64.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.
@@ -281,8 +278,7 @@ def max(
             A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16,
             float16, uint32, uint64, qint8, quint8, qint32, qint16 or quint16.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.
@@ -316,8 +312,7 @@ def mean(
             quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or
             uint64.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.
@@ -352,8 +347,7 @@ def min(
             A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16,
             float16, uint32, uint64, qint8, quint8, qint32, qint16 or quint16.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.
@@ -387,8 +381,7 @@ def prod(
             quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or
             uint64.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.
@@ -422,8 +415,7 @@ def sum(
             quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or
             uint64.
         axis: The axis or the axes to reduce; negative ones count from the end. An empty list
-            reduces
-            none.
+            reduces none.
             A tensor of int32 or int64.
         keep_dims: Whether the reduced axes stay in the result, with size 1.
         name: A name for the node, in a graph.

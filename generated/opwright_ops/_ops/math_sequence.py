@@ -167,8 +167,7 @@ def cumulative_logsumexp(
         name: A name for the node, in a graph.
 
     Returns:
-        The logarithms, shaped like `x`. An exclusive run starts with the dtype's lowest finite
-        value.
+        The logarithms, shaped like `x`. An exclusive run starts with -inf.
         A tensor with the dtype of `x`.
     """
     return _CUMULATIVE_LOGSUMEXP.output((x, axis), (exclusive, reverse), name)

@@ -487,7 +487,7 @@ _SIGMOID_GRAD = Op("""
 def sigmoid_grad(
     y: Input[FloatOrComplexT], dy: Input[FloatOrComplexT], *, name: str | None = None
 ) -> Output[FloatOrComplexT]:
-    """Computes the gradient of `sigmoid` from its result: `dy * conj(y * (1 - y))`.
+    """Computes the gradient of `sigmoid` from its result: `dy * y * (1 - y)`.
 
     Args:
         y: The result of the forward op.
@@ -637,7 +637,7 @@ _TANH_GRAD = Op("""
 def tanh_grad(
     y: Input[FloatOrComplexT], dy: Input[FloatOrComplexT], *, name: str | None = None
 ) -> Output[FloatOrComplexT]:
-    """Computes the gradient of `tanh` from its result: `dy * conj(1 - y**2)`.
+    """Computes the gradient of `tanh` from its result: `dy * (1 - y**2)`.
 
     Args:
         y: The result of the forward op.

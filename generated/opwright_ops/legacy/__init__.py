@@ -25,6 +25,7 @@ __all__ = [
     "assign_sub",
     "batch_matmul",
     "bias_add_v1",
+    "bincount",
     "concat",
     "count_up_to",
     "destroy_temporary_variable",
@@ -87,6 +88,7 @@ _exports = _abi.Exports(
     assign_sub = .._ops.state_variable:assign_sub
     batch_matmul = .._ops.math_matmul:batch_mat_mul
     bias_add_v1 = .._ops.nn_channels:bias_add_v1
+    bincount = .._ops.math_histogram:bincount
     concat = .._ops.array_join:concat
     count_up_to = .._ops.state_variable:count_up_to
     destroy_temporary_variable = .._ops.state_variable:destroy_temporary_variable
@@ -141,6 +143,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.io_examples import parse_example
     from .._ops.math_arithmetic import add
     from .._ops.math_division import div, mod
+    from .._ops.math_histogram import bincount
     from .._ops.math_logic import select
     from .._ops.math_matmul import batch_mat_mul as batch_matmul
     from .._ops.math_unary import inv, inv_grad

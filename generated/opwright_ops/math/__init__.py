@@ -21,6 +21,13 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "bessel_i0",
+    "bessel_i0e",
+    "bessel_i1",
+    "bessel_i1e",
+    "betainc",
+    "bincount",
+    "bucketize",
     "ceil",
     "clip_by_value",
     "complex_abs",
@@ -30,9 +37,13 @@ __all__ = [
     "cumprod",
     "cumsum",
     "cumulative_logsumexp",
+    "digamma",
     "divide",
     "divide_no_nan",
     "equal",
+    "erf",
+    "erfc",
+    "erfinv",
     "exp",
     "expm1",
     "floor",
@@ -40,6 +51,9 @@ __all__ = [
     "floormod",
     "greater",
     "greater_equal",
+    "igamma",
+    "igamma_grad_a",
+    "igammac",
     "imag",
     "in_top_k",
     "invert_permutation",
@@ -48,6 +62,7 @@ __all__ = [
     "is_nan",
     "less",
     "less_equal",
+    "lgamma",
     "log",
     "log1p",
     "log_softmax",
@@ -59,9 +74,11 @@ __all__ = [
     "mod",
     "multiply",
     "multiply_no_nan",
+    "ndtri",
     "negative",
     "nextafter",
     "not_equal",
+    "polygamma",
     "pow",
     "real",
     "reciprocal",
@@ -78,6 +95,11 @@ __all__ = [
     "round",
     "rsqrt",
     "rsqrt_grad",
+    "segment_max",
+    "segment_mean",
+    "segment_min",
+    "segment_prod",
+    "segment_sum",
     "sigmoid",
     "sigmoid_grad",
     "sign",
@@ -86,6 +108,7 @@ __all__ = [
     "softmax",
     "softplus",
     "softsign",
+    "special",
     "sqrt",
     "sqrt_grad",
     "square",
@@ -97,9 +120,14 @@ __all__ = [
     "top_k",
     "truncatediv",
     "truncatemod",
+    "unsorted_segment_max",
+    "unsorted_segment_min",
+    "unsorted_segment_prod",
+    "unsorted_segment_sum",
     "xdivy",
     "xlog1py",
     "xlogy",
+    "zeta",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -121,6 +149,13 @@ _exports = _abi.Exports(
     atan = .._ops.math_trigonometry:atan
     atan2 = .._ops.math_trigonometry:atan2
     atanh = .._ops.math_trigonometry:atanh
+    bessel_i0 = .._ops.math_bessel:bessel_i0
+    bessel_i0e = .._ops.math_bessel:bessel_i0e
+    bessel_i1 = .._ops.math_bessel:bessel_i1
+    bessel_i1e = .._ops.math_bessel:bessel_i1e
+    betainc = .._ops.math_gamma:betainc
+    bincount = .._ops.math_histogram:dense_bincount
+    bucketize = .._ops.math_histogram:bucketize
     ceil = .._ops.math_unary:ceil
     clip_by_value = .._ops.math_arithmetic:clip_by_value
     complex_abs = .._ops.math_convert:complex_abs
@@ -130,9 +165,13 @@ _exports = _abi.Exports(
     cumprod = .._ops.math_sequence:cumprod
     cumsum = .._ops.math_sequence:cumsum
     cumulative_logsumexp = .._ops.math_sequence:cumulative_logsumexp
+    digamma = .._ops.math_gamma:digamma
     divide = .._ops.math_division:real_div
     divide_no_nan = .._ops.math_division:div_no_nan
     equal = .._ops.math_logic:equal
+    erf = .._ops.math_special:erf
+    erfc = .._ops.math_special:erfc
+    erfinv = .._ops.math_special:erfinv
     exp = .._ops.math_unary:exp
     expm1 = .._ops.math_unary:expm1
     floor = .._ops.math_unary:floor
@@ -140,6 +179,9 @@ _exports = _abi.Exports(
     floormod = .._ops.math_division:floor_mod
     greater = .._ops.math_logic:greater
     greater_equal = .._ops.math_logic:greater_equal
+    igamma = .._ops.math_gamma:igamma
+    igamma_grad_a = .._ops.math_gamma:igamma_grad_a
+    igammac = .._ops.math_gamma:igammac
     imag = .._ops.math_convert:imag
     in_top_k = .._ops.nn_order:in_top_kv2
     invert_permutation = .._ops.array_shape:invert_permutation
@@ -148,6 +190,7 @@ _exports = _abi.Exports(
     is_nan = .._ops.math_logic:is_nan
     less = .._ops.math_logic:less
     less_equal = .._ops.math_logic:less_equal
+    lgamma = .._ops.math_gamma:lgamma
     log = .._ops.math_unary:log
     log1p = .._ops.math_unary:log1p
     log_softmax = .._ops.nn_loss:log_softmax
@@ -159,9 +202,11 @@ _exports = _abi.Exports(
     mod = .._ops.math_division:floor_mod
     multiply = .._ops.math_arithmetic:mul
     multiply_no_nan = .._ops.math_arithmetic:mul_no_nan
+    ndtri = .._ops.math_special:ndtri
     negative = .._ops.math_unary:neg
     nextafter = .._ops.math_arithmetic:next_after
     not_equal = .._ops.math_logic:not_equal
+    polygamma = .._ops.math_gamma:polygamma
     pow = .._ops.math_arithmetic:pow
     real = .._ops.math_convert:real
     reciprocal = .._ops.math_unary:reciprocal
@@ -178,6 +223,11 @@ _exports = _abi.Exports(
     round = .._ops.math_unary:round
     rsqrt = .._ops.math_unary:rsqrt
     rsqrt_grad = .._ops.math_unary:rsqrt_grad
+    segment_max = .._ops.math_segment:segment_max
+    segment_mean = .._ops.math_segment:segment_mean
+    segment_min = .._ops.math_segment:segment_min
+    segment_prod = .._ops.math_segment:segment_prod
+    segment_sum = .._ops.math_segment:segment_sum
     sigmoid = .._ops.math_unary:sigmoid
     sigmoid_grad = .._ops.math_unary:sigmoid_grad
     sign = .._ops.math_unary:sign
@@ -186,6 +236,7 @@ _exports = _abi.Exports(
     softmax = .._ops.nn_loss:softmax
     softplus = .._ops.nn_activation:softplus
     softsign = .._ops.nn_activation:softsign
+    special = .special
     sqrt = .._ops.math_unary:sqrt
     sqrt_grad = .._ops.math_unary:sqrt_grad
     square = .._ops.math_unary:square
@@ -197,13 +248,19 @@ _exports = _abi.Exports(
     top_k = .._ops.nn_order:top_kv2
     truncatediv = .._ops.math_division:truncate_div
     truncatemod = .._ops.math_division:truncate_mod
+    unsorted_segment_max = .._ops.math_segment:unsorted_segment_max
+    unsorted_segment_min = .._ops.math_segment:unsorted_segment_min
+    unsorted_segment_prod = .._ops.math_segment:unsorted_segment_prod
+    unsorted_segment_sum = .._ops.math_segment:unsorted_segment_sum
     xdivy = .._ops.math_division:xdivy
     xlog1py = .._ops.math_arithmetic:xlog1py
     xlogy = .._ops.math_arithmetic:xlogy
+    zeta = .._ops.math_gamma:zeta
     """,
 )
 
 if _typing.TYPE_CHECKING:
+    from . import special
     from .._ops.array_shape import invert_permutation
     from .._ops.math_arithmetic import (
         accumulate_nv2 as accumulate_n,
@@ -221,6 +278,7 @@ if _typing.TYPE_CHECKING:
         xlog1py,
         xlogy,
     )
+    from .._ops.math_bessel import bessel_i0, bessel_i0e, bessel_i1, bessel_i1e
     from .._ops.math_convert import angle, complex_abs, conj, imag, real
     from .._ops.math_division import (
         div_no_nan as divide_no_nan,
@@ -232,6 +290,17 @@ if _typing.TYPE_CHECKING:
         truncate_mod as truncatemod,
         xdivy,
     )
+    from .._ops.math_gamma import (
+        betainc,
+        digamma,
+        igamma,
+        igamma_grad_a,
+        igammac,
+        lgamma,
+        polygamma,
+        zeta,
+    )
+    from .._ops.math_histogram import bucketize, dense_bincount as bincount
     from .._ops.math_logic import (
         approximate_equal,
         equal,
@@ -259,7 +328,19 @@ if _typing.TYPE_CHECKING:
         prod as reduce_prod,
         sum as reduce_sum,
     )
+    from .._ops.math_segment import (
+        segment_max,
+        segment_mean,
+        segment_min,
+        segment_prod,
+        segment_sum,
+        unsorted_segment_max,
+        unsorted_segment_min,
+        unsorted_segment_prod,
+        unsorted_segment_sum,
+    )
     from .._ops.math_sequence import cumprod, cumsum, cumulative_logsumexp
+    from .._ops.math_special import erf, erfc, erfinv, ndtri
     from .._ops.math_trigonometry import (
         acos,
         acosh,

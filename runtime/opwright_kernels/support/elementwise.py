@@ -32,6 +32,17 @@ def register_derivatives(derivatives: Mapping[str, Callable[[Tensor, Tensor], Te
     ow.gradient(*derivatives)(gradient)
 
 
+def from_scipy(name: str) -> Kernel:
+    """A function of scipy.special, which is imported on the first call."""
+
+    def kernel(*inputs: Array) -> Any:
+        import scipy.special
+
+        return getattr(scipy.special, name)(*inputs)
+
+    return in_float32(kernel)
+
+
 def per_input(op: ow.OpCall, *gradients: Callable[[], Tensor] | None) -> Gradients:
     """Works out the gradients that are needed, and sums each back to its input's shape."""
     return [
@@ -49,14 +60,3 @@ def zero_where_zero(position: int, function: Kernel) -> Kernel:
         return result
 
     return in_float32(kernel)
-
-
-def real_only(kernel: Kernel) -> Kernel:
-    """For ops whose definition allows complex numbers, though they need an order."""
-
-    def run(x: Array, *others: Array) -> Any:
-        if x.dtype.kind == "c":
-            raise ow.UnimplementedError("complex numbers have no order; take their parts first")
-        return kernel(x, *others)
-
-    return run

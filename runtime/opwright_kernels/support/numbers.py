@@ -51,3 +51,24 @@ def extremes(x: Array) -> tuple[Any, Any]:
     if x.dtype.kind in "iu":
         return np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
     return (False, True) if x.dtype.kind == "b" else (-np.inf, np.inf)
+
+
+def finite_extremes(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    """The lowest and the highest finite value of a real dtype."""
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min, np.iinfo(dtype).max
+    highest = np.nextafter(np.array(np.inf, dtype), np.array(0, dtype))
+    return -highest, highest
+
+
+def from_parts(real: Array, imag: Array, dtype: Any) -> Array:
+    """Complex numbers. In `real + 1j * imag`, an infinite `imag` would spoil the real part."""
+    result = np.empty(np.broadcast_shapes(real.shape, imag.shape), dtype)
+    result.real, result.imag = real, imag
+    return result
+
+
+def quotient_toward_zero(x: Array, y: Array | int) -> Array:
+    """Divides integers as C does; `//` rounds down."""
+    quotient: Array = (x - np.fmod(x, y)) // y
+    return quotient

@@ -1,0 +1,42 @@
+"""Bessel functions of orders 0 and 1."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import opwright_ops as ops
+from opwright_kernels.support.elementwise import (
+    from_scipy,
+    register_derivatives,
+    register_elementwise,
+)
+from opwright_kernels.support.shapes import (
+    Tensor,
+)
+from opwright_ops.math import special
+
+
+def _over_x(x: Tensor, y: Tensor) -> Tensor:
+    """y / x for the functions of the first kind and order 1, which start like x / 2."""
+    at_zero = ops.equal(x, 0)
+    return ops.where(at_zero, 0.5, y / ops.where(at_zero, 1, x))
+
+
+_DERIVATIVES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "BesselI0": lambda x, y: special.bessel_i1(x),
+    "BesselI0e": lambda x, y: special.bessel_i1e(x) - ops.sign(x) * y,
+    "BesselI1": lambda x, y: special.bessel_i0(x) - _over_x(x, y),
+    "BesselI1e": lambda x, y: special.bessel_i0e(x) - _over_x(x, y) - ops.sign(x) * y,
+    "BesselJ0": lambda x, y: -special.bessel_j1(x),
+    "BesselJ1": lambda x, y: special.bessel_j0(x) - _over_x(x, y),
+    "BesselK0": lambda x, y: -special.bessel_k1(x),
+    "BesselK0e": lambda x, y: y - special.bessel_k1e(x),
+    "BesselK1": lambda x, y: -special.bessel_k0(x) - y / x,
+    "BesselK1e": lambda x, y: y - special.bessel_k0e(x) - y / x,
+    "BesselY0": lambda x, y: -special.bessel_y1(x),
+    "BesselY1": lambda x, y: special.bessel_y0(x) - y / x,
+}
+register_elementwise(
+    {name: from_scipy(name.removeprefix("Bessel").lower()) for name in _DERIVATIVES}
+)
+register_derivatives(_DERIVATIVES)
