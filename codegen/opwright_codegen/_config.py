@@ -69,7 +69,7 @@ def read_tools(pyproject: Path) -> dict[str, Any]:
     except RecursionError:
         raise GenerationError(f"{pyproject}: its values nest too deeply") from None
     except ValueError as error:
-        raise GenerationError(f"{pyproject}: {error}") from None
+        raise GenerationError(f"{pyproject}: this is not valid TOML: {error}") from None
 
 
 def read_config(pyproject: Path) -> list[Settings]:

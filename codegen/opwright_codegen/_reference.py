@@ -10,12 +10,13 @@ from pathlib import Path
 from opwright_codegen._cache import Cache
 from opwright_codegen._checks.implementation import Implementation, implementations
 from opwright_codegen._config import Settings
-from opwright_codegen._diagnostics import printable
 from opwright_codegen._output.folder import Plan, plan
 from opwright_codegen._output.render import Templates
 from opwright_codegen._pipeline import find_sources, sound_library
 from opwright_codegen._python.docstrings import Prose, deprecation_message
 from opwright_codegen._python.interface import interfaces
+from opwright_codegen._python.layout import Brackets
+from opwright_codegen._python.literals import visible
 from opwright_codegen._python.package import build_package
 from opwright_codegen._python.wrappers import Wrapper
 
@@ -72,7 +73,7 @@ def markdown(text: str) -> str:
 
 def _safe_lines(text: str) -> Iterator[str]:
     fence = ""
-    for line in map(printable, text.split("\n")):
+    for line in visible(text).split("\n"):
         found = _FENCE.match(line)
         if fence:
             closes = found and found[1].startswith(fence) and found[1] == line.strip()
@@ -96,12 +97,13 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
     ]
     raw_name = f"raw_ops.{interface.raw_name}"
     current = next((n for n in interface.public_names if not n.endpoint.deprecated), raw_name)
+    signature = Brackets(f"{current}(", wrapper.parameters, f") -> {wrapper.returns}")
     return Entry(
         op=op.name,
         anchor=op.name.lower().replace(">", ""),
         endpoints=", ".join(names),
         names=", ".join([*names, f"`{raw_name}`"]),
-        signature=_signature(str(current), wrapper),
+        signature=signature.lay_out(_WIDTH),
         summary=markdown(prose.summary),
         brief=markdown(" ".join(prose.summary.split())).split("\n")[0].replace("|", r"\|"),
         description=markdown(prose.description),
@@ -110,14 +112,6 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
         outputs=[_item(*output) for output in prose.outputs],
         support=_support(implementation) if implementation else {},
     )
-
-
-def _signature(name: str, wrapper: Wrapper) -> str:
-    line = f"{name}({', '.join(wrapper.parameters)}) -> {wrapper.returns}"
-    if len(line) <= _WIDTH:
-        return line
-    parameters = "".join(f"    {parameter},\n" for parameter in wrapper.parameters)
-    return f"{name}(\n{parameters}) -> {wrapper.returns}"
 
 
 def _item(name: str, text: str) -> str:

@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import click
@@ -21,6 +22,8 @@ def generate(
     check: bool,
 ) -> None:
     """Write a typed Python package from op definitions."""
+    # Millions of small objects live to the end; looking for cycles less often saves a fifth.
+    gc.set_threshold(100_000)
     packages = options.packages(ops=ops, api_defs=api_defs, out=out, kernels=kernels)
     plans = [plan_package(settings, parallel=True) for settings in packages]
     if check:

@@ -1,4 +1,7 @@
-"""Formats modules with black: only those that changed, and side by side if they are many."""
+"""Formats modules with black, piece by piece: only pieces that are new, and side by side if many.
+
+A template ends a piece with `CUT`, between two top-level statements. The blank lines after it stay.
+"""
 
 import multiprocessing
 import sys
@@ -11,8 +14,11 @@ import click
 from opwright_codegen._cache import Cache
 from opwright_codegen._diagnostics import GenerationError
 
+CUT = "\0"
+
 # Below this many characters, about a second of work, starting processes costs more than it saves.
 _MUCH_TEXT = 200_000
+_MAX_WORKERS = 8
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class Style:
     skip_magic_trailing_comma: bool = False
     preview: bool = False
     unstable: bool = False
-    target_version: tuple[str, ...] = ()
+    target_version: tuple[str, ...] = ("py311",)
     enable_unstable_feature: tuple[str, ...] = ()
 
     @classmethod
@@ -40,14 +46,12 @@ class Style:
                     raise GenerationError(f"[tool.black]: {key} cannot be {value!r}") from None
         return cls(**fields)
 
-    def format(self, file: tuple[str, str]) -> tuple[str, str]:
-        """Formats the text in a pair of a path and a text."""
+    def format(self, code: str) -> str:
         # A run that finds all in the cache saves these imports.
         import black
         from black.mode import Preview, TargetVersion
         from black.parsing import InvalidInput
 
-        path, text = file
         try:
             mode = black.Mode(
                 target_versions={TargetVersion[v.upper()] for v in self.target_version},
@@ -61,34 +65,37 @@ class Style:
         except KeyError as error:
             raise GenerationError(f"[tool.black]: black does not know {error}") from None
         try:
-            return path, black.format_str(text, mode=mode)
+            return black.format_str(code, mode=mode)
         except InvalidInput as error:
-            raise GenerationError(f"the templates made {path} invalid Python: {error}") from None
+            raise GenerationError(f"the templates made invalid Python: {error}") from None
 
 
 def format_files(
     files: Mapping[str, str], style: Style, cache: Cache, parallel: bool
 ) -> dict[str, bytes]:
-    keys = {path: f"{style}\n{text}" for path, text in files.items()}
-    done = {path: known for path, key in keys.items() if (known := cache.get(key)) is not None}
-    # The longest go first, so that no worker is left with a long one at the end.
-    todo = sorted(((p, t) for p, t in files.items() if p not in done), key=lambda f: -len(f[1]))
-    size = sum(len(text) for _, text in todo)
-    shown = size > _MUCH_TEXT and sys.stderr.isatty()
-    with click.progressbar(
-        length=size, label="Formatting", file=sys.stderr, hidden=not shown
-    ) as bar:
-        for path, text in _format(todo, style, parallel and size > _MUCH_TEXT):
-            done[path] = cache.put(keys[path], text.encode())
-            bar.update(len(files[path]))
-    return done
+    pieces = {path: text.split(CUT) for path, text in files.items()}
+    distinct = dict.fromkeys(piece.strip("\n") + "\n" for each in pieces.values() for piece in each)
+    salt = repr(style)
+    done = {code: known for code in distinct if (known := cache.get(salt + code)) is not None}
+    todo = [code for code in distinct if code not in done]
+    size = sum(map(len, todo))
+    hidden = size < _MUCH_TEXT or not sys.stderr.isatty()
+    with click.progressbar(length=size, label="Formatting", file=sys.stderr, hidden=hidden) as bar:
+        results = _format(todo, style, parallel and size >= _MUCH_TEXT)
+        for code, formatted in zip(todo, results, strict=True):
+            done[code] = cache.put(salt + code, formatted.encode())
+            bar.update(len(code))
+
+    def finished(piece: str) -> bytes:
+        blank_lines = len(piece) - len(piece.lstrip("\n"))
+        return b"\n" * blank_lines + done[piece.strip("\n") + "\n"]
+
+    return {path: b"".join(map(finished, each)).lstrip(b"\n") for path, each in pieces.items()}
 
 
-def _format(
-    files: list[tuple[str, str]], style: Style, parallel: bool
-) -> Iterator[tuple[str, str]]:
-    if parallel:
-        with multiprocessing.Pool(min(len(files), multiprocessing.cpu_count(), 8)) as pool:
-            yield from pool.imap_unordered(style.format, files)
-    else:
-        yield from map(style.format, files)
+def _format(pieces: list[str], style: Style, parallel: bool) -> Iterator[str]:
+    if not parallel:
+        yield from map(style.format, pieces)
+        return
+    with multiprocessing.Pool(min(multiprocessing.cpu_count(), _MAX_WORKERS)) as pool:
+        yield from pool.imap(style.format, pieces, chunksize=16)

@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from opwright_codegen._diagnostics import GenerationError
+from opwright_codegen._output.formatting import CUT
 from opwright_codegen._python.package import Package
 
 _PACKAGED = Path(__file__).parent.parent / "templates"
@@ -42,7 +43,7 @@ def render_package(package: Package, templates: Templates) -> dict[str, str]:
     """The unformatted text of each module, by its path in the package."""
 
     def render(template: str, **context: object) -> str:
-        return templates.render(template, package=package, **context)
+        return templates.render(template, package=package, cut=CUT, **context)
 
     files = {
         "__init__.py": render("__init__.py", namespace=package.root),

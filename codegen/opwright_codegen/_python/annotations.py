@@ -3,7 +3,8 @@
 import math
 
 from opwright_codegen._definitions.model import Arg, Attr, Function, Op, Shape, Tensor, Value
-from opwright_codegen._python.literals import text_or_bytes, tuple_of
+from opwright_codegen._python.layout import Brackets
+from opwright_codegen._python.literals import string, text_or_bytes
 from opwright_codegen._python.scope import Scope
 
 _ALIASES = {"shape": "ShapeLike", "tensor": "TensorLike", "func": "FunctionLike"}
@@ -62,11 +63,13 @@ class Annotator:
             case Tensor() | Function() | Shape(None) | (Tensor() | Function(), *_):
                 return "None"
             case Shape(tuple(dims)):
-                return tuple_of(map(repr, dims))
+                return str(Brackets.tuple_of([repr(size) for size in dims]))
             case tuple():
-                return tuple_of(map(self._literal, value))
+                return str(Brackets.tuple_of([self._literal(item) for item in value]))
             case bytes():
-                return repr(text_or_bytes(value))
+                return string(text_or_bytes(value))
+            case str():
+                return string(value)
             case float() if not math.isfinite(value):
                 return f"{'-' if value < 0 else ''}{self._scope.name('math')}.{abs(value)}"
         return repr(value)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from opwright_codegen._definitions.model import Arg, Attr, Op
 from opwright_codegen._definitions.values import show
 from opwright_codegen._python.interface import Interface
+from opwright_codegen._python.layout import INDENT
 from opwright_codegen._python.literals import triple_quoted
 
-_INDENT = "    "
 _QUOTED_NAME = re.compile(r"`(\w+)`")
 
 
@@ -82,18 +82,18 @@ def function_docstring(interface: Interface, deprecation: str | None, width: int
         case [(_, text)]:
             returns = [text]
         case outputs:
-            returns = ["A named tuple.", "", *_entries(outputs, width - 2 * len(_INDENT))]
+            returns = ["A named tuple.", "", *_entries(outputs, width - 2 * len(INDENT))]
     sections = [
         prose.description,
         _section("Deprecated", [deprecation], width) if deprecation else "",
-        _section("Args", _entries([*prose.parameters, name], width - 2 * len(_INDENT)), width),
+        _section("Args", _entries([*prose.parameters, name], width - 2 * len(INDENT)), width),
         _section("Returns", returns, width),
     ]
     # The first line also holds the opening quotes.
-    summary = _wrap(prose.summary, width - len(_INDENT) - len('r"""'))
-    body = _wrap("\n\n".join(filter(None, sections)), width - len(_INDENT))
-    text = textwrap.indent("\n".join([*summary, "", *body]), _INDENT).lstrip()
-    return triple_quoted(f"{text}\n{_INDENT}")
+    summary = _wrap(prose.summary, width - len(INDENT) - len('r"""'))
+    body = _wrap("\n\n".join(filter(None, sections)), width - len(INDENT))
+    text = textwrap.indent("\n".join([*summary, "", *body]), INDENT).lstrip()
+    return triple_quoted(f"{text}\n{INDENT}")
 
 
 def _one_of(attr: Attr) -> str:
@@ -115,15 +115,15 @@ def _attr_facts(attr: Attr) -> str:
 
 
 def _section(title: str, lines: Iterable[str], width: int) -> str:
-    body = _wrap("\n".join(lines), width - 2 * len(_INDENT))
-    return f"{title}:\n" + textwrap.indent("\n".join(body), _INDENT)
+    body = _wrap("\n".join(lines), width - 2 * len(INDENT))
+    return f"{title}:\n" + textwrap.indent("\n".join(body), INDENT)
 
 
 def _entries(entries: Sequence[tuple[str, str]], width: int) -> Iterator[str]:
     for name, text in entries:
         first, *rest = text.split("\n")
-        yield from _wrap(f"{name}: {first}", width, hang=_INDENT)
-        yield from _wrap("\n".join(_INDENT + line for line in rest), width) if rest else ()
+        yield from _wrap(f"{name}: {first}", width, hang=INDENT)
+        yield from _wrap("\n".join(INDENT + line for line in rest), width) if rest else ()
 
 
 def _wrap(text: str, width: int, hang: str = "") -> list[str]:

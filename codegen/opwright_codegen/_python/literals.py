@@ -1,10 +1,13 @@
 """Writes text and values as Python source, so that whatever they hold stays data."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from opwright_codegen._definitions.model import Function, Shape, Tensor, Value
-from opwright_codegen._diagnostics import printable
+
+# Control characters, line separators, marks that turn text around, and halves of surrogate pairs.
+_UNSAFE = re.compile(r"[\0-\t\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 
 
 def text_or_bytes(value: bytes) -> str | bytes:
@@ -14,12 +17,17 @@ def text_or_bytes(value: bytes) -> str | bytes:
         return value
 
 
-def tuple_of(items: Iterable[str]) -> str:
-    match list(items):
-        case [only]:
-            return f"({only},)"
-        case several:
-            return f"({', '.join(several)})"
+def visible(text: str) -> str:
+    """Escapes the characters that would hide or reorder text. Line feeds stay."""
+    return _UNSAFE.sub(lambda char: ascii(char[0])[1:-1], text)
+
+
+def string(text: str | bytes) -> str:
+    """A literal on one line. Unlike `repr`, it does not depend on Python's edition of Unicode."""
+    if isinstance(text, bytes):
+        return repr(text)
+    escaped = visible(text.replace("\\", r"\\")).replace("\n", r"\n").replace('"', r"\"")
+    return f'"{escaped}"'
 
 
 def plain(value: Value | complex) -> object:
@@ -44,11 +52,9 @@ def plain(value: Value | complex) -> object:
 
 def triple_quoted(text: str) -> str:
     """A string literal that keeps the lines of `text`, and is raw if that saves escapes."""
-    lines = text.split("\n")
-    can_be_raw = '"""' not in text and not text.endswith(("\\", '"'))
-    if can_be_raw and all(map(str.isprintable, lines)):
+    if not (_UNSAFE.search(text) or '"""' in text or text.endswith(("\\", '"'))):
         return f'r"""{text}"""' if "\\" in text else f'"""{text}"""'
-    body = "\n".join(printable(line.replace("\\", r"\\")) for line in lines)
+    body = visible(text.replace("\\", r"\\"))
     if body.endswith('"'):
         body = body[:-1].replace('"""', r"\"\"\"") + r"\""
     return '"""' + body.replace('"""', r"\"\"\"") + '"""'

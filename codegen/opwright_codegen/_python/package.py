@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from opwright import abi
 from opwright_codegen._python.interface import Interface
-from opwright_codegen._python.literals import indented_block
+from opwright_codegen._python.literals import indented_block, string
 from opwright_codegen._python.names import Namer, snake_case
 from opwright_codegen._python.wrappers import Module, build_module
 
@@ -29,7 +29,7 @@ class Namespace:
 
     @property
     def all(self) -> list[str]:
-        return [repr(name) for name in sorted([*self.submodules, *self.functions])]
+        return [string(name) for name in sorted([*self.submodules, *self.functions])]
 
     @property
     def imports(self) -> list[str]:
@@ -147,4 +147,5 @@ def _raw_ops(modules: Sequence[Module]) -> Namespace:
 def _family(module: Module, kernels: str | None) -> str:
     kernel_module = kernels and kernels.replace("{source}", module.source)
     ops = " ".join(wrapper.interface.op.name for wrapper in module.wrappers)
-    return repr((f"._ops.{module.name}", kernel_module, ops))
+    items = [f"._ops.{module.name}", kernel_module, ops]
+    return f"({', '.join(string(item) if item else 'None' for item in items)})"

@@ -22,7 +22,7 @@ def spec_lines(interface: Interface) -> Iterator[str]:
         yield f"attr {label(attr)}: {_attr_type(attr)}"
     for attr in op.attrs:
         if attr.override is not None:
-            yield f"override {attr.name} = {plain(attr.override)!r}"
+            yield f"override {attr.name} = {plain(attr.override)!a}"
     if op.is_stateful:
         yield "stateful"
 
@@ -40,7 +40,7 @@ def _attr_type(attr: Attr) -> str:
     if attr.allowed and attr.kind == "type":
         text += f" in {{{', '.join(map(str, attr.allowed))}}}"
     elif attr.allowed:
-        text += f" in {plain(attr.allowed)!r}"
+        text += f" in {plain(attr.allowed)!a}"
     if attr.default is not None:
-        text += f" = {plain(attr.default)!r}"
+        text += f" = {plain(attr.default)!a}"
     return text

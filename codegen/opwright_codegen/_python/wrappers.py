@@ -7,7 +7,8 @@ from opwright_codegen._definitions.model import Arg, Attr
 from opwright_codegen._python.annotations import Annotator
 from opwright_codegen._python.docstrings import deprecation_message, function_docstring
 from opwright_codegen._python.interface import Interface, PublicName
-from opwright_codegen._python.literals import indented_block, triple_quoted, tuple_of
+from opwright_codegen._python.layout import INDENT, Brackets
+from opwright_codegen._python.literals import indented_block, string, triple_quoted
 from opwright_codegen._python.names import Namer, camel_case, snake_case
 from opwright_codegen._python.scope import Scope, TypeVariable
 from opwright_codegen._python.spec import spec_lines
@@ -27,6 +28,7 @@ class Result:
 class Function:
     name: str
     decorators: list[str]
+    signature: str
     docstring: str
 
 
@@ -41,7 +43,7 @@ class Wrapper:
     functions: list[Function]
     parameters: list[str]
     returns: str
-    call: str
+    body: str
 
     def function_for(self, name: PublicName) -> str:
         return self.functions[-1 if name.endpoint.deprecated else 0].name
@@ -113,30 +115,37 @@ def _wrapper(interface: Interface, names: list[str], scope: Scope, width: int) -
         *(_parameter(attr, interface, annotator) for attr in interface.keyword_only),
         f"name: {scope.builtin('str')} | None = None",
     ]
-    inputs = tuple_of(interface.identifiers[arg.name] for arg in op.inputs)
-    attrs = tuple_of(interface.identifiers[attr.name] for attr in op.explicit_attrs)
-    arguments = f"({inputs}, {attrs}, name)"
     result = None
     match op.outputs:
         case []:
-            returns, call = f"{scope.name('Operation')} | None", f"{constant}.run{arguments}"
+            returns, method = f"{scope.name('Operation')} | None", "run"
         case [only]:
-            method = "output_list" if only.is_list else "output"
-            returns, call = annotator.output(only), f"{constant}.{method}{arguments}"
+            returns, method = annotator.output(only), "output_list" if only.is_list else "output"
         case _:
-            result, returns = _result(interface, annotator, scope)
-            call = f"{result.name}(*{constant}.outputs{arguments})"
+            (result, returns), method = _result(interface, annotator, scope), "outputs"
     deprecations = [deprecation_message(op), _old_name_message(interface)]
     functions = [
         Function(
             name,
-            [f"{scope.name('deprecated')}({deprecation!r})"] if deprecation else [],
+            [f"{scope.name('deprecated')}({string(deprecation)})"] if deprecation else [],
+            Brackets(f"def {name}(", parameters, f") -> {returns}:").lay_out(width),
             function_docstring(interface, deprecation, width),
         )
         for name, deprecation in zip(names, deprecations, strict=False)
     ]
     spec = indented_block(spec_lines(interface))
-    return Wrapper(interface, constant, spec, result, functions, parameters, returns, call)
+    body = _body(interface, f"{constant}.{method}", result).lay_out(width, INDENT)
+    return Wrapper(interface, constant, spec, result, functions, parameters, returns, body)
+
+
+def _body(interface: Interface, method: str, result: Result | None) -> Brackets:
+    inputs, attrs = (
+        Brackets.tuple_of([interface.identifiers[part.name] for part in parts])
+        for parts in (interface.op.inputs, interface.op.explicit_attrs)
+    )
+    if result is None:
+        return Brackets(f"return {method}(", [inputs, attrs, "name"])
+    return Brackets(f"return {result.name}(", [Brackets(f"*{method}(", [inputs, attrs, "name"])])
 
 
 def _parameter(part: Arg | Attr, interface: Interface, annotator: Annotator) -> str:

@@ -35,7 +35,6 @@ ValueT = TypeVar(
     default=Any,
 )
 
-
 _EMPTY = Op("""
     Empty
     input shape: int32

@@ -42,7 +42,6 @@ ValueT = TypeVar(
     default=Any,
 )
 
-
 _GATHER = Op("""
     Gather
     input params: Tparams

@@ -17,7 +17,6 @@ Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
 Tlen = TypeVar("Tlen", bound=np.int8 | np.int32 | np.int64, default=np.int64)
 Tmultiples = TypeVar("Tmultiples", bound=np.int32 | np.int64, default=np.int32)
 
-
 _CONCAT = Op("""
     Concat
     input concat_dim: int32

@@ -13,7 +13,6 @@ from opwright.abi import Input, Op, Output
 T = TypeVar("T", bound=np.generic, default=Any)
 Tpaddings = TypeVar("Tpaddings", bound=np.int32 | np.int64, default=np.int32)
 
-
 _MIRROR_PAD = Op("""
     MirrorPad
     input input: T

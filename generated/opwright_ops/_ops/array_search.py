@@ -41,7 +41,6 @@ ValueT = TypeVar(
     default=np.bool_,
 )
 
-
 _LIST_DIFF = Op("""
     ListDiff
     input x: T

@@ -66,7 +66,6 @@ Type = TypeVar(
     default=Any,
 )
 
-
 _BITCAST = Op("""
     Bitcast
     input input: T

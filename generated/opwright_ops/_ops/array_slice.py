@@ -39,7 +39,6 @@ ValueT = TypeVar(
     default=Any,
 )
 
-
 _REVERSE = Op("""
     Reverse
     input tensor: T

@@ -16,7 +16,6 @@ IntT = TypeVar(
     default=Any,
 )
 
-
 _BITWISE_AND = Op("""
     BitwiseAnd
     input x: T

@@ -18,7 +18,6 @@ FloatT = TypeVar(
 )
 T = TypeVar("T", bound=np.generic, default=Any)
 
-
 _CHECK_NUMERICS = Op("""
     CheckNumerics
     input tensor: T

@@ -14,7 +14,6 @@ from opwright.abi import DTypeLike, Input, Op, Output, OutputList
 OutType = TypeVar("OutType", bound=np.generic, default=Any)
 T = TypeVar("T", bound=np.generic, default=Any)
 
-
 _DECODE_CSV = Op("""
     DecodeCSV
     input records: string

@@ -13,7 +13,6 @@ from opwright.abi import Input, Op, Output
 
 T = TypeVar("T", bound=np.generic, default=Any)
 
-
 _EINSUM = Op("""
     Einsum
     input inputs: N * T

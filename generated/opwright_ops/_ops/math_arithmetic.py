@@ -142,7 +142,6 @@ ValueT2 = TypeVar(
     default=Any,
 )
 
-
 _ACCUMULATE_NV2 = Op("""
     AccumulateNV2
     input inputs: N * T

@@ -15,7 +15,6 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-
 _BESSEL_I0 = Op("""
     BesselI0
     input x: T

@@ -21,7 +21,6 @@ SrcT = TypeVar("SrcT", bound=np.generic, default=Any)
 Tout = TypeVar("Tout", bound=np.float32 | np.float64, default=np.float32)
 Tout2 = TypeVar("Tout2", bound=np.complex64 | np.complex128, default=np.complex64)
 
-
 _ANGLE = Op("""
     Angle
     input input: T

@@ -56,7 +56,6 @@ NumberT = TypeVar(
     default=Any,
 )
 
-
 _DIV = Op("""
     Div
     input x: T

@@ -16,7 +16,6 @@ FloatT2 = TypeVar(
     "FloatT2", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-
 _BETAINC = Op("""
     Betainc
     input a: T

@@ -17,7 +17,6 @@ IntOrFloatT = TypeVar(
 )
 Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=Any)
 
-
 _BINCOUNT = Op("""
     Bincount
     input arr: int32

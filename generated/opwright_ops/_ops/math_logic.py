@@ -55,7 +55,6 @@ NumberT = TypeVar(
 )
 T = TypeVar("T", bound=np.generic, default=Any)
 
-
 _APPROXIMATE_EQUAL = Op("""
     ApproximateEqual
     input x: T

@@ -118,7 +118,6 @@ Tout = TypeVar(
     default=Any,
 )
 
-
 _BATCH_MAT_MUL = Op("""
     BatchMatMul
     input x: T

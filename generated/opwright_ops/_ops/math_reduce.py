@@ -84,7 +84,6 @@ ValueT = TypeVar(
     default=Any,
 )
 
-
 _ALL = Op("""
     All
     input input: bool

@@ -54,7 +54,6 @@ Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 Tindices2 = TypeVar("Tindices2", bound=np.int16 | np.int32 | np.int64, default=Any)
 Tnumsegments = TypeVar("Tnumsegments", bound=np.int32 | np.int64, default=np.int32)
 
-
 _SEGMENT_MAX = Op("""
     SegmentMax
     input data: T

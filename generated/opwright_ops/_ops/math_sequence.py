@@ -54,7 +54,6 @@ Tidx2 = TypeVar(
     default=np.int32,
 )
 
-
 _CUMPROD = Op("""
     Cumprod
     input x: T

@@ -34,7 +34,6 @@ Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
 Tnumsegments = TypeVar("Tnumsegments", bound=np.int32 | np.int64, default=np.int32)
 Tsegmentids = TypeVar("Tsegmentids", bound=np.int32 | np.int64, default=np.int32)
 
-
 _SPARSE_SEGMENT_MEAN = Op("""
     SparseSegmentMean
     input data: T

@@ -15,7 +15,6 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-
 _DAWSN = Op("""
     Dawsn
     input x: T

@@ -20,7 +20,6 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-
 _ACOS = Op("""
     Acos
     input x: T

@@ -64,7 +64,6 @@ NumberT2 = TypeVar(
     default=Any,
 )
 
-
 _ABS = Op("""
     Abs
     input x: T

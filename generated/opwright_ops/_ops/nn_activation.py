@@ -51,7 +51,6 @@ NumberT = TypeVar(
     default=Any,
 )
 
-
 _ELU = Op("""
     Elu
     input features: T

@@ -36,7 +36,6 @@ NumberT = TypeVar(
     default=Any,
 )
 
-
 _BIAS_ADD = Op("""
     BiasAdd
     input value: T

@@ -22,7 +22,6 @@ IntOrFloatT = TypeVar(
 )
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
 
-
 _CONV = Op("""
     Conv
     input input: T

@@ -16,7 +16,6 @@ FloatT = TypeVar(
 )
 Tlabels = TypeVar("Tlabels", bound=np.int32 | np.int64, default=np.int64)
 
-
 _L2_LOSS = Op("""
     L2Loss
     input t: T

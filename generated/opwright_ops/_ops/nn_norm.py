@@ -17,7 +17,6 @@ FloatT3 = TypeVar("FloatT3", bound=dtypes.bfloat16 | np.float16 | np.float32, de
 U = TypeVar("U", bound=np.float32, default=Any)
 U2 = TypeVar("U2", bound=dtypes.bfloat16 | np.float32, default=Any)
 
-
 _FUSED_BATCH_NORM = Op("""
     FusedBatchNorm
     input x: T

@@ -34,7 +34,6 @@ OutputDtype = TypeVar(
 )
 Tk = TypeVar("Tk", bound=np.int16 | np.int32 | np.int64, default=np.int32)
 
-
 _IN_TOP_K = Op("""
     InTopK
     input predictions: float32

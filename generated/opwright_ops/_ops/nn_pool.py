@@ -68,7 +68,6 @@ TInput = TypeVar("TInput", bound=dtypes.bfloat16 | np.float16 | np.float32, defa
 Targmax = TypeVar("Targmax", bound=np.int32 | np.int64, default=Any)
 Targmax2 = TypeVar("Targmax2", bound=np.int32 | np.int64, default=np.int64)
 
-
 _AVG_POOL = Op("""
     AvgPool
     input value: T

@@ -33,7 +33,6 @@ OutputDtype = TypeVar("OutputDtype", bound=np.int32 | np.int64, default=np.int64
 T = TypeVar("T", bound=np.generic, default=Any)
 Tout = TypeVar("Tout", bound=np.int32 | np.int64, default=Any)
 
-
 _MULTINOMIAL = Op("""
     Multinomial
     input logits: T

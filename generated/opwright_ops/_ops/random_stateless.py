@@ -41,7 +41,6 @@ Tseed = TypeVar("Tseed", bound=np.int32 | np.int64, default=np.int64)
 Tseed2 = TypeVar("Tseed2", bound=np.int32 | np.int64 | np.uint32 | np.uint64, default=np.int64)
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
 
-
 _STATELESS_MULTINOMIAL = Op("""
     StatelessMultinomial
     input logits: T

@@ -35,7 +35,6 @@ NumberT = TypeVar(
     default=Any,
 )
 
-
 _APPLY_ADA_MAX = Op("""
     ApplyAdaMax
     input var: ref T

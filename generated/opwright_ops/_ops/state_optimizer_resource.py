@@ -36,7 +36,6 @@ NumberT = TypeVar(
 )
 Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 
-
 _RESOURCE_APPLY_ADA_MAX = Op("""
     ResourceApplyAdaMax
     input var: resource

@@ -36,7 +36,6 @@ NumberT = TypeVar(
 )
 Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 
-
 _SPARSE_APPLY_ADADELTA = Op("""
     SparseApplyAdadelta
     input var: ref T

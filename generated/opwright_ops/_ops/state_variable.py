@@ -40,7 +40,6 @@ NumberT = TypeVar(
 OutType = TypeVar("OutType", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
 
-
 _ASSIGN = Op("""
     Assign
     input ref: ref T
