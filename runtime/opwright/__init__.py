@@ -40,9 +40,11 @@ if TYPE_CHECKING:
     from opwright._devices.placement import device, device_of, handle_of
     from opwright._devices.profiler import Profiler
     from opwright._devices.wrappers import Fallback, LoggingDevice
+    from opwright._session.session import Session
     from opwright._variable import Variable
 
 __all__ = [
+    "Session",
     "AlreadyExistsError",
     "ArgumentTypeError",
     "Array",
@@ -95,6 +97,7 @@ __all__ = [
 
 # What an eager call does not need is imported on first use, from these modules.
 _LAZY = {
+    "Session": "_session.session",
     "Device": "_devices.device",
     "DeviceOp": "_devices.device",
     "Fallback": "_devices.wrappers",

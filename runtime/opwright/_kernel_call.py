@@ -42,7 +42,7 @@ def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
 
     def run(*inputs: Any) -> list[Array]:
         results = flat_results(function(*inputs), bound, "kernel")
-        return [_checked(result, bound, index) for index, result in enumerate(results)]
+        return [checked_output(result, bound, index) for index, result in enumerate(results)]
 
     if not bound.has_one_output or bound.output_dtypes[0].numpy.hasobject:
         return run
@@ -52,12 +52,12 @@ def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
         result = function(*inputs)
         if type(result) is np.ndarray and result.dtype is dtype:
             return [result]
-        return [_checked(result, bound, 0)]
+        return [checked_output(result, bound, 0)]
 
     return run_simple
 
 
-def _checked(result: Any, bound: BoundOp, index: int) -> Any:
+def checked_output(result: Any, bound: BoundOp, index: int) -> Any:
     dtype = bound.output_dtypes[index]
     if isinstance(result, np.ndarray | np.generic) and result.dtype == dtype.numpy:
         array = np.asarray(result)
@@ -99,4 +99,8 @@ def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
 def _make_eager_kernel(bound: BoundOp) -> Kernel:
     if any(arg.is_ref for arg in (*bound.spec.inputs, *bound.spec.outputs)):
         raise UnimplementedError("an op on references runs only in a graph; use ow.Variable")
+    if bound.spec.function_attrs:
+        from opwright._session.compiler import for_eager_call
+
+        bound = for_eager_call(bound)
     return make_kernel(bound, NodeState())

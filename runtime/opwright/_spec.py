@@ -81,6 +81,7 @@ class OpSpec:
         self.is_stateful = is_stateful
         inferred = {n for arg in inputs for n in (arg.type_attr, arg.types_attr, arg.length_attr)}
         self.given_attrs = tuple(attr for attr in attrs.values() if attr.name not in inferred)
+        self.function_attrs = tuple(attr for attr in attrs.values() if attr.kind == "func")
 
 
 def parse_spec(text: str) -> OpSpec:

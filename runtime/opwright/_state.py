@@ -24,6 +24,10 @@ class RunOptions(NamedTuple):
     deadline: float | None = None  # A value of time.monotonic().
     folder: Path | None = None  # If set, kernels read only in there and write nowhere.
     abandoned: threading.Event | None = None  # Set once another part of the run has failed.
+    before_waiting: Callable[[], None] | None = None  # Lets the rest of the run go on.
+
+    def within(self, deadline: float) -> RunOptions:
+        return self._replace(deadline=min(deadline, self.deadline or deadline))
 
 
 NO_LIMITS = RunOptions()
@@ -51,6 +55,8 @@ def check_limits(options: RunOptions) -> None:
 def wait_for(condition: threading.Condition, is_ready: Callable[[], object]) -> None:
     """Waits on a condition whose lock is held, for as long as the run's limits allow."""
     options = run_options.get()
+    if options.before_waiting and not is_ready():
+        options.before_waiting()
     while not is_ready():
         check_limits(options)
         waits = [] if options.abandoned is None else [_SECONDS_BETWEEN_LOOKS]
@@ -97,7 +103,7 @@ class Store:
         vars(self).update(state, _lock=threading.RLock())
 
 
-_EAGER_STORE = Store()
+EAGER_STORE = Store()
 
 
 class NodeState:
@@ -107,7 +113,7 @@ class NodeState:
         name: The name of the node, or None in an eager call.
     """
 
-    def __init__(self, name: str | None = None, shared: Store = _EAGER_STORE) -> None:
+    def __init__(self, name: str | None = None, shared: Store = EAGER_STORE) -> None:
         self.name = name
         self._own = Store()
         self._shared = shared

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
+from opwright._bound import BoundOp
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._tensor import Tensor
 
@@ -42,7 +44,27 @@ class Function:
         self.result_names = tuple(result_names or (f"output_{i}" for i in range(len(results))))
         # What a GradientDef names: from the arguments and the results' gradients to the arguments'.
         self._gradient: Function | str | None = None
+        self._eager: Any = None  # A cache that the compiler fills.
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{x.op.name}: {x.dtype}" for x in self.arguments)
         return f"Function({self.name}({arguments}) -> {[y.dtype for y in self.results]})"
+
+
+def map_functions(bound: BoundOp, convert: Callable[[Any], Any]) -> BoundOp:
+    """The op with each function in its attrs replaced."""
+    attrs = dict(bound.attrs)
+    for attr in bound.spec.function_attrs:
+        value = attrs[attr.name]
+        attrs[attr.name] = tuple(map(convert, value)) if attr.is_list else convert(value)
+    return BoundOp(bound.spec, attrs)
+
+
+def functions_called(node: Operation) -> Iterator[Function]:
+    """The functions in a node's attrs, but for names that the library lacks."""
+    for attr in node._bound.spec.function_attrs:
+        value = node._bound.attrs[attr.name]
+        for item in value if attr.is_list else (value,):
+            function = node.graph._functions.get(item) if isinstance(item, str) else item
+            if function is not None:
+                yield function

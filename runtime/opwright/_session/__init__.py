@@ -1,0 +1,1 @@
+"""Runs graphs: prune, lower to steps, optimise, compile to a plan, run."""

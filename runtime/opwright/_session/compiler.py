@@ -1,0 +1,202 @@
+"""Makes the plans of one session, and of the functions that its nodes call."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from opwright._bound import BoundOp
+from opwright._errors import InvalidArgumentError, NotFoundError, UnimplementedError
+from opwright._functions.function import Function, functions_called, map_functions
+from opwright._graph import Graph, GraphTensor, Operation
+from opwright._registry import kernels
+from opwright._session.dead_values import DEAD
+from opwright._session.lower import BUILT_IN, Lowering
+from opwright._session.order import PLACEHOLDERS, needed_nodes
+from opwright._session.passes import PASSES
+from opwright._session.plan import Hook, Plan, TooDeepError
+from opwright._session.steps import Program, Step
+from opwright._state import EAGER_STORE, NO_LIMITS, NodeState, Store, check_limits, run_options
+
+MAX_CALL_DEPTH = 2_000
+_CALLS_PER_THREAD = 50  # Python limits the depth of each thread's stack.
+_BRANCHING = ("If", "StatelessIf", "Case", "StatelessCase")
+_QUEUE_OPS = ("QueueEnqueue", "QueueDequeue", "QueueClose")
+_depth = contextvars.ContextVar("call_depth", default=0)
+
+
+class Compiler:
+    """Holds what the plans of a session share: the state of nodes, and compiled functions."""
+
+    def __init__(self, shared: Store, states: dict[tuple[str, str], NodeState]) -> None:
+        self.passes = dict(PASSES)
+        self.hook: Hook | None = None
+        self._shared = shared
+        self._states = states  # By the names of the function and the node.
+        self._callees: dict[Function, Callee] = {}
+
+    def plan(
+        self,
+        graph: Graph,
+        fed: Sequence[GraphTensor],
+        fetched: Sequence[GraphTensor],
+        targets: Sequence[Operation],
+    ) -> Plan:
+        nodes = needed_nodes(graph, fed, fetched, targets)
+        return self.compile(self.lower("", nodes, fed, fetched))
+
+    def callee(self, function: Function) -> Callee:
+        return self._callees.setdefault(function, Callee(function, self))
+
+    def lower(
+        self,
+        function_name: str,
+        nodes: list[Operation],
+        arguments: Sequence[GraphTensor],
+        results: Sequence[GraphTensor],
+    ) -> Program:
+        self._require_kernels(nodes)
+        _require_feeds(nodes)
+        new_step = functools.partial(self._new_step, function_name)
+        lowering = Lowering(arguments, new_step, lambda program: self.compile(program).run)
+        for node in nodes:
+            lowering.add(node)
+        # The ops of a function keep their order, whatever they wait for.
+        return lowering.finish(results, overtakes=not function_name)
+
+    def compile(self, program: Program) -> Plan:
+        if not program.overtakes:
+            for run_pass in self.passes.values():
+                run_pass(program)
+        return Plan(program, self.hook)
+
+    def _new_step(self, function_name: str, node: Operation) -> Step:
+        bound, state = node._bound, NodeState(node.name, self._shared)
+        may_wait = node.type.startswith(_QUEUE_OPS)
+        if bound.spec.function_attrs:
+            bound = map_functions(bound, functools.partial(self._attr_value, node.graph))
+            may_wait = any(n.type.startswith(_QUEUE_OPS) for n in self._reached([node], True))
+        state = self._states.setdefault((function_name, node.name), state)
+        return Step(node.name, bound, state, [], [], may_wait=may_wait)
+
+    def _attr_value(self, graph: Graph, attr: Function | str) -> Callee | UnknownCallee:
+        try:
+            return self.callee(graph._function(attr))
+        except NotFoundError as error:
+            return UnknownCallee(str(attr), str(error))
+
+    def _reached(self, nodes: list[Operation], with_branches: bool) -> Iterator[Operation]:
+        """The nodes, and those of all functions that they call."""
+        pending, seen = list(nodes), set()
+        for node in pending:
+            yield node
+            if node._bound.spec.function_attrs and (with_branches or node.type not in _BRANCHING):
+                for function in functions_called(node):
+                    if function not in seen:
+                        seen.add(function)
+                        pending += self.callee(function).nodes
+
+    def _require_kernels(self, nodes: list[Operation]) -> None:
+        """A branch may lack kernels for as long as it is not taken."""
+        needed = {node.type for node in self._reached(nodes, False)}
+        if all(map(_has_kernel, needed)):
+            return
+        users = {node.type: node.name for node in reversed([*self._reached(nodes, True)])}
+        missing = [f'{op} (node "{users[op]}")' for op in sorted(users) if not _has_kernel(op)]
+        raise UnimplementedError(
+            f"the run needs ops that have no kernel: {', '.join(missing)}; generate wrappers from "
+            "their definitions, and register kernels with @ow.kernel"
+        )
+
+
+def _has_kernel(op_name: str) -> bool:
+    return op_name in BUILT_IN or kernels.find(op_name) is not None
+
+
+def _require_feeds(nodes: list[Operation]) -> None:
+    unfed = [node._outputs[0] for node in nodes if node.type in PLACEHOLDERS]
+    if unfed:
+        listed = ", ".join(f'"{x.op.name}" ({x.dtype}, shape {x.shape})' for x in unfed)
+        raise InvalidArgumentError(f"the run needs placeholders that were not fed: {listed}")
+
+
+class Callee:
+    """What a kernel gets for a func attr: it maps arrays to a list of arrays."""
+
+    def __init__(self, function: Function, compiler: Compiler) -> None:
+        self.function = function
+        self.name = function.name
+        self._compiler = compiler
+
+    @functools.cached_property
+    def nodes(self) -> list[Operation]:
+        function = self.function
+        stateful = [node for node in function.graph.operations if node._bound.spec.is_stateful]
+        targets = [*function.control_results, *stateful]
+        return needed_nodes(function.graph, function.arguments, function.results, targets)
+
+    def lower(self) -> Program:
+        function = self.function
+        return self._compiler.lower(self.name, self.nodes, function.arguments, function.results)
+
+    @functools.cached_property
+    def _compiled(self) -> tuple[Plan, bool, bool]:
+        program = self.lower()
+        calls = any(node._bound.spec.function_attrs for node in self.nodes)
+        may_be_dead = any(value.may_be_dead for value in program.results)
+        return self._compiler.compile(program), calls, may_be_dead
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        plan, calls, may_be_dead = self._compiled
+        if len(arguments) != len(self.function.arguments):
+            raise ValueError(f"{self.function} was called with {len(arguments)} arguments")
+        if (options := run_options.get()) is not NO_LIMITS:
+            check_limits(options)
+        results = self._descend(plan, arguments) if calls else plan.run(*arguments)
+        if may_be_dead and any(result is DEAD for result in results):
+            raise ValueError(f'a result of "{self.name}" lies on a branch that was not taken')
+        return results
+
+    def _descend(self, plan: Plan, arguments: tuple[Any, ...]) -> list[Any]:
+        depth = _depth.get() + 1
+        if depth > MAX_CALL_DEPTH:
+            raise TooDeepError(
+                f'calls are nested more than {MAX_CALL_DEPTH:,} deep in function "{self.name}"; '
+                "does its recursion end?"
+            )
+        token = _depth.set(depth)
+        try:
+            if depth % _CALLS_PER_THREAD:
+                return plan.run(*arguments)
+            with ThreadPoolExecutor(1) as pool:
+                return pool.submit(contextvars.copy_context().run, plan.run, *arguments).result()
+        finally:
+            _depth.reset(token)
+
+
+class UnknownCallee:
+    """Stands for a name that the library lacks, which is a mistake only if it is called."""
+
+    def __init__(self, name: str, message: str) -> None:
+        self.name = name
+        self._message = message
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        raise NotFoundError(self._message)
+
+
+def for_eager_call(bound: BoundOp) -> BoundOp:
+    """Gives an eager call's functions the form that kernels take."""
+
+    def callee(attr: Function | str) -> Callee | UnknownCallee:
+        if not isinstance(attr, Function):
+            return UnknownCallee(attr, f'"{attr}" names no function outside a graph; pass one')
+        if attr._eager is None or attr._eager[0] != kernels.version:
+            attr._eager = kernels.version, Compiler(EAGER_STORE, {}).callee(attr)
+        result: Callee = attr._eager[1]
+        return result
+
+    return map_functions(bound, callee)

@@ -1,0 +1,190 @@
+"""The session: it takes feeds and fetches as people write them, and keeps plans and state."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, overload
+
+import numpy as np
+
+from opwright import _nest
+from opwright._arrays import Array, fitted, read_array
+from opwright._errors import ArgumentTypeError, InvalidArgumentError, located
+from opwright._graph import Graph, GraphTensor, Operation
+from opwright._kernel_call import kernel_context
+from opwright._registry import kernels
+from opwright._session.compiler import Compiler
+from opwright._session.dead_values import DEAD
+from opwright._session.plan import Plan
+from opwright._shapes import compatible
+from opwright._state import NodeState, Store, run_options
+from opwright._tensor import Output
+
+T = TypeVar("T", bound=np.generic)
+Feeds = Mapping[Any, object] | None
+Targets = Iterable[Operation | Output[Any] | str | None] | Operation | str
+
+_MAX_PLANS = 256
+
+
+class Session:
+    """Runs parts of a graph, and holds its variables, queues and tables from run to run.
+
+    Any number of threads may use it at once, and the graph may grow between runs. It pickles with
+    its graph and its state.
+
+    Attributes:
+        graph: The graph that it runs.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        if not isinstance(graph, Graph):
+            raise ArgumentTypeError(
+                f"a Session takes an ow.Graph, not {type(graph).__name__}; see ow.load_graph"
+            )
+        self.__setstate__((graph, Store(), {}))
+
+    def __getstate__(self) -> tuple[Graph, Store, dict[tuple[str, str], NodeState]]:
+        return self.graph, self._shared, dict(self._states)
+
+    def __setstate__(self, state: tuple[Graph, Store, dict[tuple[str, str], NodeState]]) -> None:
+        self.graph, self._shared, self._states = state
+        self._forget_plans()
+
+    def _forget_plans(self) -> None:
+        self._kernels_version = kernels.version
+        self._compiler = Compiler(self._shared, self._states)
+        self._plans: dict[object, Plan] = {}
+
+    @overload
+    def run(
+        self,
+        fetches: Output[T],
+        feeds: Feeds = None,
+        *,
+        targets: Targets = (),
+        timeout: float | None = None,
+    ) -> np.ndarray[Any, np.dtype[T]]: ...
+    @overload
+    def run(
+        self,
+        fetches: object,
+        feeds: Feeds = None,
+        *,
+        targets: Targets = (),
+        timeout: float | None = None,
+    ) -> Any: ...
+    def run(
+        self,
+        fetches: object,
+        feeds: Feeds = None,
+        *,
+        targets: Targets = (),
+        timeout: float | None = None,
+    ) -> Any:
+        """Computes tensors, running only the nodes that they and the targets need.
+
+        Args:
+            fetches: A tensor or a name such as "y:0", or nested lists, tuples and dicts of them.
+                A node among them is run and gives None.
+            feeds: Values that replace tensors, by tensor or by name. A value is cast to the
+                tensor's dtype if it fits, and must agree with the tensor's static shape.
+            targets: Nodes, or their names, to run for their effects.
+            timeout: Seconds after which a wait or a loop ends in DeadlineExceededError.
+
+        Returns:
+            Arrays that are the caller's own, nested like the fetches.
+        """
+        leaves, structure = _nest.flatten(fetches)
+        wanted = [self._fetch(leaf) for leaf in leaves]
+        fetched = tuple([item for item in wanted if isinstance(item, GraphTensor)])
+        if isinstance(targets, str | Operation | Output):
+            targets = [targets]
+        nodes = [self._node(target) for target in targets if target is not None]
+        nodes += [item for item in wanted if isinstance(item, Operation)]
+        fed = self._feeds(feeds or {})
+        context = kernel_context()
+        if timeout is not None:
+            context.run(run_options.set, run_options.get().within(time.monotonic() + timeout))
+        plan = context.run(self._plan, tuple(fed), fetched, tuple(nodes))
+        arrays = map(_handed_over, fetched, context.run(plan.run, *fed.values()))
+        results = [next(arrays) if isinstance(item, GraphTensor) else None for item in wanted]
+        return _nest.pack(structure, results)
+
+    def _plan(
+        self,
+        fed: tuple[GraphTensor, ...],
+        fetched: tuple[GraphTensor, ...],
+        targets: tuple[Operation, ...],
+    ) -> Plan:
+        if self._kernels_version != kernels.version:
+            self._forget_plans()
+        key = fed, fetched, targets
+        if (plan := self._plans.get(key)) is None:
+            if len(self._plans) >= _MAX_PLANS:
+                self._plans.clear()
+            plan = self._plans[key] = self._compiler.plan(self.graph, fed, fetched, targets)
+        return plan
+
+    def _fetch(self, item: object) -> GraphTensor | Operation | None:
+        if isinstance(item, str) and ":" not in item and not self.graph.operation(item).outputs:
+            return self._node(item)
+        if item is None:
+            return None
+        return self._node(item) if isinstance(item, Operation) else self._tensor(item)
+
+    def _tensor(self, item: object) -> GraphTensor:
+        tensor = self.graph.tensor(item) if isinstance(item, str) else item
+        if not isinstance(tensor, GraphTensor):
+            raise ArgumentTypeError(
+                f"feeds and fetches must be graph tensors or their names, not {item!r}; "
+                "build it under graph.as_default()"
+            )
+        self._node(tensor._op)
+        return tensor
+
+    def _node(self, item: object) -> Operation:
+        if isinstance(item, str) and ":" not in item:
+            return self.graph.operation(item)
+        node = item if isinstance(item, Operation) else self._tensor(item)._op
+        if self.graph._nodes.get(node.name) is not node:
+            raise InvalidArgumentError(f'"{node.name}" is not part of the session\'s graph')
+        return node
+
+    def _feeds(self, feeds: Mapping[Any, object]) -> dict[GraphTensor, Array]:
+        fed = {}
+        for key, value in feeds.items():
+            tensor = self._tensor(key)
+            if tensor in fed:
+                raise InvalidArgumentError(f'"{tensor.name}" is fed twice')
+            try:
+                fed[tensor] = _feed(tensor, value)
+            except Exception as error:
+                raise located(error, f'the feed of "{tensor.name}"') from None
+        return fed
+
+
+def _feed(tensor: GraphTensor, value: object) -> Array:
+    if hasattr(value, "__array__"):
+        value = read_array(value)
+    if tensor._dtype.kind != "opaque":
+        array = fitted(value, tensor._dtype)
+    elif isinstance(value, np.ndarray) and value.dtype == object:
+        array = value.copy()
+    else:
+        raise ArgumentTypeError(f"must be a {tensor._dtype} that an op gave")
+    if array.shape != tensor._shape and not compatible(array.shape, tensor._shape):
+        raise InvalidArgumentError(f"has shape {array.shape}, but must have {tensor._shape}")
+    array.setflags(write=False)
+    return array
+
+
+def _handed_over(tensor: GraphTensor, array: Array) -> Array:
+    """Copies a result, as it may be a view of a constant or of a variable."""
+    if array is DEAD:
+        raise InvalidArgumentError(f'"{tensor.name}" lies on a branch that the run did not take')
+    try:
+        return array.copy()
+    except MemoryError as error:
+        raise located(error, f'the fetch of "{tensor.name}"') from None

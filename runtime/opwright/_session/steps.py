@@ -1,0 +1,67 @@
+"""The form of a run that passes work on: a list of steps in the order of their execution."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from opwright._arrays import Array
+from opwright._bound import BoundOp
+from opwright._kernel_call import Kernel
+from opwright._shapes import Shape
+from opwright._state import NodeState
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """A tensor, or the token that says that a step has run."""
+
+    shape: Shape = None
+    constant: Array | None = None  # If set, no step computes it.
+    may_be_dead: bool = False  # Whether it lies behind a Switch.
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """One call of a kernel."""
+
+    name: str  # That of its node.
+    bound: BoundOp
+    state: NodeState
+    inputs: list[Value]
+    outputs: list[Value]
+    kernel: Kernel | None = None  # Replaces the op's own. What it returns is not checked.
+    after: list[Value] = field(default_factory=list)  # Control inputs.
+    done: Value | None = None  # What other steps have in `after`.
+    guards: list[Value] = field(default_factory=list)  # If one is dead, the step is skipped.
+    may_wait: bool = False  # Whether it can wait for another step, or end such a wait.
+
+    @property
+    def type(self) -> str:
+        return self.bound.spec.name
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it runs its op's own kernel on every run, so that a pass may reason about it."""
+        return self.kernel is None and not self.guards
+
+    @property
+    def products(self) -> list[Value]:
+        return self.outputs if self.done is None else [*self.outputs, self.done]
+
+
+@dataclass(eq=False, slots=True)
+class Program:
+    arguments: list[Value]
+    steps: list[Step]
+    results: list[Value]
+    # Whether steps may overtake one that waits. If not, only the order of the list counts.
+    overtakes: bool = False
+
+
+def sources_of(steps: list[Step]) -> dict[Step, list[Step]]:
+    """For each step, those that must run before it."""
+    makers = {value: step for step in steps for value in step.products}
+    return {
+        step: [makers[value] for value in (*step.inputs, *step.after) if value in makers]
+        for step in steps
+    }
