@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 from functools import cached_property
 from typing import Any, Generic, TypeVar, overload
@@ -156,7 +157,8 @@ def as_dtype(spelling: object) -> DType[Any]:
         if found := _PYTHON_TYPES.get(spelling) or BY_NAME.get(spelling.__name__):
             return found
         if spelling is object or issubclass(spelling, np.generic | complex | bytes | str):
-            return from_numpy(np.dtype(spelling))
+            with contextlib.suppress(TypeError):  # An abstract one, such as np.floating.
+                return from_numpy(np.dtype(spelling))
     if type(spelling).__module__.startswith("tensorflow.") and hasattr(spelling, "base_dtype"):
         return as_dtype(spelling.base_dtype.name)
     raise ArgumentTypeError(f'{spelling!r} is not a dtype; give one like np.float32 or "int64"')
