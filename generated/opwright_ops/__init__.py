@@ -184,6 +184,11 @@ _abi.register(
             "StatelessMultinomial StatelessRandomGetAlg StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessShuffle StatelessTruncatedNormal StatelessTruncatedNormalV2",
         ),
         (
+            "._ops.state_list",
+            "opwright_kernels.state_list",
+            "EmptyTensorList TensorListConcat TensorListConcatLists TensorListConcatV2 TensorListElementShape TensorListFromTensor TensorListGather TensorListGetItem TensorListLength TensorListPopBack TensorListPushBack TensorListPushBackBatch TensorListReserve TensorListResize TensorListScatter TensorListScatterIntoExistingList TensorListScatterV2 TensorListSetItem TensorListSplit TensorListStack",
+        ),
+        (
             "._ops.state_optimizer_apply",
             "opwright_kernels.state_optimizer",
             "ApplyAdaMax ApplyAdadelta ApplyAdagrad ApplyAdagradV2 ApplyAdam ApplyCenteredRMSProp ApplyFtrl ApplyFtrlV2 ApplyGradientDescent ApplyMomentum ApplyProximalAdagrad ApplyProximalGradientDescent ApplyRMSProp",
@@ -197,6 +202,31 @@ _abi.register(
             "._ops.state_optimizer_sparse",
             "opwright_kernels.state_optimizer",
             "SparseApplyAdadelta SparseApplyAdagrad SparseApplyAdagradV2 SparseApplyCenteredRMSProp SparseApplyFtrl SparseApplyFtrlV2 SparseApplyMomentum SparseApplyProximalAdagrad SparseApplyProximalGradientDescent SparseApplyRMSProp",
+        ),
+        (
+            "._ops.state_optional",
+            "opwright_kernels.state_optional",
+            "OptionalFromValue OptionalGetValue OptionalHasValue OptionalNone",
+        ),
+        (
+            "._ops.state_queue",
+            "opwright_kernels.state_queue",
+            "FIFOQueueV2 PaddingFIFOQueueV2 QueueCloseV2 QueueDequeueManyV2 QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueueManyV2 QueueEnqueueV2 QueueIsClosedV2 QueueSizeV2 RandomShuffleQueueV2",
+        ),
+        (
+            "._ops.state_stack",
+            "opwright_kernels.state_stack",
+            "StackCloseV2 StackPopV2 StackPushV2 StackV2",
+        ),
+        (
+            "._ops.state_table",
+            "opwright_kernels.state_table",
+            "AnonymousHashTable AnonymousMutableHashTable AnonymousMutableHashTableOfTensors HashTable HashTableV2 InitializeTable InitializeTableFromTextFile InitializeTableFromTextFileV2 InitializeTableV2 LookupTableExport LookupTableExportV2 LookupTableFind LookupTableFindV2 LookupTableImport LookupTableImportV2 LookupTableInsert LookupTableInsertV2 LookupTableRemoveV2 LookupTableSize LookupTableSizeV2 MutableHashTable MutableHashTableOfTensors MutableHashTableOfTensorsV2 MutableHashTableV2",
+        ),
+        (
+            "._ops.state_tensor_array",
+            "opwright_kernels.state_tensor_array",
+            "TensorArrayCloseV3 TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayGradV3 TensorArrayGradWithShape TensorArrayReadV3 TensorArrayScatterV3 TensorArraySizeV3 TensorArraySplitV3 TensorArrayV3 TensorArrayWriteV3",
         ),
         (
             "._ops.state_variable",
@@ -262,6 +292,7 @@ __all__ = [
     "logical_and",
     "logical_not",
     "logical_or",
+    "lookup",
     "lower_bound",
     "math",
     "matmul",
@@ -277,12 +308,14 @@ __all__ = [
     "not_equal",
     "one_hot",
     "ones_like",
+    "optional",
     "pad",
     "pad_constant",
     "parallel_dynamic_stitch",
     "placeholder",
     "placeholder_with_default",
     "pow",
+    "queue",
     "random",
     "range",
     "rank",
@@ -325,6 +358,8 @@ __all__ = [
     "subtract",
     "tan",
     "tanh",
+    "tensor_array",
+    "tensor_list",
     "tensor_scatter_nd_add",
     "tensor_scatter_nd_max",
     "tensor_scatter_nd_min",
@@ -406,6 +441,7 @@ _exports = _abi.Exports(
     logical_and = ._ops.math_logic:logical_and
     logical_not = ._ops.math_logic:logical_not
     logical_or = ._ops.math_logic:logical_or
+    lookup = .lookup
     lower_bound = ._ops.array_search:lower_bound
     math = .math
     matmul = ._ops.math_matmul:mat_mul
@@ -421,12 +457,14 @@ _exports = _abi.Exports(
     not_equal = ._ops.math_logic:not_equal
     one_hot = ._ops.array_fill:one_hot
     ones_like = ._ops.array_fill:ones_like
+    optional = .optional
     pad = ._ops.array_pad:pad
     pad_constant = ._ops.array_pad:pad_v2
     parallel_dynamic_stitch = ._ops.array_join:parallel_dynamic_stitch
     placeholder = ._ops.identity:placeholder
     placeholder_with_default = ._ops.identity:placeholder_with_default
     pow = ._ops.math_arithmetic:pow
+    queue = .queue
     random = .random
     range = ._ops.math_sequence:range
     rank = ._ops.array_shape:rank
@@ -469,6 +507,8 @@ _exports = _abi.Exports(
     subtract = ._ops.math_arithmetic:sub
     tan = ._ops.math_trigonometry:tan
     tanh = ._ops.math_unary:tanh
+    tensor_array = .tensor_array
+    tensor_list = .tensor_list
     tensor_scatter_nd_add = ._ops.array_gather:tensor_scatter_add
     tensor_scatter_nd_max = ._ops.array_gather:tensor_scatter_max
     tensor_scatter_nd_min = ._ops.array_gather:tensor_scatter_min
@@ -500,12 +540,17 @@ if _typing.TYPE_CHECKING:
         io,
         legacy,
         linalg,
+        lookup,
         math,
         nn,
+        optional,
+        queue,
         random,
         raw_ops,
         sparse,
         state,
+        tensor_array,
+        tensor_list,
         train,
     )
     from ._ops.array_fill import empty, fill, one_hot, ones_like, zeros_like

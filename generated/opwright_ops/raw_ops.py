@@ -15,6 +15,9 @@ __all__ = [
     "AddV2",
     "All",
     "Angle",
+    "AnonymousHashTable",
+    "AnonymousMutableHashTable",
+    "AnonymousMutableHashTableOfTensors",
     "Any",
     "ApplyAdaMax",
     "ApplyAdadelta",
@@ -124,6 +127,7 @@ __all__ = [
     "Elu",
     "EluGrad",
     "Empty",
+    "EmptyTensorList",
     "EncodeWav",
     "EnsureShape",
     "Equal",
@@ -135,6 +139,7 @@ __all__ = [
     "ExpandDims",
     "Expint",
     "Expm1",
+    "FIFOQueueV2",
     "Fill",
     "Floor",
     "FloorDiv",
@@ -152,6 +157,8 @@ __all__ = [
     "GatherV2",
     "Greater",
     "GreaterEqual",
+    "HashTable",
+    "HashTableV2",
     "HistogramFixedWidth",
     "Identity",
     "IdentityN",
@@ -161,6 +168,10 @@ __all__ = [
     "Imag",
     "InTopK",
     "InTopKV2",
+    "InitializeTable",
+    "InitializeTableFromTextFile",
+    "InitializeTableFromTextFileV2",
+    "InitializeTableV2",
     "InplaceAdd",
     "InplaceSub",
     "InplaceUpdate",
@@ -190,6 +201,17 @@ __all__ = [
     "LogicalAnd",
     "LogicalNot",
     "LogicalOr",
+    "LookupTableExport",
+    "LookupTableExportV2",
+    "LookupTableFind",
+    "LookupTableFindV2",
+    "LookupTableImport",
+    "LookupTableImportV2",
+    "LookupTableInsert",
+    "LookupTableInsertV2",
+    "LookupTableRemoveV2",
+    "LookupTableSize",
+    "LookupTableSizeV2",
     "LowerBound",
     "MatMul",
     "Max",
@@ -217,6 +239,10 @@ __all__ = [
     "Mul",
     "MulNoNan",
     "Multinomial",
+    "MutableHashTable",
+    "MutableHashTableOfTensors",
+    "MutableHashTableOfTensorsV2",
+    "MutableHashTableV2",
     "Ndtri",
     "Neg",
     "NextAfter",
@@ -225,9 +251,14 @@ __all__ = [
     "NthElement",
     "OneHot",
     "OnesLike",
+    "OptionalFromValue",
+    "OptionalGetValue",
+    "OptionalHasValue",
+    "OptionalNone",
     "Pack",
     "Pad",
     "PadV2",
+    "PaddingFIFOQueueV2",
     "ParallelDynamicStitch",
     "ParseExample",
     "ParseExampleV2",
@@ -242,7 +273,16 @@ __all__ = [
     "Pow",
     "PreventGradient",
     "Prod",
+    "QueueCloseV2",
+    "QueueDequeueManyV2",
+    "QueueDequeueUpToV2",
+    "QueueDequeueV2",
+    "QueueEnqueueManyV2",
+    "QueueEnqueueV2",
+    "QueueIsClosedV2",
+    "QueueSizeV2",
     "RandomShuffle",
+    "RandomShuffleQueueV2",
     "RandomStandardNormal",
     "RandomUniform",
     "RandomUniformInt",
@@ -358,6 +398,10 @@ __all__ = [
     "Square",
     "SquaredDifference",
     "Squeeze",
+    "StackCloseV2",
+    "StackPopV2",
+    "StackPushV2",
+    "StackV2",
     "StatelessMultinomial",
     "StatelessRandomGetAlg",
     "StatelessRandomGetKeyCounter",
@@ -382,6 +426,36 @@ __all__ = [
     "Tanh",
     "TanhGrad",
     "TemporaryVariable",
+    "TensorArrayCloseV3",
+    "TensorArrayConcatV3",
+    "TensorArrayGatherV3",
+    "TensorArrayGradV3",
+    "TensorArrayGradWithShape",
+    "TensorArrayReadV3",
+    "TensorArrayScatterV3",
+    "TensorArraySizeV3",
+    "TensorArraySplitV3",
+    "TensorArrayV3",
+    "TensorArrayWriteV3",
+    "TensorListConcat",
+    "TensorListConcatLists",
+    "TensorListConcatV2",
+    "TensorListElementShape",
+    "TensorListFromTensor",
+    "TensorListGather",
+    "TensorListGetItem",
+    "TensorListLength",
+    "TensorListPopBack",
+    "TensorListPushBack",
+    "TensorListPushBackBatch",
+    "TensorListReserve",
+    "TensorListResize",
+    "TensorListScatter",
+    "TensorListScatterIntoExistingList",
+    "TensorListScatterV2",
+    "TensorListSetItem",
+    "TensorListSplit",
+    "TensorListStack",
     "TensorScatterAdd",
     "TensorScatterMax",
     "TensorScatterMin",
@@ -433,6 +507,9 @@ _exports = _abi.Exports(
     AddV2 = ._ops.math_arithmetic:add_v2
     All = ._ops.math_reduce:all
     Angle = ._ops.math_convert:angle
+    AnonymousHashTable = ._ops.state_table:anonymous_hash_table
+    AnonymousMutableHashTable = ._ops.state_table:anonymous_mutable_hash_table
+    AnonymousMutableHashTableOfTensors = ._ops.state_table:anonymous_mutable_hash_table_of_tensors
     Any = ._ops.math_reduce:any
     ApplyAdaMax = ._ops.state_optimizer_apply:apply_ada_max
     ApplyAdadelta = ._ops.state_optimizer_apply:apply_adadelta
@@ -542,6 +619,7 @@ _exports = _abi.Exports(
     Elu = ._ops.nn_activation:elu
     EluGrad = ._ops.nn_activation:elu_grad
     Empty = ._ops.array_fill:empty
+    EmptyTensorList = ._ops.state_list:empty_tensor_list
     EncodeWav = ._ops.audio:encode_wav
     EnsureShape = ._ops.identity:ensure_shape
     Equal = ._ops.math_logic:equal
@@ -553,6 +631,7 @@ _exports = _abi.Exports(
     ExpandDims = ._ops.array_shape:expand_dims
     Expint = ._ops.math_special:expint
     Expm1 = ._ops.math_unary:expm1
+    FIFOQueueV2 = ._ops.state_queue:fifo_queue_v2
     Fill = ._ops.array_fill:fill
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
@@ -570,6 +649,8 @@ _exports = _abi.Exports(
     GatherV2 = ._ops.array_gather:gather_v2
     Greater = ._ops.math_logic:greater
     GreaterEqual = ._ops.math_logic:greater_equal
+    HashTable = ._ops.state_table:hash_table
+    HashTableV2 = ._ops.state_table:hash_table_v2
     HistogramFixedWidth = ._ops.math_histogram:histogram_fixed_width
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
@@ -579,6 +660,10 @@ _exports = _abi.Exports(
     Imag = ._ops.math_convert:imag
     InTopK = ._ops.nn_order:in_top_k
     InTopKV2 = ._ops.nn_order:in_top_kv2
+    InitializeTable = ._ops.state_table:initialize_table
+    InitializeTableFromTextFile = ._ops.state_table:initialize_table_from_text_file
+    InitializeTableFromTextFileV2 = ._ops.state_table:initialize_table_from_text_file_v2
+    InitializeTableV2 = ._ops.state_table:initialize_table_v2
     InplaceAdd = ._ops.array_gather:inplace_add
     InplaceSub = ._ops.array_gather:inplace_sub
     InplaceUpdate = ._ops.array_gather:inplace_update
@@ -608,6 +693,17 @@ _exports = _abi.Exports(
     LogicalAnd = ._ops.math_logic:logical_and
     LogicalNot = ._ops.math_logic:logical_not
     LogicalOr = ._ops.math_logic:logical_or
+    LookupTableExport = ._ops.state_table:lookup_table_export
+    LookupTableExportV2 = ._ops.state_table:lookup_table_export_v2
+    LookupTableFind = ._ops.state_table:lookup_table_find
+    LookupTableFindV2 = ._ops.state_table:lookup_table_find_v2
+    LookupTableImport = ._ops.state_table:lookup_table_import
+    LookupTableImportV2 = ._ops.state_table:lookup_table_import_v2
+    LookupTableInsert = ._ops.state_table:lookup_table_insert
+    LookupTableInsertV2 = ._ops.state_table:lookup_table_insert_v2
+    LookupTableRemoveV2 = ._ops.state_table:lookup_table_remove_v2
+    LookupTableSize = ._ops.state_table:lookup_table_size
+    LookupTableSizeV2 = ._ops.state_table:lookup_table_size_v2
     LowerBound = ._ops.array_search:lower_bound
     MatMul = ._ops.math_matmul:mat_mul
     Max = ._ops.math_reduce:max
@@ -635,6 +731,10 @@ _exports = _abi.Exports(
     Mul = ._ops.math_arithmetic:mul
     MulNoNan = ._ops.math_arithmetic:mul_no_nan
     Multinomial = ._ops.random_stateful:multinomial
+    MutableHashTable = ._ops.state_table:mutable_hash_table
+    MutableHashTableOfTensors = ._ops.state_table:mutable_hash_table_of_tensors
+    MutableHashTableOfTensorsV2 = ._ops.state_table:mutable_hash_table_of_tensors_v2
+    MutableHashTableV2 = ._ops.state_table:mutable_hash_table_v2
     Ndtri = ._ops.math_special:ndtri
     Neg = ._ops.math_unary:neg
     NextAfter = ._ops.math_arithmetic:next_after
@@ -643,9 +743,14 @@ _exports = _abi.Exports(
     NthElement = ._ops.nn_order:nth_element
     OneHot = ._ops.array_fill:one_hot
     OnesLike = ._ops.array_fill:ones_like
+    OptionalFromValue = ._ops.state_optional:optional_from_value
+    OptionalGetValue = ._ops.state_optional:optional_get_value
+    OptionalHasValue = ._ops.state_optional:optional_has_value
+    OptionalNone = ._ops.state_optional:optional_none
     Pack = ._ops.array_join:pack
     Pad = ._ops.array_pad:pad
     PadV2 = ._ops.array_pad:pad_v2
+    PaddingFIFOQueueV2 = ._ops.state_queue:padding_fifo_queue_v2
     ParallelDynamicStitch = ._ops.array_join:parallel_dynamic_stitch
     ParseExample = ._ops.io_examples:parse_example
     ParseExampleV2 = ._ops.io_examples:parse_example_v2
@@ -660,7 +765,16 @@ _exports = _abi.Exports(
     Pow = ._ops.math_arithmetic:pow
     PreventGradient = ._ops.identity:prevent_gradient
     Prod = ._ops.math_reduce:prod
+    QueueCloseV2 = ._ops.state_queue:queue_close_v2
+    QueueDequeueManyV2 = ._ops.state_queue:queue_dequeue_many_v2
+    QueueDequeueUpToV2 = ._ops.state_queue:queue_dequeue_up_to_v2
+    QueueDequeueV2 = ._ops.state_queue:queue_dequeue_v2
+    QueueEnqueueManyV2 = ._ops.state_queue:queue_enqueue_many_v2
+    QueueEnqueueV2 = ._ops.state_queue:queue_enqueue_v2
+    QueueIsClosedV2 = ._ops.state_queue:queue_is_closed_v2
+    QueueSizeV2 = ._ops.state_queue:queue_size_v2
     RandomShuffle = ._ops.random_stateful:random_shuffle
+    RandomShuffleQueueV2 = ._ops.state_queue:random_shuffle_queue_v2
     RandomStandardNormal = ._ops.random_stateful:random_standard_normal
     RandomUniform = ._ops.random_stateful:random_uniform
     RandomUniformInt = ._ops.random_stateful:random_uniform_int
@@ -776,6 +890,10 @@ _exports = _abi.Exports(
     Square = ._ops.math_unary:square
     SquaredDifference = ._ops.math_arithmetic:squared_difference
     Squeeze = ._ops.array_shape:squeeze
+    StackCloseV2 = ._ops.state_stack:stack_close_v2
+    StackPopV2 = ._ops.state_stack:stack_pop_v2
+    StackPushV2 = ._ops.state_stack:stack_push_v2
+    StackV2 = ._ops.state_stack:stack_v2
     StatelessMultinomial = ._ops.random_stateless:stateless_multinomial
     StatelessRandomGetAlg = ._ops.random_stateless:stateless_random_get_alg
     StatelessRandomGetKeyCounter = ._ops.random_stateless:stateless_random_get_key_counter
@@ -800,6 +918,36 @@ _exports = _abi.Exports(
     Tanh = ._ops.math_unary:tanh
     TanhGrad = ._ops.math_unary:tanh_grad
     TemporaryVariable = ._ops.state_variable:temporary_variable
+    TensorArrayCloseV3 = ._ops.state_tensor_array:tensor_array_close_v3
+    TensorArrayConcatV3 = ._ops.state_tensor_array:tensor_array_concat_v3
+    TensorArrayGatherV3 = ._ops.state_tensor_array:tensor_array_gather_v3
+    TensorArrayGradV3 = ._ops.state_tensor_array:tensor_array_grad_v3
+    TensorArrayGradWithShape = ._ops.state_tensor_array:tensor_array_grad_with_shape
+    TensorArrayReadV3 = ._ops.state_tensor_array:tensor_array_read_v3
+    TensorArrayScatterV3 = ._ops.state_tensor_array:tensor_array_scatter_v3
+    TensorArraySizeV3 = ._ops.state_tensor_array:tensor_array_size_v3
+    TensorArraySplitV3 = ._ops.state_tensor_array:tensor_array_split_v3
+    TensorArrayV3 = ._ops.state_tensor_array:tensor_array_v3
+    TensorArrayWriteV3 = ._ops.state_tensor_array:tensor_array_write_v3
+    TensorListConcat = ._ops.state_list:tensor_list_concat
+    TensorListConcatLists = ._ops.state_list:tensor_list_concat_lists
+    TensorListConcatV2 = ._ops.state_list:tensor_list_concat_v2
+    TensorListElementShape = ._ops.state_list:tensor_list_element_shape
+    TensorListFromTensor = ._ops.state_list:tensor_list_from_tensor
+    TensorListGather = ._ops.state_list:tensor_list_gather
+    TensorListGetItem = ._ops.state_list:tensor_list_get_item
+    TensorListLength = ._ops.state_list:tensor_list_length
+    TensorListPopBack = ._ops.state_list:tensor_list_pop_back
+    TensorListPushBack = ._ops.state_list:tensor_list_push_back
+    TensorListPushBackBatch = ._ops.state_list:tensor_list_push_back_batch
+    TensorListReserve = ._ops.state_list:tensor_list_reserve
+    TensorListResize = ._ops.state_list:tensor_list_resize
+    TensorListScatter = ._ops.state_list:tensor_list_scatter
+    TensorListScatterIntoExistingList = ._ops.state_list:tensor_list_scatter_into_existing_list
+    TensorListScatterV2 = ._ops.state_list:tensor_list_scatter_v2
+    TensorListSetItem = ._ops.state_list:tensor_list_set_item
+    TensorListSplit = ._ops.state_list:tensor_list_split
+    TensorListStack = ._ops.state_list:tensor_list_stack
     TensorScatterAdd = ._ops.array_gather:tensor_scatter_add
     TensorScatterMax = ._ops.array_gather:tensor_scatter_max
     TensorScatterMin = ._ops.array_gather:tensor_scatter_min
@@ -1258,6 +1406,28 @@ if _typing.TYPE_CHECKING:
         stateless_truncated_normal as StatelessTruncatedNormal,
         stateless_truncated_normal_v2 as StatelessTruncatedNormalV2,
     )
+    from ._ops.state_list import (
+        empty_tensor_list as EmptyTensorList,
+        tensor_list_concat as TensorListConcat,
+        tensor_list_concat_lists as TensorListConcatLists,
+        tensor_list_concat_v2 as TensorListConcatV2,
+        tensor_list_element_shape as TensorListElementShape,
+        tensor_list_from_tensor as TensorListFromTensor,
+        tensor_list_gather as TensorListGather,
+        tensor_list_get_item as TensorListGetItem,
+        tensor_list_length as TensorListLength,
+        tensor_list_pop_back as TensorListPopBack,
+        tensor_list_push_back as TensorListPushBack,
+        tensor_list_push_back_batch as TensorListPushBackBatch,
+        tensor_list_reserve as TensorListReserve,
+        tensor_list_resize as TensorListResize,
+        tensor_list_scatter as TensorListScatter,
+        tensor_list_scatter_into_existing_list as TensorListScatterIntoExistingList,
+        tensor_list_scatter_v2 as TensorListScatterV2,
+        tensor_list_set_item as TensorListSetItem,
+        tensor_list_split as TensorListSplit,
+        tensor_list_stack as TensorListStack,
+    )
     from ._ops.state_optimizer_apply import (
         apply_ada_max as ApplyAdaMax,
         apply_adadelta as ApplyAdadelta,
@@ -1312,6 +1482,70 @@ if _typing.TYPE_CHECKING:
         sparse_apply_proximal_adagrad as SparseApplyProximalAdagrad,
         sparse_apply_proximal_gradient_descent as SparseApplyProximalGradientDescent,
         sparse_apply_rms_prop as SparseApplyRMSProp,
+    )
+    from ._ops.state_optional import (
+        optional_from_value as OptionalFromValue,
+        optional_get_value as OptionalGetValue,
+        optional_has_value as OptionalHasValue,
+        optional_none as OptionalNone,
+    )
+    from ._ops.state_queue import (
+        fifo_queue_v2 as FIFOQueueV2,
+        padding_fifo_queue_v2 as PaddingFIFOQueueV2,
+        queue_close_v2 as QueueCloseV2,
+        queue_dequeue_many_v2 as QueueDequeueManyV2,
+        queue_dequeue_up_to_v2 as QueueDequeueUpToV2,
+        queue_dequeue_v2 as QueueDequeueV2,
+        queue_enqueue_many_v2 as QueueEnqueueManyV2,
+        queue_enqueue_v2 as QueueEnqueueV2,
+        queue_is_closed_v2 as QueueIsClosedV2,
+        queue_size_v2 as QueueSizeV2,
+        random_shuffle_queue_v2 as RandomShuffleQueueV2,
+    )
+    from ._ops.state_stack import (
+        stack_close_v2 as StackCloseV2,
+        stack_pop_v2 as StackPopV2,
+        stack_push_v2 as StackPushV2,
+        stack_v2 as StackV2,
+    )
+    from ._ops.state_table import (
+        anonymous_hash_table as AnonymousHashTable,
+        anonymous_mutable_hash_table as AnonymousMutableHashTable,
+        anonymous_mutable_hash_table_of_tensors as AnonymousMutableHashTableOfTensors,
+        hash_table as HashTable,
+        hash_table_v2 as HashTableV2,
+        initialize_table as InitializeTable,
+        initialize_table_from_text_file as InitializeTableFromTextFile,
+        initialize_table_from_text_file_v2 as InitializeTableFromTextFileV2,
+        initialize_table_v2 as InitializeTableV2,
+        lookup_table_export as LookupTableExport,
+        lookup_table_export_v2 as LookupTableExportV2,
+        lookup_table_find as LookupTableFind,
+        lookup_table_find_v2 as LookupTableFindV2,
+        lookup_table_import as LookupTableImport,
+        lookup_table_import_v2 as LookupTableImportV2,
+        lookup_table_insert as LookupTableInsert,
+        lookup_table_insert_v2 as LookupTableInsertV2,
+        lookup_table_remove_v2 as LookupTableRemoveV2,
+        lookup_table_size as LookupTableSize,
+        lookup_table_size_v2 as LookupTableSizeV2,
+        mutable_hash_table as MutableHashTable,
+        mutable_hash_table_of_tensors as MutableHashTableOfTensors,
+        mutable_hash_table_of_tensors_v2 as MutableHashTableOfTensorsV2,
+        mutable_hash_table_v2 as MutableHashTableV2,
+    )
+    from ._ops.state_tensor_array import (
+        tensor_array_close_v3 as TensorArrayCloseV3,
+        tensor_array_concat_v3 as TensorArrayConcatV3,
+        tensor_array_gather_v3 as TensorArrayGatherV3,
+        tensor_array_grad_v3 as TensorArrayGradV3,
+        tensor_array_grad_with_shape as TensorArrayGradWithShape,
+        tensor_array_read_v3 as TensorArrayReadV3,
+        tensor_array_scatter_v3 as TensorArrayScatterV3,
+        tensor_array_size_v3 as TensorArraySizeV3,
+        tensor_array_split_v3 as TensorArraySplitV3,
+        tensor_array_v3 as TensorArrayV3,
+        tensor_array_write_v3 as TensorArrayWriteV3,
     )
     from ._ops.state_variable import (
         assign as Assign,

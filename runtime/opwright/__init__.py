@@ -40,11 +40,11 @@ if TYPE_CHECKING:
     from opwright._devices.placement import device, device_of, handle_of
     from opwright._devices.profiler import Profiler
     from opwright._devices.wrappers import Fallback, LoggingDevice
+    from opwright._queue import FIFOQueue
     from opwright._session.session import Session
     from opwright._variable import Variable
 
 __all__ = [
-    "Session",
     "AlreadyExistsError",
     "ArgumentTypeError",
     "Array",
@@ -55,6 +55,7 @@ __all__ = [
     "DeadlineExceededError",
     "Device",
     "DeviceOp",
+    "FIFOQueue",
     "FailedPreconditionError",
     "Fallback",
     "GradientTape",
@@ -73,6 +74,7 @@ __all__ = [
     "OutputList",
     "Profiler",
     "ResourceExhaustedError",
+    "Session",
     "Shape",
     "ShapeLike",
     "UnimplementedError",
@@ -97,14 +99,15 @@ __all__ = [
 
 # What an eager call does not need is imported on first use, from these modules.
 _LAZY = {
-    "Session": "_session.session",
     "Device": "_devices.device",
     "DeviceOp": "_devices.device",
+    "FIFOQueue": "_queue",
     "Fallback": "_devices.wrappers",
     "GradientTape": "_autodiff.tape",
     "LoggingDevice": "_devices.wrappers",
     "OpCall": "_autodiff.call",
     "Profiler": "_devices.profiler",
+    "Session": "_session.session",
     "Variable": "_variable",
     "custom_gradient": "_autodiff.custom",
     "device": "_devices.placement",

@@ -72,14 +72,14 @@ class Variable(Output[E]):
         self.trainable = trainable
         self._element: DType[E] = first.dtype
         self._shape = first.shape
-        graph = first.op.graph if isinstance(first, GraphTensor) else None
-        with changed(graph=graph, control_inputs=(), recorders=(), device=None):
-            self._name = name or "Variable"
-            attrs: dict[str, Any] = {"debug_name": self._name}
-            if graph is not None:  # TensorFlow tells variables apart by shared_name alone.
-                attrs = {"shared_name": graph._unique_name(current.get().name_scope + self._name)}
+        self._name = name or "Variable"
+        naming: dict[str, Any] = {"debug_name": self._name}
+        if graph := first.op.graph if isinstance(first, GraphTensor) else None:
+            self._name = graph._unique_name(current.get().name_scope + self._name)
+            naming = {"shared_name": self._name}  # TensorFlow tells variables apart by this alone.
+        with changed(graph=graph, name_scope="", control_inputs=(), recorders=(), device=None):
             self._handle: Tensor = call_op(
-                "VarHandleOp", dtype=first.dtype, shape=first.shape, name=self._name, **attrs
+                "VarHandleOp", dtype=first.dtype, shape=first.shape, name=self._name, **naming
             )
             self._initializer: Operation | None = call_op(
                 "AssignVariableOp", self._handle, first, name=f"{self._name}/Assign"
@@ -96,7 +96,7 @@ class Variable(Output[E]):
     @property
     def name(self) -> str:
         """The name that it was given; in a graph, that of its node, which is unique there."""
-        return self._name if self._initializer is None else self._handle.op.name
+        return self._name
 
     @property
     def handle(self) -> Output[Any]:

@@ -406,7 +406,8 @@ def resource_count_up_to(
         resource: The handle of the variable.
             A tensor of resource.
         limit: The value that the variable must not pass.
-        T: It is int32 or int64.
+        T: The dtype of the variable.
+            It is int32 or int64.
         name: A name for the node, in a graph.
 
     Returns:

@@ -35,6 +35,7 @@ __all__ = [
     "fused_batch_norm_grad_v2",
     "fused_batch_norm_v2",
     "gather",
+    "hash_table",
     "in_top_k",
     "inplace_add",
     "inplace_sub",
@@ -43,6 +44,8 @@ __all__ = [
     "inv_grad",
     "is_variable_initialized",
     "mod",
+    "mutable_hash_table",
+    "mutable_hash_table_of_tensors",
     "parse_example",
     "placeholder_v2",
     "reverse",
@@ -58,8 +61,21 @@ __all__ = [
     "sparse_apply_proximal_adagrad",
     "sparse_apply_proximal_gradient_descent",
     "sparse_apply_rms_prop",
+    "stack_close",
+    "stack_new",
+    "stack_pop",
+    "stack_push",
     "stateless_random_get_key_counter_alg",
+    "table_export_entries",
+    "table_find",
+    "table_import_entries",
+    "table_initialize",
+    "table_initialize_from_text_file",
+    "table_insert",
+    "table_size",
     "temporary_variable",
+    "tensor_list_concat",
+    "tensor_list_scatter",
     "top_k",
     "variable",
     "variable_v1",
@@ -98,6 +114,7 @@ _exports = _abi.Exports(
     fused_batch_norm_grad_v2 = .._ops.nn_norm:fused_batch_norm_grad_v2
     fused_batch_norm_v2 = .._ops.nn_norm:fused_batch_norm_v2
     gather = .._ops.array_gather:gather
+    hash_table = .._ops.state_table:hash_table
     in_top_k = .._ops.nn_order:in_top_k
     inplace_add = .._ops.array_gather:inplace_add
     inplace_sub = .._ops.array_gather:inplace_sub
@@ -106,6 +123,8 @@ _exports = _abi.Exports(
     inv_grad = .._ops.math_unary:inv_grad
     is_variable_initialized = .._ops.state_variable:is_variable_initialized
     mod = .._ops.math_division:mod
+    mutable_hash_table = .._ops.state_table:mutable_hash_table
+    mutable_hash_table_of_tensors = .._ops.state_table:mutable_hash_table_of_tensors
     parse_example = .._ops.io_examples:parse_example
     placeholder_v2 = .._ops.identity:placeholder_v2
     reverse = .._ops.array_slice:reverse
@@ -121,8 +140,21 @@ _exports = _abi.Exports(
     sparse_apply_proximal_adagrad = .._ops.state_optimizer_sparse:sparse_apply_proximal_adagrad
     sparse_apply_proximal_gradient_descent = .._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     sparse_apply_rms_prop = .._ops.state_optimizer_sparse:sparse_apply_rms_prop
+    stack_close = .._ops.state_stack:stack_close_v2
+    stack_new = .._ops.state_stack:stack_v2
+    stack_pop = .._ops.state_stack:stack_pop_v2
+    stack_push = .._ops.state_stack:stack_push_v2
     stateless_random_get_key_counter_alg = .._ops.random_stateless:stateless_random_get_key_counter_alg
+    table_export_entries = .._ops.state_table:lookup_table_export
+    table_find = .._ops.state_table:lookup_table_find
+    table_import_entries = .._ops.state_table:lookup_table_import
+    table_initialize = .._ops.state_table:initialize_table
+    table_initialize_from_text_file = .._ops.state_table:initialize_table_from_text_file
+    table_insert = .._ops.state_table:lookup_table_insert
+    table_size = .._ops.state_table:lookup_table_size
     temporary_variable = .._ops.state_variable:temporary_variable
+    tensor_list_concat = .._ops.state_list:tensor_list_concat
+    tensor_list_scatter = .._ops.state_list:tensor_list_scatter
     top_k = .._ops.nn_order:top_k
     variable = .._ops.state_variable:variable_v2
     variable_v1 = .._ops.state_variable:variable
@@ -156,6 +188,7 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.nn_order import in_top_k, top_k
     from .._ops.random_stateless import stateless_random_get_key_counter_alg
+    from .._ops.state_list import tensor_list_concat, tensor_list_scatter
     from .._ops.state_optimizer_apply import (
         apply_ada_max as apply_adamax,
         apply_adadelta,
@@ -182,6 +215,24 @@ if _typing.TYPE_CHECKING:
         sparse_apply_proximal_adagrad,
         sparse_apply_proximal_gradient_descent,
         sparse_apply_rms_prop,
+    )
+    from .._ops.state_stack import (
+        stack_close_v2 as stack_close,
+        stack_pop_v2 as stack_pop,
+        stack_push_v2 as stack_push,
+        stack_v2 as stack_new,
+    )
+    from .._ops.state_table import (
+        hash_table,
+        initialize_table as table_initialize,
+        initialize_table_from_text_file as table_initialize_from_text_file,
+        lookup_table_export as table_export_entries,
+        lookup_table_find as table_find,
+        lookup_table_import as table_import_entries,
+        lookup_table_insert as table_insert,
+        lookup_table_size as table_size,
+        mutable_hash_table,
+        mutable_hash_table_of_tensors,
     )
     from .._ops.state_variable import (
         assign,

@@ -1,0 +1,266 @@
+"""Hash tables, such as the vocabularies of text models."""
+
+from __future__ import annotations
+
+import codecs
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+from opwright import Array, Shape
+from opwright._state import readable_path
+from opwright_kernels.support.checks import require, require_rank, scalar
+from opwright_kernels.support.elements import known
+from opwright_kernels.support.resources import (
+    Handle,
+    NamedHandle,
+    maker,
+    opened,
+    require_dtype,
+    shared,
+)
+from opwright_kernels.support.shapes import Tensor, joined, no_outputs, scalar_output
+
+DType = ow.DType[Any]
+_LINE_NUMBER, _WHOLE_LINE = -1, -2
+
+
+def _both(*ops: str) -> list[str]:
+    """The ops that take TensorFlow 1's handles, and their successors that take resources."""
+    return [*ops, *(f"{op}V2" for op in ops)]
+
+
+ow.shape_function(*_both("LookupTableSize"))(scalar_output)
+ow.shape_function(*_both("LookupTableInsert", "LookupTableImport"))(no_outputs)
+ow.shape_function(*_both("InitializeTable", "InitializeTableFromTextFile"))(no_outputs)
+ow.shape_function("LookupTableRemoveV2")(no_outputs)
+ow.not_differentiable(*_both("LookupTableFind", "LookupTableSize", "LookupTableExport"))
+
+
+@dataclass(eq=False)
+class Table:
+    """Keys and values are Python's own. Each change is one step on the dict, so none needs a lock."""
+
+    key_dtype: DType
+    value_dtype: DType
+    value_shape: tuple[int, ...]
+    is_mutable: bool
+    entries: dict[Any, Any] = field(default_factory=dict, repr=False)
+    is_initialized: bool = False
+
+    def clear(self) -> None:
+        self.entries, self.is_initialized = {}, self.is_mutable
+
+    def fill(self, pairs: Iterable[tuple[Any, Any]]) -> None:
+        """Gives a table that is only read its entries. Doing so again with the same is harmless."""
+        entries: dict[Any, Any] = {}
+        for key, value in pairs:
+            if key in entries and entries[key] != value:
+                raise ow.FailedPreconditionError(
+                    f"the key {key!r} has two values, {entries[key]!r} and {value!r}"
+                )
+            entries[key] = value
+        if not self.is_initialized:
+            self.entries, self.is_initialized = entries, True
+        elif entries.keys() != self.entries.keys():
+            raise ow.FailedPreconditionError("the table was already filled with other keys")
+
+    def flat_keys(self, keys: Array) -> list[Any]:
+        require_dtype(self.key_dtype, keys.dtype, "each key of the table")
+        flat: list[Any] = keys.ravel().tolist()
+        return flat
+
+    def flat_values(self, values: Array, keys: Array, name: str = "values") -> list[Any]:
+        require_dtype(self.value_dtype, values.dtype, "each value of the table")
+        wanted = (*keys.shape, *self.value_shape)
+        require(values.shape == wanted, f"{name} must have shape {wanted}, not {values.shape}")
+        flat: list[Any] = values.reshape(keys.size, *self.value_shape).tolist()
+        return flat
+
+    def pairs(self, keys: Array, values: Array) -> Iterable[tuple[Any, Any]]:
+        return zip(self.flat_keys(keys), self.flat_values(values, keys), strict=True)
+
+
+def _open(handle: Handle, is_mutable: bool | None = None) -> Table:
+    table = opened(handle, Table, "a table")
+    if is_mutable is not None and is_mutable != table.is_mutable:
+        raise ValueError(f"the table must {'' if is_mutable else 'not '}be a mutable one")
+    return table
+
+
+def _filled(handle: Handle) -> Table:
+    if not (table := _open(handle)).is_initialized:
+        raise ow.FailedPreconditionError("the table is not filled yet; run its initializer first")
+    return table
+
+
+def _register_maker(op: str, is_mutable: bool) -> None:
+    @ow.kernel(f"Anonymous{op}")
+    def new(**attrs: Any) -> Table:
+        shape = known(attrs.get("value_shape", ()), "a value")
+        dtypes = attrs["key_dtype"], attrs["value_dtype"]
+        return Table(*dtypes, shape, is_mutable, is_initialized=is_mutable)
+
+    @ow.kernel(f"{op}V2")
+    def resource(*, node_state: ow.NodeState, **attrs: Any) -> Table:
+        by_node = node_state.name if attrs["use_node_name_sharing"] else None
+        name = attrs["shared_name"] or by_node or ""
+        table = shared(node_state, "table", attrs["container"], name, lambda: new(**attrs))
+        if (table.key_dtype, table.value_dtype) != (attrs["key_dtype"], attrs["value_dtype"]):
+            raise ValueError(f'a table of other dtypes has the shared_name "{name}"')
+        return table
+
+    @ow.kernel(op)
+    def reference(*, node_state: ow.NodeState, **attrs: Any) -> NamedHandle:
+        name = attrs["shared_name"] or str(node_state.name)
+        return NamedHandle(attrs["container"], name, resource(node_state=node_state, **attrs))
+
+    ow.shape_function(f"Anonymous{op}", f"{op}V2")(scalar_output)
+    ow.shape_function(op)(lambda: (2,))
+    ow.not_differentiable(f"Anonymous{op}", *_both(op))
+
+
+_register_maker("HashTable", is_mutable=False)
+_register_maker("MutableHashTable", is_mutable=True)
+_register_maker("MutableHashTableOfTensors", is_mutable=True)
+
+
+def _static_value_shape(handle: Tensor) -> Shape:
+    if (node := maker(handle)) is not None and "HashTable" in node.type:
+        shape: Shape = node.attrs.get("value_shape", ())
+        return shape
+    return None if (box := ow.static_value(handle)) is None else _open(box).value_shape
+
+
+@ow.kernel(*_both("LookupTableFind"))
+def find(handle: Handle, keys: Array, default: Array) -> Array:
+    table = _filled(handle)
+    shape = (*keys.shape, *table.value_shape)
+    defaults: Iterable[Any]
+    if default.shape == table.value_shape:
+        require_dtype(table.value_dtype, default.dtype, "each value of the table")
+        defaults = itertools.repeat(default.tolist())
+    else:
+        defaults = table.flat_values(default, keys, "a default_value for each key")
+    found = list(map(table.entries.get, table.flat_keys(keys), defaults))
+    return np.array(found, default.dtype).reshape(shape)
+
+
+@ow.shape_function(*_both("LookupTableFind"))
+def find_shape(handle: Tensor, keys: Tensor, default: Tensor) -> Shape:
+    return joined(keys.shape, () if default.shape == () else _static_value_shape(handle))
+
+
+@ow.kernel(*_both("LookupTableSize"))
+def size(handle: Handle) -> np.int64:
+    return np.int64(len(_open(handle).entries))
+
+
+@ow.kernel(*_both("LookupTableInsert"))
+def insert(handle: Handle, keys: Array, values: Array) -> None:
+    table = _open(handle, is_mutable=True)
+    table.entries.update(dict(table.pairs(keys, values)))
+
+
+@ow.kernel("LookupTableRemoveV2")
+def remove(handle: Array, keys: Array) -> None:
+    table = _open(handle, is_mutable=True)
+    for key in table.flat_keys(keys):
+        table.entries.pop(key, None)
+
+
+@ow.kernel(*_both("LookupTableImport"))
+def import_entries(handle: Handle, keys: Array, values: Array) -> None:
+    table = _open(handle)
+    if table.is_mutable:
+        table.entries = dict(table.pairs(keys, values))
+    else:
+        table.fill(table.pairs(keys, values))
+
+
+@ow.kernel(*_both("LookupTableExport"))
+def export_entries(handle: Handle, *, Tkeys: DType, Tvalues: DType) -> tuple[Array, Array]:
+    table = _filled(handle)
+    require_dtype(table.key_dtype, Tkeys, "each key of the table")
+    require_dtype(table.value_dtype, Tvalues, "each value of the table")
+    entries = table.entries.copy()
+    values = np.array(list(entries.values()), Tvalues).reshape(len(entries), *table.value_shape)
+    return np.array(list(entries), Tkeys), values
+
+
+@ow.shape_function(*_both("LookupTableExport"))
+def export_shapes(handle: Tensor) -> tuple[Shape, Shape]:
+    return (None,), joined([None], _static_value_shape(handle))
+
+
+@ow.kernel(*_both("InitializeTable"))
+def initialize(handle: Handle, keys: Array, values: Array) -> None:
+    require_rank(keys, "keys", 1)
+    table = _open(handle, is_mutable=False)
+    table.fill(table.pairs(keys, values))
+
+
+def _lines(filename: bytes, count: int) -> list[bytes]:
+    path = readable_path(filename)
+    try:
+        text = path.read_bytes()
+    except OSError as error:
+        raise ow.NotFoundError(f'cannot read "{path}": {error.strerror}') from None
+    lines = text.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"").splitlines()
+    require(len(lines) >= count, f'vocab_size is {count}, but "{path}" has {len(lines)} lines')
+    return lines if count == -1 else lines[:count]
+
+
+def _field_reader(index: int, dtype: DType, delimiter: bytes) -> Callable[[int, bytes], Any]:
+    """A function from a line's number and its text to a key or a value."""
+    if index == _LINE_NUMBER:
+        require(dtype == "int64", f"a line's number needs a table of int64, not of {dtype}")
+        return lambda number, line: number
+    parsers: dict[str, Callable[[bytes], Any]] = {
+        "string": bytes,
+        "int": lambda text: dtype.numpy.type(int(text)).item(),
+        "float": float,
+    }
+    require(dtype.kind in parsers, f"a text file cannot fill a table of {dtype}")
+    parse = parsers[dtype.kind]
+
+    def read(number: int, line: bytes) -> Any:
+        if index == _WHOLE_LINE:
+            return parse(line)
+        columns = line.split(delimiter)
+        require(index < len(columns), f"it has no column {index}")
+        return parse(columns[index])
+
+    return read
+
+
+@ow.kernel(*_both("InitializeTableFromTextFile"))
+def initialize_from_text_file(
+    handle: Handle,
+    filename: Array,
+    *,
+    key_index: int,
+    value_index: int,
+    vocab_size: int,
+    delimiter: str,
+    offset: int,
+) -> None:
+    table, name = _open(handle, is_mutable=False), scalar(filename, "filename")
+    separator = delimiter.encode("utf-8", "surrogateescape")
+    require(len(separator) == 1, f"delimiter must be one byte, but is {delimiter!r}")
+    read_key = _field_reader(key_index, table.key_dtype, separator)
+    read_value = _field_reader(value_index, table.value_dtype, separator)
+    if table.is_initialized:
+        return
+    pairs = []
+    for index, line in enumerate(_lines(name, vocab_size)):
+        try:
+            require(line, "it is empty")
+            pairs.append((read_key(index + offset, line), read_value(index + offset, line)))
+        except (ValueError, OverflowError) as error:
+            raise ValueError(f'line {index + 1} of "{readable_path(name)}": {error}') from None
+    table.fill(pairs)

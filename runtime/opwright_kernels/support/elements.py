@@ -1,0 +1,73 @@
+"""Arithmetic on the tensors that lists, arrays, queues and optionals hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+from opwright import Array, Shape
+from opwright_kernels.support.checks import require, require_min_rank, sizes
+
+
+def known(shape: Shape, what: str) -> tuple[int, ...]:
+    """A shape that is needed in full, to make up a tensor that was never given."""
+    if shape is None or None in shape:
+        told = "nothing" if shape is None else f"only {shape}"
+        raise ValueError(f"the shape of {what} is needed, but {told} is known of it")
+    return tuple(size or 0 for size in shape)
+
+
+def zeros(shape: Sequence[int], dtype: Any) -> Array:
+    """Zeros, or empty strings, that take no memory."""
+    zero = np.array(b"", object) if np.dtype(dtype).hasobject else np.zeros((), dtype)
+    return np.broadcast_to(zero, shape)
+
+
+def zeros_like(x: Array) -> Array:
+    """Zeros for a tensor, which may be a list or an optional in its turn."""
+    if x.dtype.hasobject and x.size == 1 and not isinstance(x.item(), bytes):
+        return np.full(x.shape, x.item().zeros_like(), object)
+    return zeros(x.shape, x.dtype)
+
+
+def added(first: Array, second: Array) -> Array:
+    if first.shape != second.shape:
+        raise ValueError(f"cannot add elements of shapes {first.shape} and {second.shape}")
+    total: Array = np.add(first, second, out=np.empty(first.shape, first.dtype))
+    return total
+
+
+def rows(x: Array, name: str) -> list[Array]:
+    """The slices along the first axis, as arrays even if they are scalars."""
+    require_min_rank(x, name, 1)
+    return [x[index, ...] for index in range(len(x))]
+
+
+def parts(x: Array, name: str, lengths: Array) -> list[Array]:
+    """Consecutive runs of rows, which must use them all."""
+    require_min_rank(x, name, 1)
+    counts = sizes(lengths, "lengths")
+    require(sum(counts) == len(x), f"lengths add up to {sum(counts)}, but {name} has {len(x)} rows")
+    return np.split(x, np.cumsum(counts[:-1], dtype=np.int64)) if counts else []
+
+
+def stacked(elements: Sequence[Array], shape: Shape, dtype: ow.DType[Any]) -> Array:
+    """Elements of one shape as rows; `shape` is needed only if there are none."""
+    if not elements:
+        return zeros((0, *known(shape, "an element")), dtype)
+    if len(shapes := {x.shape for x in elements}) > 1:
+        raise ValueError(f"elements must have one shape to be stacked, but have {sorted(shapes)}")
+    return np.stack(elements)
+
+
+def concatenated(
+    elements: Sequence[Array], row_shape: Shape, dtype: ow.DType[Any]
+) -> tuple[Array, Array]:
+    """Elements joined along their first axis, and the length of each."""
+    for x in elements:
+        require_min_rank(x, "each element", 1)
+    whole = np.concatenate(elements) if elements else stacked([], row_shape, dtype)
+    return whole, np.array([len(x) for x in elements], np.int64)
