@@ -9,15 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from opwright._bound import BoundOp
+from opwright._devices.device import Device
 from opwright._errors import InvalidArgumentError, NotFoundError, UnimplementedError
 from opwright._functions.function import Function, functions_called, map_functions
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._registry import kernels
 from opwright._session.dead_values import DEAD
 from opwright._session.lower import BUILT_IN, Lowering
+from opwright._session.on_device import place
 from opwright._session.order import PLACEHOLDERS, needed_nodes
 from opwright._session.passes import PASSES
-from opwright._session.plan import Hook, Plan, TooDeepError
+from opwright._session.plan import Plan, TooDeepError
 from opwright._session.steps import Program, Step
 from opwright._state import EAGER_STORE, NO_LIMITS, NodeState, Store, check_limits, run_options
 
@@ -31,9 +33,11 @@ _depth = contextvars.ContextVar("call_depth", default=0)
 class Compiler:
     """Holds what the plans of a session share: the state of nodes, and compiled functions."""
 
-    def __init__(self, shared: Store, states: dict[tuple[str, str], NodeState]) -> None:
+    def __init__(
+        self, shared: Store, states: dict[tuple[str, str], NodeState], device: Device | None = None
+    ) -> None:
+        self._device = device
         self.passes = dict(PASSES)
-        self.hook: Hook | None = None
         self._shared = shared
         self._states = states  # By the names of the function and the node.
         self._callees: dict[Function, Callee] = {}
@@ -58,7 +62,8 @@ class Compiler:
         arguments: Sequence[GraphTensor],
         results: Sequence[GraphTensor],
     ) -> Program:
-        self._require_kernels(nodes)
+        if self._device is None:
+            self._require_kernels(nodes)
         _require_feeds(nodes)
         new_step = functools.partial(self._new_step, function_name)
         lowering = Lowering(arguments, new_step, lambda program: self.compile(program).run)
@@ -71,7 +76,9 @@ class Compiler:
         if not program.overtakes:
             for run_pass in self.passes.values():
                 run_pass(program)
-        return Plan(program, self.hook)
+        if self._device is not None:
+            place(program, self._device)
+        return Plan(program)
 
     def _new_step(self, function_name: str, node: Operation) -> Step:
         bound, state = node._bound, NodeState(node.name, self._shared)

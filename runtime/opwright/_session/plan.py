@@ -18,8 +18,6 @@ from opwright._session.overtaking import Overtaking
 from opwright._session.steps import Program, Step, Value
 
 Action = Callable[[list[Any]], None]
-Hook = Callable[[Step, Action], Action]
-"""Wraps the action of each step, as a profiler does."""
 
 
 class TooDeepError(ResourceExhaustedError):
@@ -29,14 +27,12 @@ class TooDeepError(ResourceExhaustedError):
 class Plan:
     """A function from the arrays of a program's arguments to those of its results."""
 
-    def __init__(self, program: Program, hook: Hook | None = None) -> None:
+    def __init__(self, program: Program) -> None:
         slots: dict[Value, int] = collections.defaultdict(lambda: len(slots))
         for argument in program.arguments:
             slots[argument] = len(slots)
         self._results = [slots[value] for value in program.results]
         actions = [_action(step, slots) for step in program.steps]
-        if hook:
-            actions = list(map(hook, program.steps, actions))
         self._steps = dict(zip(actions, program.steps, strict=True))
         self._schedule = list(zip(actions, _last_uses(program, slots), strict=True))
         self._overtaking = Overtaking(program.steps) if program.overtakes else None

@@ -10,6 +10,8 @@ import numpy as np
 
 from opwright import _nest
 from opwright._arrays import Array, fitted, read_array
+from opwright._context import current
+from opwright._devices.device import Device
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, located
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._kernel_call import kernel_context
@@ -107,24 +109,26 @@ class Session:
         context = kernel_context()
         if timeout is not None:
             context.run(run_options.set, run_options.get().within(time.monotonic() + timeout))
-        plan = context.run(self._plan, tuple(fed), fetched, tuple(nodes))
+        plan = context.run(self._plan, current.get().device, tuple(fed), fetched, tuple(nodes))
         arrays = map(_handed_over, fetched, context.run(plan.run, *fed.values()))
         results = [next(arrays) if isinstance(item, GraphTensor) else None for item in wanted]
         return _nest.pack(structure, results)
 
     def _plan(
         self,
+        device: Device | None,
         fed: tuple[GraphTensor, ...],
         fetched: tuple[GraphTensor, ...],
         targets: tuple[Operation, ...],
     ) -> Plan:
         if self._kernels_version != kernels.version:
             self._forget_plans()
-        key = fed, fetched, targets
+        key = device, fed, fetched, targets
         if (plan := self._plans.get(key)) is None:
             if len(self._plans) >= _MAX_PLANS:
                 self._plans.clear()
-            plan = self._plans[key] = self._compiler.plan(self.graph, fed, fetched, targets)
+            compiler = Compiler(self._shared, self._states, device) if device else self._compiler
+            plan = self._plans[key] = compiler.plan(self.graph, fed, fetched, targets)
         return plan
 
     def _fetch(self, item: object) -> GraphTensor | Operation | None:
