@@ -23,7 +23,7 @@ from opwright_kernels.support.gradients import (
     Gradients,
     conjugate,
 )
-from opwright_kernels.support.numbers import from_parts, in_float32, widened
+from opwright_kernels.support.numbers import extremes, from_parts, in_float32, widened
 from opwright_kernels.support.shapes import (
     Tensor,
     merge,
@@ -157,8 +157,9 @@ def clip_by_value(t: Array, low: Array, high: Array) -> Array:
     if t.dtype.kind == "c":  # The bounds are the corners of a box.
         real, imag = (clip_by_value(of(t), of(low), of(high)) for of in (np.real, np.imag))
         return from_parts(real, imag, t.dtype)
-    clipped = np.asarray(np.minimum(t, high))
-    return np.maximum(clipped, low, out=clipped)
+    lowest, highest = extremes(t)  # They stand in for a NaN, which is no bound.
+    clipped = np.asarray(np.minimum(t, np.fmin(high, highest, dtype=t.dtype)))
+    return np.maximum(clipped, np.fmax(low, lowest, dtype=t.dtype), out=clipped)
 
 
 @ow.gradient("ClipByValue")

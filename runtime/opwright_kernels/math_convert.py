@@ -35,7 +35,7 @@ def cast(x: Array, *, SrcT: ow.DType[Any], DstT: ow.DType[Any], Truncate: bool) 
         raise ow.UnimplementedError(f"{SrcT} cannot be cast to {DstT}")
     if SrcT.kind == "complex" and DstT.kind != "complex":
         x = x.real
-    if Truncate and SrcT.kind in _INEXACT and DstT.kind in _INEXACT:
+    if Truncate and _can_truncate(SrcT, DstT):
         x = _truncated(x, DstT.numpy)
     # Narrow dtypes convert by way of float32, as in TensorFlow; not all pairs have a direct way.
     if is_narrow_float(DstT.numpy) or is_narrow_float(x.dtype):
@@ -43,6 +43,12 @@ def cast(x: Array, *, SrcT: ow.DType[Any], DstT: ow.DType[Any], Truncate: bool) 
     elif SrcT.kind == "int" and x.dtype.kind not in "iu":
         x = x.astype(np.int8)
     return x.astype(DstT.numpy, copy=False)
+
+
+def _can_truncate(source: ow.DType[Any], target: ow.DType[Any]) -> bool:
+    if target.name == "bfloat16":  # From any other dtype, TensorFlow rounds all the same.
+        return source.name == "float32"
+    return source.kind in _INEXACT and target.kind in _INEXACT
 
 
 def _truncated(x: Array, dtype: np.dtype[Any]) -> Array:

@@ -97,7 +97,7 @@ _SLOPES: dict[str, tuple[Callable[[Array], Array], Callable[[Tensor], Tensor]]] 
     "SigmoidGrad": (lambda y: (1 - y) * y, lambda y: 1 - 2 * y),
     "TanhGrad": (lambda y: 1 - y * y, lambda y: -2 * y),
 }
-# The others conjugate a complex y; these leave that to their caller.
+# The others conjugate a complex y, and keep a dy of 0 at 0 even where the slope is infinite.
 _HOLOMORPHIC = ("SigmoidGrad", "TanhGrad")
 
 
@@ -106,19 +106,19 @@ def backward_shape(y: Shaped, dy: Shaped) -> Shape:
     return merge(y.shape, dy.shape, what="the shapes of y and dy")
 
 
-def _backward(slope: Callable[[Array], Array], conjugates: bool) -> Kernel:
+def _backward(slope: Callable[[Array], Array], is_holomorphic: bool) -> Kernel:
     def kernel(y: Array, dy: Array) -> Array:
         if y.shape != dy.shape:
             backward_shape(y, dy)
-        dx = slope(y.conj() if conjugates else y)
+        dx = slope(y if is_holomorphic else y.conj())
         dx *= dy
         return dx
 
-    return in_float32(kernel)
+    return in_float32(kernel) if is_holomorphic else zero_where_zero(1, kernel)
 
 
 for _name, (_slope, _) in _SLOPES.items():
-    ow.kernel(_name)(_backward(_slope, conjugates=_name not in _HOLOMORPHIC))
+    ow.kernel(_name)(_backward(_slope, _name in _HOLOMORPHIC))
 
 
 @ow.gradient(*(name.removesuffix("Grad") for name in _SLOPES))
