@@ -315,6 +315,20 @@ __all__ = [
     "ResourceApplyProximalGradientDescent",
     "ResourceApplyRMSProp",
     "ResourceCountUpTo",
+    "ResourceGather",
+    "ResourceGatherNd",
+    "ResourceScatterAdd",
+    "ResourceScatterDiv",
+    "ResourceScatterMax",
+    "ResourceScatterMin",
+    "ResourceScatterMul",
+    "ResourceScatterNdAdd",
+    "ResourceScatterNdMax",
+    "ResourceScatterNdMin",
+    "ResourceScatterNdSub",
+    "ResourceScatterNdUpdate",
+    "ResourceScatterSub",
+    "ResourceScatterUpdate",
     "ResourceSparseApplyAdadelta",
     "ResourceSparseApplyAdagrad",
     "ResourceSparseApplyAdagradV2",
@@ -326,6 +340,7 @@ __all__ = [
     "ResourceSparseApplyProximalAdagrad",
     "ResourceSparseApplyProximalGradientDescent",
     "ResourceSparseApplyRMSProp",
+    "ResourceStridedSliceAssign",
     "RestoreV2",
     "Reverse",
     "ReverseSequence",
@@ -337,8 +352,20 @@ __all__ = [
     "Rsqrt",
     "RsqrtGrad",
     "SaveV2",
+    "ScatterAdd",
+    "ScatterDiv",
+    "ScatterMax",
+    "ScatterMin",
+    "ScatterMul",
     "ScatterNd",
+    "ScatterNdAdd",
+    "ScatterNdMax",
+    "ScatterNdMin",
     "ScatterNdNonAliasingAdd",
+    "ScatterNdSub",
+    "ScatterNdUpdate",
+    "ScatterSub",
+    "ScatterUpdate",
     "SegmentMax",
     "SegmentMean",
     "SegmentMin",
@@ -419,6 +446,7 @@ __all__ = [
     "StatelessTruncatedNormalV2",
     "StopGradient",
     "StridedSlice",
+    "StridedSliceAssign",
     "StridedSliceGrad",
     "Sub",
     "Sum",
@@ -807,6 +835,20 @@ _exports = _abi.Exports(
     ResourceApplyProximalGradientDescent = ._ops.state_optimizer_resource:resource_apply_proximal_gradient_descent
     ResourceApplyRMSProp = ._ops.state_optimizer_resource:resource_apply_rms_prop
     ResourceCountUpTo = ._ops.state_variable:resource_count_up_to
+    ResourceGather = ._ops.state_scatter:resource_gather
+    ResourceGatherNd = ._ops.state_scatter:resource_gather_nd
+    ResourceScatterAdd = ._ops.state_scatter:resource_scatter_add
+    ResourceScatterDiv = ._ops.state_scatter:resource_scatter_div
+    ResourceScatterMax = ._ops.state_scatter:resource_scatter_max
+    ResourceScatterMin = ._ops.state_scatter:resource_scatter_min
+    ResourceScatterMul = ._ops.state_scatter:resource_scatter_mul
+    ResourceScatterNdAdd = ._ops.state_scatter:resource_scatter_nd_add
+    ResourceScatterNdMax = ._ops.state_scatter:resource_scatter_nd_max
+    ResourceScatterNdMin = ._ops.state_scatter:resource_scatter_nd_min
+    ResourceScatterNdSub = ._ops.state_scatter:resource_scatter_nd_sub
+    ResourceScatterNdUpdate = ._ops.state_scatter:resource_scatter_nd_update
+    ResourceScatterSub = ._ops.state_scatter:resource_scatter_sub
+    ResourceScatterUpdate = ._ops.state_scatter:resource_scatter_update
     ResourceSparseApplyAdadelta = ._ops.state_optimizer_resource:resource_sparse_apply_adadelta
     ResourceSparseApplyAdagrad = ._ops.state_optimizer_resource:resource_sparse_apply_adagrad
     ResourceSparseApplyAdagradV2 = ._ops.state_optimizer_resource:resource_sparse_apply_adagrad_v2
@@ -818,6 +860,7 @@ _exports = _abi.Exports(
     ResourceSparseApplyProximalAdagrad = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_adagrad
     ResourceSparseApplyProximalGradientDescent = ._ops.state_optimizer_resource:resource_sparse_apply_proximal_gradient_descent
     ResourceSparseApplyRMSProp = ._ops.state_optimizer_resource:resource_sparse_apply_rms_prop
+    ResourceStridedSliceAssign = ._ops.state_scatter:resource_strided_slice_assign
     RestoreV2 = ._ops.io_files:restore_v2
     Reverse = ._ops.array_slice:reverse
     ReverseSequence = ._ops.array_slice:reverse_sequence
@@ -829,8 +872,20 @@ _exports = _abi.Exports(
     Rsqrt = ._ops.math_unary:rsqrt
     RsqrtGrad = ._ops.math_unary:rsqrt_grad
     SaveV2 = ._ops.io_files:save_v2
+    ScatterAdd = ._ops.state_scatter:scatter_add
+    ScatterDiv = ._ops.state_scatter:scatter_div
+    ScatterMax = ._ops.state_scatter:scatter_max
+    ScatterMin = ._ops.state_scatter:scatter_min
+    ScatterMul = ._ops.state_scatter:scatter_mul
     ScatterNd = ._ops.array_gather:scatter_nd
+    ScatterNdAdd = ._ops.state_scatter:scatter_nd_add
+    ScatterNdMax = ._ops.state_scatter:scatter_nd_max
+    ScatterNdMin = ._ops.state_scatter:scatter_nd_min
     ScatterNdNonAliasingAdd = ._ops.array_gather:scatter_nd_non_aliasing_add
+    ScatterNdSub = ._ops.state_scatter:scatter_nd_sub
+    ScatterNdUpdate = ._ops.state_scatter:scatter_nd_update
+    ScatterSub = ._ops.state_scatter:scatter_sub
+    ScatterUpdate = ._ops.state_scatter:scatter_update
     SegmentMax = ._ops.math_segment:segment_max
     SegmentMean = ._ops.math_segment:segment_mean
     SegmentMin = ._ops.math_segment:segment_min
@@ -911,6 +966,7 @@ _exports = _abi.Exports(
     StatelessTruncatedNormalV2 = ._ops.random_stateless:stateless_truncated_normal_v2
     StopGradient = ._ops.identity:stop_gradient
     StridedSlice = ._ops.array_slice:strided_slice
+    StridedSliceAssign = ._ops.state_scatter:strided_slice_assign
     StridedSliceGrad = ._ops.array_slice:strided_slice_grad
     Sub = ._ops.math_arithmetic:sub
     Sum = ._ops.math_reduce:sum
@@ -1501,6 +1557,36 @@ if _typing.TYPE_CHECKING:
         queue_is_closed_v2 as QueueIsClosedV2,
         queue_size_v2 as QueueSizeV2,
         random_shuffle_queue_v2 as RandomShuffleQueueV2,
+    )
+    from ._ops.state_scatter import (
+        resource_gather as ResourceGather,
+        resource_gather_nd as ResourceGatherNd,
+        resource_scatter_add as ResourceScatterAdd,
+        resource_scatter_div as ResourceScatterDiv,
+        resource_scatter_max as ResourceScatterMax,
+        resource_scatter_min as ResourceScatterMin,
+        resource_scatter_mul as ResourceScatterMul,
+        resource_scatter_nd_add as ResourceScatterNdAdd,
+        resource_scatter_nd_max as ResourceScatterNdMax,
+        resource_scatter_nd_min as ResourceScatterNdMin,
+        resource_scatter_nd_sub as ResourceScatterNdSub,
+        resource_scatter_nd_update as ResourceScatterNdUpdate,
+        resource_scatter_sub as ResourceScatterSub,
+        resource_scatter_update as ResourceScatterUpdate,
+        resource_strided_slice_assign as ResourceStridedSliceAssign,
+        scatter_add as ScatterAdd,
+        scatter_div as ScatterDiv,
+        scatter_max as ScatterMax,
+        scatter_min as ScatterMin,
+        scatter_mul as ScatterMul,
+        scatter_nd_add as ScatterNdAdd,
+        scatter_nd_max as ScatterNdMax,
+        scatter_nd_min as ScatterNdMin,
+        scatter_nd_sub as ScatterNdSub,
+        scatter_nd_update as ScatterNdUpdate,
+        scatter_sub as ScatterSub,
+        scatter_update as ScatterUpdate,
+        strided_slice_assign as StridedSliceAssign,
     )
     from ._ops.state_stack import (
         stack_close_v2 as StackCloseV2,

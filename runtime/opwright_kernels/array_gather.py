@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,55 +13,28 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import (
     Shaped,
     axis_of,
-    require,
-    require_indices,
     require_min_rank,
     require_rank,
-    scalar,
     sizes,
 )
 from opwright_kernels.support.filling import zeros
 from opwright_kernels.support.gradients import Gradients, shape_of
+from opwright_kernels.support.indexed import (
+    as_rows,
+    batch_rank,
+    combine,
+    gather,
+    gather_nd,
+    gathered_sizes,
+    require_updates,
+    scatter,
+    selected_sizes,
+    take,
+)
 from opwright_kernels.support.shapes import Tensor, joined, merge, part, unknown_sizes, with_rank
 
-
-def _batch_rank(batch_dims: int, indices_rank: int) -> int:
-    if not -indices_rank <= batch_dims <= indices_rank:
-        raise ValueError(f"batch_dims is {batch_dims}, but indices has rank {indices_rank}")
-    return batch_dims + indices_rank if batch_dims < 0 else batch_dims
-
-
-def _gathered(params: tuple[Any, ...], indices: tuple[Any, ...], axis: int, batch: int) -> Any:
-    require(batch <= axis, f"axis is {axis}, which is one of the {batch} batch axes")
-    shared = merge(params[:batch], indices[:batch], what="the batch sizes of params and indices")
-    return joined(shared, params[batch:axis], indices[batch:], params[axis + 1 :])
-
-
-def _take(params: Array, indices: Array, axis: int) -> Array:
-    if params.size == 0 and 0 in params.shape[:axis] + params.shape[axis + 1 :]:
-        # TensorFlow checks no index when there is nothing to copy.
-        return np.empty(_gathered(params.shape, indices.shape, axis, 0), params.dtype)
-    if indices.ndim == 0 and 0 <= (index := indices.item()) < params.shape[axis]:
-        return params[(*[slice(None)] * axis, index, ...)]
-    require_indices(indices, params.shape[axis])
-    if params.flags.c_contiguous:  # Otherwise `take` would first copy all of params.
-        return params.take(indices, axis)
-    return params[(*[slice(None)] * axis, indices)]
-
-
-@ow.kernel("GatherV2")
-def gather(params: Array, indices: Array, axis: Array, *, batch_dims: int) -> Array:
-    along = axis_of(scalar(axis, "axis"), params.ndim)
-    if not (batch := _batch_rank(batch_dims, indices.ndim)):
-        return _take(params, indices, along)
-    shape = _gathered(params.shape, indices.shape, along, batch)
-    if 0 in shape:
-        return np.empty(shape, params.dtype)
-    size = params.shape[along]
-    require_indices(indices, size)
-    count, outer = math.prod(shape[:batch]), math.prod(shape[batch:along])
-    rows = np.arange(count * outer).reshape(count, outer, 1) * size + indices.reshape(count, 1, -1)
-    return params.reshape(count * outer * size, -1).take(rows, 0).reshape(shape)
+ow.kernel("GatherV2")(gather)
+ow.kernel("GatherNd")(gather_nd)
 
 
 @ow.shape_function("GatherV2")
@@ -71,16 +43,16 @@ def gathered_shape(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims:
     require_rank(axis, "axis", 0)
     if params.shape is None or indices.shape is None:
         return None
-    rank, batch = len(params.shape), _batch_rank(batch_dims, len(indices.shape))
+    rank, batch = len(params.shape), batch_rank(batch_dims, len(indices.shape))
     if (given := ow.static_value(axis)) is None:
         return unknown_sizes(rank + len(indices.shape) - batch - 1)
-    return _gathered(params.shape, indices.shape, axis_of(given.item(), rank), batch)
+    return gathered_sizes(params.shape, indices.shape, axis_of(given.item(), rank), batch)
 
 
 @ow.kernel("Gather")
 def gather_rows(params: Array, indices: Array) -> Array:
     require_min_rank(params, "params", 1)
-    return _take(params, indices, 0)
+    return take(params, indices, 0)
 
 
 @ow.shape_function("Gather")
@@ -120,56 +92,9 @@ def gather_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     return ops.reshape(summed, shape), None, None
 
 
-def _rows_at(indices: Array, shape: tuple[int, ...], policy: str) -> tuple[Array, Array | None]:
-    """Each index as a row number, where the axes that indices address count as one.
-
-    Indices out of range are left out, if the policy allows them; a mask then marks the others.
-    """
-    require(policy in ("", "DEFAULT", "ERROR", "IGNORE"), f'bad_indices_policy is "{policy}"')
-    depth = indices.shape[-1]
-    matrix = indices.reshape(math.prod(indices.shape[:-1]), depth).astype(np.int64, copy=False)
-    inside = matrix.view(np.uint64) < np.array(shape[:depth], np.uint64)  # Negatives are huge.
-    valid = None
-    if not inside.all():
-        valid = inside.all(1)
-        culprit = matrix[valid.argmin()].tolist()
-        require(policy == "IGNORE", f"indices holds {culprit}, which is outside the shape {shape}")
-        matrix = matrix[valid]
-    steps = [math.prod(shape[axis + 1 : depth]) for axis in range(depth)]
-    return matrix @ np.array(steps, np.int64), valid
-
-
-def _as_rows(x: Array, depth: int) -> Array:
-    return x.reshape(math.prod(x.shape[:depth]), math.prod(x.shape[depth:]))
-
-
-def _selected(shape: Shape, indices: Shape) -> Any:
-    """The shape of what indices of one shape select from a tensor of another."""
-    require(shape != () and indices != (), "neither the tensor nor indices may be a scalar")
-    if shape is None or indices is None or (depth := indices[-1]) is None:
-        return None
-    require(depth <= len(shape), f"indices of length {depth} are too long for the shape {shape}")
-    return indices[:-1] + shape[depth:]
-
-
-@ow.kernel("GatherNd")
-def gather_nd(params: Array, indices: Array, *, bad_indices_policy: str) -> Array:
-    shape = _selected(params.shape, indices.shape)
-    if 0 in indices.shape[:-1]:
-        return np.empty(shape, params.dtype)
-    require(params.size, f"indices selects from params, whose shape {params.shape} is empty")
-    rows, valid = _rows_at(indices, params.shape, bad_indices_policy)
-    found = _as_rows(params, indices.shape[-1]).take(rows, 0)
-    if valid is None:
-        return found.reshape(shape)
-    result = zeros((valid.size, found.shape[1]), params.dtype)
-    result[valid] = found
-    return result.reshape(shape)
-
-
 @ow.shape_function("GatherNd")
 def gather_nd_shape(params: Tensor, indices: Tensor) -> Any:
-    return _selected(params.shape, indices.shape)
+    return selected_sizes(params.shape, indices.shape)
 
 
 def _policy(op: ow.OpCall) -> dict[str, Any]:
@@ -192,39 +117,6 @@ def gather_nd_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     return _scattered(op, op.inputs[1], dy), None
 
 
-def _combine(rows: Array, at: Array, updates: Array, ufunc: np.ufunc | None) -> None:
-    """Changes rows of a contiguous matrix; without a ufunc, the updates replace them."""
-    if ufunc is None:
-        rows[at] = updates
-    else:  # `at` has a fast loop only for vectors.
-        width = rows.shape[1]
-        ufunc.at(rows.ravel(), (at[:, None] * width + np.arange(width)).ravel(), updates.ravel())
-
-
-def _require_updates(shape: Shape, indices: Shaped, updates: Shaped) -> None:
-    # A vector of indices holds row numbers.
-    addressed = joined(indices.shape, [1]) if indices.ndim == 1 else indices.shape
-    require_min_rank(updates, "updates", 1)
-    what = "the shapes of updates and of what indices selects"
-    merge(updates.shape, _selected(shape, addressed), what=what)
-
-
-def _scatter(
-    target: Array, indices: Array, updates: Array, ufunc: np.ufunc | None, policy: str
-) -> Array:
-    _require_updates(target.shape, indices, updates)
-    if indices.size == updates.size == 0:
-        return target
-    require(target.size and indices.size, "there are updates, but the tensor or indices is empty")
-    indices = indices[:, None] if indices.ndim == 1 else indices
-    at, valid = _rows_at(indices, target.shape, policy)
-    given = _as_rows(updates, indices.ndim - 1)
-    _combine(
-        _as_rows(target, indices.shape[-1]), at, given if valid is None else given[valid], ufunc
-    )
-    return target
-
-
 def _require_index_rows(indices: Array) -> None:
     if indices.size:
         require_min_rank(indices, "indices", 2)
@@ -234,12 +126,12 @@ def _require_index_rows(indices: Array) -> None:
 def scatter_nd(indices: Array, updates: Array, shape: Array, *, bad_indices_policy: str) -> Array:
     _require_index_rows(indices)
     target = zeros(sizes(shape, "shape"), updates.dtype)
-    return _scatter(target, indices, updates, np.add, bad_indices_policy)
+    return scatter(target, indices, updates, np.add, bad_indices_policy)
 
 
 @ow.shape_function("ScatterNd")
 def scatter_nd_shape(indices: Tensor, updates: Tensor, shape: Tensor) -> Shape:
-    _require_updates(result := ow.static_sizes(shape), indices, updates)
+    require_updates(result := ow.static_sizes(shape), indices, updates)
     return result
 
 
@@ -251,7 +143,7 @@ def scatter_nd_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 def _tensor_scatter(ufunc: np.ufunc | None) -> Callable[..., Array]:
     def kernel(tensor: Array, indices: Array, updates: Array, *, bad_indices_policy: str) -> Array:
         _require_index_rows(indices)
-        return _scatter(tensor.copy(), indices, updates, ufunc, bad_indices_policy)
+        return scatter(tensor.copy(), indices, updates, ufunc, bad_indices_policy)
 
     return kernel
 
@@ -269,12 +161,12 @@ for _name, _ufunc in _SCATTERS.items():
 
 @ow.kernel("ScatterNdNonAliasingAdd")
 def non_aliasing_add(x: Array, indices: Array, updates: Array, *, bad_indices_policy: str) -> Array:
-    return _scatter(x.copy(), indices, updates, np.add, bad_indices_policy)
+    return scatter(x.copy(), indices, updates, np.add, bad_indices_policy)
 
 
 @ow.shape_function(*_SCATTERS, "ScatterNdNonAliasingAdd")
 def tensor_scatter_shape(tensor: Tensor, indices: Tensor, updates: Tensor) -> Shape:
-    _require_updates(tensor.shape, indices, updates)
+    require_updates(tensor.shape, indices, updates)
     return tensor.shape
 
 
@@ -307,7 +199,7 @@ def _inplace(ufunc: np.ufunc | None) -> Callable[..., Array]:
         if x.size == 0 or v.size == 0:
             return x
         result = x.copy()
-        _combine(_as_rows(result, 1), i.astype(np.intp) % len(x), _as_rows(v, 1), ufunc)
+        combine(as_rows(result, 1), i.astype(np.intp) % len(x), as_rows(v, 1), ufunc)
         return result
 
     return kernel

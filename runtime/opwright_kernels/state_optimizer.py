@@ -7,7 +7,7 @@ values. It serves resources and references, and whole variables as well as some 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from opwright._ref import Ref
 from opwright._registry import find_op
 from opwright._spec import OpSpec
 from opwright_kernels.support.checks import Shaped, require, require_indices, require_rank
+from opwright_kernels.support.indexed import rounds
 from opwright_kernels.support.numbers import widened
 from opwright_kernels.support.resources import value_of, variable, variable_shape
 from opwright_kernels.support.shapes import Tensor, joined, merge, part, with_rank
@@ -164,15 +165,6 @@ _RULES: dict[str, Rule] = {
 _RULE_ATTRS = {"use_nesterov", "update_slots", "multiply_linear_by_lr"}
 
 
-def _rounds(indices: Array) -> Iterator[Array]:
-    """Splits the positions of indices into groups that name no row twice, keeping their order."""
-    order = np.argsort(indices, kind="stable")
-    ordered = indices[order]
-    repeat = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    by_repeat = order[np.argsort(repeat, kind="stable")]
-    yield from np.split(by_repeat, np.cumsum(np.bincount(repeat))[:-1])
-
-
 class _Step:
     """The kernel and the shape function of one op, whose definition tells which input is which."""
 
@@ -203,7 +195,7 @@ class _Step:
         indices, grad = given.pop("indices"), given["grad"]
         require_indices(indices, len(old[0]))
         new = tuple(value.copy() for value in old)
-        for positions in _rounds(indices):
+        for positions in rounds(indices):
             rows = indices[positions]
             inputs = [value[rows] for value in new] + [
                 *(given | {"grad": grad[positions]}).values()

@@ -24,6 +24,7 @@ from opwright_kernels.support.resources import (
     shared,
 )
 from opwright_kernels.support.shapes import Tensor, joined, no_outputs, scalar_output
+from opwright_kernels.support.text_numbers import parse_number
 
 DType = ow.DType[Any]
 _LINE_NUMBER, _WHOLE_LINE = -1, -2
@@ -43,7 +44,7 @@ ow.not_differentiable(*_both("LookupTableFind", "LookupTableSize", "LookupTableE
 
 @dataclass(eq=False)
 class Table:
-    """Keys and values are Python's own. Each change is one step on the dict, so none needs a lock."""
+    """Keys and values are Python's own. A dict changes in whole steps, so it needs no lock."""
 
     key_dtype: DType
     value_dtype: DType
@@ -220,20 +221,14 @@ def _field_reader(index: int, dtype: DType, delimiter: bytes) -> Callable[[int, 
     if index == _LINE_NUMBER:
         require(dtype == "int64", f"a line's number needs a table of int64, not of {dtype}")
         return lambda number, line: number
-    parsers: dict[str, Callable[[bytes], Any]] = {
-        "string": bytes,
-        "int": lambda text: dtype.numpy.type(int(text)).item(),
-        "float": float,
-    }
-    require(dtype.kind in parsers, f"a text file cannot fill a table of {dtype}")
-    parse = parsers[dtype.kind]
+    require(dtype.kind in ("string", "int", "float"), f"text cannot fill a table of {dtype}")
 
     def read(number: int, line: bytes) -> Any:
-        if index == _WHOLE_LINE:
-            return parse(line)
-        columns = line.split(delimiter)
-        require(index < len(columns), f"it has no column {index}")
-        return parse(columns[index])
+        if index != _WHOLE_LINE:
+            columns = line.split(delimiter)
+            require(index < len(columns), f"it has no column {index}")
+            line = columns[index]
+        return line if dtype.kind == "string" else parse_number(line, dtype.numpy).item()
 
     return read
 
@@ -261,6 +256,6 @@ def initialize_from_text_file(
         try:
             require(line, "it is empty")
             pairs.append((read_key(index + offset, line), read_value(index + offset, line)))
-        except (ValueError, OverflowError) as error:
+        except ValueError as error:
             raise ValueError(f'line {index + 1} of "{readable_path(name)}": {error}') from None
     table.fill(pairs)

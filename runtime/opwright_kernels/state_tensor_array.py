@@ -122,9 +122,7 @@ def _gradient_array(op: ow.OpCall, flow: Tensor) -> tuple[Tensor, Tensor]:
     """Each call of ow.gradients has its own name scope, and so its own gradient arrays."""
     context = current.get()
     if context.graph is None:
-        raise NotImplementedError(
-            "a tensor array has a gradient only in a graph; use a tensor list"
-        )
+        raise NotImplementedError("tensor arrays have gradients only in graphs; use a list")
     return ops.tensor_array.gradient(op.inputs[0], flow, context.name_scope)
 
 

@@ -49,7 +49,19 @@ __all__ = [
     "parse_example",
     "placeholder_v2",
     "reverse",
+    "scatter_add",
+    "scatter_div",
+    "scatter_max",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_nd_add",
+    "scatter_nd_max",
+    "scatter_nd_min",
     "scatter_nd_non_aliasing_add",
+    "scatter_nd_sub",
+    "scatter_nd_update",
+    "scatter_sub",
+    "scatter_update",
     "select",
     "sparse_apply_adadelta",
     "sparse_apply_adagrad",
@@ -66,6 +78,7 @@ __all__ = [
     "stack_pop",
     "stack_push",
     "stateless_random_get_key_counter_alg",
+    "strided_slice_assign",
     "table_export_entries",
     "table_find",
     "table_import_entries",
@@ -128,7 +141,19 @@ _exports = _abi.Exports(
     parse_example = .._ops.io_examples:parse_example
     placeholder_v2 = .._ops.identity:placeholder_v2
     reverse = .._ops.array_slice:reverse
+    scatter_add = .._ops.state_scatter:scatter_add
+    scatter_div = .._ops.state_scatter:scatter_div
+    scatter_max = .._ops.state_scatter:scatter_max
+    scatter_min = .._ops.state_scatter:scatter_min
+    scatter_mul = .._ops.state_scatter:scatter_mul
+    scatter_nd_add = .._ops.state_scatter:scatter_nd_add
+    scatter_nd_max = .._ops.state_scatter:scatter_nd_max
+    scatter_nd_min = .._ops.state_scatter:scatter_nd_min
     scatter_nd_non_aliasing_add = .._ops.array_gather:scatter_nd_non_aliasing_add
+    scatter_nd_sub = .._ops.state_scatter:scatter_nd_sub
+    scatter_nd_update = .._ops.state_scatter:scatter_nd_update
+    scatter_sub = .._ops.state_scatter:scatter_sub
+    scatter_update = .._ops.state_scatter:scatter_update
     select = .._ops.math_logic:select
     sparse_apply_adadelta = .._ops.state_optimizer_sparse:sparse_apply_adadelta
     sparse_apply_adagrad = .._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
@@ -145,6 +170,7 @@ _exports = _abi.Exports(
     stack_pop = .._ops.state_stack:stack_pop_v2
     stack_push = .._ops.state_stack:stack_push_v2
     stateless_random_get_key_counter_alg = .._ops.random_stateless:stateless_random_get_key_counter_alg
+    strided_slice_assign = .._ops.state_scatter:strided_slice_assign
     table_export_entries = .._ops.state_table:lookup_table_export
     table_find = .._ops.state_table:lookup_table_find
     table_import_entries = .._ops.state_table:lookup_table_import
@@ -215,6 +241,21 @@ if _typing.TYPE_CHECKING:
         sparse_apply_proximal_adagrad,
         sparse_apply_proximal_gradient_descent,
         sparse_apply_rms_prop,
+    )
+    from .._ops.state_scatter import (
+        scatter_add,
+        scatter_div,
+        scatter_max,
+        scatter_min,
+        scatter_mul,
+        scatter_nd_add,
+        scatter_nd_max,
+        scatter_nd_min,
+        scatter_nd_sub,
+        scatter_nd_update,
+        scatter_sub,
+        scatter_update,
+        strided_slice_assign,
     )
     from .._ops.state_stack import (
         stack_close_v2 as stack_close,

@@ -12,7 +12,22 @@ __all__ = [
     "count_up_to",
     "destroy_resource",
     "disable_copy_on_read",
+    "gather",
+    "gather_nd",
     "read_variable",
+    "scatter_add",
+    "scatter_div",
+    "scatter_max",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_nd_add",
+    "scatter_nd_max",
+    "scatter_nd_min",
+    "scatter_nd_sub",
+    "scatter_nd_update",
+    "scatter_sub",
+    "scatter_update",
+    "strided_slice_assign",
     "var_handle",
     "var_is_initialized",
     "variable_shape",
@@ -28,7 +43,22 @@ _exports = _abi.Exports(
     count_up_to = .._ops.state_variable:resource_count_up_to
     destroy_resource = .._ops.state_variable:destroy_resource_op
     disable_copy_on_read = .._ops.state_variable:disable_copy_on_read
+    gather = .._ops.state_scatter:resource_gather
+    gather_nd = .._ops.state_scatter:resource_gather_nd
     read_variable = .._ops.state_variable:read_variable_op
+    scatter_add = .._ops.state_scatter:resource_scatter_add
+    scatter_div = .._ops.state_scatter:resource_scatter_div
+    scatter_max = .._ops.state_scatter:resource_scatter_max
+    scatter_min = .._ops.state_scatter:resource_scatter_min
+    scatter_mul = .._ops.state_scatter:resource_scatter_mul
+    scatter_nd_add = .._ops.state_scatter:resource_scatter_nd_add
+    scatter_nd_max = .._ops.state_scatter:resource_scatter_nd_max
+    scatter_nd_min = .._ops.state_scatter:resource_scatter_nd_min
+    scatter_nd_sub = .._ops.state_scatter:resource_scatter_nd_sub
+    scatter_nd_update = .._ops.state_scatter:resource_scatter_nd_update
+    scatter_sub = .._ops.state_scatter:resource_scatter_sub
+    scatter_update = .._ops.state_scatter:resource_scatter_update
+    strided_slice_assign = .._ops.state_scatter:resource_strided_slice_assign
     var_handle = .._ops.state_variable:var_handle_op
     var_is_initialized = .._ops.state_variable:var_is_initialized_op
     variable_shape = .._ops.state_variable:variable_shape
@@ -36,6 +66,23 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.state_scatter import (
+        resource_gather as gather,
+        resource_gather_nd as gather_nd,
+        resource_scatter_add as scatter_add,
+        resource_scatter_div as scatter_div,
+        resource_scatter_max as scatter_max,
+        resource_scatter_min as scatter_min,
+        resource_scatter_mul as scatter_mul,
+        resource_scatter_nd_add as scatter_nd_add,
+        resource_scatter_nd_max as scatter_nd_max,
+        resource_scatter_nd_min as scatter_nd_min,
+        resource_scatter_nd_sub as scatter_nd_sub,
+        resource_scatter_nd_update as scatter_nd_update,
+        resource_scatter_sub as scatter_sub,
+        resource_scatter_update as scatter_update,
+        resource_strided_slice_assign as strided_slice_assign,
+    )
     from .._ops.state_variable import (
         assign_add_variable_op as assign_add_variable,
         assign_sub_variable_op as assign_sub_variable,

@@ -9,6 +9,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
+from opwright_kernels.support import filling
 from opwright_kernels.support.checks import require, require_min_rank, sizes
 
 
@@ -20,10 +21,9 @@ def known(shape: Shape, what: str) -> tuple[int, ...]:
     return tuple(size or 0 for size in shape)
 
 
-def zeros(shape: Sequence[int], dtype: Any) -> Array:
-    """Zeros, or empty strings, that take no memory."""
-    zero = np.array(b"", object) if np.dtype(dtype).hasobject else np.zeros((), dtype)
-    return np.broadcast_to(zero, shape)
+def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros that stand for an element. They may be a view, so they are not to be written to."""
+    return filling.filled(shape, filling.zeros((), np.dtype(dtype)))
 
 
 def zeros_like(x: Array) -> Array:
