@@ -62,7 +62,24 @@ _abi.register(
             "opwright_kernels.io_records",
             "DecodeCSV ParseTensor SerializeTensor",
         ),
+        (
+            "._ops.linalg_banded",
+            "opwright_kernels.linalg_banded",
+            "BandedTriangularSolve TridiagonalMatMul TridiagonalSolve",
+        ),
+        ("._ops.linalg_eigen", "opwright_kernels.linalg_eigen", "Eig SelfAdjointEigV2 Svd"),
         ("._ops.linalg_einsum", "opwright_kernels.linalg_einsum", "Einsum"),
+        ("._ops.linalg_factor", "opwright_kernels.linalg_factor", "Cholesky CholeskyGrad Lu Qr"),
+        (
+            "._ops.linalg_functions",
+            "opwright_kernels.linalg_functions",
+            "LogMatrixDeterminant MatrixDeterminant MatrixLogarithm MatrixSquareRoot",
+        ),
+        (
+            "._ops.linalg_solve",
+            "opwright_kernels.linalg_solve",
+            "MatrixInverse MatrixSolve MatrixSolveLs MatrixTriangularSolve",
+        ),
         (
             "._ops.math_arithmetic",
             "opwright_kernels.math_arithmetic",
@@ -182,6 +199,11 @@ _abi.register(
             "._ops.random_stateless",
             "opwright_kernels.random_stateless",
             "StatelessMultinomial StatelessRandomGetAlg StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessShuffle StatelessTruncatedNormal StatelessTruncatedNormalV2",
+        ),
+        (
+            "._ops.signal_fft",
+            "opwright_kernels.signal_fft",
+            "FFT FFT2D FFT3D IFFT IFFT2D IFFT3D IRFFT IRFFT2D IRFFT3D RFFT RFFT2D RFFT3D",
         ),
         (
             "._ops.state_list",
@@ -344,6 +366,7 @@ __all__ = [
     "shape_n",
     "sigmoid",
     "sign",
+    "signal",
     "sin",
     "sinh",
     "size",
@@ -493,6 +516,7 @@ _exports = _abi.Exports(
     shape_n = ._ops.array_shape:shape_n
     sigmoid = ._ops.math_unary:sigmoid
     sign = ._ops.math_unary:sign
+    signal = .signal
     sin = ._ops.math_trigonometry:sin
     sinh = ._ops.math_trigonometry:sinh
     size = ._ops.array_shape:size
@@ -552,6 +576,7 @@ if _typing.TYPE_CHECKING:
         queue,
         random,
         raw_ops,
+        signal,
         sparse,
         state,
         tensor_array,

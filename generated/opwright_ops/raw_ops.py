@@ -51,6 +51,7 @@ __all__ = [
     "AvgPool3D",
     "AvgPool3DGrad",
     "AvgPoolGrad",
+    "BandedTriangularSolve",
     "BatchMatMul",
     "BatchMatMulV2",
     "BatchMatMulV3",
@@ -83,6 +84,8 @@ __all__ = [
     "Ceil",
     "CheckNumerics",
     "CheckNumericsV2",
+    "Cholesky",
+    "CholeskyGrad",
     "ClipByValue",
     "Complex",
     "ComplexAbs",
@@ -123,6 +126,7 @@ __all__ = [
     "DivNoNan",
     "DynamicPartition",
     "DynamicStitch",
+    "Eig",
     "Einsum",
     "Elu",
     "EluGrad",
@@ -139,6 +143,9 @@ __all__ = [
     "ExpandDims",
     "Expint",
     "Expm1",
+    "FFT",
+    "FFT2D",
+    "FFT3D",
     "FIFOQueueV2",
     "Fill",
     "Floor",
@@ -160,6 +167,12 @@ __all__ = [
     "HashTable",
     "HashTableV2",
     "HistogramFixedWidth",
+    "IFFT",
+    "IFFT2D",
+    "IFFT3D",
+    "IRFFT",
+    "IRFFT2D",
+    "IRFFT3D",
     "Identity",
     "IdentityN",
     "Igamma",
@@ -197,6 +210,7 @@ __all__ = [
     "ListDiff",
     "Log",
     "Log1p",
+    "LogMatrixDeterminant",
     "LogSoftmax",
     "LogicalAnd",
     "LogicalNot",
@@ -213,7 +227,15 @@ __all__ = [
     "LookupTableSize",
     "LookupTableSizeV2",
     "LowerBound",
+    "Lu",
     "MatMul",
+    "MatrixDeterminant",
+    "MatrixInverse",
+    "MatrixLogarithm",
+    "MatrixSolve",
+    "MatrixSolveLs",
+    "MatrixSquareRoot",
+    "MatrixTriangularSolve",
     "Max",
     "MaxPool",
     "MaxPool3D",
@@ -273,6 +295,7 @@ __all__ = [
     "Pow",
     "PreventGradient",
     "Prod",
+    "Qr",
     "QueueCloseV2",
     "QueueDequeueManyV2",
     "QueueDequeueUpToV2",
@@ -281,6 +304,9 @@ __all__ = [
     "QueueEnqueueV2",
     "QueueIsClosedV2",
     "QueueSizeV2",
+    "RFFT",
+    "RFFT2D",
+    "RFFT3D",
     "RandomShuffle",
     "RandomShuffleQueueV2",
     "RandomStandardNormal",
@@ -373,6 +399,7 @@ __all__ = [
     "SegmentSum",
     "Select",
     "SelectV2",
+    "SelfAdjointEigV2",
     "Selu",
     "SeluGrad",
     "SerializeTensor",
@@ -450,6 +477,7 @@ __all__ = [
     "StridedSliceGrad",
     "Sub",
     "Sum",
+    "Svd",
     "Tan",
     "Tanh",
     "TanhGrad",
@@ -494,6 +522,8 @@ __all__ = [
     "TopK",
     "TopKV2",
     "Transpose",
+    "TridiagonalMatMul",
+    "TridiagonalSolve",
     "TruncateDiv",
     "TruncateMod",
     "TruncatedNormal",
@@ -571,6 +601,7 @@ _exports = _abi.Exports(
     AvgPool3D = ._ops.nn_pool:avg_pool3d
     AvgPool3DGrad = ._ops.nn_pool:avg_pool3d_grad
     AvgPoolGrad = ._ops.nn_pool:avg_pool_grad
+    BandedTriangularSolve = ._ops.linalg_banded:banded_triangular_solve
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
     BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
     BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
@@ -603,6 +634,8 @@ _exports = _abi.Exports(
     Ceil = ._ops.math_unary:ceil
     CheckNumerics = ._ops.identity:check_numerics
     CheckNumericsV2 = ._ops.identity:check_numerics_v2
+    Cholesky = ._ops.linalg_factor:cholesky
+    CholeskyGrad = ._ops.linalg_factor:cholesky_grad
     ClipByValue = ._ops.math_arithmetic:clip_by_value
     Complex = ._ops.math_convert:complex
     ComplexAbs = ._ops.math_convert:complex_abs
@@ -643,6 +676,7 @@ _exports = _abi.Exports(
     DivNoNan = ._ops.math_division:div_no_nan
     DynamicPartition = ._ops.array_join:dynamic_partition
     DynamicStitch = ._ops.array_join:dynamic_stitch
+    Eig = ._ops.linalg_eigen:eig
     Einsum = ._ops.linalg_einsum:einsum
     Elu = ._ops.nn_activation:elu
     EluGrad = ._ops.nn_activation:elu_grad
@@ -659,6 +693,9 @@ _exports = _abi.Exports(
     ExpandDims = ._ops.array_shape:expand_dims
     Expint = ._ops.math_special:expint
     Expm1 = ._ops.math_unary:expm1
+    FFT = ._ops.signal_fft:fft
+    FFT2D = ._ops.signal_fft:fft2d
+    FFT3D = ._ops.signal_fft:fft3d
     FIFOQueueV2 = ._ops.state_queue:fifo_queue_v2
     Fill = ._ops.array_fill:fill
     Floor = ._ops.math_unary:floor
@@ -680,6 +717,12 @@ _exports = _abi.Exports(
     HashTable = ._ops.state_table:hash_table
     HashTableV2 = ._ops.state_table:hash_table_v2
     HistogramFixedWidth = ._ops.math_histogram:histogram_fixed_width
+    IFFT = ._ops.signal_fft:ifft
+    IFFT2D = ._ops.signal_fft:ifft2d
+    IFFT3D = ._ops.signal_fft:ifft3d
+    IRFFT = ._ops.signal_fft:irfft
+    IRFFT2D = ._ops.signal_fft:irfft2d
+    IRFFT3D = ._ops.signal_fft:irfft3d
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
     Igamma = ._ops.math_gamma:igamma
@@ -717,6 +760,7 @@ _exports = _abi.Exports(
     ListDiff = ._ops.array_search:list_diff
     Log = ._ops.math_unary:log
     Log1p = ._ops.math_unary:log1p
+    LogMatrixDeterminant = ._ops.linalg_functions:log_matrix_determinant
     LogSoftmax = ._ops.nn_loss:log_softmax
     LogicalAnd = ._ops.math_logic:logical_and
     LogicalNot = ._ops.math_logic:logical_not
@@ -733,7 +777,15 @@ _exports = _abi.Exports(
     LookupTableSize = ._ops.state_table:lookup_table_size
     LookupTableSizeV2 = ._ops.state_table:lookup_table_size_v2
     LowerBound = ._ops.array_search:lower_bound
+    Lu = ._ops.linalg_factor:lu
     MatMul = ._ops.math_matmul:mat_mul
+    MatrixDeterminant = ._ops.linalg_functions:matrix_determinant
+    MatrixInverse = ._ops.linalg_solve:matrix_inverse
+    MatrixLogarithm = ._ops.linalg_functions:matrix_logarithm
+    MatrixSolve = ._ops.linalg_solve:matrix_solve
+    MatrixSolveLs = ._ops.linalg_solve:matrix_solve_ls
+    MatrixSquareRoot = ._ops.linalg_functions:matrix_square_root
+    MatrixTriangularSolve = ._ops.linalg_solve:matrix_triangular_solve
     Max = ._ops.math_reduce:max
     MaxPool = ._ops.nn_pool:max_pool
     MaxPool3D = ._ops.nn_pool:max_pool3d
@@ -793,6 +845,7 @@ _exports = _abi.Exports(
     Pow = ._ops.math_arithmetic:pow
     PreventGradient = ._ops.identity:prevent_gradient
     Prod = ._ops.math_reduce:prod
+    Qr = ._ops.linalg_factor:qr
     QueueCloseV2 = ._ops.state_queue:queue_close_v2
     QueueDequeueManyV2 = ._ops.state_queue:queue_dequeue_many_v2
     QueueDequeueUpToV2 = ._ops.state_queue:queue_dequeue_up_to_v2
@@ -801,6 +854,9 @@ _exports = _abi.Exports(
     QueueEnqueueV2 = ._ops.state_queue:queue_enqueue_v2
     QueueIsClosedV2 = ._ops.state_queue:queue_is_closed_v2
     QueueSizeV2 = ._ops.state_queue:queue_size_v2
+    RFFT = ._ops.signal_fft:rfft
+    RFFT2D = ._ops.signal_fft:rfft2d
+    RFFT3D = ._ops.signal_fft:rfft3d
     RandomShuffle = ._ops.random_stateful:random_shuffle
     RandomShuffleQueueV2 = ._ops.state_queue:random_shuffle_queue_v2
     RandomStandardNormal = ._ops.random_stateful:random_standard_normal
@@ -893,6 +949,7 @@ _exports = _abi.Exports(
     SegmentSum = ._ops.math_segment:segment_sum
     Select = ._ops.math_logic:select
     SelectV2 = ._ops.math_logic:select_v2
+    SelfAdjointEigV2 = ._ops.linalg_eigen:self_adjoint_eig_v2
     Selu = ._ops.nn_activation:selu
     SeluGrad = ._ops.nn_activation:selu_grad
     SerializeTensor = ._ops.io_records:serialize_tensor
@@ -970,6 +1027,7 @@ _exports = _abi.Exports(
     StridedSliceGrad = ._ops.array_slice:strided_slice_grad
     Sub = ._ops.math_arithmetic:sub
     Sum = ._ops.math_reduce:sum
+    Svd = ._ops.linalg_eigen:svd
     Tan = ._ops.math_trigonometry:tan
     Tanh = ._ops.math_unary:tanh
     TanhGrad = ._ops.math_unary:tanh_grad
@@ -1014,6 +1072,8 @@ _exports = _abi.Exports(
     TopK = ._ops.nn_order:top_k
     TopKV2 = ._ops.nn_order:top_kv2
     Transpose = ._ops.array_shape:transpose
+    TridiagonalMatMul = ._ops.linalg_banded:tridiagonal_mat_mul
+    TridiagonalSolve = ._ops.linalg_banded:tridiagonal_solve
     TruncateDiv = ._ops.math_division:truncate_div
     TruncateMod = ._ops.math_division:truncate_mod
     TruncatedNormal = ._ops.random_stateful:truncated_normal
@@ -1171,7 +1231,31 @@ if _typing.TYPE_CHECKING:
         parse_tensor as ParseTensor,
         serialize_tensor as SerializeTensor,
     )
+    from ._ops.linalg_banded import (
+        banded_triangular_solve as BandedTriangularSolve,
+        tridiagonal_mat_mul as TridiagonalMatMul,
+        tridiagonal_solve as TridiagonalSolve,
+    )
+    from ._ops.linalg_eigen import eig as Eig, self_adjoint_eig_v2 as SelfAdjointEigV2, svd as Svd
     from ._ops.linalg_einsum import einsum as Einsum
+    from ._ops.linalg_factor import (
+        cholesky as Cholesky,
+        cholesky_grad as CholeskyGrad,
+        lu as Lu,
+        qr as Qr,
+    )
+    from ._ops.linalg_functions import (
+        log_matrix_determinant as LogMatrixDeterminant,
+        matrix_determinant as MatrixDeterminant,
+        matrix_logarithm as MatrixLogarithm,
+        matrix_square_root as MatrixSquareRoot,
+    )
+    from ._ops.linalg_solve import (
+        matrix_inverse as MatrixInverse,
+        matrix_solve as MatrixSolve,
+        matrix_solve_ls as MatrixSolveLs,
+        matrix_triangular_solve as MatrixTriangularSolve,
+    )
     from ._ops.math_arithmetic import (
         accumulate_nv2 as AccumulateNV2,
         add as Add,
@@ -1461,6 +1545,20 @@ if _typing.TYPE_CHECKING:
         stateless_shuffle as StatelessShuffle,
         stateless_truncated_normal as StatelessTruncatedNormal,
         stateless_truncated_normal_v2 as StatelessTruncatedNormalV2,
+    )
+    from ._ops.signal_fft import (
+        fft as FFT,
+        fft2d as FFT2D,
+        fft3d as FFT3D,
+        ifft as IFFT,
+        ifft2d as IFFT2D,
+        ifft3d as IFFT3D,
+        irfft as IRFFT,
+        irfft2d as IRFFT2D,
+        irfft3d as IRFFT3D,
+        rfft as RFFT,
+        rfft2d as RFFT2D,
+        rfft3d as RFFT3D,
     )
     from ._ops.state_list import (
         empty_tensor_list as EmptyTensorList,

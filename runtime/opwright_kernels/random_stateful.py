@@ -69,4 +69,4 @@ def categorical(
 ow.shape_function(*_DISTRIBUTIONS, "RandomUniformInt")(distributions.requested_shape)
 ow.shape_function("RandomShuffle")(like_first)
 ow.shape_function("Multinomial")(distributions.categorical_shape)
-ow.not_differentiable(*_DISTRIBUTIONS, "RandomUniformInt", "Multinomial")
+ow.not_differentiable(*_DISTRIBUTIONS, "RandomUniformInt", "RandomShuffle", "Multinomial")

@@ -6,32 +6,87 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "banded_triangular_solve",
     "batch_matmul",
+    "cholesky",
+    "cholesky_grad",
     "conjugate_transpose",
     "cross",
+    "det",
+    "eig",
+    "eigh",
     "einsum",
+    "inv",
+    "logm",
+    "lstsq",
+    "lu",
     "matmul",
     "mixed_batch_matmul",
+    "qr",
+    "slogdet",
+    "solve",
     "sparse_matmul",
+    "sqrtm",
+    "svd",
+    "triangular_solve",
+    "tridiagonal_matmul",
+    "tridiagonal_solve",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    banded_triangular_solve = .._ops.linalg_banded:banded_triangular_solve
     batch_matmul = .._ops.math_matmul:batch_mat_mul_v2
+    cholesky = .._ops.linalg_factor:cholesky
+    cholesky_grad = .._ops.linalg_factor:cholesky_grad
     conjugate_transpose = .._ops.array_shape:conjugate_transpose
     cross = .._ops.math_matmul:cross
+    det = .._ops.linalg_functions:matrix_determinant
+    eig = .._ops.linalg_eigen:eig
+    eigh = .._ops.linalg_eigen:self_adjoint_eig_v2
     einsum = .._ops.linalg_einsum:einsum
+    inv = .._ops.linalg_solve:matrix_inverse
+    logm = .._ops.linalg_functions:matrix_logarithm
+    lstsq = .._ops.linalg_solve:matrix_solve_ls
+    lu = .._ops.linalg_factor:lu
     matmul = .._ops.math_matmul:mat_mul
     mixed_batch_matmul = .._ops.math_matmul:batch_mat_mul_v3
+    qr = .._ops.linalg_factor:qr
+    slogdet = .._ops.linalg_functions:log_matrix_determinant
+    solve = .._ops.linalg_solve:matrix_solve
     sparse_matmul = .._ops.math_matmul:sparse_mat_mul
+    sqrtm = .._ops.linalg_functions:matrix_square_root
+    svd = .._ops.linalg_eigen:svd
+    triangular_solve = .._ops.linalg_solve:matrix_triangular_solve
+    tridiagonal_matmul = .._ops.linalg_banded:tridiagonal_mat_mul
+    tridiagonal_solve = .._ops.linalg_banded:tridiagonal_solve
     """,
 )
 
 if _typing.TYPE_CHECKING:
     from .._ops.array_shape import conjugate_transpose
+    from .._ops.linalg_banded import (
+        banded_triangular_solve,
+        tridiagonal_mat_mul as tridiagonal_matmul,
+        tridiagonal_solve,
+    )
+    from .._ops.linalg_eigen import eig, self_adjoint_eig_v2 as eigh, svd
     from .._ops.linalg_einsum import einsum
+    from .._ops.linalg_factor import cholesky, cholesky_grad, lu, qr
+    from .._ops.linalg_functions import (
+        log_matrix_determinant as slogdet,
+        matrix_determinant as det,
+        matrix_logarithm as logm,
+        matrix_square_root as sqrtm,
+    )
+    from .._ops.linalg_solve import (
+        matrix_inverse as inv,
+        matrix_solve as solve,
+        matrix_solve_ls as lstsq,
+        matrix_triangular_solve as triangular_solve,
+    )
     from .._ops.math_matmul import (
         batch_mat_mul_v2 as batch_matmul,
         batch_mat_mul_v3 as mixed_batch_matmul,

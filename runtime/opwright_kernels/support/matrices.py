@@ -1,0 +1,146 @@
+"""Batches of matrices, for the linear algebra families: shapes, arrays and then tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import Shaped, require_min_rank
+from opwright_kernels.support.gradients import conjugate
+from opwright_kernels.support.shapes import Size, Tensor, broadcast, joined, merge, merge_sizes
+
+_SMALL_TRIANGLE = 32
+
+
+class Matrices(NamedTuple):
+    """A shape, read as that of a batch of matrices."""
+
+    batch: Shape
+    rows: Size
+    columns: Size
+
+    @property
+    def shorter(self) -> Size:
+        return None if self.rows is None or self.columns is None else min(self.rows, self.columns)
+
+    def shaped(self, *sizes: Size) -> Shape:
+        """The shape of a tensor with the same batch."""
+        return joined(self.batch, sizes)
+
+
+def matrices(x: Shaped, name: str = "input") -> Matrices:
+    require_min_rank(x, name, 2)
+    shape = x.shape
+    return Matrices(None, None, None) if shape is None else Matrices(shape[:-2], *shape[-2:])
+
+
+def squares(x: Shaped, name: str = "input") -> Matrices:
+    batch, rows, columns = matrices(x, name)
+    size = merge_sizes(rows, columns, what=f"the numbers of rows and of columns of {name}")
+    return Matrices(batch, size, size)
+
+
+def square_shape(x: Shaped) -> Shape:
+    """The shape function of an op from square matrices to others of their size."""
+    found = squares(x)
+    return found.shaped(found.rows, found.rows)
+
+
+def solution_shape(system: Matrices, rhs: Shaped, *, broadcasts: bool = False) -> Shape:
+    """The shape of x in `system @ x = rhs`."""
+    batch, rows, columns = matrices(rhs, "rhs")
+    merge_sizes(system.rows, rows, what="the numbers of rows of the matrix and of rhs")
+    if broadcasts:
+        batch = broadcast(system.batch, batch)
+    else:
+        batch = merge(system.batch, batch, what="the batch shapes of the matrix and of rhs")
+    return joined(batch, (system.columns, columns))
+
+
+def square_solution_shape(system: Matrices, rhs: Shaped, *, broadcasts: bool = False) -> Shape:
+    size = matrices(rhs, "rhs").rows if system.rows is None else system.rows
+    return solution_shape(Matrices(system.batch, size, size), rhs, broadcasts=broadcasts)
+
+
+def hermitian_transpose(x: Array) -> Array:
+    return x.conj().swapaxes(-1, -2)
+
+
+def each_matrix(function: Callable[..., Any], *batches: Array) -> Array:
+    """Applies a function whose result is shaped like its last matrix. The batches broadcast."""
+    batch = np.broadcast_shapes(*(x.shape[:-2] for x in batches))
+    results = np.empty(batch + batches[-1].shape[-2:], batches[-1].dtype)
+    spread = [np.broadcast_to(x, batch + x.shape[-2:]) for x in batches]
+    for at in np.ndindex(batch) if results.size else ():
+        results[at] = function(*(x[at] for x in spread))
+    return results
+
+
+def substitute(triangles: Array, rhs: Array, *, lower: bool) -> Array:
+    """Solves triangular systems. A zero on a diagonal gives infinities, and no error."""
+    if lower:
+        upper, reversed_rhs = triangles[..., ::-1, ::-1], rhs[..., ::-1, :]
+        return np.ascontiguousarray(substitute(upper, reversed_rhs, lower=False)[..., ::-1, :])
+    return _substitute_backwards(np.triu(triangles), rhs)
+
+
+def _substitute_backwards(upper: Array, rhs: Array) -> Array:
+    """NumPy has no triangular solver, but halving leaves most of the work to matrix products."""
+    size, half = upper.shape[-1], upper.shape[-1] // 2
+    if size == 1:
+        return np.asarray(rhs / upper)
+    if size <= _SMALL_TRIANGLE and upper.diagonal(0, -2, -1).all():
+        return np.linalg.solve(upper, rhs)
+    bottom = _substitute_backwards(upper[..., half:, half:], rhs[..., half:, :])
+    rest = rhs[..., :half, :] - upper[..., :half, half:] @ bottom
+    return np.concatenate([_substitute_backwards(upper[..., :half, :half], rest), bottom], -2)
+
+
+def adjoint_of(x: Tensor) -> Tensor:
+    return conjugate(ops.einsum([x], "...ij->...ji"))
+
+
+def dot(x: Tensor, y: Tensor) -> Tensor:
+    return ops.linalg.batch_matmul(x, y)
+
+
+def inner(x: Tensor, y: Tensor) -> Tensor:
+    """xᴴ y."""
+    return ops.linalg.batch_matmul(x, y, adj_x=True)
+
+
+def outer(x: Tensor, y: Tensor) -> Tensor:
+    """x yᴴ."""
+    return ops.linalg.batch_matmul(x, y, adj_y=True)
+
+
+def triangle(x: Tensor, *, lower: bool = True) -> Tensor:
+    return ops.linalg.band_part(x, -1, 0) if lower else ops.linalg.band_part(x, 0, -1)
+
+
+def diagonal_only(x: Tensor) -> Tensor:
+    return ops.linalg.band_part(x, 0, 0)
+
+
+def identity_like(x: Tensor) -> Tensor:
+    return diagonal_only(ops.ones_like(x))
+
+
+def matrix_gradient_factors(op: ow.OpCall, d_rhs: Tensor) -> tuple[Tensor, Tensor]:
+    """The x and y for which x yᴴ is the gradient of a solver's matrix."""
+    solution = op.outputs[0]
+    return (solution, -d_rhs) if op.attrs.get("adjoint") else (-d_rhs, solution)
+
+
+def leading_columns(basis: Tensor, gradient: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
+    """The first columns of an orthonormal basis, and the gradient that all its columns give them.
+
+    The other columns only complete the basis, so they move just enough to stay orthogonal.
+    """
+    first, rest = basis[..., :count], basis[..., count:]
+    return first, gradient[..., :count] - dot(rest, inner(gradient[..., count:], first))
