@@ -16,6 +16,7 @@ from opwright_kernels.support.elementwise import (
     Kernel,
     register_derivatives,
     register_elementwise,
+    zero_where_zero,
 )
 from opwright_kernels.support.gradients import (
     Gradients,

@@ -6,14 +6,14 @@ from kernels.catalogue import sample
 @sample("Sum", "Prod", "Mean", "Max", "Min", "EuclideanNorm", "All", "Any")
 def reduction(draw):
     dtype = bool if draw.op in ("All", "Any") else "T"
-    x = draw.tensor(dtype=dtype, low=-2, high=2, special=draw.op in ("Sum", "Mean"))
+    x = draw.tensor(dtype=dtype, low=-2, high=2, special=True)
     axes = [axis - draw.choice(0, x.ndim) for axis in range(x.ndim) if draw.flag()]
-    axis = draw.axis(x.ndim) if x.ndim and draw.flag() else axes
+    axis = draw.axis(x.ndim) if x.ndim and draw.flag() else axes * (1 + draw.rarely())
     return {"input": x, "axis": np.array(axis, draw.dtype("Tidx")), "keep_dims": draw.flag()}
 
 
 @sample("ArgMax", "ArgMin")
 def position(draw):
-    x = draw.tensor(draw.shape(min_rank=1))
+    x = draw.tensor(draw.shape(min_rank=1), special=True)
     dimension = np.array(draw.axis(x.ndim), draw.dtype("Tidx"))
     return {"input": x, "dimension": dimension, "output_type": draw.dtype("output_type")}
