@@ -9,6 +9,17 @@ _abi.register(
     __name__,
     interface=1,
     families=[
+        (
+            "._ops.array_blocks",
+            "opwright_kernels.array_blocks",
+            "BatchToSpace BatchToSpaceND DepthToSpace ExtractImagePatches ExtractVolumePatches SpaceToBatch SpaceToBatchND SpaceToDepth",
+        ),
+        ("._ops.array_bytes", "opwright_kernels.array_bytes", "Bitcast Fingerprint"),
+        (
+            "._ops.array_diagonal",
+            "opwright_kernels.array_diagonal",
+            "Diag DiagPart MatrixBandPart MatrixDiag MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3 MatrixDiagV2 MatrixDiagV3 MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3",
+        ),
         ("._ops.array_fill", "opwright_kernels.array_fill", "Empty Fill OneHot OnesLike ZerosLike"),
         (
             "._ops.array_gather",
@@ -29,7 +40,7 @@ _abi.register(
         (
             "._ops.array_shape",
             "opwright_kernels.array_shape",
-            "Bitcast BroadcastArgs BroadcastGradientArgs BroadcastTo ConjugateTranspose ExpandDims InvertPermutation Rank Reshape Shape ShapeN Size Squeeze Transpose",
+            "BroadcastArgs BroadcastGradientArgs BroadcastTo ConjugateTranspose ExpandDims InvertPermutation Rank Reshape Shape ShapeN Size Squeeze Transpose",
         ),
         (
             "._ops.array_slice",
@@ -45,7 +56,7 @@ _abi.register(
         (
             "._ops.identity",
             "opwright_kernels.identity",
-            "CheckNumerics CheckNumericsV2 Const EnsureShape Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
+            "CheckNumerics CheckNumericsV2 Const DeepCopy EnsureShape GuaranteeConst Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
         ),
         (
             "._ops.io_examples",
@@ -191,6 +202,16 @@ _abi.register(
             "AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad MaxPoolGrad MaxPoolGradGrad MaxPoolGradGradV2 MaxPoolGradGradWithArgmax MaxPoolGradV2 MaxPoolGradWithArgmax MaxPoolV2 MaxPoolWithArgmax",
         ),
         (
+            "._ops.quantize_fake",
+            "opwright_kernels.quantize_fake",
+            "FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannel FakeQuantWithMinMaxVarsPerChannelGradient QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4 QuantizeAndDequantizeV4Grad",
+        ),
+        (
+            "._ops.quantize_integer",
+            "opwright_kernels.quantize_integer",
+            "Dequantize QuantizeV2 RequantizationRange Requantize",
+        ),
+        (
             "._ops.random_stateful",
             "opwright_kernels.random_stateful",
             "Multinomial RandomShuffle RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal",
@@ -277,6 +298,7 @@ __all__ = [
     "atan2",
     "atanh",
     "audio",
+    "batch_to_space",
     "bitcast",
     "bitwise",
     "broadcast_dynamic_shape",
@@ -292,6 +314,7 @@ __all__ = [
     "cosh",
     "cumsum",
     "debugging",
+    "deep_copy",
     "divide",
     "dynamic_partition",
     "dynamic_stitch",
@@ -301,15 +324,19 @@ __all__ = [
     "equal",
     "exp",
     "expand_dims",
+    "extract_volume_patches",
     "fill",
+    "fingerprint",
     "floor",
     "gather",
     "gather_nd",
     "greater",
     "greater_equal",
+    "guarantee_const",
     "histogram_fixed_width",
     "identity",
     "identity_n",
+    "image",
     "io",
     "legacy",
     "less",
@@ -342,6 +369,7 @@ __all__ = [
     "placeholder",
     "placeholder_with_default",
     "pow",
+    "quantization",
     "queue",
     "random",
     "range",
@@ -372,6 +400,8 @@ __all__ = [
     "size",
     "slice",
     "snapshot",
+    "space_to_batch",
+    "space_to_batch_nd",
     "sparse",
     "split",
     "split_sizes",
@@ -427,7 +457,8 @@ _exports = _abi.Exports(
     atan2 = ._ops.math_trigonometry:atan2
     atanh = ._ops.math_trigonometry:atanh
     audio = .audio
-    bitcast = ._ops.array_shape:bitcast
+    batch_to_space = ._ops.array_blocks:batch_to_space_nd
+    bitcast = ._ops.array_bytes:bitcast
     bitwise = .bitwise
     broadcast_dynamic_shape = ._ops.array_shape:broadcast_args
     broadcast_gradient_args = ._ops.array_shape:broadcast_gradient_args
@@ -442,6 +473,7 @@ _exports = _abi.Exports(
     cosh = ._ops.math_trigonometry:cosh
     cumsum = ._ops.math_sequence:cumsum
     debugging = .debugging
+    deep_copy = ._ops.identity:deep_copy
     divide = ._ops.math_division:real_div
     dynamic_partition = ._ops.array_join:dynamic_partition
     dynamic_stitch = ._ops.array_join:dynamic_stitch
@@ -451,15 +483,19 @@ _exports = _abi.Exports(
     equal = ._ops.math_logic:equal
     exp = ._ops.math_unary:exp
     expand_dims = ._ops.array_shape:expand_dims
+    extract_volume_patches = ._ops.array_blocks:extract_volume_patches
     fill = ._ops.array_fill:fill
+    fingerprint = ._ops.array_bytes:fingerprint
     floor = ._ops.math_unary:floor
     gather = ._ops.array_gather:gather_v2
     gather_nd = ._ops.array_gather:gather_nd
     greater = ._ops.math_logic:greater
     greater_equal = ._ops.math_logic:greater_equal
+    guarantee_const = ._ops.identity:guarantee_const
     histogram_fixed_width = ._ops.math_histogram:histogram_fixed_width
     identity = ._ops.identity:identity
     identity_n = ._ops.identity:identity_n
+    image = .image
     io = .io
     legacy = .legacy
     less = ._ops.math_logic:less
@@ -492,6 +528,7 @@ _exports = _abi.Exports(
     placeholder = ._ops.identity:placeholder
     placeholder_with_default = ._ops.identity:placeholder_with_default
     pow = ._ops.math_arithmetic:pow
+    quantization = .quantization
     queue = .queue
     random = .random
     range = ._ops.math_sequence:range
@@ -522,6 +559,8 @@ _exports = _abi.Exports(
     size = ._ops.array_shape:size
     slice = ._ops.array_slice:slice
     snapshot = ._ops.identity:snapshot
+    space_to_batch = ._ops.array_blocks:space_to_batch_nd
+    space_to_batch_nd = ._ops.array_blocks:space_to_batch_nd
     sparse = .sparse
     split = ._ops.array_join:split
     split_sizes = ._ops.array_join:split_v
@@ -566,6 +605,7 @@ if _typing.TYPE_CHECKING:
         audio,
         bitwise,
         debugging,
+        image,
         io,
         legacy,
         linalg,
@@ -573,6 +613,7 @@ if _typing.TYPE_CHECKING:
         math,
         nn,
         optional,
+        quantization,
         queue,
         random,
         raw_ops,
@@ -583,6 +624,13 @@ if _typing.TYPE_CHECKING:
         tensor_list,
         train,
     )
+    from ._ops.array_blocks import (
+        batch_to_space_nd as batch_to_space,
+        extract_volume_patches,
+        space_to_batch_nd,
+        space_to_batch_nd as space_to_batch,
+    )
+    from ._ops.array_bytes import bitcast, fingerprint
     from ._ops.array_fill import empty, fill, one_hot, ones_like, zeros_like
     from ._ops.array_gather import (
         gather_nd,
@@ -619,7 +667,6 @@ if _typing.TYPE_CHECKING:
         where as nonzero,
     )
     from ._ops.array_shape import (
-        bitcast,
         broadcast_args as broadcast_dynamic_shape,
         broadcast_gradient_args,
         broadcast_to,
@@ -643,7 +690,9 @@ if _typing.TYPE_CHECKING:
     )
     from ._ops.identity import (
         const,
+        deep_copy,
         ensure_shape,
+        guarantee_const,
         identity,
         identity_n,
         no_op,

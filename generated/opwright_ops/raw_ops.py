@@ -55,6 +55,8 @@ __all__ = [
     "BatchMatMul",
     "BatchMatMulV2",
     "BatchMatMulV3",
+    "BatchToSpace",
+    "BatchToSpaceND",
     "BesselI0",
     "BesselI0e",
     "BesselI1",
@@ -114,12 +116,17 @@ __all__ = [
     "Dawsn",
     "DecodeCSV",
     "DecodeWav",
+    "DeepCopy",
     "DenseBincount",
+    "DepthToSpace",
     "DepthwiseConv2dNative",
     "DepthwiseConv2dNativeBackpropFilter",
     "DepthwiseConv2dNativeBackpropInput",
+    "Dequantize",
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
+    "Diag",
+    "DiagPart",
     "Digamma",
     "DisableCopyOnRead",
     "Div",
@@ -143,11 +150,20 @@ __all__ = [
     "ExpandDims",
     "Expint",
     "Expm1",
+    "ExtractImagePatches",
+    "ExtractVolumePatches",
     "FFT",
     "FFT2D",
     "FFT3D",
     "FIFOQueueV2",
+    "FakeQuantWithMinMaxArgs",
+    "FakeQuantWithMinMaxArgsGradient",
+    "FakeQuantWithMinMaxVars",
+    "FakeQuantWithMinMaxVarsGradient",
+    "FakeQuantWithMinMaxVarsPerChannel",
+    "FakeQuantWithMinMaxVarsPerChannelGradient",
     "Fill",
+    "Fingerprint",
     "Floor",
     "FloorDiv",
     "FloorMod",
@@ -164,6 +180,7 @@ __all__ = [
     "GatherV2",
     "Greater",
     "GreaterEqual",
+    "GuaranteeConst",
     "HashTable",
     "HashTableV2",
     "HistogramFixedWidth",
@@ -229,9 +246,19 @@ __all__ = [
     "LowerBound",
     "Lu",
     "MatMul",
+    "MatrixBandPart",
     "MatrixDeterminant",
+    "MatrixDiag",
+    "MatrixDiagPart",
+    "MatrixDiagPartV2",
+    "MatrixDiagPartV3",
+    "MatrixDiagV2",
+    "MatrixDiagV3",
     "MatrixInverse",
     "MatrixLogarithm",
+    "MatrixSetDiag",
+    "MatrixSetDiagV2",
+    "MatrixSetDiagV3",
     "MatrixSolve",
     "MatrixSolveLs",
     "MatrixSquareRoot",
@@ -296,6 +323,11 @@ __all__ = [
     "PreventGradient",
     "Prod",
     "Qr",
+    "QuantizeAndDequantizeV2",
+    "QuantizeAndDequantizeV3",
+    "QuantizeAndDequantizeV4",
+    "QuantizeAndDequantizeV4Grad",
+    "QuantizeV2",
     "QueueCloseV2",
     "QueueDequeueManyV2",
     "QueueDequeueUpToV2",
@@ -324,6 +356,8 @@ __all__ = [
     "Relu6",
     "Relu6Grad",
     "ReluGrad",
+    "RequantizationRange",
+    "Requantize",
     "Reshape",
     "ResourceApplyAdaMax",
     "ResourceApplyAdadelta",
@@ -420,6 +454,9 @@ __all__ = [
     "SoftplusGrad",
     "Softsign",
     "SoftsignGrad",
+    "SpaceToBatch",
+    "SpaceToBatchND",
+    "SpaceToDepth",
     "SparseApplyAdadelta",
     "SparseApplyAdagrad",
     "SparseApplyAdagradV2",
@@ -605,6 +642,8 @@ _exports = _abi.Exports(
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
     BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
     BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
+    BatchToSpace = ._ops.array_blocks:batch_to_space
+    BatchToSpaceND = ._ops.array_blocks:batch_to_space_nd
     BesselI0 = ._ops.math_bessel:bessel_i0
     BesselI0e = ._ops.math_bessel:bessel_i0e
     BesselI1 = ._ops.math_bessel:bessel_i1
@@ -622,7 +661,7 @@ _exports = _abi.Exports(
     BiasAddGrad = ._ops.nn_channels:bias_add_grad
     BiasAddV1 = ._ops.nn_channels:bias_add_v1
     Bincount = ._ops.math_histogram:bincount
-    Bitcast = ._ops.array_shape:bitcast
+    Bitcast = ._ops.array_bytes:bitcast
     BitwiseAnd = ._ops.bitwise:bitwise_and
     BitwiseOr = ._ops.bitwise:bitwise_or
     BitwiseXor = ._ops.bitwise:bitwise_xor
@@ -664,12 +703,17 @@ _exports = _abi.Exports(
     Dawsn = ._ops.math_special:dawsn
     DecodeCSV = ._ops.io_records:decode_csv
     DecodeWav = ._ops.audio:decode_wav
+    DeepCopy = ._ops.identity:deep_copy
     DenseBincount = ._ops.math_histogram:dense_bincount
+    DepthToSpace = ._ops.array_blocks:depth_to_space
     DepthwiseConv2dNative = ._ops.nn_conv:depthwise_conv2d_native
     DepthwiseConv2dNativeBackpropFilter = ._ops.nn_conv:depthwise_conv2d_native_backprop_filter
     DepthwiseConv2dNativeBackpropInput = ._ops.nn_conv:depthwise_conv2d_native_backprop_input
+    Dequantize = ._ops.quantize_integer:dequantize
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
+    Diag = ._ops.array_diagonal:diag
+    DiagPart = ._ops.array_diagonal:diag_part
     Digamma = ._ops.math_gamma:digamma
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
     Div = ._ops.math_division:div
@@ -693,11 +737,20 @@ _exports = _abi.Exports(
     ExpandDims = ._ops.array_shape:expand_dims
     Expint = ._ops.math_special:expint
     Expm1 = ._ops.math_unary:expm1
+    ExtractImagePatches = ._ops.array_blocks:extract_image_patches
+    ExtractVolumePatches = ._ops.array_blocks:extract_volume_patches
     FFT = ._ops.signal_fft:fft
     FFT2D = ._ops.signal_fft:fft2d
     FFT3D = ._ops.signal_fft:fft3d
     FIFOQueueV2 = ._ops.state_queue:fifo_queue_v2
+    FakeQuantWithMinMaxArgs = ._ops.quantize_fake:fake_quant_with_min_max_args
+    FakeQuantWithMinMaxArgsGradient = ._ops.quantize_fake:fake_quant_with_min_max_args_gradient
+    FakeQuantWithMinMaxVars = ._ops.quantize_fake:fake_quant_with_min_max_vars
+    FakeQuantWithMinMaxVarsGradient = ._ops.quantize_fake:fake_quant_with_min_max_vars_gradient
+    FakeQuantWithMinMaxVarsPerChannel = ._ops.quantize_fake:fake_quant_with_min_max_vars_per_channel
+    FakeQuantWithMinMaxVarsPerChannelGradient = ._ops.quantize_fake:fake_quant_with_min_max_vars_per_channel_gradient
     Fill = ._ops.array_fill:fill
+    Fingerprint = ._ops.array_bytes:fingerprint
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
     FloorMod = ._ops.math_division:floor_mod
@@ -714,6 +767,7 @@ _exports = _abi.Exports(
     GatherV2 = ._ops.array_gather:gather_v2
     Greater = ._ops.math_logic:greater
     GreaterEqual = ._ops.math_logic:greater_equal
+    GuaranteeConst = ._ops.identity:guarantee_const
     HashTable = ._ops.state_table:hash_table
     HashTableV2 = ._ops.state_table:hash_table_v2
     HistogramFixedWidth = ._ops.math_histogram:histogram_fixed_width
@@ -779,9 +833,19 @@ _exports = _abi.Exports(
     LowerBound = ._ops.array_search:lower_bound
     Lu = ._ops.linalg_factor:lu
     MatMul = ._ops.math_matmul:mat_mul
+    MatrixBandPart = ._ops.array_diagonal:matrix_band_part
     MatrixDeterminant = ._ops.linalg_functions:matrix_determinant
+    MatrixDiag = ._ops.array_diagonal:matrix_diag
+    MatrixDiagPart = ._ops.array_diagonal:matrix_diag_part
+    MatrixDiagPartV2 = ._ops.array_diagonal:matrix_diag_part_v2
+    MatrixDiagPartV3 = ._ops.array_diagonal:matrix_diag_part_v3
+    MatrixDiagV2 = ._ops.array_diagonal:matrix_diag_v2
+    MatrixDiagV3 = ._ops.array_diagonal:matrix_diag_v3
     MatrixInverse = ._ops.linalg_solve:matrix_inverse
     MatrixLogarithm = ._ops.linalg_functions:matrix_logarithm
+    MatrixSetDiag = ._ops.array_diagonal:matrix_set_diag
+    MatrixSetDiagV2 = ._ops.array_diagonal:matrix_set_diag_v2
+    MatrixSetDiagV3 = ._ops.array_diagonal:matrix_set_diag_v3
     MatrixSolve = ._ops.linalg_solve:matrix_solve
     MatrixSolveLs = ._ops.linalg_solve:matrix_solve_ls
     MatrixSquareRoot = ._ops.linalg_functions:matrix_square_root
@@ -846,6 +910,11 @@ _exports = _abi.Exports(
     PreventGradient = ._ops.identity:prevent_gradient
     Prod = ._ops.math_reduce:prod
     Qr = ._ops.linalg_factor:qr
+    QuantizeAndDequantizeV2 = ._ops.quantize_fake:quantize_and_dequantize_v2
+    QuantizeAndDequantizeV3 = ._ops.quantize_fake:quantize_and_dequantize_v3
+    QuantizeAndDequantizeV4 = ._ops.quantize_fake:quantize_and_dequantize_v4
+    QuantizeAndDequantizeV4Grad = ._ops.quantize_fake:quantize_and_dequantize_v4_grad
+    QuantizeV2 = ._ops.quantize_integer:quantize_v2
     QueueCloseV2 = ._ops.state_queue:queue_close_v2
     QueueDequeueManyV2 = ._ops.state_queue:queue_dequeue_many_v2
     QueueDequeueUpToV2 = ._ops.state_queue:queue_dequeue_up_to_v2
@@ -874,6 +943,8 @@ _exports = _abi.Exports(
     Relu6 = ._ops.nn_activation:relu6
     Relu6Grad = ._ops.nn_activation:relu6_grad
     ReluGrad = ._ops.nn_activation:relu_grad
+    RequantizationRange = ._ops.quantize_integer:requantization_range
+    Requantize = ._ops.quantize_integer:requantize
     Reshape = ._ops.array_shape:reshape
     ResourceApplyAdaMax = ._ops.state_optimizer_resource:resource_apply_ada_max
     ResourceApplyAdadelta = ._ops.state_optimizer_resource:resource_apply_adadelta
@@ -970,6 +1041,9 @@ _exports = _abi.Exports(
     SoftplusGrad = ._ops.nn_activation:softplus_grad
     Softsign = ._ops.nn_activation:softsign
     SoftsignGrad = ._ops.nn_activation:softsign_grad
+    SpaceToBatch = ._ops.array_blocks:space_to_batch
+    SpaceToBatchND = ._ops.array_blocks:space_to_batch_nd
+    SpaceToDepth = ._ops.array_blocks:space_to_depth
     SparseApplyAdadelta = ._ops.state_optimizer_sparse:sparse_apply_adadelta
     SparseApplyAdagrad = ._ops.state_optimizer_sparse:sparse_apply_adagrad
     SparseApplyAdagradV2 = ._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
@@ -1104,6 +1178,31 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from ._ops.array_blocks import (
+        batch_to_space as BatchToSpace,
+        batch_to_space_nd as BatchToSpaceND,
+        depth_to_space as DepthToSpace,
+        extract_image_patches as ExtractImagePatches,
+        extract_volume_patches as ExtractVolumePatches,
+        space_to_batch as SpaceToBatch,
+        space_to_batch_nd as SpaceToBatchND,
+        space_to_depth as SpaceToDepth,
+    )
+    from ._ops.array_bytes import bitcast as Bitcast, fingerprint as Fingerprint
+    from ._ops.array_diagonal import (
+        diag as Diag,
+        diag_part as DiagPart,
+        matrix_band_part as MatrixBandPart,
+        matrix_diag as MatrixDiag,
+        matrix_diag_part as MatrixDiagPart,
+        matrix_diag_part_v2 as MatrixDiagPartV2,
+        matrix_diag_part_v3 as MatrixDiagPartV3,
+        matrix_diag_v2 as MatrixDiagV2,
+        matrix_diag_v3 as MatrixDiagV3,
+        matrix_set_diag as MatrixSetDiag,
+        matrix_set_diag_v2 as MatrixSetDiagV2,
+        matrix_set_diag_v3 as MatrixSetDiagV3,
+    )
     from ._ops.array_fill import (
         empty as Empty,
         fill as Fill,
@@ -1157,7 +1256,6 @@ if _typing.TYPE_CHECKING:
         where as Where,
     )
     from ._ops.array_shape import (
-        bitcast as Bitcast,
         broadcast_args as BroadcastArgs,
         broadcast_gradient_args as BroadcastGradientArgs,
         broadcast_to as BroadcastTo,
@@ -1201,7 +1299,9 @@ if _typing.TYPE_CHECKING:
         check_numerics as CheckNumerics,
         check_numerics_v2 as CheckNumericsV2,
         const as Const,
+        deep_copy as DeepCopy,
         ensure_shape as EnsureShape,
+        guarantee_const as GuaranteeConst,
         identity as Identity,
         identity_n as IdentityN,
         no_op as NoOp,
@@ -1520,6 +1620,24 @@ if _typing.TYPE_CHECKING:
         max_pool_grad_with_argmax as MaxPoolGradWithArgmax,
         max_pool_v2 as MaxPoolV2,
         max_pool_with_argmax as MaxPoolWithArgmax,
+    )
+    from ._ops.quantize_fake import (
+        fake_quant_with_min_max_args as FakeQuantWithMinMaxArgs,
+        fake_quant_with_min_max_args_gradient as FakeQuantWithMinMaxArgsGradient,
+        fake_quant_with_min_max_vars as FakeQuantWithMinMaxVars,
+        fake_quant_with_min_max_vars_gradient as FakeQuantWithMinMaxVarsGradient,
+        fake_quant_with_min_max_vars_per_channel as FakeQuantWithMinMaxVarsPerChannel,
+        fake_quant_with_min_max_vars_per_channel_gradient as FakeQuantWithMinMaxVarsPerChannelGradient,
+        quantize_and_dequantize_v2 as QuantizeAndDequantizeV2,
+        quantize_and_dequantize_v3 as QuantizeAndDequantizeV3,
+        quantize_and_dequantize_v4 as QuantizeAndDequantizeV4,
+        quantize_and_dequantize_v4_grad as QuantizeAndDequantizeV4Grad,
+    )
+    from ._ops.quantize_integer import (
+        dequantize as Dequantize,
+        quantize_v2 as QuantizeV2,
+        requantization_range as RequantizationRange,
+        requantize as Requantize,
     )
     from ._ops.random_stateful import (
         multinomial as Multinomial,

@@ -10,7 +10,7 @@ import opwright as ow
 import opwright_ops as ops
 from opwright import Array
 from opwright_kernels.support.checks import Shaped, require, require_rank
-from opwright_kernels.support.filling import zeros
+from opwright_kernels.support.filling import padded
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
 from opwright_kernels.support.shapes import Size, Tensor, merge, total, unknown_sizes
 
@@ -42,13 +42,7 @@ def pad(x: Array, paddings: Array, constant_values: Array | None = None) -> Arra
     widths = _widths(x, paddings)
     if constant_values is not None:
         require_rank(constant_values, "constant_values", 0)
-    if (shape := _grown(x.shape, widths)) == x.shape:
-        return x
-    result = zeros(shape, x.dtype)
-    if constant_values is not None:
-        result[...] = constant_values
-    result[tuple(slice(a, a + size) for (a, _), size in zip(widths, x.shape, strict=True))] = x
-    return result
+    return padded(x, widths, constant_values)
 
 
 def _static_shape(x: Tensor, paddings: Tensor, sign: int) -> Any:

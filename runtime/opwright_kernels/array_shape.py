@@ -35,7 +35,7 @@ from opwright_kernels.support.shapes import (
 )
 
 ow.shape_function("Size", "Rank")(scalar_output)
-ow.not_differentiable("Shape", "ShapeN", "Size", "Rank", "Bitcast", "InvertPermutation")
+ow.not_differentiable("Shape", "ShapeN", "Size", "Rank", "InvertPermutation")
 ow.not_differentiable("BroadcastArgs", "BroadcastGradientArgs")
 
 
@@ -140,26 +140,6 @@ def squeezed_shape(x: Shaped, *, squeeze_dims: tuple[int, ...]) -> Any:
         if shape[axis] not in (1, None):
             raise ValueError(f"axis {axis} of input must have size 1, but the shape is {shape}")
     return [size for axis, size in enumerate(shape) if axis not in axes]
-
-
-@ow.kernel("Bitcast")
-def bitcast(x: Array, *, type: ow.DType[Any]) -> Array:
-    shape = bitcast_shape(x, type=type)
-    return x.ravel().view(type.numpy).reshape(shape)
-
-
-@ow.shape_function("Bitcast")
-def bitcast_shape(x: Shaped, *, type: ow.DType[Any]) -> Any:
-    old, new = np.dtype(x.dtype).itemsize, type.numpy.itemsize
-    if x.shape is None or old == new:
-        return x.shape
-    if old > new:
-        return (*x.shape, old // new)
-    require(
-        x.shape and x.shape[-1] in (new // old, None),
-        f"the last size of input must be {new // old} to make {type}, but the shape is {x.shape}",
-    )
-    return x.shape[:-1]
 
 
 @ow.kernel("BroadcastTo")

@@ -13,11 +13,12 @@ from opwright_kernels.support.checks import require
 from opwright_kernels.support.gradients import Gradients, to_first
 from opwright_kernels.support.shapes import Tensor, like_first, merge, no_outputs
 
-_UNCHANGED = ("Identity", "Snapshot", "StopGradient", "PreventGradient")
+_UNCHANGED = ("Identity", "Snapshot", "DeepCopy", "StopGradient", "PreventGradient")
 _CHECKED = ("CheckNumerics", "CheckNumericsV2")
 
-ow.shape_function(*_UNCHANGED, *_CHECKED)(like_first)
-ow.gradient("Identity", "Snapshot", "PlaceholderWithDefault", "EnsureShape")(to_first)
+ow.shape_function(*_UNCHANGED, *_CHECKED, "GuaranteeConst")(like_first)
+ow.gradient("Identity", "Snapshot", "DeepCopy", "GuaranteeConst")(to_first)
+ow.gradient("PlaceholderWithDefault", "EnsureShape")(to_first)
 ow.not_differentiable("Const", "Placeholder", "PlaceholderV2", "NoOp", "StopGradient")
 
 
@@ -39,6 +40,12 @@ def identity_n_gradient(op: ow.OpCall, *dys: Tensor | None) -> Gradients:
 @ow.gradient("PreventGradient")
 def prevent_gradient(op: ow.OpCall, dy: Tensor) -> NoReturn:
     raise ow.NotFoundError(f"the gradient is disabled here. {op.attrs['message']}")
+
+
+@ow.kernel("GuaranteeConst")
+def guarantee_const(x: Array, *, T: ow.DType[np.generic]) -> Array:
+    require(T.name != "resource", "input is a resource, which can change")
+    return x
 
 
 @ow.kernel("Const")

@@ -9,95 +9,15 @@ from typing import Any, Generic, Literal, NamedTuple
 import numpy as np
 from typing_extensions import TypeVar
 
-from opwright import dtypes
 from opwright.abi import DTypeLike, Input, Op, Output, OutputList
 
 IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=np.int32)
-NumberT = TypeVar(
-    "NumberT",
-    bound=np.int8
-    | np.int16
-    | np.int32
-    | np.int64
-    | np.uint8
-    | np.uint16
-    | np.uint32
-    | np.uint64
-    | dtypes.bfloat16
-    | np.float16
-    | np.float32
-    | np.float64
-    | np.complex64
-    | np.complex128
-    | dtypes.qint8
-    | dtypes.qint16
-    | dtypes.qint32
-    | dtypes.quint8
-    | dtypes.quint16,
-    default=Any,
-)
 OutType = TypeVar("OutType", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
 Tdim = TypeVar("Tdim", bound=np.int32 | np.int64, default=np.int32)
 Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
 Tperm = TypeVar("Tperm", bound=np.int32 | np.int64, default=np.int32)
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
-Type = TypeVar(
-    "Type",
-    bound=np.int8
-    | np.int16
-    | np.int32
-    | np.int64
-    | np.uint8
-    | np.uint16
-    | np.uint32
-    | np.uint64
-    | dtypes.bfloat16
-    | np.float16
-    | np.float32
-    | np.float64
-    | np.complex64
-    | np.complex128
-    | dtypes.qint8
-    | dtypes.qint16
-    | dtypes.qint32
-    | dtypes.quint8
-    | dtypes.quint16,
-    default=Any,
-)
-
-_BITCAST = Op("""
-    Bitcast
-    input input: T
-    output output: type
-    attr T: type in {bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32, uint64, int8, int16, complex64, complex128, qint8, quint8, qint16, quint16, qint32}
-    attr type: type in {bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32, uint64, int8, int16, complex64, complex128, qint8, quint8, qint16, quint16, qint32}
-    """)
-
-
-def bitcast(
-    input: Input[NumberT], type: DTypeLike[Type], *, name: str | None = None
-) -> Output[Type]:
-    """Reads the bytes of a tensor as another dtype.
-
-    A narrower dtype adds a last axis that holds the pieces of each element. A wider one
-    consumes the last axis, which must hold exactly the pieces of one element.
-
-    Args:
-        input: The tensor whose bytes are read.
-            A tensor of bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32,
-            uint64, int8, int16, complex64, complex128, qint8, quint8, qint16, quint16 or qint32.
-        type: The dtype to read them as.
-            It is bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32, uint64,
-            int8, int16, complex64, complex128, qint8, quint8, qint16, quint16 or qint32.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The same bytes in the new dtype.
-        A tensor of the dtype `type`.
-    """
-    return _BITCAST.output((input,), (type,), name)
-
 
 _BROADCAST_ARGS = Op("""
     BroadcastArgs

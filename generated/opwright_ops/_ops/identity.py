@@ -99,6 +99,30 @@ def const(value: TensorLike, dtype: DTypeLike[Dtype], *, name: str | None = None
     return _CONST.output((), (value, dtype), name)
 
 
+_DEEP_COPY = Op("""
+    DeepCopy
+    input x: T
+    output y: T
+    attr T: type
+    stateful
+    """)
+
+
+def deep_copy(x: Input[T], *, name: str | None = None) -> Output[T]:
+    """Gives the value of its input. Tensors never change, so nothing needs to be copied.
+
+    Args:
+        x: The tensor to pass on.
+            A tensor of any dtype.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The same value.
+        A tensor with the dtype of `x`.
+    """
+    return _DEEP_COPY.output((x,), (), name)
+
+
 _ENSURE_SHAPE = Op("""
     EnsureShape
     input input: T
@@ -124,6 +148,30 @@ def ensure_shape(input: Input[T], shape: ShapeLike, *, name: str | None = None) 
         A tensor with the dtype of `input`.
     """
     return _ENSURE_SHAPE.output((input,), (shape,), name)
+
+
+_GUARANTEE_CONST = Op("""
+    GuaranteeConst
+    input input: T
+    output output: T
+    attr T: type
+    stateful
+    """)
+
+
+def guarantee_const(input: Input[T], *, name: str | None = None) -> Output[T]:
+    """Gives its input unchanged, and marks it as a constant for tools that optimize graphs.
+
+    Args:
+        input: The tensor to pass on, which must not be a resource.
+            A tensor of any dtype.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The same value.
+        A tensor with the dtype of `input`.
+    """
+    return _GUARANTEE_CONST.output((input,), (), name)
 
 
 _IDENTITY = Op("""

@@ -24,6 +24,7 @@ __all__ = [
     "assign_add",
     "assign_sub",
     "batch_matmul",
+    "batch_to_space",
     "bias_add_v1",
     "bincount",
     "concat",
@@ -43,11 +44,19 @@ __all__ = [
     "inv",
     "inv_grad",
     "is_variable_initialized",
+    "matrix_diag",
+    "matrix_diag_part",
+    "matrix_diag_part_v2",
+    "matrix_diag_v2",
+    "matrix_set_diag",
+    "matrix_set_diag_v2",
     "mod",
     "mutable_hash_table",
     "mutable_hash_table_of_tensors",
     "parse_example",
     "placeholder_v2",
+    "quantize_and_dequantize_v2",
+    "quantize_and_dequantize_v3",
     "reverse",
     "scatter_add",
     "scatter_div",
@@ -63,6 +72,7 @@ __all__ = [
     "scatter_sub",
     "scatter_update",
     "select",
+    "space_to_batch",
     "sparse_apply_adadelta",
     "sparse_apply_adagrad",
     "sparse_apply_adagrad_v1",
@@ -116,6 +126,7 @@ _exports = _abi.Exports(
     assign_add = .._ops.state_variable:assign_add
     assign_sub = .._ops.state_variable:assign_sub
     batch_matmul = .._ops.math_matmul:batch_mat_mul
+    batch_to_space = .._ops.array_blocks:batch_to_space
     bias_add_v1 = .._ops.nn_channels:bias_add_v1
     bincount = .._ops.math_histogram:bincount
     concat = .._ops.array_join:concat
@@ -135,11 +146,19 @@ _exports = _abi.Exports(
     inv = .._ops.math_unary:inv
     inv_grad = .._ops.math_unary:inv_grad
     is_variable_initialized = .._ops.state_variable:is_variable_initialized
+    matrix_diag = .._ops.array_diagonal:matrix_diag
+    matrix_diag_part = .._ops.array_diagonal:matrix_diag_part
+    matrix_diag_part_v2 = .._ops.array_diagonal:matrix_diag_part_v2
+    matrix_diag_v2 = .._ops.array_diagonal:matrix_diag_v2
+    matrix_set_diag = .._ops.array_diagonal:matrix_set_diag
+    matrix_set_diag_v2 = .._ops.array_diagonal:matrix_set_diag_v2
     mod = .._ops.math_division:mod
     mutable_hash_table = .._ops.state_table:mutable_hash_table
     mutable_hash_table_of_tensors = .._ops.state_table:mutable_hash_table_of_tensors
     parse_example = .._ops.io_examples:parse_example
     placeholder_v2 = .._ops.identity:placeholder_v2
+    quantize_and_dequantize_v2 = .._ops.quantize_fake:quantize_and_dequantize_v2
+    quantize_and_dequantize_v3 = .._ops.quantize_fake:quantize_and_dequantize_v3
     reverse = .._ops.array_slice:reverse
     scatter_add = .._ops.state_scatter:scatter_add
     scatter_div = .._ops.state_scatter:scatter_div
@@ -155,6 +174,7 @@ _exports = _abi.Exports(
     scatter_sub = .._ops.state_scatter:scatter_sub
     scatter_update = .._ops.state_scatter:scatter_update
     select = .._ops.math_logic:select
+    space_to_batch = .._ops.array_blocks:space_to_batch
     sparse_apply_adadelta = .._ops.state_optimizer_sparse:sparse_apply_adadelta
     sparse_apply_adagrad = .._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
     sparse_apply_adagrad_v1 = .._ops.state_optimizer_sparse:sparse_apply_adagrad
@@ -188,6 +208,15 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.array_blocks import batch_to_space, space_to_batch
+    from .._ops.array_diagonal import (
+        matrix_diag,
+        matrix_diag_part,
+        matrix_diag_part_v2,
+        matrix_diag_v2,
+        matrix_set_diag,
+        matrix_set_diag_v2,
+    )
     from .._ops.array_gather import (
         gather,
         inplace_add,
@@ -213,6 +242,7 @@ if _typing.TYPE_CHECKING:
         fused_batch_norm_v2,
     )
     from .._ops.nn_order import in_top_k, top_k
+    from .._ops.quantize_fake import quantize_and_dequantize_v2, quantize_and_dequantize_v3
     from .._ops.random_stateless import stateless_random_get_key_counter_alg
     from .._ops.state_list import tensor_list_concat, tensor_list_scatter
     from .._ops.state_optimizer_apply import (

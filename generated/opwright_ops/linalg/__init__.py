@@ -6,6 +6,7 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "band_part",
     "banded_triangular_solve",
     "batch_matmul",
     "cholesky",
@@ -13,6 +14,8 @@ __all__ = [
     "conjugate_transpose",
     "cross",
     "det",
+    "diag",
+    "diag_part",
     "eig",
     "eigh",
     "einsum",
@@ -23,11 +26,14 @@ __all__ = [
     "matmul",
     "mixed_batch_matmul",
     "qr",
+    "set_diag",
     "slogdet",
     "solve",
     "sparse_matmul",
     "sqrtm",
     "svd",
+    "tensor_diag",
+    "tensor_diag_part",
     "triangular_solve",
     "tridiagonal_matmul",
     "tridiagonal_solve",
@@ -37,6 +43,7 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
+    band_part = .._ops.array_diagonal:matrix_band_part
     banded_triangular_solve = .._ops.linalg_banded:banded_triangular_solve
     batch_matmul = .._ops.math_matmul:batch_mat_mul_v2
     cholesky = .._ops.linalg_factor:cholesky
@@ -44,6 +51,8 @@ _exports = _abi.Exports(
     conjugate_transpose = .._ops.array_shape:conjugate_transpose
     cross = .._ops.math_matmul:cross
     det = .._ops.linalg_functions:matrix_determinant
+    diag = .._ops.array_diagonal:matrix_diag_v3
+    diag_part = .._ops.array_diagonal:matrix_diag_part_v3
     eig = .._ops.linalg_eigen:eig
     eigh = .._ops.linalg_eigen:self_adjoint_eig_v2
     einsum = .._ops.linalg_einsum:einsum
@@ -54,11 +63,14 @@ _exports = _abi.Exports(
     matmul = .._ops.math_matmul:mat_mul
     mixed_batch_matmul = .._ops.math_matmul:batch_mat_mul_v3
     qr = .._ops.linalg_factor:qr
+    set_diag = .._ops.array_diagonal:matrix_set_diag_v3
     slogdet = .._ops.linalg_functions:log_matrix_determinant
     solve = .._ops.linalg_solve:matrix_solve
     sparse_matmul = .._ops.math_matmul:sparse_mat_mul
     sqrtm = .._ops.linalg_functions:matrix_square_root
     svd = .._ops.linalg_eigen:svd
+    tensor_diag = .._ops.array_diagonal:diag
+    tensor_diag_part = .._ops.array_diagonal:diag_part
     triangular_solve = .._ops.linalg_solve:matrix_triangular_solve
     tridiagonal_matmul = .._ops.linalg_banded:tridiagonal_mat_mul
     tridiagonal_solve = .._ops.linalg_banded:tridiagonal_solve
@@ -66,6 +78,14 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.array_diagonal import (
+        diag as tensor_diag,
+        diag_part as tensor_diag_part,
+        matrix_band_part as band_part,
+        matrix_diag_part_v3 as diag_part,
+        matrix_diag_v3 as diag,
+        matrix_set_diag_v3 as set_diag,
+    )
     from .._ops.array_shape import conjugate_transpose
     from .._ops.linalg_banded import (
         banded_triangular_solve,

@@ -23,6 +23,7 @@ __all__ = [
     "convolution",
     "data_format_dim_map",
     "data_format_vec_permute",
+    "depth_to_space",
     "depthwise_conv2d",
     "depthwise_conv2d_backprop_filter",
     "depthwise_conv2d_backprop_input",
@@ -65,6 +66,7 @@ __all__ = [
     "softplus_grad",
     "softsign",
     "softsign_grad",
+    "space_to_depth",
     "sparse_softmax_cross_entropy_with_logits",
     "tanh",
     "top_k",
@@ -91,6 +93,7 @@ _exports = _abi.Exports(
     convolution = .._ops.nn_conv:conv
     data_format_dim_map = .._ops.nn_channels:data_format_dim_map
     data_format_vec_permute = .._ops.nn_channels:data_format_vec_permute
+    depth_to_space = .._ops.array_blocks:depth_to_space
     depthwise_conv2d = .._ops.nn_conv:depthwise_conv2d_native
     depthwise_conv2d_backprop_filter = .._ops.nn_conv:depthwise_conv2d_native_backprop_filter
     depthwise_conv2d_backprop_input = .._ops.nn_conv:depthwise_conv2d_native_backprop_input
@@ -133,6 +136,7 @@ _exports = _abi.Exports(
     softplus_grad = .._ops.nn_activation:softplus_grad
     softsign = .._ops.nn_activation:softsign
     softsign_grad = .._ops.nn_activation:softsign_grad
+    space_to_depth = .._ops.array_blocks:space_to_depth
     sparse_softmax_cross_entropy_with_logits = .._ops.nn_loss:sparse_softmax_cross_entropy_with_logits
     tanh = .._ops.math_unary:tanh
     top_k = .._ops.nn_order:top_kv2
@@ -140,6 +144,7 @@ _exports = _abi.Exports(
 )
 
 if _typing.TYPE_CHECKING:
+    from .._ops.array_blocks import depth_to_space, space_to_depth
     from .._ops.math_unary import sigmoid, tanh
     from .._ops.nn_activation import (
         elu,

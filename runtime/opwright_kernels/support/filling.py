@@ -1,6 +1,7 @@
-"""Arrays of one value, for every dtype."""
+"""Arrays that are filled or bordered with one value, for every dtype."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,4 +23,15 @@ def filled(shape: tuple[int, ...], value: Array) -> Array:
         return np.broadcast_to(value, shape)
     result = np.empty(shape, value.dtype)
     result[...] = value
+    return result
+
+
+def padded(x: Array, widths: Sequence[Sequence[int]], value: Array | None = None) -> Array:
+    """Like `np.pad` with a constant, but several times quicker to call, and right for strings."""
+    if not any(map(any, widths)):
+        return x
+    axes = list(zip(x.shape, widths, strict=True))
+    shape = tuple(size + sum(pair) for size, pair in axes)
+    result = zeros(shape, x.dtype) if value is None else np.full(shape, value, x.dtype)
+    result[tuple(slice(before, before + size) for size, (before, _) in axes)] = x
     return result

@@ -3,7 +3,7 @@ from kernels.catalogue import elsewhere, sample
 elsewhere("runtime/test_graph.py", "Const", "Placeholder", "PlaceholderV2")
 
 
-@sample("Identity", "Snapshot", "StopGradient", "PreventGradient")
+@sample("Identity", "Snapshot", "StopGradient", "PreventGradient", "GuaranteeConst")
 def one_tensor(draw):
     return {"input": draw.tensor()}
 
@@ -31,3 +31,8 @@ def tensor_and_shape(draw):
 @sample("CheckNumerics", "CheckNumericsV2")
 def maybe_not_finite(draw):
     return {"tensor": draw.tensor(special=True), "message": "loss"}
+
+
+@sample("DeepCopy")
+def copied(draw):
+    return {"x": draw.tensor()}
