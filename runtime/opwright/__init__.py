@@ -40,6 +40,10 @@ if TYPE_CHECKING:
     from opwright._devices.placement import device, device_of, handle_of
     from opwright._devices.profiler import Profiler
     from opwright._devices.wrappers import Fallback, LoggingDevice
+    from opwright._formats.graph_def import load_graph, save_graph
+    from opwright._formats.saved_model import SavedModel, load_saved_model
+    from opwright._formats.signature import Signature, TensorInfo
+    from opwright._formats.variables import restore_variables, save_variables
     from opwright._queue import FIFOQueue
     from opwright._session.session import Session
     from opwright._variable import Variable
@@ -74,9 +78,12 @@ __all__ = [
     "OutputList",
     "Profiler",
     "ResourceExhaustedError",
+    "SavedModel",
     "Session",
     "Shape",
     "ShapeLike",
+    "Signature",
+    "TensorInfo",
     "UnimplementedError",
     "Variable",
     "as_dtype",
@@ -89,8 +96,13 @@ __all__ = [
     "gradients",
     "handle_of",
     "kernel",
+    "load_graph",
+    "load_saved_model",
     "not_differentiable",
     "placeholder",
+    "restore_variables",
+    "save_graph",
+    "save_variables",
     "shape_function",
     "static_sizes",
     "static_value",
@@ -107,13 +119,21 @@ _LAZY = {
     "LoggingDevice": "_devices.wrappers",
     "OpCall": "_autodiff.call",
     "Profiler": "_devices.profiler",
+    "SavedModel": "_formats.saved_model",
     "Session": "_session.session",
+    "Signature": "_formats.signature",
+    "TensorInfo": "_formats.signature",
     "Variable": "_variable",
     "custom_gradient": "_autodiff.custom",
     "device": "_devices.placement",
     "device_of": "_devices.placement",
     "gradients": "_autodiff.graph",
     "handle_of": "_devices.placement",
+    "load_graph": "_formats.graph_def",
+    "load_saved_model": "_formats.saved_model",
+    "restore_variables": "_formats.variables",
+    "save_graph": "_formats.graph_def",
+    "save_variables": "_formats.variables",
     "testing": "testing",
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from opwright._bound import BoundOp
@@ -20,7 +20,7 @@ from opwright._errors import (
     did_you_mean,
 )
 from opwright._registry import require_op
-from opwright._shape_inference import infer_shapes
+from opwright._shape_inference import infer_late, infer_shapes
 from opwright._shapes import Shape
 from opwright._spec import TensorValue
 from opwright._tensor import EagerTensor, Output, Tensor
@@ -45,6 +45,8 @@ class GraphTensor(Tensor):
 
     @property
     def shape(self) -> Shape:
+        if self._op._lacks_shapes:
+            infer_late(self._op)
         return self._shape
 
     @property
@@ -61,6 +63,9 @@ class GraphTensor(Tensor):
             "fetch it with Session.run, or branch on it with ow.cond"
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._op.graph.tensor, (self.name,)
+
     def __repr__(self) -> str:
         return f'Output("{self.name}", shape={self.shape}, dtype={self._dtype})'
 
@@ -73,7 +78,15 @@ class Operation:
         name: Its name, which is unique there.
     """
 
-    __slots__ = ("_bound", "_control_inputs", "_inputs", "_outputs", "graph", "name")
+    __slots__ = (
+        "_bound",
+        "_control_inputs",
+        "_inputs",
+        "_lacks_shapes",
+        "_outputs",
+        "graph",
+        "name",
+    )
 
     def __init__(
         self,
@@ -89,6 +102,7 @@ class Operation:
         self._bound = bound
         self._inputs = inputs
         self._control_inputs = control_inputs
+        self._lacks_shapes = False  # A loaded node gets its shapes when one is asked for.
         described = enumerate(zip(bound.output_dtypes, shapes, strict=True))
         self._outputs = tuple([GraphTensor(self, i, *output) for i, output in described])
 
@@ -117,6 +131,9 @@ class Operation:
         """The nodes that must run before it."""
         return self._control_inputs
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.graph.operation, (self.name,)
+
     def __repr__(self) -> str:
         return f'Operation("{self.name}", type={self.type})'
 
@@ -126,7 +143,8 @@ class Graph:
 
     def __init__(self) -> None:
         self._nodes: dict[str, Operation] = {}
-        self._functions: dict[str, Function] = {}  # What func attrs that hold a name refer to.
+        self._functions: MutableMapping[str, Function] = {}  # What names in func attrs refer to.
+        self._extras: dict[str, bytes] = {}  # By node, what a file held that only an export needs.
         self._name_counts: dict[str, int] = {}
         self._lock = threading.RLock()
 
@@ -161,6 +179,11 @@ class Graph:
         from opwright._export import to_graph_def
 
         return to_graph_def(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from opwright._formats.graph_def import graph_from_bytes, graph_to_bytes
+
+        return graph_from_bytes, (graph_to_bytes(self),)
 
     def _function(self, attr: Function | str) -> Function:
         """The function that the value of a func attr stands for."""

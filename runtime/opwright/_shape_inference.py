@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from opwright._kernel_call import run_eagerly
 from opwright._registry import shape_functions
 from opwright._shapes import Shape
 from opwright._tensor import EagerTensor, Output
+
+if TYPE_CHECKING:
+    from opwright._graph import Operation
 
 _UNKNOWN = -(2**31) + 12345  # Stands for an unknown size while shapes are folded.
 _MAX_FOLDED_SIZE = 256
@@ -46,6 +50,22 @@ def infer_shapes(bound: BoundOp, inputs: Sequence[Output[Any]]) -> list[Shape]:
     except Exception as error:
         given = ", ".join(str(tensor.shape) for tensor in inputs)
         raise located(error, f"{bound.spec.name} of shapes {given}") from error
+
+
+def infer_late(wanted: Operation) -> None:
+    """Works out the shapes of a loaded node, after those that it depends on."""
+    pending = [wanted]
+    while pending:
+        node = pending[-1]
+        if sources := [x._op for x in node._inputs if x._op._lacks_shapes]:
+            pending += sources
+            continue
+        if pending.pop()._lacks_shapes:
+            with contextlib.suppress(OpwrightError):  # A run that needs the node will report it.
+                shapes = infer_shapes(node._bound, node._inputs)
+                for tensor, shape in zip(node._outputs, shapes, strict=True):
+                    tensor._shape = shape
+            node._lacks_shapes = False
 
 
 def _normalised(shape: Any) -> Shape:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -60,6 +60,20 @@ def write_shape(shape: Shape, message: _proto.TensorShapeProto) -> None:
         message.dim.add(size=-1 if size is None else size)
 
 
+class Unread(NamedTuple):
+    """A stored resource or variant, which no kernel takes, but which can be stored again."""
+
+    message: bytes
+
+
+def read_constant(message: _proto.TensorProto) -> TensorValue:
+    if (dtype := read_dtype(message.dtype)).kind != "opaque":
+        return read_tensor(message)
+    box = np.empty((), object)
+    box[()] = Unread(message.SerializeToString())
+    return TensorValue(box, dtype)
+
+
 def read_tensor(message: _proto.TensorProto) -> TensorValue:
     dtype = read_dtype(message.dtype)
     if dtype.kind == "opaque":
@@ -100,6 +114,9 @@ def write_tensor(value: TensorValue, message: _proto.TensorProto, *, compact: bo
     """With `compact`, an array that is one value repeated is stored as that value."""
     array, dtype = value
     is_repeated = compact and array.size and not any(array.strides)
+    if dtype.kind == "opaque" and array.size == 1 and isinstance(array.item(), Unread):
+        message.ParseFromString(array.item().message)
+        return
     if dtype.kind == "opaque":
         raise UnimplementedError(f"a constant of dtype {dtype} cannot be stored")
     message.dtype = _proto.DataType.ValueType(dtype._number)

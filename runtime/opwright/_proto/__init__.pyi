@@ -1694,6 +1694,216 @@ class FunctionDefLibrary(_message.Message):
 Global___FunctionDefLibrary: _TypeAlias = FunctionDefLibrary  # noqa: Y015
 
 @_typing.final
+class GraphDebugInfo(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class FileLineCol(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        FILE_INDEX_FIELD_NUMBER: _builtins.int
+        LINE_FIELD_NUMBER: _builtins.int
+        COL_FIELD_NUMBER: _builtins.int
+        FUNC_FIELD_NUMBER: _builtins.int
+        CODE_FIELD_NUMBER: _builtins.int
+        file_index: _builtins.int
+        line: _builtins.int
+        col: _builtins.int
+        func: _builtins.str
+        code: _builtins.str
+        def __init__(
+            self,
+            *,
+            file_index: _builtins.int = ...,
+            line: _builtins.int = ...,
+            col: _builtins.int = ...,
+            func: _builtins.str = ...,
+            code: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal[
+            "code",
+            b"code",
+            "col",
+            b"col",
+            "file_index",
+            b"file_index",
+            "func",
+            b"func",
+            "line",
+            b"line",
+        ]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class StackTrace(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        FILE_LINE_COLS_FIELD_NUMBER: _builtins.int
+        FRAME_ID_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def file_line_cols(
+            self,
+        ) -> _containers.RepeatedCompositeFieldContainer[Global___GraphDebugInfo.FileLineCol]: ...
+        @_builtins.property
+        def frame_id(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+        def __init__(
+            self,
+            *,
+            file_line_cols: _abc.Iterable[Global___GraphDebugInfo.FileLineCol] | None = ...,
+            frame_id: _abc.Iterable[_builtins.int] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal[
+            "file_line_cols", b"file_line_cols", "frame_id", b"frame_id"
+        ]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class TracesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___GraphDebugInfo.StackTrace: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___GraphDebugInfo.StackTrace | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal[
+            "key", b"key", "value", b"value"
+        ]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class FramesByIdEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        @_builtins.property
+        def value(self) -> Global___GraphDebugInfo.FileLineCol: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: Global___GraphDebugInfo.FileLineCol | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal[
+            "key", b"key", "value", b"value"
+        ]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class NameToTraceIdEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal[
+            "key", b"key", "value", b"value"
+        ]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class TracesByIdEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        @_builtins.property
+        def value(self) -> Global___GraphDebugInfo.StackTrace: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: Global___GraphDebugInfo.StackTrace | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal[
+            "key", b"key", "value", b"value"
+        ]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    FILES_FIELD_NUMBER: _builtins.int
+    TRACES_FIELD_NUMBER: _builtins.int
+    FRAMES_BY_ID_FIELD_NUMBER: _builtins.int
+    NAME_TO_TRACE_ID_FIELD_NUMBER: _builtins.int
+    TRACES_BY_ID_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def traces(
+        self,
+    ) -> _containers.MessageMap[_builtins.str, Global___GraphDebugInfo.StackTrace]: ...
+    @_builtins.property
+    def frames_by_id(
+        self,
+    ) -> _containers.MessageMap[_builtins.int, Global___GraphDebugInfo.FileLineCol]: ...
+    @_builtins.property
+    def name_to_trace_id(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
+    @_builtins.property
+    def traces_by_id(
+        self,
+    ) -> _containers.MessageMap[_builtins.int, Global___GraphDebugInfo.StackTrace]: ...
+    def __init__(
+        self,
+        *,
+        files: _abc.Iterable[_builtins.str] | None = ...,
+        traces: _abc.Mapping[_builtins.str, Global___GraphDebugInfo.StackTrace] | None = ...,
+        frames_by_id: _abc.Mapping[_builtins.int, Global___GraphDebugInfo.FileLineCol] | None = ...,
+        name_to_trace_id: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        traces_by_id: _abc.Mapping[_builtins.int, Global___GraphDebugInfo.StackTrace] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal[
+        "files",
+        b"files",
+        "frames_by_id",
+        b"frames_by_id",
+        "name_to_trace_id",
+        b"name_to_trace_id",
+        "traces",
+        b"traces",
+        "traces_by_id",
+        b"traces_by_id",
+    ]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GraphDebugInfo: _TypeAlias = GraphDebugInfo  # noqa: Y015
+
+@_typing.final
 class GraphDef(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1701,6 +1911,7 @@ class GraphDef(_message.Message):
     VERSIONS_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     LIBRARY_FIELD_NUMBER: _builtins.int
+    DEBUG_INFO_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     @_builtins.property
     def node(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeDef]: ...
@@ -1708,6 +1919,8 @@ class GraphDef(_message.Message):
     def versions(self) -> Global___VersionDef: ...
     @_builtins.property
     def library(self) -> Global___FunctionDefLibrary: ...
+    @_builtins.property
+    def debug_info(self) -> Global___GraphDebugInfo: ...
     def __init__(
         self,
         *,
@@ -1715,13 +1928,23 @@ class GraphDef(_message.Message):
         versions: Global___VersionDef | None = ...,
         version: _builtins.int = ...,
         library: Global___FunctionDefLibrary | None = ...,
+        debug_info: Global___GraphDebugInfo | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "library", b"library", "versions", b"versions"
+        "debug_info", b"debug_info", "library", b"library", "versions", b"versions"
     ]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
     _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "library", b"library", "node", b"node", "version", b"version", "versions", b"versions"
+        "debug_info",
+        b"debug_info",
+        "library",
+        b"library",
+        "node",
+        b"node",
+        "version",
+        b"version",
+        "versions",
+        b"versions",
     ]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...

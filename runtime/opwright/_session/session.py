@@ -178,7 +178,7 @@ def _feed(tensor: GraphTensor, value: object) -> Array:
         array = value.copy()
     else:
         raise ArgumentTypeError(f"must be a {tensor._dtype} that an op gave")
-    if array.shape != tensor._shape and not compatible(array.shape, tensor._shape):
+    if array.shape != tensor.shape and not compatible(array.shape, tensor._shape):
         raise InvalidArgumentError(f"has shape {array.shape}, but must have {tensor._shape}")
     array.setflags(write=False)
     return array

@@ -24,7 +24,8 @@ def write_and_read(draw, raw):
 
 @scenario("SaveV2", "RestoreV2", "MergeV2Checkpoints")
 def save_in_parts_and_restore(draw, raw):
-    table, other = draw.tensor((6, 4), "dtypes"), draw.tensor(dtype=np.float32)
+    table = draw.tensor((6, 4), draw.dtype(among="float32 string int64 bool complex64 float16"))
+    other = draw.tensor(dtype=np.float32)
     dtypes = ["string" if table.dtype == object else table.dtype.name, "float32"]
     cut, start = draw.integer(1, 5), draw.integer(0, 4)
     with tempfile.TemporaryDirectory() as folder:
