@@ -82,7 +82,7 @@ def multiply_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
 @ow.gradient("SquaredDifference")
 def squared_difference_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
     x, y = op.inputs
-    dx = (dz + conjugate(dz)) * (x - y)  # The result is real, even in a complex dtype.
+    dx = 2 * dz * (x - y)  # As in TensorFlow, a complex dz is taken to be real, like the result.
     return per_input(op, lambda: dx, lambda: -dx)
 
 
@@ -107,10 +107,10 @@ def extreme_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
 @ow.gradient("Xlogy", "Xlog1py")
 def scaled_logarithm_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
     x, y = op.inputs
-    forward, argument = (ops.math.xlogy, y) if op.type == "Xlogy" else (ops.math.xlog1py, y + 1)
+    logarithm, argument = (ops.math.log, y) if op.type == "Xlogy" else (ops.math.log1p, y + 1)
     return per_input(
         op,
-        lambda: dz * conjugate(forward(ops.not_equal(x, 0).astype(x.dtype), y)),
+        lambda: dz * conjugate(logarithm(y)),
         lambda: dz * conjugate(ops.math.xdivy(x, argument)),
     )
 

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
+
 import opwright_ops as ops
 from opwright_kernels.support.elementwise import (
+    Kernel,
     from_scipy,
     register_derivatives,
     register_elementwise,
@@ -36,7 +39,14 @@ _DERIVATIVES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "BesselY0": lambda x, y: -special.bessel_y1(x),
     "BesselY1": lambda x, y: special.bessel_y0(x) - y / x,
 }
-register_elementwise(
-    {name: from_scipy(name.removeprefix("Bessel").lower()) for name in _DERIVATIVES}
-)
+
+
+def _kernel(name: str) -> Kernel:
+    function = from_scipy(name.removeprefix("Bessel").lower())
+    if name.startswith(("BesselK", "BesselY")):  # Below 0, TensorFlow gives their value at 0.
+        return lambda x: function(np.maximum(x, np.zeros((), x.dtype)))
+    return function
+
+
+register_elementwise({name: _kernel(name) for name in _DERIVATIVES})
 register_derivatives(_DERIVATIVES)

@@ -40,7 +40,7 @@ def _is_whole(x: Array) -> Array:
 
 
 def digamma(x: Array) -> Array:
-    return np.where((x <= 0) & _is_whole(x), np.nan, special.psi(x))
+    return np.where((x < 0) & _is_whole(x), np.nan, special.psi(x + 0))  # -0 + 0 is 0.
 
 
 def zeta(x: Array, q: Array) -> Array:
@@ -54,8 +54,8 @@ def polygamma(a: Array, x: Array) -> Array:
     return np.where((a < 0) | ~_is_whole(a), np.nan, np.where(a == 0, digamma(x), higher))
 
 
-def _in_domain(function: Kernel) -> Kernel:
-    return lambda a, x: np.where((a > 0) & (x >= 0), function(a, x), np.nan)
+def _in_domain(a: Array, x: Array, values: Array) -> Array:
+    return np.where((a > 0) & (x >= 0), values, np.nan)
 
 
 def _lower_by_series(a: Array, x: Array, terms: int) -> Any:
@@ -87,7 +87,7 @@ def igamma_grad_a(a: Array, x: Array) -> Array:
     result = np.empty(a.shape, dtype)
     result[far] = -_upper_by_fraction(a[far], x[far], terms)
     result[~far] = _lower_by_series(a[~far], x[~far], terms)
-    return np.where(x == 0, 0, result)
+    return np.where(x == 0, 0, _in_domain(a, x, np.where(x == np.inf, 0, result)))
 
 
 _KERNELS: dict[str, Kernel] = {
@@ -95,9 +95,9 @@ _KERNELS: dict[str, Kernel] = {
     "Digamma": digamma,
     "Polygamma": polygamma,
     "Zeta": zeta,
-    "Igamma": _in_domain(special.gammainc),
-    "Igammac": _in_domain(special.gammaincc),
-    "IgammaGradA": _in_domain(igamma_grad_a),
+    "Igamma": lambda a, x: np.where(x == 0, 0, _in_domain(a, x, special.gammainc(a, x))),
+    "Igammac": lambda a, x: _in_domain(a, x, special.gammaincc(a, x)),
+    "IgammaGradA": igamma_grad_a,
 }
 register_elementwise({name: in_float32(kernel) for name, kernel in _KERNELS.items()})
 register_derivatives(
@@ -138,7 +138,10 @@ def betainc_shape(*inputs: Shaped) -> Shape:
 @ow.kernel("Betainc")
 def betainc(a: Array, b: Array, x: Array) -> Array:
     betainc_shape(a, b, x)
-    return np.where((a > 0) & (b > 0), special.betainc(a, b, x), np.nan)
+    is_outside = (a < 0) | (b < 0) | (x < 0) | (x > 1) | ((a == 0) & (b == 0))
+    # With a parameter of 0, all of the distribution lies at one end.
+    limits = np.array([np.nan, 1, 0], x.dtype)
+    return np.select([is_outside, a == 0, b == 0], list(limits), special.betainc(a, b, x))
 
 
 @ow.gradient("Betainc")

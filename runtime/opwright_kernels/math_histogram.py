@@ -74,7 +74,7 @@ def dense_bincount_shape(x: Tensor, size: Tensor, weights: Tensor) -> Shape:
 def histogram(values: Array, value_range: Array, nbins: Array, *, dtype: ow.DType[Any]) -> Array:
     require(value_range.shape == (2,), f"value_range must have shape (2,), not {value_range.shape}")
     low, high = value_range.tolist()
-    require(low < high, f"value_range must ascend, but is [{low}, {high}]")
+    require(-np.inf < low < high < np.inf, f"value_range must be finite and ascend: {value_range}")
     count = given_count(nbins, "nbins")
     require(count, "nbins must not be 0")
     require(not np.isnan(values).any(), "values must not hold NaN")

@@ -21,10 +21,12 @@ Axes = tuple[int, ...]
 
 def _mean(x: Array, axes: Axes, keep: bool) -> Any:
     count = math.prod(x.shape[axis] for axis in axes)
+    total = np.add.reduce(x, axes, keepdims=keep)  # Integers are added in 64 bits.
+    if x.dtype.kind != "f":  # Only real floats average nothing to NaN.
+        count = max(count, 1)
     if x.dtype.kind not in "iu":
-        return np.add.reduce(x, axes, keepdims=keep) / count
-    total = np.add.reduce(x, axes, keepdims=keep)  # In 64 bits.
-    return quotient_toward_zero(total, max(count, 1)).astype(x.dtype)
+        return total / count
+    return quotient_toward_zero(total, count).astype(x.dtype)
 
 
 def _norm(x: Array, axes: Axes, keep: bool) -> Any:
@@ -108,7 +110,7 @@ def extreme_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 
 @ow.gradient("EuclideanNorm")
 def norm_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
-    return op.inputs[0] * _with_kept_axes(op, dy / op.outputs[0]), None
+    return op.inputs[0] * _with_kept_axes(op, ops.math.divide_no_nan(dy, op.outputs[0])), None
 
 
 @ow.gradient("Prod")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -43,9 +42,9 @@ def _range_length(start: Array, limit: Array, delta: Array) -> int:
     if start.dtype.kind in "iu":
         return int(-((first - end) // step))
     with np.errstate(all="ignore"):  # The dtype's own rounding decides about the last element.
-        steps = ((limit - start) / delta).item()
+        steps = float(((limit - start) / delta).item())
     require(math.isfinite(steps), f"there are too many steps from start {first} to limit {end}")
-    return int(math.ceil(steps))
+    return math.ceil(steps)
 
 
 @ow.kernel("Range")
@@ -89,7 +88,7 @@ def linspace_shape(start: Tensor, stop: Tensor, num: Tensor) -> Shape:
 ow.not_differentiable("Range", "LinSpace")
 
 
-def _scan(combine: np.ufunc, initial: float) -> Kernel:
+def _scan(accumulate: Kernel, initial: float) -> Kernel:
     def kernel(x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
         along = axis_of(scalar(axis, "axis"), x.ndim)
         wide = widened(x)
@@ -98,15 +97,23 @@ def _scan(combine: np.ufunc, initial: float) -> Kernel:
         if exclusive:
             target[:1] = initial
             source, target = source[:-1], target[1:]
-        combine.accumulate(source, 0, wide.dtype, target)
+        accumulate(source, out=target)
         return result.astype(x.dtype, copy=False)
 
     return kernel
 
 
-ow.kernel("Cumsum")(_scan(np.add, 0))
-ow.kernel("Cumprod")(_scan(np.multiply, 1))
-ow.kernel("CumulativeLogsumexp")(_scan(np.logaddexp, -np.inf))
+def _accumulate_logarithms(x: Array, out: Array) -> None:
+    # TensorFlow's min and max pass over a NaN, with the effect that it doubles the running sum.
+    is_nan = np.isnan(x)
+    doublings = is_nan.cumsum(0, x.dtype) * math.log(2)
+    np.logaddexp.accumulate(np.where(is_nan, -np.inf, x - doublings), out=out)
+    out += doublings
+
+
+ow.kernel("Cumsum")(_scan(np.add.accumulate, 0))
+ow.kernel("Cumprod")(_scan(np.multiply.accumulate, 1))
+ow.kernel("CumulativeLogsumexp")(_scan(_accumulate_logarithms, -np.inf))
 
 
 @ow.shape_function("Cumsum", "Cumprod", "CumulativeLogsumexp")

@@ -20,12 +20,11 @@ def twins(draw, **options):
     """One tensor for each input, all of one shape or, rarely, not."""
     shape = draw.shape()
     return {
-        name: draw.tensor((*shape, 5) if draw.rarely() else shape, **options)
-        for name in input_names(draw)
+        name: draw.tensor((5,) if draw.rarely() else shape, **options) for name in input_names(draw)
     }
 
 
 def real_when_smooth(draw):
-    """For ops whose complex gradient in TensorFlow lacks a conjugate, and so is no derivative."""
+    """For ops whose complex gradient in TensorFlow is not the derivative."""
     if draw.smooth:
         draw.dtype(among="float64")

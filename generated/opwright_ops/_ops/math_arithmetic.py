@@ -281,7 +281,8 @@ def clip_by_value(
             uint64.
         clip_value_min: The lower bound: a scalar, or a tensor shaped like `t`.
             A tensor with the dtype of `t`.
-        clip_value_max: The upper bound, likewise. Where the bounds cross, the lower one wins.
+        clip_value_max: The upper bound, likewise. Where the bounds cross, the lower one wins. A NaN
+            is no bound.
             A tensor with the dtype of `t`.
         name: A name for the node, in a graph.
 

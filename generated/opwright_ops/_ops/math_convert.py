@@ -76,7 +76,7 @@ def cast(
             A tensor of any dtype.
         DstT: The dtype to convert to.
         Truncate: Whether a float that becomes a narrower one drops its extra digits, instead of
-            rounding to the nearest.
+            rounding to the nearest. Only float32 is truncated to bfloat16.
         name: A name for the node, in a graph.
 
     Returns:

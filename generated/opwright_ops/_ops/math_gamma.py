@@ -67,7 +67,7 @@ def digamma(x: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
         name: A name for the node, in a graph.
 
     Returns:
-        The derivatives; NaN at 0 and at the negative integers.
+        The derivatives; -inf at 0, and NaN at the negative integers.
         A tensor with the dtype of `x`.
     """
     return _DIGAMMA.output((x,), (), name)

@@ -68,7 +68,7 @@ _APPROXIMATE_EQUAL = Op("""
 def approximate_equal(
     x: Input[NumberT], y: Input[NumberT], *, tolerance: float = 1e-05, name: str | None = None
 ) -> Output[np.bool_]:
-    """Tells where `abs(x - y)` is below a tolerance.
+    """Tells where `abs(x - y)` is within a tolerance.
 
     Args:
         x: The left operand.
@@ -77,7 +77,7 @@ def approximate_equal(
             uint64.
         y: The right operand, with the shape of `x`.
             A tensor with the dtype of `x`.
-        tolerance: The smallest distance that counts as a difference.
+        tolerance: The largest distance that counts as equal.
         name: A name for the node, in a graph.
 
     Returns:

@@ -164,7 +164,9 @@ def arg_max(
     output_type: DTypeLike[OutputType] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[OutputType]:
-    """Finds the position of the largest element along an axis. The first of equal elements wins.
+    """Finds the position of the largest element along an axis.
+
+    The first of equal elements wins, and a NaN is passed over.
 
     Args:
         input: The tensor to search.
@@ -201,7 +203,9 @@ def arg_min(
     output_type: DTypeLike[OutputType2] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[OutputType2]:
-    """Finds the position of the smallest element along an axis. The first of equal elements wins.
+    """Finds the position of the smallest element along an axis.
+
+    The first of equal elements wins, and a NaN is passed over.
 
     Args:
         input: The tensor to search.
@@ -317,7 +321,7 @@ def mean(
         name: A name for the node, in a graph.
 
     Returns:
-        The means; NaN (0 for integers) where there is nothing to average.
+        The means; NaN (0 for integers and complex numbers) where there is nothing to average.
         A tensor with the dtype of `input`.
     """
     return _MEAN.output((input, axis), (keep_dims,), name)

@@ -156,6 +156,8 @@ def cumulative_logsumexp(
 ) -> Output[FloatT]:
     """Computes `log(cumsum(exp(x)))` along an axis, without overflow on the way.
 
+    As in TensorFlow, a NaN does not spread: it counts as much as all the elements before it.
+
     Args:
         x: A tensor of rank 1 or more.
             A tensor of bfloat16, float16, float32 or float64.

@@ -215,7 +215,7 @@ _INV_GRAD = Op("""
 def inv_grad(
     y: Input[FloatOrComplexT], dy: Input[FloatOrComplexT], *, name: str | None = None
 ) -> Output[FloatOrComplexT]:
-    """Computes the gradient of `inv` from its result: `-dy * conj(y)**2`.
+    """Computes the gradient of `inv` from its result: `-dy * conj(y)**2`, or 0 where `dy` is.
 
     Args:
         y: The result of the forward op.
@@ -337,7 +337,8 @@ _RECIPROCAL_GRAD = Op("""
 def reciprocal_grad(
     y: Input[FloatOrComplexT], dy: Input[FloatOrComplexT], *, name: str | None = None
 ) -> Output[FloatOrComplexT]:
-    """Computes the gradient of `reciprocal` from its result: `-dy * conj(y)**2`.
+    """Computes the gradient of `reciprocal` from its result: `-dy * conj(y)**2`, or 0 where `dy`
+    is.
 
     Args:
         y: The result of the forward op.
@@ -435,7 +436,8 @@ _RSQRT_GRAD = Op("""
 def rsqrt_grad(
     y: Input[FloatOrComplexT], dy: Input[FloatOrComplexT], *, name: str | None = None
 ) -> Output[FloatOrComplexT]:
-    """Computes the gradient of `rsqrt` from its result: `-dy * conj(y)**3 / 2`.
+    """Computes the gradient of `rsqrt` from its result: `-dy * conj(y)**3 / 2`, or 0 where `dy`
+    is.
 
     Args:
         y: The result of the forward op.
@@ -561,7 +563,7 @@ _SQRT_GRAD = Op("""
 def sqrt_grad(
     y: Input[FloatOrComplexT], dy: Input[FloatOrComplexT], *, name: str | None = None
 ) -> Output[FloatOrComplexT]:
-    """Computes the gradient of `sqrt` from its result: `dy / (2 * conj(y))`.
+    """Computes the gradient of `sqrt` from its result: `dy / (2 * conj(y))`, or 0 where `dy` is.
 
     Args:
         y: The result of the forward op.

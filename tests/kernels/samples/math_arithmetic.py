@@ -1,6 +1,6 @@
 import numpy as np
 
-from kernels.catalogue import sample
+from kernels.catalogue import sample, scenario
 from kernels.elementwise import operands, real_when_smooth
 
 
@@ -34,10 +34,11 @@ def terms(draw):
     return {"inputs": [draw.tensor((*shape, 2) if draw.rarely() else shape) for _ in range(count)]}
 
 
-@sample("AccumulateNV2")
-def terms_and_shape(draw):
-    shape = draw.shape()
-    return {"inputs": [draw.tensor(shape) for _ in range(draw.integer(1, 4))], "shape": shape}
+@scenario("AccumulateNV2", graph=True)  # TensorFlow has no eager kernel.
+def accumulation(draw, raw, run):
+    shape, dtype = draw.shape(), draw.dtype(among="float32 float64 int64 complex64")
+    inputs = [raw.Identity(input=draw.tensor(shape, dtype)) for _ in range(draw.integer(1, 4))]
+    return run([raw.AccumulateNV2(inputs=inputs, shape=shape)])
 
 
 @sample("ClipByValue")

@@ -24,4 +24,6 @@ def scan(draw):
         real_when_smooth(draw)
     x = draw.tensor(draw.shape(min_rank=1), special=True)
     axis = np.array(draw.axis(x.ndim), draw.dtype("Tidx"))
-    return {"x": x, "axis": axis, "exclusive": draw.flag(), "reverse": draw.flag()}
+    # An exclusive run of logarithms starts with -inf, which has no numeric derivative.
+    exclusive = draw.flag() and not (draw.smooth and draw.op == "CumulativeLogsumexp")
+    return {"x": x, "axis": axis, "exclusive": exclusive, "reverse": draw.flag()}
