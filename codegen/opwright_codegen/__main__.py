@@ -6,6 +6,7 @@ import click
 
 from opwright_codegen._commands.breaking import breaking
 from opwright_codegen._commands.docs import docs
+from opwright_codegen._commands.extract import extract
 from opwright_codegen._commands.generate import generate
 from opwright_codegen._commands.init import init
 from opwright_codegen._commands.kernels import check_kernels
@@ -28,7 +29,7 @@ class _Command(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Command, commands=[generate, lint, breaking, check_kernels, docs, init])
+@click.group(cls=_Command, commands=[generate, lint, breaking, check_kernels, docs, init, extract])
 @click.version_option(package_name="opwright")
 def main() -> None:
     """Typed Python wrappers from TensorFlow op definitions.

@@ -11,6 +11,7 @@ from typing import Any
 from opwright_codegen._diagnostics import CODES, Diagnostic, GenerationError, quoted, suggestion
 
 PYPROJECT = "pyproject.toml"
+TARGETS = ("python", "tensorflow-stubs")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Settings:
     ops: tuple[Path, ...] = ()
     api_defs: tuple[Path, ...] = ()
     out: Path | None = None
+    target: str = TARGETS[0]
     kernels: str | None = None
     include: tuple[str, ...] = ("*",)
     exclude: tuple[str, ...] = ()
@@ -124,6 +126,7 @@ def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Setti
         "ops": paths,
         "api-defs": paths,
         "out": path,
+        "target": _target,
         "kernels": lambda value: kernel_module(_string(value)),
         "include": _strings,
         "exclude": _strings,
@@ -143,6 +146,12 @@ def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Setti
     if not fields.get("ops"):
         raise ValueError('[tool.opwright] needs "ops": the files or folders that define the ops')
     return Settings(**fields, black=black)
+
+
+def _target(value: object) -> str:
+    if value not in TARGETS:
+        raise ValueError(f"expected {' or '.join(map(quoted, TARGETS))}, not {value!r}")
+    return _string(value)
 
 
 def _table(value: object, name: str) -> dict[str, Any]:

@@ -94,11 +94,19 @@ def _files(
     settings: Settings, library: "Library", cache: Cache, parallel: bool
 ) -> dict[str, bytes]:
     from opwright_codegen._output.formatting import Style, format_files
-    from opwright_codegen._output.render import Templates, render_package
+    from opwright_codegen._output.render import Templates, render_package, render_stubs
     from opwright_codegen._python.interface import interfaces
     from opwright_codegen._python.package import build_package
+    from opwright_codegen._python.tensorflow_stubs import build_stubs
 
     style = Style.from_table(settings.black)
+    if settings.target == "tensorflow-stubs":
+        is_tensorflow = (
+            settings.package_folder().resolve().name.removesuffix("-stubs") == "tensorflow"
+        )
+        stubs = build_stubs(interfaces(library.ops), not is_tensorflow, style.line_length)
+        texts = render_stubs(stubs, is_tensorflow, Templates(settings.templates))
+        return format_files(texts, replace(style, pyi=True), cache, parallel)
     package = build_package(interfaces(library.ops), settings.kernels, style.line_length)
     texts = render_package(package, Templates(settings.templates))
     return format_files(texts, style, cache, parallel) | {"py.typed": b""}

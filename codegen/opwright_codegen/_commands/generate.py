@@ -5,6 +5,7 @@ import click
 
 from opwright_codegen._commands import options
 from opwright_codegen._commands.output import apply_plans, check_plans
+from opwright_codegen._config import TARGETS
 from opwright_codegen._pipeline import plan_package
 
 
@@ -12,19 +13,25 @@ from opwright_codegen._pipeline import plan_package
 @options.ops_option
 @options.api_defs_option
 @options.out_option
+@click.option(
+    "--target",
+    type=click.Choice(TARGETS),
+    help="A package of wrappers (the default), or type stubs for TensorFlow's own.",
+)
 @options.kernels_option
 @options.check_option
 def generate(
     ops: tuple[Path, ...],
     api_defs: tuple[Path, ...],
     out: Path | None,
+    target: str | None,
     kernels: str | None,
     check: bool,
 ) -> None:
     """Write a typed Python package from op definitions."""
     # Millions of small objects live to the end; looking for cycles less often saves a fifth.
     gc.set_threshold(100_000)
-    packages = options.packages(ops=ops, api_defs=api_defs, out=out, kernels=kernels)
+    packages = options.packages(ops=ops, api_defs=api_defs, out=out, target=target, kernels=kernels)
     plans = [plan_package(settings, parallel=True) for settings in packages]
     if check:
         check_plans(plans, "generate")

@@ -1,5 +1,6 @@
 """Finds the files of definitions that the settings name."""
 
+import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,8 @@ from opwright_codegen._diagnostics import GenerationError
 
 TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto")
 BINARY_SUFFIXES = (".pb", ".binpb")
+API_COMMENT = "# opwright api:"
+"""In a text file of ops, the rest of such a line is an ApiDef, in a layer below all others."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,18 @@ class Sources:
         # A file may be named twice, as itself and through its folder.
         op_files = {file.resolve(): file for path in ops for file in _files_at(path)}
         api_files = [file for path in api_defs for file in _files_at(path)]
-        return cls(_read(sorted(op_files.values(), key=_name)), _read(api_files))
+        op_defs = _read(sorted(op_files.values(), key=_name))
+        return cls(op_defs, (*filter(None, map(_api_comments, op_defs)), *_read(api_files)))
+
+
+def _api_comments(file: File) -> File | None:
+    """The file with all else blanked out, so that positions stay right."""
+    mark = API_COMMENT.encode()
+    if file.path.suffix.lower() in BINARY_SUFFIXES or mark not in file.content:
+        return None
+    lines = file.content.removeprefix(codecs.BOM_UTF8).splitlines()
+    kept = [x.replace(mark, b" " * len(mark), 1) if x.startswith(mark) else b"" for x in lines]
+    return File(file.path, b"\n".join(kept))
 
 
 def _read(paths: Iterable[Path]) -> tuple[File, ...]:

@@ -28,6 +28,7 @@ class Style:
     line_length: int = 88
     skip_string_normalization: bool = False
     skip_magic_trailing_comma: bool = False
+    pyi: bool = False
     preview: bool = False
     unstable: bool = False
     target_version: tuple[str, ...] = ("py311",)
@@ -58,6 +59,7 @@ class Style:
                 line_length=self.line_length,
                 string_normalization=not self.skip_string_normalization,
                 magic_trailing_comma=not self.skip_magic_trailing_comma,
+                is_pyi=self.pyi,
                 preview=self.preview,
                 unstable=self.unstable,
                 enabled_features={Preview[name] for name in self.enable_unstable_feature},

@@ -8,6 +8,7 @@ import jinja2
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._output.formatting import CUT
 from opwright_codegen._python.package import Package
+from opwright_codegen._python.tensorflow_stubs import Stub
 
 _PACKAGED = Path(__file__).parent.parent / "templates"
 
@@ -56,3 +57,14 @@ def render_package(package: Package, templates: Templates) -> dict[str, str]:
     for module in package.modules:
         files[f"_ops/{module.name}.py"] = render("_ops/module.py", module=module)
     return files
+
+
+def render_stubs(stubs: list[Stub], is_tensorflow: bool, templates: Templates) -> dict[str, str]:
+    """Stubs for the package tensorflow, or for the module of a custom op library."""
+    ops = templates.render("tensorflow_stubs/ops.pyi", stubs=stubs, cut=CUT)
+    if is_tensorflow:
+        return {
+            "__init__.pyi": templates.render("tensorflow_stubs/tensorflow.pyi"),
+            "raw_ops.pyi": ops,
+        }
+    return {"__init__.pyi": ops}

@@ -1,0 +1,83 @@
+"""Stubs and extraction, as far as they go without TensorFlow."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+CALLS = """\
+# pyright: reportUnnecessaryTypeIgnoreComment=error
+import numpy as np
+import tensorflow as tf
+
+x = tf.raw_ops.Sqrt(x=tf.constant([4.0]))
+parts = tf.raw_ops.Split(axis=0, value=x, num_split=1)
+whole: tf.Tensor = tf.raw_ops.ConcatV2(values=parts, axis=0) + 1
+tf.raw_ops.Reshape(tensor=np.ones(2), shape=[whole[0], -1])
+tf.raw_ops.Sum(input=[[1, 2]], axis=(0, 1), keep_dims=True)
+tf.raw_ops.Cast(x=tf.raw_ops.UniqueWithCounts(x=x).count, DstT=tf.float32)
+
+tf.raw_ops.Sum(input=x, axis=0, keepdims=True)  # type: ignore
+tf.raw_ops.Sqrt(x=parts)  # type: ignore
+parts.shape  # type: ignore
+tf.raw_ops.ConcatV2(values=x, axis=0)  # type: ignore
+tf.raw_ops.Sqrt(x)  # type: ignore
+tf.raw_ops.MirrorPad(input=x, paddings=[[0, 0]], mode="reflect")  # type: ignore
+"""
+
+
+def run(folder, *arguments):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def passes(folder, *arguments):
+    done = run(folder, "-m", *arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_type_checkers_accept_right_calls_and_report_wrong_ones(tmp_path):
+    (tmp_path / "pyproject.toml").write_text(f"""
+        [tool.opwright]
+        ops = "{(ROOT / 'opdefs').as_posix()}"
+        api-defs = "{(ROOT / 'opdefs/api').as_posix()}"
+        include = ["Sqrt", "Split", "ConcatV2", "Reshape", "Sum", "Cast", "Unique*", "MirrorPad", "PlaceholderV2"]
+        target = "tensorflow-stubs"
+        out = "typings/tensorflow"
+        [tool.mypy]
+        mypy_path = "typings"
+        """)
+    (tmp_path / "calls.py").write_text(CALLS)
+    passes(tmp_path, "opwright_codegen", "generate")
+    passes(tmp_path, "pyright", "--pythonpath", sys.executable, "calls.py", "typings")
+    passes(tmp_path, "mypy", "--strict", "calls.py")
+    passes(tmp_path, "black", "--check", "typings")
+
+
+def without_tensorflow(folder, *arguments):
+    script = "import sys; sys.modules['tensorflow'] = None; from opwright_codegen.__main__ import main; main()"
+    return run(folder, "-c", script, *arguments)
+
+
+def test_saved_model_gives_its_ops_with_the_keywords_of_raw_ops(tmp_path):
+    (tmp_path / "saved_model.pbtxt").write_text("""
+        meta_graphs {
+          meta_info_def { stripped_op_list {
+            op { name: "Where" input_arg { name: "input" type: DT_BOOL } output_arg { name: "index" type: DT_INT64 } }
+            op { name: "Unused" }
+          } }
+          graph_def { node { name: "n" op: "Where" } }
+        }
+        """)
+    assert without_tensorflow(tmp_path, "extract", ".", "--out=ops.pbtxt").returncode == 0
+    passes(tmp_path, "opwright_codegen", "generate", "--ops=ops.pbtxt", "--out=used")
+    script = "import used; print(used.__all__, used.where(condition=[False, True]).tolist())"
+    assert run(tmp_path, "-c", script).stdout == "['raw_ops', 'where'] [[1]]\n"
+
+
+def test_extract_says_what_to_install(tmp_path):
+    done = without_tensorflow(tmp_path, "extract", "--out=ops.pbtxt")
+    assert done.returncode == 2
+    assert "opwright[tensorflow]" in done.stderr
+    assert not list(tmp_path.iterdir())
