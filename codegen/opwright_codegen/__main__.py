@@ -11,6 +11,7 @@ from opwright_codegen._commands.generate import generate
 from opwright_codegen._commands.init import init
 from opwright_codegen._commands.kernels import check_kernels
 from opwright_codegen._commands.lint import lint
+from opwright_codegen._commands.models import inspect_model, run_model
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._pipeline import InvalidDefinitions
 
@@ -29,7 +30,20 @@ class _Command(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Command, commands=[generate, lint, breaking, check_kernels, docs, init, extract])
+@click.group(
+    cls=_Command,
+    commands=[
+        generate,
+        lint,
+        breaking,
+        check_kernels,
+        docs,
+        init,
+        extract,
+        inspect_model,
+        run_model,
+    ],
+)
 @click.version_option(package_name="opwright")
 def main() -> None:
     """Typed Python wrappers from TensorFlow op definitions.

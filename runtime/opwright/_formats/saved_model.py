@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +41,7 @@ class SavedModel:
         self.tags = frozenset(message.meta_info_def.tags)
         self.graph: Graph = read_graph(message.graph_def, _fetched(message))
         self._runner = Runner(Session(self.graph), folder, _asset_feeds(folder, message))
-        self._saver = message.saver_def.filename_tensor_name, message.saver_def.restore_op_name
-        self._initializers = _initializers(message)
+        self._first_runs = list(_first_runs(folder, message))
         signatures = _Signatures()
         for name in sorted(message.signature_def.keys() - _NOT_CALLABLE):
             try:
@@ -50,16 +49,6 @@ class SavedModel:
             except OpwrightError as error:
                 raise located(error, f'signature "{name}"') from None
         self.signatures: Mapping[str, Signature] = signatures
-
-    def _start(self) -> None:
-        """Restores the variables, and then fills the tables."""
-        prefix = str(self._runner.folder / "variables" / "variables")
-        filename, restore = self._saver
-        has_variables = any(node.type in VARIABLE_OPS for node in self.graph.operations)
-        if restore and (has_variables or index_path(prefix).exists()):
-            self._runner.run([], {filename: os.fsencode(prefix)}, [restore])
-        if self._initializers:
-            self._runner.run([], {}, self._initializers)
 
     def __repr__(self) -> str:
         return f'<SavedModel "{self._runner.folder}" with signatures {list(self.signatures)}>'
@@ -87,7 +76,8 @@ def load_saved_model(folder: files.StrPath, tags: str | Iterable[str] | None = N
     """
     model = read_saved_model(Path(folder), tags)
     try:
-        model._start()
+        for feeds, targets in model._first_runs:
+            model._runner.run([], feeds, targets)
     except OpwrightError as error:
         raise located(error, f'loading "{folder}"') from error.__cause__
     return model
@@ -137,8 +127,15 @@ def _asset_feeds(folder: Path, message: _proto.MetaGraphDef) -> dict[str, bytes]
     return {name: bytes(readable_path(bytes(path))) for name, path in paths.items()}
 
 
-def _initializers(message: _proto.MetaGraphDef) -> list[str]:
+def _first_runs(
+    folder: Path, message: _proto.MetaGraphDef
+) -> Iterator[tuple[dict[str, bytes], list[str]]]:
+    """The feeds and the targets that restore the variables, and then those that fill the tables."""
+    prefix, saver = str(folder / "variables" / "variables"), message.saver_def
+    has_variables = any(node.op in VARIABLE_OPS for node in message.graph_def.node)
+    if saver.restore_op_name and (has_variables or index_path(prefix).exists()):
+        yield {saver.filename_tensor_name: os.fsencode(prefix)}, [saver.restore_op_name]
     if _INIT_OP in message.signature_def:
-        return [info.name for info in message.signature_def[_INIT_OP].outputs.values()]
-    collections = (message.collection_def[key].node_list.value for key in _INIT_COLLECTIONS)
-    return list(next(filter(None, collections), ()))
+        yield {}, [info.name for info in message.signature_def[_INIT_OP].outputs.values()]
+    elif key := next((key for key in _INIT_COLLECTIONS if key in message.collection_def), None):
+        yield {}, list(message.collection_def[key].node_list.value)

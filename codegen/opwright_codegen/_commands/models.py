@@ -1,0 +1,125 @@
+"""The verbs that take a graph or a SavedModel."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opwright_codegen._commands.options import PATH
+from opwright_codegen._diagnostics import GenerationError
+
+_model_argument = click.argument("model", type=PATH)
+_tags_option = click.option(
+    "--tag", "tags", multiple=True, help="A tag of the SavedModel's graph, if it has several."
+)
+_import_option = click.option(
+    "--import",
+    "packages",
+    multiple=True,
+    metavar="PACKAGE",
+    help="A generated package that defines further ops.",
+)
+
+
+@contextlib.contextmanager
+def _reporting() -> Iterator[None]:
+    """Shows the runtime's errors and warnings as the command's own."""
+    from opwright import OpwrightError
+    from opwright_codegen._models.model import printable
+
+    with warnings.catch_warnings(record=True, action="default") as caught:
+        try:
+            yield
+        except OpwrightError as error:
+            raise GenerationError(printable(str(error))) from None
+        finally:
+            for warning in caught:
+                click.echo(f"opwright: warning: {printable(str(warning.message))}", err=True)
+
+
+@click.command("inspect")
+@_model_argument
+@click.option("--dot", "as_dot", is_flag=True, help="Draw the graph, in Graphviz's language.")
+@_tags_option
+@_import_option
+@_reporting()
+def inspect_model(
+    model: Path, as_dot: bool, tags: tuple[str, ...], packages: tuple[str, ...]
+) -> None:
+    """Show a model's inputs, outputs and ops, without running it.
+
+    MODEL is a GraphDef file or a SavedModel folder. Without --dot, the exit status is 1 if it
+    needs an op that has no kernel.
+    """
+    from opwright_codegen._models.dot import dot
+    from opwright_codegen._models.model import import_packages, printable, read_entries
+    from opwright_codegen._models.summary import missing_ops, summary
+
+    import_packages(packages)
+    entries = read_entries(model, tags)
+    click.echo("\n".join(dot(entries) if as_dot else map(printable, summary(entries))))
+    if not as_dot and missing_ops(entries):
+        sys.exit(1)
+
+
+@click.command("run")
+@_model_argument
+@click.argument("inputs", nargs=-1)
+@click.option("--signature", help="Of a SavedModel. [default: its only one, or serving_default]")
+@click.option(
+    "--fetch",
+    "fetches",
+    multiple=True,
+    metavar="TENSOR",
+    help="A result of a GraphDef. [default: the outputs that `inspect` shows]",
+)
+@click.option(
+    "--init", multiple=True, metavar="NODE", help="A node of a GraphDef to run beforehand."
+)
+@click.option("--out", type=PATH, help="Write the results to this .npz file, and show only shapes.")
+@_tags_option
+@_import_option
+@_reporting()
+def run_model(
+    model: Path,
+    inputs: tuple[str, ...],
+    signature: str | None,
+    fetches: tuple[str, ...],
+    init: tuple[str, ...],
+    out: Path | None,
+    tags: tuple[str, ...],
+    packages: tuple[str, ...],
+) -> None:
+    """Run a model once, and print its results.
+
+    MODEL is a GraphDef file or a SavedModel folder. Each of INPUTS is NAME=FILE.npy, or FILE.npz
+    with arrays named like inputs, or just FILE.npy if the model has one input.
+    """
+    import opwright as ow
+    from opwright_codegen._models import arrays
+    from opwright_codegen._models import model as models
+
+    models.import_packages(packages)
+    results: dict[str, Any]
+    if folder := models.model_folder(model):
+        if fetches or init:
+            raise click.UsageError("--fetch and --init are for a GraphDef; use --signature")
+        signatures = ow.load_saved_model(folder, tags or None).signatures
+        default = next(iter(signatures)) if len(signatures) == 1 else "serving_default"
+        function = signatures[signature or default]
+        results = function(**arrays.read_inputs(inputs, function.inputs))
+    else:
+        if signature or tags:
+            raise click.UsageError("--signature and --tag are for a SavedModel; use --fetch")
+        results = models.run_graph(ow.load_graph(model), inputs, fetches, init)
+    results = arrays.flat_results(results)
+    if out:
+        arrays.write_results(out, results)
+    for name, array in results.items():
+        click.echo(f"{models.printable(name)}  {ow.as_dtype(array.dtype)}{list(array.shape)}")
+        if not out:
+            click.echo(str(array))

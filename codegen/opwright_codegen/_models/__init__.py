@@ -1,0 +1,1 @@
+"""What the verbs `inspect` and `run` do with graphs and SavedModels."""

@@ -1,0 +1,74 @@
+"""Inputs from, and results to, NumPy's files."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+from opwright._formats import files
+
+
+def read_inputs(arguments: Sequence[str], names: Collection[str]) -> dict[str, ow.Array]:
+    """Each argument is NAME=FILE.npy, FILE.npz, or FILE.npy if there is only one of `names`."""
+    inputs: dict[str, ow.Array] = {}
+    for argument in arguments:
+        name, _, path = ("", "", argument) if Path(argument).exists() else argument.partition("=")
+        name, path = (name, path) if path else ("", name)
+        arrays = _load(path)
+        if name and list(arrays) != [""]:
+            raise ow.InvalidArgumentError(f'"{path}" names its own arrays; leave out "{name}="')
+        for key, array in arrays.items():
+            if not key and not name and len(names) != 1:
+                raise ow.InvalidArgumentError(
+                    f'write NAME={path} to say which input it is; there are {", ".join(names)}'
+                )
+            if inputs.setdefault(key or name or next(iter(names)), array) is not array:
+                raise ow.InvalidArgumentError(f'"{path}" gives an input for the second time')
+    return inputs
+
+
+def _load(path: str) -> dict[str, ow.Array]:
+    with files.reading(path) as file:
+        try:
+            loaded = np.load(file, allow_pickle=False)
+            return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+        except (ValueError, EOFError, MemoryError, TokenError, zipfile.BadZipFile, zlib.error):
+            raise ow.DataLossError(
+                f'"{path}" is not a whole .npy or .npz file, or holds pickled objects; '
+                'save strings with the dtype "S" or "U"'
+            ) from None
+
+
+def flat_results(results: Mapping[str, Any]) -> dict[str, ow.Array]:
+    """The parts of a sparse or composite result are numbered."""
+    flat = {}
+    for name, value in results.items():
+        is_composite = isinstance(value, tuple)
+        flat |= {f"{name}/{i}": x for i, x in enumerate(value)} if is_composite else {name: value}
+    return flat
+
+
+def write_results(path: Path, results: Mapping[str, ow.Array]) -> None:
+    # np.savez takes names as keywords, which rules out an output that is named "file".
+    with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in results.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, _storable(name, array), allow_pickle=False)
+
+
+def _storable(name: str, array: ow.Array) -> ow.Array:
+    """NumPy's files know neither Python's bytes nor the small dtypes of ml_dtypes."""
+    if array.dtype != object:
+        return array.astype(np.float32) if array.dtype.type.__module__ != "numpy" else array
+    if not all(isinstance(item, bytes) for item in array.flat):
+        raise ow.InvalidArgumentError(
+            f'"{name}" is a resource or a variant, which no file can hold'
+        )
+    return array.astype(np.bytes_)

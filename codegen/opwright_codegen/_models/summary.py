@@ -1,0 +1,36 @@
+"""The text that describes a model."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from opwright._session.compiler import _has_kernel
+from opwright_codegen._models.model import Entry
+
+
+def missing_ops(entries: Sequence[Entry]) -> dict[str, list[str]]:
+    """For each op without a kernel, the entries that need it."""
+    missing: dict[str, list[str]] = {}
+    for entry in entries:
+        for op in {node.type for node in entry.nodes}:
+            if not _has_kernel(op):
+                missing.setdefault(op, []).append(entry.title)
+    return dict(sorted(missing.items()))
+
+
+def summary(entries: Sequence[Entry]) -> Iterator[str]:
+    for entry in entries:
+        if entry.inputs or entry.outputs:
+            yield entry.title
+            yield from (f"  input   {name}  {info}" for name, info in entry.inputs.items())
+            yield from (f"  output  {name}  {info}" for name, info in entry.outputs.items())
+            yield ""
+    counts = Counter(node.type for node in {node for entry in entries for node in entry.nodes})
+    yield f"{counts.total()} nodes of {len(counts)} ops"
+    for op in sorted(counts, key=lambda op: (-counts[op], op)):
+        yield f"  {counts[op]:6}  {op}"
+    yield ""
+    missing = missing_ops(entries)
+    yield "ops without a kernel" if missing else "every op has a kernel"
+    yield from (f"  {op}  needed by {', '.join(titles)}" for op, titles in missing.items())
