@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import opwright as ow
 from opwright import Array, Shape
 from opwright_kernels.support import convolve
-from opwright_kernels.support.checks import require, require_min_rank, require_rank, sizes
+from opwright_kernels.support.checks import require, require_rank, sizes
 from opwright_kernels.support.gradients import Gradients, shape_of
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import Size, Tensor, merge, merge_sizes, product, with_rank
@@ -51,10 +51,8 @@ class _Convolution:
         """Checks the arguments, and returns the window and the shape of the output."""
         window = self._window(filter, attrs)
         batch, *lengths, channels = _channels_last(x, attrs)
-        if attrs["padding"] != "SAME":
-            lengths = [None if k is None else n for n, k in zip(lengths, filter, strict=False)]
-        output = window.output_shape((batch, *lengths, self._output_channels(channels, filter)))
-        return window, _in_format(output, attrs)
+        shape = (batch, *lengths, self._output_channels(channels, filter))
+        return window, _in_format(window.static_shape(shape, filter), attrs)
 
     def _window(self, filter: Sizes, attrs: Attrs) -> Window:
         require(0 not in filter[:-2], f"filter must not be empty, but its shape is {filter}")
@@ -203,8 +201,8 @@ def conv_shape(
     x: Tensor | Array, filter: Tensor | Array, *, batch_dims: int, groups: int, **attrs: Any
 ) -> Shape:
     require(batch_dims >= 0, f"batch_dims must not be negative, but is {batch_dims}")
-    require_min_rank(filter, "filter", 3)
-    rank = filter.ndim or max(len(attrs["strides"]), 3)
+    require_rank(filter, "filter", 4, 5)
+    rank = filter.ndim or max(len(attrs["strides"]), 4)
     shape, weights = with_rank(x, "input", batch_dims + rank - 1), with_rank(filter, "filter", rank)
     flat = (None, *shape[batch_dims:])
     if groups != 1:

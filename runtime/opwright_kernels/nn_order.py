@@ -12,10 +12,11 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank, scalar
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
-from opwright_kernels.support.numbers import in_float32, widened
+from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import Size, Tensor, joined, merge_sizes, part, with_rank
 from opwright_ops import raw_ops
 
+_ROUNDING = 1e-13
 _SHORT_ROW = 64  # Up to this length, sorting a row is quicker than narrowing it down first.
 
 
@@ -133,10 +134,13 @@ def isotonic_regression(x: Array, *, output_dtype: ow.DType[Any]) -> tuple[Array
     from scipy.optimize import isotonic_regression as fit
 
     isotonic_regression_shape(x)
-    rows = widened(x).reshape(math.prod(x.shape[:-1]), x.shape[-1])
+    rows = x.astype(np.float64).reshape(math.prod(x.shape[:-1]), x.shape[-1])
     fitted = np.array([fit(row, increasing=False).x for row in rows if row.size]).reshape(x.shape)
-    steps = np.diff(fitted, prepend=fitted[..., :1]) != 0
-    return fitted.astype(output_dtype), steps.cumsum(-1, np.int32)
+    # SciPy joins runs that merely have equal means. TensorFlow ends a run wherever it is complete.
+    surplus = (rows.reshape(x.shape) - fitted).cumsum(-1)
+    ends = abs(surplus) <= _ROUNDING * abs(fitted).max(-1, keepdims=True, initial=1)
+    ends |= np.diff(fitted, append=fitted[..., -1:]) != 0
+    return fitted.astype(output_dtype), ends.cumsum(-1, np.int32) - ends
 
 
 @ow.shape_function("IsotonicRegression")

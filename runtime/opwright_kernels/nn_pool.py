@@ -13,9 +13,9 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_indices, sizes
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
-from opwright_kernels.support.numbers import extremes, in_float32
+from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32
 from opwright_kernels.support.shapes import Size, Tensor, merge, with_rank
-from opwright_kernels.support.windows import Window, channel_axis, require_still, slides_of
+from opwright_kernels.support.windows import Window, channel_axis, require_still, scatter_sum, slides_of
 from opwright_ops import raw_ops
 
 Attrs = Mapping[str, Any]
@@ -120,10 +120,6 @@ def avg_pool_grad_gradient(op: ow.OpCall, ddx: Tensor) -> Gradients:
     return None, raw_ops.lookup(op.type.removesuffix("Grad"))(ddx, **_geometry(op))
 
 
-def _maxima(x: Array, window: Window) -> Array:
-    return window.reduce(x, np.maximum, extremes(x)[0])
-
-
 def _first_positions(x: Array, y: Array, window: Window, matches: Callable[..., Array]) -> Array:
     """For each window, the flat position of the first value that matches its output, or -1."""
     positions = np.arange(x.size).reshape(x.shape)
@@ -134,20 +130,15 @@ def _first_positions(x: Array, y: Array, window: Window, matches: Callable[..., 
 
 
 def _maxima_and_positions(x: Array, window: Window) -> tuple[Array, Array]:
-    y = _maxima(x, window)
-    return y, _first_positions(x, y, window, lambda x, y: (x == y) | (x != x))
-
-
-def _scattered(grad: Array, positions: Array, shape: tuple[int, ...]) -> Array:
-    result = np.zeros(math.prod(shape), grad.dtype)
-    np.add.at(result, positions.ravel(), grad.ravel())
-    return result.reshape(shape)
+    y = window.reduce(x, np.fmax, np.nan if x.dtype.kind == "f" else extremes(x)[0])
+    return y, _first_positions(x, y, window, lambda x, y: (x == y) | (y != y))
 
 
 @ow.kernel("MaxPool", "MaxPool3D")
 @in_float32
 def max_pool(x: Array, **attrs: Any) -> Array:
-    return _maxima(x, _window(x.shape, attrs, across_channels=True))
+    window = _window(x.shape, attrs, across_channels=True)
+    return window.reduce(x, np.fmax, finite_extremes(x.dtype)[0])
 
 
 @ow.shape_function("MaxPool")
@@ -160,7 +151,7 @@ def max_pool_shape(x: Tensor, **attrs: Any) -> Shape:
 @in_float32
 def max_pool_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
     window = _backward_window(x.shape, attrs, orig_output=y, grad=grad)
-    return _scattered(grad, _maxima_and_positions(x, window)[1], x.shape)
+    return scatter_sum(grad, _maxima_and_positions(x, window)[1], x.shape)
 
 
 @ow.kernel("MaxPool3DGrad")
@@ -245,10 +236,15 @@ def _image_starts(x: Array) -> Array:
     return np.arange(len(x)).reshape(-1, 1, 1, 1) * math.prod(x.shape[1:])
 
 
+def _spatial_window(shape: Sizes, attrs: Attrs) -> Window:
+    """With positions, TensorFlow accepts a window across channels and then leaves them alone."""
+    return Window(_window(shape, attrs, across_channels=True).slides[:2])
+
+
 @ow.kernel("MaxPoolWithArgmax")
 @in_float32
 def max_pool_with_argmax(x: Array, **attrs: Any) -> tuple[Array, Array]:
-    y, positions = _maxima_and_positions(x, _window(x.shape, attrs))
+    y, positions = _maxima_and_positions(x, _spatial_window(x.shape, attrs))
     if not attrs["include_batch_in_index"]:
         positions -= _image_starts(x)
     return y, positions.astype(attrs["Targmax"], copy=False)
@@ -256,8 +252,9 @@ def max_pool_with_argmax(x: Array, **attrs: Any) -> tuple[Array, Array]:
 
 @ow.shape_function("MaxPoolWithArgmax")
 def max_pool_with_argmax_shape(x: Tensor, **attrs: Any) -> tuple[Shape, Shape]:
-    shape = pooled_shape(x, **attrs)
-    return shape, shape
+    shape = with_rank(x, "input", 4)
+    pooled = _spatial_window(shape, attrs).output_shape(shape)
+    return pooled, pooled
 
 
 @ow.gradient("MaxPoolWithArgmax", zeros=False)
@@ -279,7 +276,7 @@ def _positions_in_batch(x: Array, argmax: Array, attrs: Attrs) -> Array:
 @in_float32
 def max_pool_grad_with_argmax(x: Array, grad: Array, argmax: Array, **attrs: Any) -> Array:
     merge(grad.shape, argmax.shape, what="the shapes of grad and argmax")
-    return _scattered(grad, _positions_in_batch(x, argmax, attrs), x.shape)
+    return scatter_sum(grad, _positions_in_batch(x, argmax, attrs), x.shape)
 
 
 ow.shape_function("MaxPoolGradWithArgmax")(max_pool_grad_shape)

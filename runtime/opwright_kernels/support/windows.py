@@ -73,6 +73,14 @@ class Window(NamedTuple):
         counts = [n if n is None else slide.count(n) for slide, n in self._along(shape)]
         return (shape[0], *counts, *shape[1 + len(counts) :])
 
+    def static_shape(self, shape: Sequence[Size], cells: Sequence[Size]) -> tuple[Size, ...]:
+        """The output's shape, for a window in which 1 stands for the unknown sizes of `cells`."""
+        lengths = [
+            None if size is None and slide.padding is not None else length
+            for (slide, length), size in zip(self._along(shape), cells, strict=False)
+        ]
+        return self.output_shape((shape[0], *lengths, *shape[1 + len(lengths) :]))
+
     def taps(self, shape: Sequence[int]) -> Iterator[tuple[tuple[int, ...], Region, Region]]:
         """Each cell of the window, with the matching regions of the output and of the input."""
         for taps in itertools.product(*(slide.taps(n) for slide, n in self._along(shape))):
@@ -158,6 +166,13 @@ def require_still(slide: Slide, axis_name: str) -> None:
             f"the window's size, stride and dilation must be 1 along the {axis_name}, "
             "with no padding there"
         )
+
+
+def scatter_sum(values: Array, positions: Array, shape: Sequence[int]) -> Array:
+    """Adds values up at flat positions, which is how a gradient reaches the winners of windows."""
+    total = np.zeros(shape, values.dtype)
+    np.add.at(total.ravel(), positions.ravel(), values.ravel())
+    return total
 
 
 def channel_axis(data_format: str) -> int:

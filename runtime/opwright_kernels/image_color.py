@@ -1,0 +1,177 @@
+"""Ops that change the colors of pixels."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
+from opwright_kernels.support.gradients import Gradients
+from opwright_kernels.support.numbers import in_float32
+from opwright_kernels.support.shapes import Tensor, merge, merge_sizes, with_rank
+from opwright_ops import raw_ops
+
+# Red, green and blue of the outlines that are drawn without given colors, in halves.
+_PALETTE = ("220", "002", "200", "020", "101", "110", "100", "001", "022", "202")
+
+
+@ow.shape_function("RGBToHSV", "HSVToRGB")
+def colors_shape(images: Shaped) -> Shape:
+    require_min_rank(images, "images", 1)
+    if images.shape is None:
+        return None
+    return (*images.shape[:-1], merge_sizes(images.shape[-1], 3, what="the channels of images and 3"))
+
+
+def _hue_and_range(rgb: Array) -> tuple[Array, Array, Array]:
+    """The hue in turns, and the lowest and the highest part. Each keeps a last axis."""
+    colors_shape(rgb)
+    red, green, blue = np.split(rgb, 3, -1)
+    low, high = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
+    spread = high - low
+    sixths = np.select(
+        [~(spread > 0), red == high, green == high],
+        [0, (green - blue) / spread, (blue - red) / spread + 2],
+        (red - green) / spread + 4,
+    )
+    return sixths / 6 + (sixths < 0), low, high
+
+
+def _saturation(low: Array, high: Array) -> Array:
+    return np.where(high > 0, (high - low) / high, 0)
+
+
+def _color(hue: Array, low: Array, high: Array) -> Any:
+    """Undoes `_hue_and_range`."""
+    distances = abs(hue * 6 - np.array([3, 2, 4], hue.dtype))
+    pure = distances * np.array([1, -1, -1], hue.dtype) + np.array([-1, 2, 2], hue.dtype)
+    return low + (high - low) * pure.clip(0, 1)
+
+
+@ow.kernel("RGBToHSV")
+@in_float32
+def rgb_to_hsv(rgb: Array) -> Array:
+    hue, low, high = _hue_and_range(rgb)
+    return np.concatenate([hue, _saturation(low, high), high], -1)
+
+
+@ow.kernel("HSVToRGB")
+@in_float32
+def hsv_to_rgb(hsv: Array) -> Any:
+    colors_shape(hsv)
+    hue, saturation, value = np.split(hsv, 3, -1)
+    return _color(hue, value * (1 - saturation), value)
+
+
+@ow.gradient("RGBToHSV")
+def rgb_to_hsv_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    (rgb,), (hsv,) = op.inputs, op.outputs
+    d_hue, d_saturation, d_value = (dy[..., i : i + 1] for i in range(3))
+    saturation, value = hsv[..., 1:2], hsv[..., 2:]
+
+    def marked(position: Tensor) -> Tensor:
+        return ops.equal(position[..., None], np.arange(3)).astype(dy.dtype)
+
+    def turned(colors: Tensor, shift: int) -> Tensor:
+        return ops.concat([colors[..., shift:], colors[..., :shift]], -1)
+
+    def divided(x: Tensor, y: Tensor) -> Tensor:
+        return raw_ops.DivNoNan(x=x, y=y)
+
+    # Of equal parts, the first counts as the highest and the last as the lowest.
+    is_high = marked(ops.argmax(rgb, -1))
+    is_low = marked(2 - ops.argmin(rgb[..., ::-1], -1))
+    widens, spread = is_high - is_low, ops.reduce_sum((is_high - is_low) * rgb, -1, keep_dims=True)
+    # The hue is a constant plus a sixth of this difference of the other two parts over the spread.
+    signs = turned(is_high, 2) - turned(is_high, 1)
+    ratio = divided(ops.reduce_sum(signs * rgb, -1, keep_dims=True), spread)
+    through_hue = divided(signs - ratio * widens, 6 * spread)
+    through_saturation = divided(widens - saturation * is_high, value) * (value > 0).astype(dy.dtype)
+    return [d_hue * through_hue + d_saturation * through_saturation + d_value * is_high]
+
+
+@ow.shape_function("AdjustContrastv2")
+def adjusted_shape(images: Shaped, amount: Shaped) -> Shape:
+    require_min_rank(images, "images", 3)
+    require_rank(amount, "the amount of change", 0)
+    return images.shape
+
+
+@ow.shape_function("AdjustHue", "AdjustSaturation")
+def adjusted_colors_shape(images: Shaped, amount: Shaped) -> Shape:
+    return merge(adjusted_shape(images, amount), colors_shape(images))
+
+
+@ow.kernel("AdjustHue")
+@in_float32
+def adjust_hue(images: Array, delta: Array) -> Any:
+    adjusted_shape(images, delta)
+    hue, low, high = _hue_and_range(images)
+    return _color((hue + delta) % 1, low, high)
+
+
+@ow.kernel("AdjustSaturation")
+@in_float32
+def adjust_saturation(images: Array, scale: Array) -> Any:
+    adjusted_shape(images, scale)
+    hue, low, high = _hue_and_range(images)
+    return _color(hue, high * (1 - np.clip(_saturation(low, high) * scale, 0, 1)), high)
+
+
+@ow.kernel("AdjustContrastv2")
+@in_float32
+def adjust_contrast(images: Array, factor: Array) -> Any:
+    adjusted_shape(images, factor)
+    count = images.shape[-3] * images.shape[-2]
+    mean = images.sum(-3, keepdims=True).sum(-2, keepdims=True) / count
+    return (images - mean) * factor + mean
+
+
+@ow.gradient("AdjustContrastv2")
+def adjust_contrast_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    images, factor = op.inputs
+    deviations = images - ops.reduce_mean(images, [-3, -2], keep_dims=True)
+    d_factor = ops.reduce_sum(ops.reshape(dy * deviations, [-1]), 0).astype(np.float32)
+    return ops.image.adjust_contrast(dy, factor), d_factor  # The map is its own transpose.
+
+
+@ow.shape_function("DrawBoundingBoxes", "DrawBoundingBoxesV2")
+def drawn_shape(images: Shaped, boxes: Shaped, *_: Tensor) -> Shape:
+    shape = with_rank(images, "images", 4)
+    require(shape[3] in (None, 1, 3, 4), f"images must have 1, 3 or 4 channels, not {shape[3]}")
+    merge(boxes.shape, (shape[0], None, 4), what="the shapes of boxes and of boxes for each image")
+    return shape
+
+
+def _outline_colors(colors: Array | None, channels: int) -> Array:
+    if colors is not None:
+        require_rank(colors, "colors", 2)
+        require(colors.shape[1] >= channels, f"colors must have {channels} columns or more")
+        if colors.size:
+            return colors[:, :channels]
+    if channels == 1:
+        return np.ones((1, 1))
+    return np.array([[*map(int, halves), 2] for halves in _PALETTE])[:, :channels] / 2
+
+
+@ow.kernel("DrawBoundingBoxes", "DrawBoundingBoxesV2")
+def draw_bounding_boxes(images: Array, boxes: Array, colors: Array | None = None) -> Array:
+    drawn_shape(images, boxes)
+    _, height, width, channels = images.shape
+    palette, canvas = _outline_colors(colors, channels), images.copy()
+    corners = (boxes * np.array([height - 1, width - 1] * 2, np.float32)).astype(np.int64)
+    for image, its_boxes in zip(canvas, corners.tolist(), strict=True):
+        for (top, left, bottom, right), color in zip(its_boxes, itertools.cycle(palette)):
+            if max(top, 0) <= bottom and max(left, 0) <= right:
+                rows, columns = slice(max(top, 0), bottom + 1), slice(max(left, 0), right + 1)
+                image[[y for y in (top, bottom) if 0 <= y < height], columns] = color
+                image[rows, [x for x in (left, right) if 0 <= x < width]] = color
+    return canvas
+
+
+ow.not_differentiable("HSVToRGB", "DrawBoundingBoxes")
