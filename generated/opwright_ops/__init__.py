@@ -59,6 +59,31 @@ _abi.register(
             "CheckNumerics CheckNumericsV2 Const DeepCopy EnsureShape GuaranteeConst Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
         ),
         (
+            "._ops.image_color",
+            "opwright_kernels.image_color",
+            "AdjustContrastv2 AdjustHue AdjustSaturation DrawBoundingBoxes DrawBoundingBoxesV2 HSVToRGB RGBToHSV",
+        ),
+        (
+            "._ops.image_crop",
+            "opwright_kernels.image_crop",
+            "CropAndResize CropAndResizeGradBoxes CropAndResizeGradImage ExtractGlimpse ExtractGlimpseV2",
+        ),
+        (
+            "._ops.image_resize",
+            "opwright_kernels.image_resize",
+            "ResizeArea ResizeBicubic ResizeBicubicGrad ResizeBilinear ResizeBilinearGrad ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate ScaleAndTranslateGrad",
+        ),
+        (
+            "._ops.image_suppress",
+            "opwright_kernels.image_suppress",
+            "CombinedNonMaxSuppression NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5 NonMaxSuppressionWithOverlaps",
+        ),
+        (
+            "._ops.image_warp",
+            "opwright_kernels.image_warp",
+            "ImageProjectiveTransformV2 ImageProjectiveTransformV3",
+        ),
+        (
             "._ops.io_examples",
             "opwright_kernels.io_examples",
             "ParseExample ParseExampleV2 ParseSequenceExampleV2 ParseSingleExample",
@@ -180,6 +205,16 @@ _abi.register(
             "._ops.nn_conv",
             "opwright_kernels.nn_conv",
             "Conv Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2 Conv3DBackpropInputV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput",
+        ),
+        (
+            "._ops.nn_dilation",
+            "opwright_kernels.nn_dilation",
+            "Dilation2D Dilation2DBackpropFilter Dilation2DBackpropInput",
+        ),
+        (
+            "._ops.nn_fractional",
+            "opwright_kernels.nn_fractional",
+            "FractionalAvgPool FractionalAvgPoolGrad FractionalMaxPool FractionalMaxPoolGrad",
         ),
         (
             "._ops.nn_loss",

@@ -13,6 +13,9 @@ __all__ = [
     "Add",
     "AddN",
     "AddV2",
+    "AdjustContrastv2",
+    "AdjustHue",
+    "AdjustSaturation",
     "All",
     "Angle",
     "AnonymousHashTable",
@@ -89,6 +92,7 @@ __all__ = [
     "Cholesky",
     "CholeskyGrad",
     "ClipByValue",
+    "CombinedNonMaxSuppression",
     "Complex",
     "ComplexAbs",
     "Concat",
@@ -107,6 +111,9 @@ __all__ = [
     "Cos",
     "Cosh",
     "CountUpTo",
+    "CropAndResize",
+    "CropAndResizeGradBoxes",
+    "CropAndResizeGradImage",
     "Cross",
     "Cumprod",
     "Cumsum",
@@ -128,9 +135,14 @@ __all__ = [
     "Diag",
     "DiagPart",
     "Digamma",
+    "Dilation2D",
+    "Dilation2DBackpropFilter",
+    "Dilation2DBackpropInput",
     "DisableCopyOnRead",
     "Div",
     "DivNoNan",
+    "DrawBoundingBoxes",
+    "DrawBoundingBoxesV2",
     "DynamicPartition",
     "DynamicStitch",
     "Eig",
@@ -150,6 +162,8 @@ __all__ = [
     "ExpandDims",
     "Expint",
     "Expm1",
+    "ExtractGlimpse",
+    "ExtractGlimpseV2",
     "ExtractImagePatches",
     "ExtractVolumePatches",
     "FFT",
@@ -167,6 +181,10 @@ __all__ = [
     "Floor",
     "FloorDiv",
     "FloorMod",
+    "FractionalAvgPool",
+    "FractionalAvgPoolGrad",
+    "FractionalMaxPool",
+    "FractionalMaxPoolGrad",
     "FresnelCos",
     "FresnelSin",
     "FusedBatchNorm",
@@ -181,6 +199,7 @@ __all__ = [
     "Greater",
     "GreaterEqual",
     "GuaranteeConst",
+    "HSVToRGB",
     "HashTable",
     "HashTableV2",
     "HistogramFixedWidth",
@@ -196,6 +215,8 @@ __all__ = [
     "IgammaGradA",
     "Igammac",
     "Imag",
+    "ImageProjectiveTransformV2",
+    "ImageProjectiveTransformV3",
     "InTopK",
     "InTopKV2",
     "InitializeTable",
@@ -296,6 +317,12 @@ __all__ = [
     "Neg",
     "NextAfter",
     "NoOp",
+    "NonMaxSuppression",
+    "NonMaxSuppressionV2",
+    "NonMaxSuppressionV3",
+    "NonMaxSuppressionV4",
+    "NonMaxSuppressionV5",
+    "NonMaxSuppressionWithOverlaps",
     "NotEqual",
     "NthElement",
     "OneHot",
@@ -339,6 +366,7 @@ __all__ = [
     "RFFT",
     "RFFT2D",
     "RFFT3D",
+    "RGBToHSV",
     "RandomShuffle",
     "RandomShuffleQueueV2",
     "RandomStandardNormal",
@@ -359,6 +387,13 @@ __all__ = [
     "RequantizationRange",
     "Requantize",
     "Reshape",
+    "ResizeArea",
+    "ResizeBicubic",
+    "ResizeBicubicGrad",
+    "ResizeBilinear",
+    "ResizeBilinearGrad",
+    "ResizeNearestNeighbor",
+    "ResizeNearestNeighborGrad",
     "ResourceApplyAdaMax",
     "ResourceApplyAdadelta",
     "ResourceApplyAdagrad",
@@ -412,6 +447,8 @@ __all__ = [
     "Rsqrt",
     "RsqrtGrad",
     "SaveV2",
+    "ScaleAndTranslate",
+    "ScaleAndTranslateGrad",
     "ScatterAdd",
     "ScatterDiv",
     "ScatterMax",
@@ -600,6 +637,9 @@ _exports = _abi.Exports(
     Add = ._ops.math_arithmetic:add
     AddN = ._ops.math_arithmetic:add_n
     AddV2 = ._ops.math_arithmetic:add_v2
+    AdjustContrastv2 = ._ops.image_color:adjust_contrastv2
+    AdjustHue = ._ops.image_color:adjust_hue
+    AdjustSaturation = ._ops.image_color:adjust_saturation
     All = ._ops.math_reduce:all
     Angle = ._ops.math_convert:angle
     AnonymousHashTable = ._ops.state_table:anonymous_hash_table
@@ -676,6 +716,7 @@ _exports = _abi.Exports(
     Cholesky = ._ops.linalg_factor:cholesky
     CholeskyGrad = ._ops.linalg_factor:cholesky_grad
     ClipByValue = ._ops.math_arithmetic:clip_by_value
+    CombinedNonMaxSuppression = ._ops.image_suppress:combined_non_max_suppression
     Complex = ._ops.math_convert:complex
     ComplexAbs = ._ops.math_convert:complex_abs
     Concat = ._ops.array_join:concat
@@ -694,6 +735,9 @@ _exports = _abi.Exports(
     Cos = ._ops.math_trigonometry:cos
     Cosh = ._ops.math_trigonometry:cosh
     CountUpTo = ._ops.state_variable:count_up_to
+    CropAndResize = ._ops.image_crop:crop_and_resize
+    CropAndResizeGradBoxes = ._ops.image_crop:crop_and_resize_grad_boxes
+    CropAndResizeGradImage = ._ops.image_crop:crop_and_resize_grad_image
     Cross = ._ops.math_matmul:cross
     Cumprod = ._ops.math_sequence:cumprod
     Cumsum = ._ops.math_sequence:cumsum
@@ -715,9 +759,14 @@ _exports = _abi.Exports(
     Diag = ._ops.array_diagonal:diag
     DiagPart = ._ops.array_diagonal:diag_part
     Digamma = ._ops.math_gamma:digamma
+    Dilation2D = ._ops.nn_dilation:dilation2d
+    Dilation2DBackpropFilter = ._ops.nn_dilation:dilation2d_backprop_filter
+    Dilation2DBackpropInput = ._ops.nn_dilation:dilation2d_backprop_input
     DisableCopyOnRead = ._ops.state_variable:disable_copy_on_read
     Div = ._ops.math_division:div
     DivNoNan = ._ops.math_division:div_no_nan
+    DrawBoundingBoxes = ._ops.image_color:draw_bounding_boxes
+    DrawBoundingBoxesV2 = ._ops.image_color:draw_bounding_boxes_v2
     DynamicPartition = ._ops.array_join:dynamic_partition
     DynamicStitch = ._ops.array_join:dynamic_stitch
     Eig = ._ops.linalg_eigen:eig
@@ -737,6 +786,8 @@ _exports = _abi.Exports(
     ExpandDims = ._ops.array_shape:expand_dims
     Expint = ._ops.math_special:expint
     Expm1 = ._ops.math_unary:expm1
+    ExtractGlimpse = ._ops.image_crop:extract_glimpse
+    ExtractGlimpseV2 = ._ops.image_crop:extract_glimpse_v2
     ExtractImagePatches = ._ops.array_blocks:extract_image_patches
     ExtractVolumePatches = ._ops.array_blocks:extract_volume_patches
     FFT = ._ops.signal_fft:fft
@@ -754,6 +805,10 @@ _exports = _abi.Exports(
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
     FloorMod = ._ops.math_division:floor_mod
+    FractionalAvgPool = ._ops.nn_fractional:fractional_avg_pool
+    FractionalAvgPoolGrad = ._ops.nn_fractional:fractional_avg_pool_grad
+    FractionalMaxPool = ._ops.nn_fractional:fractional_max_pool
+    FractionalMaxPoolGrad = ._ops.nn_fractional:fractional_max_pool_grad
     FresnelCos = ._ops.math_special:fresnel_cos
     FresnelSin = ._ops.math_special:fresnel_sin
     FusedBatchNorm = ._ops.nn_norm:fused_batch_norm
@@ -768,6 +823,7 @@ _exports = _abi.Exports(
     Greater = ._ops.math_logic:greater
     GreaterEqual = ._ops.math_logic:greater_equal
     GuaranteeConst = ._ops.identity:guarantee_const
+    HSVToRGB = ._ops.image_color:hsv_to_rgb
     HashTable = ._ops.state_table:hash_table
     HashTableV2 = ._ops.state_table:hash_table_v2
     HistogramFixedWidth = ._ops.math_histogram:histogram_fixed_width
@@ -783,6 +839,8 @@ _exports = _abi.Exports(
     IgammaGradA = ._ops.math_gamma:igamma_grad_a
     Igammac = ._ops.math_gamma:igammac
     Imag = ._ops.math_convert:imag
+    ImageProjectiveTransformV2 = ._ops.image_warp:image_projective_transform_v2
+    ImageProjectiveTransformV3 = ._ops.image_warp:image_projective_transform_v3
     InTopK = ._ops.nn_order:in_top_k
     InTopKV2 = ._ops.nn_order:in_top_kv2
     InitializeTable = ._ops.state_table:initialize_table
@@ -883,6 +941,12 @@ _exports = _abi.Exports(
     Neg = ._ops.math_unary:neg
     NextAfter = ._ops.math_arithmetic:next_after
     NoOp = ._ops.identity:no_op
+    NonMaxSuppression = ._ops.image_suppress:non_max_suppression
+    NonMaxSuppressionV2 = ._ops.image_suppress:non_max_suppression_v2
+    NonMaxSuppressionV3 = ._ops.image_suppress:non_max_suppression_v3
+    NonMaxSuppressionV4 = ._ops.image_suppress:non_max_suppression_v4
+    NonMaxSuppressionV5 = ._ops.image_suppress:non_max_suppression_v5
+    NonMaxSuppressionWithOverlaps = ._ops.image_suppress:non_max_suppression_with_overlaps
     NotEqual = ._ops.math_logic:not_equal
     NthElement = ._ops.nn_order:nth_element
     OneHot = ._ops.array_fill:one_hot
@@ -926,6 +990,7 @@ _exports = _abi.Exports(
     RFFT = ._ops.signal_fft:rfft
     RFFT2D = ._ops.signal_fft:rfft2d
     RFFT3D = ._ops.signal_fft:rfft3d
+    RGBToHSV = ._ops.image_color:rgb_to_hsv
     RandomShuffle = ._ops.random_stateful:random_shuffle
     RandomShuffleQueueV2 = ._ops.state_queue:random_shuffle_queue_v2
     RandomStandardNormal = ._ops.random_stateful:random_standard_normal
@@ -946,6 +1011,13 @@ _exports = _abi.Exports(
     RequantizationRange = ._ops.quantize_integer:requantization_range
     Requantize = ._ops.quantize_integer:requantize
     Reshape = ._ops.array_shape:reshape
+    ResizeArea = ._ops.image_resize:resize_area
+    ResizeBicubic = ._ops.image_resize:resize_bicubic
+    ResizeBicubicGrad = ._ops.image_resize:resize_bicubic_grad
+    ResizeBilinear = ._ops.image_resize:resize_bilinear
+    ResizeBilinearGrad = ._ops.image_resize:resize_bilinear_grad
+    ResizeNearestNeighbor = ._ops.image_resize:resize_nearest_neighbor
+    ResizeNearestNeighborGrad = ._ops.image_resize:resize_nearest_neighbor_grad
     ResourceApplyAdaMax = ._ops.state_optimizer_resource:resource_apply_ada_max
     ResourceApplyAdadelta = ._ops.state_optimizer_resource:resource_apply_adadelta
     ResourceApplyAdagrad = ._ops.state_optimizer_resource:resource_apply_adagrad
@@ -999,6 +1071,8 @@ _exports = _abi.Exports(
     Rsqrt = ._ops.math_unary:rsqrt
     RsqrtGrad = ._ops.math_unary:rsqrt_grad
     SaveV2 = ._ops.io_files:save_v2
+    ScaleAndTranslate = ._ops.image_resize:scale_and_translate
+    ScaleAndTranslateGrad = ._ops.image_resize:scale_and_translate_grad
     ScatterAdd = ._ops.state_scatter:scatter_add
     ScatterDiv = ._ops.state_scatter:scatter_div
     ScatterMax = ._ops.state_scatter:scatter_max
@@ -1312,6 +1386,46 @@ if _typing.TYPE_CHECKING:
         snapshot as Snapshot,
         stop_gradient as StopGradient,
     )
+    from ._ops.image_color import (
+        adjust_contrastv2 as AdjustContrastv2,
+        adjust_hue as AdjustHue,
+        adjust_saturation as AdjustSaturation,
+        draw_bounding_boxes as DrawBoundingBoxes,
+        draw_bounding_boxes_v2 as DrawBoundingBoxesV2,
+        hsv_to_rgb as HSVToRGB,
+        rgb_to_hsv as RGBToHSV,
+    )
+    from ._ops.image_crop import (
+        crop_and_resize as CropAndResize,
+        crop_and_resize_grad_boxes as CropAndResizeGradBoxes,
+        crop_and_resize_grad_image as CropAndResizeGradImage,
+        extract_glimpse as ExtractGlimpse,
+        extract_glimpse_v2 as ExtractGlimpseV2,
+    )
+    from ._ops.image_resize import (
+        resize_area as ResizeArea,
+        resize_bicubic as ResizeBicubic,
+        resize_bicubic_grad as ResizeBicubicGrad,
+        resize_bilinear as ResizeBilinear,
+        resize_bilinear_grad as ResizeBilinearGrad,
+        resize_nearest_neighbor as ResizeNearestNeighbor,
+        resize_nearest_neighbor_grad as ResizeNearestNeighborGrad,
+        scale_and_translate as ScaleAndTranslate,
+        scale_and_translate_grad as ScaleAndTranslateGrad,
+    )
+    from ._ops.image_suppress import (
+        combined_non_max_suppression as CombinedNonMaxSuppression,
+        non_max_suppression as NonMaxSuppression,
+        non_max_suppression_v2 as NonMaxSuppressionV2,
+        non_max_suppression_v3 as NonMaxSuppressionV3,
+        non_max_suppression_v4 as NonMaxSuppressionV4,
+        non_max_suppression_v5 as NonMaxSuppressionV5,
+        non_max_suppression_with_overlaps as NonMaxSuppressionWithOverlaps,
+    )
+    from ._ops.image_warp import (
+        image_projective_transform_v2 as ImageProjectiveTransformV2,
+        image_projective_transform_v3 as ImageProjectiveTransformV3,
+    )
     from ._ops.io_examples import (
         parse_example as ParseExample,
         parse_example_v2 as ParseExampleV2,
@@ -1577,6 +1691,17 @@ if _typing.TYPE_CHECKING:
         depthwise_conv2d_native as DepthwiseConv2dNative,
         depthwise_conv2d_native_backprop_filter as DepthwiseConv2dNativeBackpropFilter,
         depthwise_conv2d_native_backprop_input as DepthwiseConv2dNativeBackpropInput,
+    )
+    from ._ops.nn_dilation import (
+        dilation2d as Dilation2D,
+        dilation2d_backprop_filter as Dilation2DBackpropFilter,
+        dilation2d_backprop_input as Dilation2DBackpropInput,
+    )
+    from ._ops.nn_fractional import (
+        fractional_avg_pool as FractionalAvgPool,
+        fractional_avg_pool_grad as FractionalAvgPoolGrad,
+        fractional_max_pool as FractionalMaxPool,
+        fractional_max_pool_grad as FractionalMaxPoolGrad,
     )
     from ._ops.nn_loss import (
         l2_loss as L2Loss,

@@ -51,7 +51,8 @@ def conv(
     groups: int = 1,
     name: str | None = None,
 ) -> Output[IntOrFloatT]:
-    """Convolves along any number of spatial axes, as `conv2d` does along two.
+    """Convolves along two or three spatial axes, like `conv2d` and `conv3d`, with any number of
+    batch axes.
 
     Args:
         input: The batch axes, then the spatial axes and the channels in the order of `data_format`.

@@ -287,8 +287,8 @@ def max_pool(
     """Takes the largest value in each window of images. The first of equal values gets the
     gradient.
 
-    It can also pool across channels alone, with a size that equals the stride and divides their
-    number.
+    A NaN is passed over, and no result is below the lowest finite number. It can also pool
+    across channels alone, with a size that equals the stride and divides their number.
 
     Args:
         input: The images, of shape `[batch, height, width, channels]` or as `data_format` says.
@@ -897,6 +897,8 @@ def max_pool_with_argmax(
     name: str | None = None,
 ) -> MaxPoolWithArgmaxResult[IntOrFloatT, Targmax2]:
     """Takes the largest value in each window of images, and tells where it first occurs.
+
+    A window across channels is accepted, as for `max_pool2d`, but they are not pooled.
 
     Args:
         input: The images, of shape `[batch, height, width, channels]`.

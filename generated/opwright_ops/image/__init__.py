@@ -5,17 +5,102 @@ import typing as _typing
 
 from opwright import abi as _abi
 
-__all__ = ["extract_patches"]
+__all__ = [
+    "adjust_contrast",
+    "adjust_hue",
+    "adjust_saturation",
+    "combined_non_max_suppression",
+    "crop_and_resize",
+    "crop_and_resize_grad_boxes",
+    "crop_and_resize_grad_image",
+    "draw_bounding_boxes",
+    "extract_glimpse",
+    "extract_patches",
+    "hsv_to_rgb",
+    "non_max_suppression",
+    "non_max_suppression_overlaps",
+    "non_max_suppression_padded",
+    "non_max_suppression_with_scores",
+    "projective_transform",
+    "resize_area",
+    "resize_bicubic",
+    "resize_bicubic_grad",
+    "resize_bilinear",
+    "resize_bilinear_grad",
+    "resize_nearest_neighbor",
+    "resize_nearest_neighbor_grad",
+    "rgb_to_hsv",
+    "scale_and_translate",
+    "scale_and_translate_grad",
+]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    adjust_contrast = .._ops.image_color:adjust_contrastv2
+    adjust_hue = .._ops.image_color:adjust_hue
+    adjust_saturation = .._ops.image_color:adjust_saturation
+    combined_non_max_suppression = .._ops.image_suppress:combined_non_max_suppression
+    crop_and_resize = .._ops.image_crop:crop_and_resize
+    crop_and_resize_grad_boxes = .._ops.image_crop:crop_and_resize_grad_boxes
+    crop_and_resize_grad_image = .._ops.image_crop:crop_and_resize_grad_image
+    draw_bounding_boxes = .._ops.image_color:draw_bounding_boxes_v2
+    extract_glimpse = .._ops.image_crop:extract_glimpse_v2
     extract_patches = .._ops.array_blocks:extract_image_patches
+    hsv_to_rgb = .._ops.image_color:hsv_to_rgb
+    non_max_suppression = .._ops.image_suppress:non_max_suppression_v3
+    non_max_suppression_overlaps = .._ops.image_suppress:non_max_suppression_with_overlaps
+    non_max_suppression_padded = .._ops.image_suppress:non_max_suppression_v4
+    non_max_suppression_with_scores = .._ops.image_suppress:non_max_suppression_v5
+    projective_transform = .._ops.image_warp:image_projective_transform_v3
+    resize_area = .._ops.image_resize:resize_area
+    resize_bicubic = .._ops.image_resize:resize_bicubic
+    resize_bicubic_grad = .._ops.image_resize:resize_bicubic_grad
+    resize_bilinear = .._ops.image_resize:resize_bilinear
+    resize_bilinear_grad = .._ops.image_resize:resize_bilinear_grad
+    resize_nearest_neighbor = .._ops.image_resize:resize_nearest_neighbor
+    resize_nearest_neighbor_grad = .._ops.image_resize:resize_nearest_neighbor_grad
+    rgb_to_hsv = .._ops.image_color:rgb_to_hsv
+    scale_and_translate = .._ops.image_resize:scale_and_translate
+    scale_and_translate_grad = .._ops.image_resize:scale_and_translate_grad
     """,
 )
 
 if _typing.TYPE_CHECKING:
     from .._ops.array_blocks import extract_image_patches as extract_patches
+    from .._ops.image_color import (
+        adjust_contrastv2 as adjust_contrast,
+        adjust_hue,
+        adjust_saturation,
+        draw_bounding_boxes_v2 as draw_bounding_boxes,
+        hsv_to_rgb,
+        rgb_to_hsv,
+    )
+    from .._ops.image_crop import (
+        crop_and_resize,
+        crop_and_resize_grad_boxes,
+        crop_and_resize_grad_image,
+        extract_glimpse_v2 as extract_glimpse,
+    )
+    from .._ops.image_resize import (
+        resize_area,
+        resize_bicubic,
+        resize_bicubic_grad,
+        resize_bilinear,
+        resize_bilinear_grad,
+        resize_nearest_neighbor,
+        resize_nearest_neighbor_grad,
+        scale_and_translate,
+        scale_and_translate_grad,
+    )
+    from .._ops.image_suppress import (
+        combined_non_max_suppression,
+        non_max_suppression_v3 as non_max_suppression,
+        non_max_suppression_v4 as non_max_suppression_padded,
+        non_max_suppression_v5 as non_max_suppression_with_scores,
+        non_max_suppression_with_overlaps as non_max_suppression_overlaps,
+    )
+    from .._ops.image_warp import image_projective_transform_v3 as projective_transform
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

@@ -31,12 +31,15 @@ __all__ = [
     "count_up_to",
     "destroy_temporary_variable",
     "div",
+    "draw_bounding_boxes",
+    "extract_glimpse",
     "fused_batch_norm",
     "fused_batch_norm_grad",
     "fused_batch_norm_grad_v2",
     "fused_batch_norm_v2",
     "gather",
     "hash_table",
+    "image_projective_transform_v2",
     "in_top_k",
     "inplace_add",
     "inplace_sub",
@@ -53,6 +56,8 @@ __all__ = [
     "mod",
     "mutable_hash_table",
     "mutable_hash_table_of_tensors",
+    "non_max_suppression",
+    "non_max_suppression_v2",
     "parse_example",
     "placeholder_v2",
     "quantize_and_dequantize_v2",
@@ -133,12 +138,15 @@ _exports = _abi.Exports(
     count_up_to = .._ops.state_variable:count_up_to
     destroy_temporary_variable = .._ops.state_variable:destroy_temporary_variable
     div = .._ops.math_division:div
+    draw_bounding_boxes = .._ops.image_color:draw_bounding_boxes
+    extract_glimpse = .._ops.image_crop:extract_glimpse
     fused_batch_norm = .._ops.nn_norm:fused_batch_norm
     fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad
     fused_batch_norm_grad_v2 = .._ops.nn_norm:fused_batch_norm_grad_v2
     fused_batch_norm_v2 = .._ops.nn_norm:fused_batch_norm_v2
     gather = .._ops.array_gather:gather
     hash_table = .._ops.state_table:hash_table
+    image_projective_transform_v2 = .._ops.image_warp:image_projective_transform_v2
     in_top_k = .._ops.nn_order:in_top_k
     inplace_add = .._ops.array_gather:inplace_add
     inplace_sub = .._ops.array_gather:inplace_sub
@@ -155,6 +163,8 @@ _exports = _abi.Exports(
     mod = .._ops.math_division:mod
     mutable_hash_table = .._ops.state_table:mutable_hash_table
     mutable_hash_table_of_tensors = .._ops.state_table:mutable_hash_table_of_tensors
+    non_max_suppression = .._ops.image_suppress:non_max_suppression
+    non_max_suppression_v2 = .._ops.image_suppress:non_max_suppression_v2
     parse_example = .._ops.io_examples:parse_example
     placeholder_v2 = .._ops.identity:placeholder_v2
     quantize_and_dequantize_v2 = .._ops.quantize_fake:quantize_and_dequantize_v2
@@ -227,6 +237,10 @@ if _typing.TYPE_CHECKING:
     from .._ops.array_join import concat
     from .._ops.array_slice import reverse
     from .._ops.identity import placeholder_v2
+    from .._ops.image_color import draw_bounding_boxes
+    from .._ops.image_crop import extract_glimpse
+    from .._ops.image_suppress import non_max_suppression, non_max_suppression_v2
+    from .._ops.image_warp import image_projective_transform_v2
     from .._ops.io_examples import parse_example
     from .._ops.math_arithmetic import add
     from .._ops.math_division import div, mod

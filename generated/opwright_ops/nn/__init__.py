@@ -27,11 +27,18 @@ __all__ = [
     "depthwise_conv2d",
     "depthwise_conv2d_backprop_filter",
     "depthwise_conv2d_backprop_input",
+    "dilation2d",
+    "dilation2d_backprop_filter",
+    "dilation2d_backprop_input",
     "dynamic_max_pool2d",
     "dynamic_max_pool2d_grad",
     "dynamic_max_pool2d_grad_grad",
     "elu",
     "elu_grad",
+    "fractional_avg_pool",
+    "fractional_avg_pool_grad",
+    "fractional_max_pool",
+    "fractional_max_pool_grad",
     "fused_batch_norm",
     "fused_batch_norm_grad",
     "in_top_k",
@@ -97,11 +104,18 @@ _exports = _abi.Exports(
     depthwise_conv2d = .._ops.nn_conv:depthwise_conv2d_native
     depthwise_conv2d_backprop_filter = .._ops.nn_conv:depthwise_conv2d_native_backprop_filter
     depthwise_conv2d_backprop_input = .._ops.nn_conv:depthwise_conv2d_native_backprop_input
+    dilation2d = .._ops.nn_dilation:dilation2d
+    dilation2d_backprop_filter = .._ops.nn_dilation:dilation2d_backprop_filter
+    dilation2d_backprop_input = .._ops.nn_dilation:dilation2d_backprop_input
     dynamic_max_pool2d = .._ops.nn_pool:max_pool_v2
     dynamic_max_pool2d_grad = .._ops.nn_pool:max_pool_grad_v2
     dynamic_max_pool2d_grad_grad = .._ops.nn_pool:max_pool_grad_grad_v2
     elu = .._ops.nn_activation:elu
     elu_grad = .._ops.nn_activation:elu_grad
+    fractional_avg_pool = .._ops.nn_fractional:fractional_avg_pool
+    fractional_avg_pool_grad = .._ops.nn_fractional:fractional_avg_pool_grad
+    fractional_max_pool = .._ops.nn_fractional:fractional_max_pool
+    fractional_max_pool_grad = .._ops.nn_fractional:fractional_max_pool_grad
     fused_batch_norm = .._ops.nn_norm:fused_batch_norm_v3
     fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad_v3
     in_top_k = .._ops.nn_order:in_top_kv2
@@ -181,6 +195,13 @@ if _typing.TYPE_CHECKING:
         depthwise_conv2d_native as depthwise_conv2d,
         depthwise_conv2d_native_backprop_filter as depthwise_conv2d_backprop_filter,
         depthwise_conv2d_native_backprop_input as depthwise_conv2d_backprop_input,
+    )
+    from .._ops.nn_dilation import dilation2d, dilation2d_backprop_filter, dilation2d_backprop_input
+    from .._ops.nn_fractional import (
+        fractional_avg_pool,
+        fractional_avg_pool_grad,
+        fractional_max_pool,
+        fractional_max_pool_grad,
     )
     from .._ops.nn_loss import (
         l2_loss,

@@ -41,7 +41,9 @@ class Mix(NamedTuple):
         for sources, weights in zip(*self, strict=True):
             targets, starts = np.unique(sources, return_index=True)
             terms = dy * _lined_up(weights, dy, axis)
-            total[(slice(None),) * axis + (targets,)] += np.add.reduceat(terms, starts, axis, dy.dtype)
+            total[(slice(None),) * axis + (targets,)] += np.add.reduceat(
+                terms, starts, axis, dy.dtype
+            )
         return total
 
 
@@ -96,7 +98,7 @@ def cubic(length: int, count: int, align_corners: bool, half_pixel_centers: bool
 
 
 def area(length: int, count: int, align_corners: bool, half_pixel_centers: bool) -> Mix:
-    step = _step(length, count, align_corners, half_pixel_centers)
+    step = _step(length, count, align_corners and length > 1, half_pixel_centers)
     starts, stops = _counting(0, count) * step, _counting(1, count + 1) * step
     sources = np.floor(starts) + _counting(0, math.ceil(step) + 1)[:, None]
     shared = np.minimum(sources + 1, stops) - np.maximum(sources, starts)

@@ -6,7 +6,7 @@ from kernels.catalogue import sample
 
 @sample("ImageProjectiveTransformV2", "ImageProjectiveTransformV3", numeric=False, tolerance=1e-4)
 def projective_transform(draw):
-    images = windows.images(draw, shortest=1, low=0, high=90)
+    images = windows.images(draw, dtype="dtype", shortest=1, low=0, high=90)
     changes = draw.tensor([draw.choice(1, len(images)), 8], np.float32, low=-1, high=1)
     transforms = changes * [0.5, 0.5, 6, 0.5, 0.5, 6, 0.05, 0.05] + [1, 0, 0, 0, 1, 0, 0, 0]
     if images.dtype.kind in "iu":  # Exact weights, as the results are cut off and not rounded.
