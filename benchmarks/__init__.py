@@ -1,0 +1,1 @@
+"""Measures opwright beside its peers. Run it with `python -m benchmarks`."""

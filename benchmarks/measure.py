@@ -1,0 +1,102 @@
+"""How things are timed. Each side gets a process of its own, so that no thread pool spins beside it."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    """`ours` and `theirs` are seconds, or bytes if `unit` says so."""
+
+    work: str
+    peer: str
+    ours: float
+    theirs: float
+    target: float | None
+    unit: str = "s"
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs
+
+
+class Timed(NamedTuple):
+    seconds: float
+    result: Any
+
+
+def best_time(function: Callable[[], Any], seconds: float = 1.0) -> Timed:
+    """The least time for a call, among batches of calls that take about 20 ms."""
+    result = function()
+    start = time.perf_counter()
+    function()
+    calls = max(1, int(0.02 / (time.perf_counter() - start)))
+    times: list[float] = []
+    while len(times) < 2 or time.perf_counter() - start < seconds:
+        begin = time.perf_counter()
+        for _ in range(calls):
+            function()
+        times.append((time.perf_counter() - begin) / calls)
+    return Timed(min(times), result)
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a function in a fresh process."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def side_by_side(
+    workload: Callable[..., dict[str, Timed]], peer: str, *arguments: Any, tolerance: float = 1e-4
+) -> dict[str, tuple[float, float]]:
+    """Runs `workload(side, ...)` for us and a peer in turns, and checks that the results agree."""
+    rounds = [
+        [apart(workload, side, *arguments) for side in ("opwright", peer)] for _ in range(ROUNDS)
+    ]
+    ours, theirs = rounds[0]
+    for name in ours:
+        check_agreement(ours[name].result, theirs[name].result, tolerance)
+    return {
+        name: (min(us[name].seconds for us, _ in rounds), min(it[name].seconds for _, it in rounds))
+        for name in ours
+    }
+
+
+def check_agreement(ours: Any, theirs: Any, tolerance: float) -> None:
+    scale = np.abs(theirs).max()
+    np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance * scale)
+
+
+class Finished(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+def run_python(*arguments: str | Path, cwd: Path | None = None) -> Finished:
+    """The wall time and the peak memory of a whole process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], cwd=cwd, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    kilobyte = 1 if sys.platform == "darwin" else 1024
+    return Finished(time.perf_counter() - start, usage.ru_maxrss * kilobyte)
+
+
+def best_runs(scripts: Sequence[str], times: int, cwd: Path | None = None) -> list[Finished]:
+    """Runs scripts in turns. The first turn only fills the caches of bytecode and files."""
+    turns = [[run_python("-c", script, cwd=cwd) for script in scripts] for _ in range(times + 1)]
+    return [min(runs) for runs in zip(*turns[1:], strict=True)]
