@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import functools
+import math
 from typing import Any
 
 import numpy as np
 
 from opwright._errors import ArgumentTypeError, FailedPreconditionError, OutOfRangeError
 from opwright._registry import call_op
+from opwright._shape_inference import static_value
 from opwright._shapes import compatible
 
-_FAR = 2**63 - 1  # A slice bound past this means the same as this.
+_FAR = 2**62  # An index past this means the same as this.
 
 
 def index(tensor: Any, key: Any) -> Any:
@@ -21,7 +22,8 @@ def index(tensor: Any, key: Any) -> Any:
     items = [part for item in items for part in _positions_if_mask(tensor, items, item)]
     if tensor.ndim is not None:
         _check_bounds(tensor.shape, items)
-    if any(getattr(item, "ndim", 0) for item in items):
+    ranks = [getattr(item, "ndim", 0) for item in items]
+    if any(ranks) or (None in ranks and tensor.ndim is not None):
         return _gather(tensor, items)
     return _slice(tensor, items) if items else tensor
 
@@ -31,8 +33,7 @@ def _read(item: Any) -> Any:
     if item is None or item is Ellipsis:
         return item
     if isinstance(item, slice):
-        parts = (item.start, item.stop, item.step)
-        return slice(*(part if part is None else _read(part) for part in parts))
+        return slice(*map(_read_bound, (item.start, item.stop, item.step)))
     if isinstance(item, int | np.integer) and not isinstance(item, bool):
         return max(-_FAR, min(int(item), _FAR))
     if isinstance(item, list) and not item:
@@ -40,9 +41,18 @@ def _read(item: Any) -> Any:
     tensor = call_op("Identity", item)
     if tensor.dtype.kind == "int":
         return tensor.astype(np.int64)
+    if tensor.dtype.kind == "bool" and tensor.ndim is None:
+        raise FailedPreconditionError("a mask needs a known rank; use ensure_shape")
     if tensor.dtype.kind == "bool" and tensor.ndim:
         return tensor
     raise ArgumentTypeError(f"an index must be an integer, a slice or a mask, not {tensor!r}")
+
+
+def _read_bound(part: Any) -> Any:
+    bound = _read(part)
+    if bound is Ellipsis or isinstance(bound, slice) or getattr(bound, "ndim", 0):
+        raise ArgumentTypeError(f"the bounds of a slice must be integers or None, not {part!r}")
+    return bound
 
 
 def _is_mask(item: Any) -> bool:
@@ -75,10 +85,18 @@ def _check_bounds(shape: tuple[int | None, ...], items: list[Any]) -> None:
     if sum(map(_width, items)) > len(shape):
         raise OutOfRangeError(f"too many indices for a tensor of shape {shape}")
     for position, item in enumerate(items):
-        if isinstance(item, int):
+        for pick in _known_extremes(item):
             axis = _first_axis(len(shape), items, position)
-            if (size := shape[axis]) is not None and not -size <= item < size:
-                raise OutOfRangeError(f"index {item} is out of range for axis {axis} of {shape}")
+            if (size := shape[axis]) is not None and not -size <= pick < size:
+                raise OutOfRangeError(f"index {pick} is out of range for axis {axis} of {shape}")
+
+
+def _known_extremes(item: Any) -> tuple[int, ...]:
+    """The lowest and the highest position that an item picks, as far as they are known."""
+    if isinstance(item, int):
+        return (item,)
+    value = static_value(item) if hasattr(item, "dtype") else None
+    return () if value is None or not value.size else (int(value.min()), int(value.max()))
 
 
 def _slice(tensor: Any, items: list[Any]) -> Any:
@@ -105,31 +123,38 @@ def _or(bound: Any, default: int) -> Any:
 
 
 def _gather(tensor: Any, items: list[Any]) -> Any:
-    """Indexing with arrays: slices first, then one GatherNd over the axes that the arrays index."""
-    if tensor.ndim is None or any(getattr(item, "ndim", 0) is None for item in items):
-        raise FailedPreconditionError("indexing with arrays needs known ranks; use ensure_shape")
+    """Indexing with arrays: slices first, then one gather along the picked axes, merged into one."""
+    if tensor.ndim is None:
+        raise FailedPreconditionError("indexing with arrays needs a known rank; use ensure_shape")
     picks = [i for i, item in enumerate(items) if _width(item) and not isinstance(item, slice)]
     rest = _slice(tensor, [slice(None) if i in picks else item for i, item in enumerate(items)])
     as_slices = [item if item is Ellipsis else slice(None) for item in items]
     axes = [_first_axis(rest.ndim, as_slices, i) for i in picks]
-    others = [axis for axis in range(rest.ndim) if axis not in axes]
+    measured = call_op("Shape", rest, out_type=np.int64)
+    sizes = [measured[axis] if size is None else size for axis, size in enumerate(rest.shape)]
+    picked_sizes = [sizes[axis] for axis in axes]
+    positions = _flat_positions([items[i] for i in picks], picked_sizes)
 
-    sizes = call_op("Shape", rest, out_type=np.int64)
-    arrays = [np.int64(items[i]) if isinstance(items[i], int) else items[i] for i in picks]
-    zeros = functools.reduce(lambda a, b: a + b, [array * 0 for array in arrays])  # To broadcast.
-    columns = [
-        zeros + call_op("SelectV2", array < 0, array + sizes[axis], array)
-        for array, axis in zip(arrays, axes, strict=True)
-    ]
-    indices = call_op("Pack", columns, axis=-1)
-    result = call_op("GatherNd", call_op("Transpose", rest, axes + others), indices)
+    # NumPy puts the new axes in front unless the arrays stand side by side in the key.
+    place = axes[0] if picks[-1] - picks[0] == len(picks) - 1 else 0
+    if len(axes) > 1:
+        others = [axis for axis in range(rest.ndim) if axis not in axes]
+        moved = call_op("Transpose", rest, others[:place] + axes + others[place:])
+        merged = [sizes[axis] for axis in others]
+        merged.insert(place, math.prod(picked_sizes))
+        rest = call_op("Reshape", moved, merged)
+    return call_op("GatherV2", rest, positions, place)
 
-    # NumPy leaves the new axes in front unless the arrays stand side by side in the key.
-    count = max(array.ndim for array in arrays)
-    before = axes[0] if picks[-1] - picks[0] == len(picks) - 1 else 0
-    order = [
-        *range(count, count + before),
-        *range(count),
-        *range(count + before, count + len(others)),
-    ]
-    return call_op("Transpose", result, order) if before else result
+
+def _flat_positions(picks: list[Any], sizes: list[Any]) -> Any:
+    """Row-major positions among the sizes. One is out of range if any of its parts is."""
+    flat = None
+    for pick, size in zip(picks, sizes, strict=True):
+        given = call_op("Identity", np.int64(pick)) if isinstance(pick, int) else pick
+        wrapped = call_op("SelectV2", given < 0, given + size, given)
+        if flat is None:
+            flat = wrapped
+        else:
+            is_inside = (wrapped >= 0) & (wrapped < size)
+            flat = call_op("SelectV2", is_inside, flat * size + wrapped, -1)
+    return flat

@@ -198,8 +198,13 @@ def _window(attrs: Mapping[str, Any]) -> Window:
 
 @ow.kernel("ExtractImagePatches", "ExtractVolumePatches")
 def extract_patches(x: Array, **attrs: Any) -> Array:
-    shape = patches_shape(x, **attrs)
-    return _window(attrs).patches(x).reshape(shape)
+    shape, window = patches_shape(x, **attrs), _window(attrs)
+    if x.ndim == 5 and attrs["padding"] == "SAME":
+        # Where strides leave the end of a volume uncovered, TensorFlow centres the windows.
+        axes = zip(window.slides, x.shape[1:], shape[1:], strict=False)
+        spare = [size - (count - 1) * slide.stride - slide.size for slide, size, count in axes]
+        x = x[:, *(slice(max(cells, 0) // 2, None) for cells in spare)]
+    return window.patches(x).reshape(shape)
 
 
 @ow.shape_function("ExtractImagePatches", "ExtractVolumePatches")

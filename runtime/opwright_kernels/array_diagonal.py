@@ -50,7 +50,6 @@ def diag_part(x: Array) -> Array:
 def diag_part_shape(x: Shaped) -> Any:
     if x.shape is None:
         return None
-    require_min_rank(x, "input", 2)
     half = len(x.shape) // 2
     return merge(x.shape[:half], x.shape[half:], what="the two halves of the shape of input")
 

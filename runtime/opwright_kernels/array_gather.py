@@ -143,6 +143,9 @@ def scatter_nd_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 def _tensor_scatter(ufunc: np.ufunc | None) -> Callable[..., Array]:
     def kernel(tensor: Array, indices: Array, updates: Array, *, bad_indices_policy: str) -> Array:
         _require_index_rows(indices)
+        require(
+            ufunc is not np.subtract or tensor.dtype.kind not in "bO", "tensor must hold numbers"
+        )
         return scatter(tensor.copy(), indices, updates, ufunc, bad_indices_policy)
 
     return kernel
@@ -198,6 +201,7 @@ def _inplace(ufunc: np.ufunc | None) -> Callable[..., Array]:
         inplace_shape(x, i, v)
         if x.size == 0 or v.size == 0:
             return x
+        require(ufunc is None or x.dtype.kind not in "bO", "x must hold numbers")
         result = x.copy()
         combine(as_rows(result, 1), i.astype(np.intp) % len(x), as_rows(v, 1), ufunc)
         return result

@@ -10,7 +10,14 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
-from opwright_kernels.support.checks import Shaped, axis_of, require, require_indices, require_rank
+from opwright_kernels.support.checks import (
+    Shaped,
+    axis_of,
+    require,
+    require_indices,
+    require_min_rank,
+    require_rank,
+)
 from opwright_kernels.support.numbers import widened
 from opwright_kernels.support.shapes import (
     Tensor,
@@ -26,11 +33,13 @@ ow.not_differentiable("Where", "LowerBound", "UpperBound", "UnravelIndex")
 
 @ow.kernel("Where")
 def where(condition: Array) -> Array:
+    where_shape(condition)
     return np.argwhere(widened(condition)).astype(np.int64, copy=False)
 
 
 @ow.shape_function("Where")
-def where_shape(condition: Tensor) -> Shape:
+def where_shape(condition: Shaped) -> Shape:
+    require_min_rank(condition, "condition", 1)
     return None, condition.ndim
 
 

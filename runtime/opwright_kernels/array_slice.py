@@ -146,15 +146,13 @@ def strided_update_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 
 @ow.kernel("ReverseV2")
 def reverse(tensor: Array, axis: Array) -> Array:
-    if tensor.ndim == 0 or tensor.size == 0:  # TensorFlow does not look at the axes then.
-        return tensor
     require_rank(axis, "axis", 1)
-    return np.flip(tensor, axes_of(axis.tolist(), tensor.ndim))
+    return np.flip(tensor, axes_of(axis.tolist(), tensor.ndim)) if axis.size else tensor
 
 
 @ow.shape_function("ReverseV2")
 def reversed_shape(tensor: Tensor, axis: Tensor) -> Shape:
-    if tensor.shape and all(tensor.shape):
+    if tensor.shape is not None:
         given = ow.static_sizes(axis) or ()
         axes_of([axis for axis in given if axis is not None], len(tensor.shape))
     return tensor.shape
@@ -163,7 +161,7 @@ def reversed_shape(tensor: Tensor, axis: Tensor) -> Shape:
 @ow.kernel("Reverse")
 def reverse_by_mask(tensor: Array, dims: Array) -> Array:
     reversed_by_mask_shape(tensor, dims)
-    return reverse(tensor, np.flatnonzero(dims))
+    return reverse(tensor, np.flatnonzero(dims)) if tensor.ndim else tensor
 
 
 @ow.shape_function("Reverse")

@@ -57,7 +57,7 @@ def quantize(x: Array, min_range: Array, max_range: Array, **attrs: Any) -> tupl
         levels = (np.clip(x, low, high) - low) * _ratio(last - first, high - low)
         levels = round_half_away(levels + first) if first else np.floor(levels + 0.5)
     highest = min(last, 2**31 - 128)  # The last float32 that int32 holds.
-    shape = () if axis == -1 else low.size
+    shape = () if low.size == 1 else low.size
     return np.clip(levels, first, highest).astype(dtype), low.reshape(shape), high.reshape(shape)
 
 
@@ -68,6 +68,8 @@ def _static_ends(x: Tensor, low: Tensor, high: Tensor, axis: int) -> Shape:
 @ow.shape_function("QuantizeV2")
 def quantized_shapes(x: Tensor, low: Tensor, high: Tensor, *, axis: int) -> tuple[Shape, ...]:
     ends = _static_ends(x, low, high, axis)
+    if ends in ((1,), (None,)):  # The range of a lone slice comes back as scalars.
+        ends = () if ends == (1,) else None
     return x.shape, ends, ends
 
 

@@ -14,4 +14,5 @@ def bitcast(draw):
 def fingerprint(draw):
     draw.dtype(among="string float32 string int64 bool float16 complex128")
     method = np.array(b"md5" if draw.rarely() else b"farmhash64", object)
-    return {"data": draw.tensor(draw.shape(min_rank=1)), "method": method}
+    row = [max(size, 1) for size in draw.shape()]  # TensorFlow's hash of no strings is undefined.
+    return {"data": draw.tensor([draw.size(), *row]), "method": method}

@@ -54,7 +54,7 @@ def split_sizes(draw):
     shapes, axis, whole = _joinable(draw, least=1)
     value = draw.tensor(whole)
     sizes = np.array([shape[axis % len(whole)] for shape in shapes], draw.dtype("Tlen"))
-    if draw.flag():
+    if draw.flag() and len(sizes) > 1:  # TensorFlow refuses a lone -1, which we take.
         sizes[draw.integer(0, len(sizes) - 1)] = draw.integer(-2, 5) if draw.rarely() else -1
     return {"value": value, "size_splits": sizes, "axis": np.int32(axis), "num_split": len(sizes)}
 

@@ -15,6 +15,8 @@ def constant(draw):
 def mirror(draw):
     draw.dtype()
     shape, mode = draw.shape(), draw.choice("REFLECT", "SYMMETRIC")
+    if draw.op == "MirrorPadGrad":  # TensorFlow cannot undo the padding of nothing, and we can.
+        shape = tuple(max(size, 1) for size in shape)
     widest = [max(size - (mode == "REFLECT"), 0) + draw.rarely() for size in shape]
     pairs = [[draw.integer(0, most), draw.integer(0, most)] for most in widest]
     paddings = np.array(pairs, draw.dtype("Tpaddings")).reshape(len(shape), 2)

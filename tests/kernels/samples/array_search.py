@@ -8,6 +8,8 @@ from kernels.catalogue import sample
 def _repetitive(draw, shape):
     """A tensor with few distinct values."""
     values = draw.tensor([3], special=True)
+    if values.dtype.name == "bfloat16":  # In this dtype alone, TensorFlow hashes 0 and -0 apart.
+        values = abs(values)
     return values[draw.tensor(shape, int, 0, 2), ...]
 
 

@@ -58,6 +58,8 @@ def _permutation(draw, length):
 @sample("Transpose", "ConjugateTranspose")
 def transpose(draw):
     x = draw.tensor()
+    if x.dtype == object and draw.op == "ConjugateTranspose":  # TensorFlow would abort.
+        x = draw.tensor(dtype=np.complex64)
     perm = [axis - x.ndim * draw.rarely() for axis in _permutation(draw, x.ndim)]
     return {"x": x, "perm": np.array(perm, draw.dtype("Tperm"))}
 

@@ -81,7 +81,7 @@ def reverse(draw):
 
 @sample("Reverse")
 def reverse_by_mask(draw):
-    x = draw.tensor()
+    x = draw.tensor([max(size, 1) for size in draw.shape()])  # Only TensorFlow minds an empty one.
     return {"tensor": x, "dims": draw.tensor([x.ndim + draw.rarely()], bool)}
 
 

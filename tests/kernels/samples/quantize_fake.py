@@ -39,6 +39,8 @@ def quantize_and_dequantize(draw):
     arguments = _ranged(draw)
     arguments |= {name: draw.flag() for name in ("signed_input", "narrow_range")}
     arguments["range_given"] = draw.smooth or draw.flag()
+    if not draw.op.endswith("V3") and arguments["axis"] != -1:
+        arguments["range_given"] = False  # TensorFlow 2.22 refuses the vectors that it documents.
     bits = 0 if draw.rarely() else draw.choice(2, 4, 8)
     if draw.op.endswith("V3"):
         return arguments | {"num_bits": np.int32(bits)}

@@ -26,11 +26,12 @@ def _settings(draw):
 @scenario("QuantizeV2")
 def quantize(draw, raw):
     name, shape, arguments = _settings(draw)
-    if name == "qint32" or arguments["mode"] == "SCALED" or draw.rarely():
+    if arguments["mode"] == "SCALED" or draw.rarely():
         arguments["round_mode"] = draw.choice("HALF_TO_EVEN", "HALF_AWAY_FROM_ZERO")
     x = draw.tensor(shape, np.float32)
     if name == "qint32":  # At the top of the range, TensorFlow's cast overflows.
-        x = np.minimum(x, 0)
+        x = -abs(x)
+        arguments["max_range"] = abs(arguments["max_range"]) + np.float32(0.1)
     arguments["ensure_minimum_range"] = draw.choice(0.01, 0.5)
     levels, low, high = raw.QuantizeV2(input=x, T=name, **arguments)
     return [raw.Bitcast(input=levels, type=name[1:]), low, high]
