@@ -37,10 +37,17 @@ def squared_difference(x: Array, y: Array) -> Array:
     return difference
 
 
-def power(x: Array, y: Array) -> Array:
-    # np.power is many times slower than two products, and GELU cubes every activation.
-    if y.ndim == 0 and x.dtype.kind == "f" and y.item() == 3:
-        return x * x * x
+def power(x: Array, y: Array) -> Any:
+    if y.ndim or x.dtype.kind != "f":
+        return np.power(x, y)
+    exponent = y.item()
+    if exponent in (2, 3):  # The most common by far, in losses and in GELU.
+        return x * x if exponent == 2 else x * x * x
+    if exponent == 0.5:  # NumPy takes the square root, which differs at -inf.
+        return np.where(np.isinf(x), np.inf, np.sqrt(x))
+    if exponent.is_integer():  # NumPy leaves its vector instructions for each negative base.
+        magnitude = np.power(abs(x), y)
+        return np.copysign(magnitude, x) if exponent % 2 else magnitude
     return np.power(x, y)
 
 
@@ -152,7 +159,7 @@ def clipped_shape(t: Shaped, low: Shaped, high: Shaped) -> Shape:
 
 
 @ow.kernel("ClipByValue")
-def clip_by_value(t: Array, low: Array, high: Array) -> Array:
+def clip_by_value(t: Array, low: Array, high: Array) -> Any:
     clipped_shape(t, low, high)
     if t.dtype.kind == "c":  # The bounds are the corners of a box.
         real, imag = (clip_by_value(of(t), of(low), of(high)) for of in (np.real, np.imag))

@@ -51,13 +51,18 @@ def _can_truncate(source: ow.DType[Any], target: ow.DType[Any]) -> bool:
     return source.kind in _INEXACT and target.kind in _INEXACT
 
 
-def _truncated(x: Array, dtype: np.dtype[Any]) -> Array:
-    """Clears the digits that a narrower float has no room for."""
+def _digits(dtype: np.dtype[Any]) -> int:
+    """The length of a float's fraction, in bits. np.finfo does not know the narrow floats."""
     import ml_dtypes
 
+    return int(ml_dtypes.finfo(dtype).nmant)  # type: ignore[no-untyped-call]
+
+
+def _truncated(x: Array, dtype: np.dtype[Any]) -> Array:
+    """Clears the digits that a narrower float has no room for."""
     if x.dtype.kind == "c":
         return from_parts(_truncated(x.real, dtype), _truncated(x.imag, dtype), x.dtype)
-    extra = max(ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(dtype).nmant, 0)
+    extra = max(_digits(x.dtype) - _digits(dtype), 0)
     bits = np.asarray(x.view(f"u{x.itemsize}") >> extra << extra)
     return np.where(np.isnan(x), x, bits.view(x.dtype))
 

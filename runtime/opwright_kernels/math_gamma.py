@@ -54,7 +54,7 @@ def polygamma(a: Array, x: Array) -> Array:
     return np.where((a < 0) | ~_is_whole(a), np.nan, np.where(a == 0, digamma(x), higher))
 
 
-def _in_domain(a: Array, x: Array, values: Array) -> Array:
+def _in_domain(a: Array, x: Array, values: Any) -> Array:
     return np.where((a > 0) & (x >= 0), values, np.nan)
 
 
@@ -87,7 +87,7 @@ def igamma_grad_a(a: Array, x: Array) -> Array:
     result = np.empty(a.shape, dtype)
     result[far] = -_upper_by_fraction(a[far], x[far], terms)
     result[~far] = _lower_by_series(a[~far], x[~far], terms)
-    return np.where(x == 0, 0, _in_domain(a, x, np.where(x == np.inf, 0, result)))
+    return np.where(x == 0, 0, _in_domain(a, x, np.where(np.isinf(a + x), 0, result)))
 
 
 _KERNELS: dict[str, Kernel] = {

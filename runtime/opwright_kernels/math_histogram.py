@@ -77,10 +77,10 @@ def histogram(values: Array, value_range: Array, nbins: Array, *, dtype: ow.DTyp
     require(-np.inf < low < high < np.inf, f"value_range must be finite and ascend: {value_range}")
     count = given_count(nbins, "nbins")
     require(count, "nbins must not be 0")
-    require(not np.isnan(values).any(), "values must not hold NaN")
+    require(count == 1 or not np.isnan(values).any(), "values holds NaN, which fits no bin")
     # Each edge is scaled apart, as their difference may overflow.
     width = high / count - low / count
-    bins = np.clip((values.astype(np.float64) - low) / width, 0, count - 1)
+    bins = np.fmin((values.astype(np.float64) - low) / width, count - 1).clip(0)
     return np.bincount(bins.astype(np.intp).ravel(), minlength=count).astype(dtype)
 
 

@@ -52,7 +52,8 @@ def _product(x: Array, y: Array) -> Array:
     if x.ndim > 2 and y.ndim == 2:  # One large product is faster than a stack of small ones.
         rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
         return _product(rows, y).reshape(*x.shape[:-1], y.shape[1])
-    return np.matmul(_for_blas(x), _for_blas(y)).astype(x.dtype, copy=False)
+    product: Array = _for_blas(x) @ _for_blas(y)
+    return product.astype(x.dtype, copy=False)
 
 
 @ow.shape_function("MatMul", "SparseMatMul")

@@ -19,9 +19,9 @@ from opwright_kernels.support.shapes import Tensor, unknown_sizes
 Axes = tuple[int, ...]
 
 
-def _mean(x: Array, axes: Axes, keep: bool) -> Any:
+def _mean(x: Array, axes: Axes) -> Any:
     count = math.prod(x.shape[axis] for axis in axes)
-    total = np.add.reduce(x, axes, keepdims=keep)  # Integers are added in 64 bits.
+    total = np.add.reduce(x, axes, keepdims=True)  # Integers are added in 64 bits.
     if x.dtype.kind != "f":  # Only real floats average nothing to NaN.
         count = max(count, 1)
     if x.dtype.kind not in "iu":
@@ -29,25 +29,27 @@ def _mean(x: Array, axes: Axes, keep: bool) -> Any:
     return quotient_toward_zero(total, count).astype(x.dtype)
 
 
-def _norm(x: Array, axes: Axes, keep: bool) -> Any:
-    return np.sqrt(np.add.reduce(x * x.conj(), axes, x.dtype, keepdims=keep)).astype(x.dtype)
+def _norm(x: Array, axes: Axes) -> Any:
+    return np.sqrt(np.add.reduce(x * x.conj(), axes, x.dtype, keepdims=True)).astype(x.dtype)
 
 
-_REDUCTIONS: dict[str, Callable[[Array, Axes, bool], Any]] = {
-    "Sum": lambda x, axes, keep: np.add.reduce(x, axes, x.dtype, keepdims=keep),
-    "Prod": lambda x, axes, keep: np.multiply.reduce(x, axes, x.dtype, keepdims=keep),
-    "Max": lambda x, axes, keep: np.maximum.reduce(x, axes, keepdims=keep, initial=extremes(x)[0]),
-    "Min": lambda x, axes, keep: np.minimum.reduce(x, axes, keepdims=keep, initial=extremes(x)[1]),
-    "All": lambda x, axes, keep: np.logical_and.reduce(x, axes, keepdims=keep),
-    "Any": lambda x, axes, keep: np.logical_or.reduce(x, axes, keepdims=keep),
+_REDUCTIONS: dict[str, Callable[[Array, Axes], Any]] = {
+    "Sum": lambda x, axes: np.add.reduce(x, axes, x.dtype, keepdims=True),
+    "Prod": lambda x, axes: np.multiply.reduce(x, axes, x.dtype, keepdims=True),
+    "Max": lambda x, axes: np.maximum.reduce(x, axes, keepdims=True, initial=extremes(x)[0]),
+    "Min": lambda x, axes: np.minimum.reduce(x, axes, keepdims=True, initial=extremes(x)[1]),
+    "All": lambda x, axes: np.logical_and.reduce(x, axes, keepdims=True),
+    "Any": lambda x, axes: np.logical_or.reduce(x, axes, keepdims=True),
     "Mean": _mean,
     "EuclideanNorm": _norm,
 }
 
 
-def _reduction(reduce: Callable[[Array, Axes, bool], Any]) -> Callable[..., Any]:
+def _reduction(reduce: Callable[[Array, Axes], Any]) -> Callable[..., Any]:
     def kernel(x: Array, axis: Array, *, keep_dims: bool) -> Any:
-        return reduce(x, axes_of(axis.ravel().tolist(), x.ndim), keep_dims)
+        axes = axes_of(axis.ravel().tolist(), x.ndim)
+        reduced = reduce(x, axes)
+        return reduced if keep_dims else reduced.squeeze(axes)
 
     return in_float32(kernel)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -30,13 +31,13 @@ from opwright_kernels.support.shapes import (
 
 
 @in_float32
-def reciprocal_root(x: Array) -> Array:
+def reciprocal_root(x: Array) -> Any:
     root = np.asarray(np.sqrt(x))
     return np.divide(1, root, out=root)
 
 
 @in_float32
-def sigmoid(x: Array) -> Array:
+def sigmoid(x: Array) -> Any:
     y = np.asarray(-x)
     np.exp(y, out=y)
     y += 1

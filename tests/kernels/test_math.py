@@ -75,6 +75,12 @@ def test_igamma_grad_a_is_the_derivative_on_both_sides_of_the_mean(a):
     np.testing.assert_allclose(ops.math.igamma_grad_a(np.float64(a), x), numeric, rtol=1e-6)
 
 
+@pytest.mark.parametrize("exponent", [-3, -2, -1, 0, 0.5, 1, 2, 2.5, 3, 4, 5, np.inf, np.nan])
+def test_a_scalar_exponent_acts_like_a_tensor_of_them(exponent):
+    x = np.array([-np.inf, -2.5, -1, -0.0, 0, 0.3, 1, 7, np.inf, np.nan])
+    np.testing.assert_allclose(ops.pow(x, exponent), ops.pow(x, np.full_like(x, exponent)))
+
+
 def test_the_lowest_integer_divides_without_overflow():
     x = np.array([-128, 127, -7], np.int8)
     assert ops.divide(x, np.int8(2)).tolist() == [-64, 63, -3]

@@ -144,7 +144,7 @@ def histogram_fixed_width(
     A bin includes its lower edge. Values outside the range go into the first or the last bin.
 
     Args:
-        values: The numbers to count, in any shape. None may be NaN.
+        values: The numbers to count, in any shape. A NaN is an error, unless there is only one bin.
             A tensor of int32, int64, float32 or float64.
         value_range: The lower edge of the first bin and the upper edge of the last.
             A tensor with the dtype of `values`.

@@ -13,9 +13,9 @@ import numpy as np
 from opwright import Array
 
 _BLOCK = 2**15  # Elements whose temporaries fit in the processor's cache together.
-_ERF_LIMIT = 4.0  # From here on, erf rounds to 1.
+_ERF_LIMIT = 4.2  # Well before this, erf rounds to 1.
 _ERFC_LIMIT = 10.1  # From here on, erfc rounds to 0.
-_SHIFT = 2.5  # erfc(x) * exp(x**2) is nearly a polynomial in 1 / (x + _SHIFT).
+_SCALE = 2.5  # erfc(x) * exp(x**2) is nearly a polynomial in t = _SCALE / (x + _SCALE).
 
 
 def _blockwise(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
@@ -49,10 +49,10 @@ def _erf_coefficients() -> Array:
 
 @functools.cache
 def _erfc_coefficients() -> Array:
-    """Of Q in erfc(x) = exp(-x**2) * Q(1 / (x + _SHIFT)), for the least relative error."""
-    t = np.linspace(1 / (_ERFC_LIMIT + _SHIFT), 1 / _SHIFT, 400)
-    y = np.array([math.erfc(x) * math.exp(x * x) for x in 1 / t - _SHIFT])
-    return np.polyfit(t, y, 9, w=1 / y).astype(np.float32)
+    """Of Q in erfc(x) = exp(-x**2) * t * Q(1 - t). Q(0) is held at 1, so that erfc(0) is exact."""
+    t = np.linspace(_SCALE / (_ERFC_LIMIT + _SCALE), 0.999, 400)
+    q = np.array([math.erfc(x) * math.exp(x * x) for x in _SCALE / t - _SCALE]) / t
+    return np.append(np.polyfit(1 - t, (q - 1) / (1 - t), 7, w=(1 - t) / q), 1).astype(np.float32)
 
 
 @_blockwise
@@ -65,7 +65,9 @@ def erf(x: Array) -> Array:
 
 @_blockwise
 def erfc(x: Array) -> Array:
-    tail = _polynomial(_erfc_coefficients(), 1 / (abs(x) + _SHIFT))
+    t = _SCALE / (abs(x) + _SCALE)
+    tail = _polynomial(_erfc_coefficients(), 1 - t)
+    tail *= t
     tail *= np.exp(-x * x)
     tail -= (x < 0) * np.float32(2)  # erfc(-x) = 2 - erfc(x)
     return np.abs(tail, out=tail)
