@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,12 +51,14 @@ class Page:
 def plan_reference(settings: Settings, folder: Path) -> Plan:
     library = sound_library(settings, find_sources(settings), Cache())
     implemented = implementations(settings) if settings.out else {}
-    entries = defaultdict(list)
-    for module in build_package(interfaces(library.ops), None, _WIDTH).modules:
-        for wrapper in module.wrappers:
-            entries[module.name].append(_entry(wrapper, implemented.get(wrapper.interface.op.name)))
-    # Module names are in small letters, but not every file system tells README from readme.
-    pages = [Page("readme_" if name == "readme" else name, each) for name, each in entries.items()]
+    pages = [
+        Page(
+            # Not every file system tells readme from README.
+            "readme_" if module.name == "readme" else module.name,
+            [_entry(each, implemented.get(each.interface.op.name)) for each in module.wrappers],
+        )
+        for module in build_package(interfaces(library.ops), None, _WIDTH).modules
+    ]
     templates = Templates(settings.templates)
     package = markdown(settings.out.name) if settings.out else "Op"
     texts = {"README.md": templates.render("reference/README.md", package=package, pages=pages)}
@@ -95,15 +96,13 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
         f"`{name}`" + (" (deprecated)" if name.endpoint.deprecated else "")
         for name in interface.public_names
     ]
-    raw_name = f"raw_ops.{interface.raw_name}"
-    current = next((n for n in interface.public_names if not n.endpoint.deprecated), raw_name)
-    signature = Brackets(f"{current}(", wrapper.parameters, f") -> {wrapper.returns}")
+    head, tail = f"{interface.preferred_name}(", f") -> {wrapper.returns}"
     return Entry(
         op=op.name,
         anchor=op.name.lower().replace(">", ""),
         endpoints=", ".join(names),
-        names=", ".join([*names, f"`{raw_name}`"]),
-        signature=signature.lay_out(_WIDTH),
+        names=", ".join([*names, f"`raw_ops.{interface.raw_name}`"]),
+        signature=Brackets(head, wrapper.parameters, tail).lay_out(_WIDTH),
         summary=markdown(prose.summary),
         brief=markdown(" ".join(prose.summary.split())).split("\n")[0].replace("|", r"\|"),
         description=markdown(prose.description),

@@ -624,6 +624,7 @@ __all__ = [
     "Xlogy",
     "ZerosLike",
     "Zeta",
+    "lookup",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -966,7 +967,7 @@ _exports = _abi.Exports(
     ParseSingleExample = ._ops.io_examples:parse_single_example
     ParseTensor = ._ops.io_records:parse_tensor
     Placeholder = ._ops.identity:placeholder
-    PlaceholderV2 = ._ops.identity:placeholder_v2
+    PlaceholderV2 = ._ops.identity:PlaceholderV2
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
     Polygamma = ._ops.math_gamma:polygamma
     PopulationCount = ._ops.bitwise:population_count
@@ -1217,7 +1218,7 @@ _exports = _abi.Exports(
     TensorScatterUpdate = ._ops.array_gather:tensor_scatter_update
     TensorStridedSliceUpdate = ._ops.array_slice:tensor_strided_slice_update
     Tile = ._ops.array_join:tile
-    TopK = ._ops.nn_order:top_k
+    TopK = ._ops.nn_order:TopK
     TopKV2 = ._ops.nn_order:top_kv2
     Transpose = ._ops.array_shape:transpose
     TridiagonalMatMul = ._ops.linalg_banded:tridiagonal_mat_mul
@@ -1251,6 +1252,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from ._ops.array_blocks import (
         batch_to_space as BatchToSpace,
@@ -1370,6 +1372,7 @@ if _typing.TYPE_CHECKING:
         right_shift as RightShift,
     )
     from ._ops.identity import (
+        PlaceholderV2,
         check_numerics as CheckNumerics,
         check_numerics_v2 as CheckNumericsV2,
         const as Const,
@@ -1380,7 +1383,6 @@ if _typing.TYPE_CHECKING:
         identity_n as IdentityN,
         no_op as NoOp,
         placeholder as Placeholder,
-        placeholder_v2 as PlaceholderV2,
         placeholder_with_default as PlaceholderWithDefault,
         prevent_gradient as PreventGradient,
         snapshot as Snapshot,
@@ -1721,11 +1723,11 @@ if _typing.TYPE_CHECKING:
         lrn_grad as LRNGrad,
     )
     from ._ops.nn_order import (
+        TopK,
         in_top_k as InTopK,
         in_top_kv2 as InTopKV2,
         isotonic_regression as IsotonicRegression,
         nth_element as NthElement,
-        top_k as TopK,
         top_kv2 as TopKV2,
     )
     from ._ops.nn_pool import (

@@ -4,7 +4,7 @@ import io
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from google.protobuf import text_format
@@ -13,13 +13,28 @@ from google.protobuf.message import DecodeError
 from opwright import _proto
 from opwright_codegen._cache import Cache
 from opwright_codegen._definitions.files import BINARY_SUFFIXES, File
-from opwright_codegen._definitions.text import Origin, TextError, advance, entries
+from opwright_codegen._definitions.text import Origin, TextError, advance, check_escapes, entries
 from opwright_codegen._diagnostics import Diagnostic, Error, Location, quoted, suggestion
 
 Container = TypeVar("Container", _proto.OpList, _proto.ApiDefs)
 
 _OP_NAME = re.compile(r"""\bop\s*:?\s*\{\s*(?:graph_op_)?name\s*:\s*["']([\w>]+)["']""")
 _UNKNOWN_NAME = re.compile(r'type "opwright\.([\w.]+)" has no (field|value) named "?(\w+)')
+
+_HINTS = {
+    "[\\u2018-\\u201f]": '; use straight quotes, "like these"',
+    r"got [<=>]\.": "; is this left over from a merge conflict?",
+    r"got /\.": "; a comment begins with #",
+    "Expected string but found": "; put the text in quotes",
+}
+_MISPLACED = {
+    ("OpDef", "op"): '; is a "}" missing above?',
+    ("ApiDef", "op"): '; is a "}" missing above?',
+    ("OpDef", "graph_op_name"): "; a file of ApiDefs belongs under api-defs, not ops",
+    ("ApiDef", "name"): '; an ApiDef says "graph_op_name", and OpDefs belong under ops',
+    ("OpList", "name"): "; put each definition within op { ... }",
+    ("ApiDefs", "graph_op_name"): "; put each definition within op { ... }",
+}
 
 
 @dataclass
@@ -56,12 +71,19 @@ class Reader:
 
     def _parse(self, entry: Origin, kind: type[Container]) -> Container:
         def parse() -> bytes:
-            return text_format.Parse(entry.text, kind()).SerializeToString()
+            check_escapes(entry)
+            try:
+                return text_format.Parse(entry.text, kind()).SerializeToString()
+            except text_format.ParseError as error:
+                raise _placed(entry, error) from None
+            except ValueError as error:  # Such as an enum's number that is out of range.
+                raise TextError(entry.at("op").location, str(error)) from None
 
         try:
             return kind.FromString(self.cache.remember(kind.__name__ + entry.text, parse))
-        except text_format.ParseError as error:
-            self.diagnostics.append(_syntax_mistake(entry, error))
+        except TextError as error:
+            op = _OP_NAME.search(entry.text)
+            self.diagnostics.append(replace(error.diagnostic, op=op[1] if op else ""))
             return kind()
 
 
@@ -75,31 +97,25 @@ def _decode(name: str, content: bytes) -> str:
         ) from None
 
 
-def _syntax_mistake(entry: Origin, error: text_format.ParseError) -> Diagnostic:
+def _placed(entry: Origin, error: text_format.ParseError) -> TextError:
     lines = entry.text.split("\n")
     line, column = error.GetLine() or len(lines), error.GetColumn() or 1
     before = "\n".join([*lines[: line - 1], " " * (column - 1)])
     # protobuf begins its message with the position, and often with the whole line.
     reason = re.sub(r"^\d+(:\d+)? : ", "", str(error)).removeprefix(f"'{lines[line - 1]}': ")
-    op = _OP_NAME.search(entry.text)
-    return Diagnostic(
-        advance(entry.start, before), Error.SYNTAX, op[1] if op else "", _explain(reason)
-    )
+    return TextError(advance(entry.start, before), _explain(reason))
 
 
 def _explain(reason: str) -> str:
     unknown = _UNKNOWN_NAME.search(reason)
     if not unknown:
-        return textwrap.shorten(reason.replace("opwright.", ""), 200)
+        hint = next((hint for cause, hint in _HINTS.items() if re.search(cause, reason)), "")
+        return textwrap.shorten(reason.replace("opwright.", ""), 200).rstrip(".") + hint
     owner, role, name = unknown.groups()
     pool, full_name = _proto.DESCRIPTOR.pool, f"opwright.{owner}"
     if role == "field":
         known = list(pool.FindMessageTypeByName(full_name).fields_by_name)
     else:
         known = list(pool.FindEnumTypeByName(full_name).values_by_name)
-    hints = {
-        "op": '; is a "}" missing above?',
-        "graph_op_name": "; a file of ApiDefs belongs under api-defs, not ops",
-    }
-    hint = hints.get(name) or suggestion(name, known)
+    hint = _MISPLACED.get((owner, name)) or suggestion(name, known)
     return f"{owner} has no {role} {quoted(name)}{hint}"

@@ -19,13 +19,14 @@ _OPAQUE = r"""\#.*|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _BLOCK = re.compile(_OPAQUE + r"|<<(?P<tag>\w+)[ \t]*$(?s:(?P<body>\n.*?)^(?P=tag)\b)?", re.M)
 _BRACKET = re.compile(_OPAQUE + r"|(?P<open>[{<\[])|(?P<close>[}>\]](?:\s*+[,;])?)")
 _TOKEN = re.compile(_OPAQUE + r"|[\w.+-]+|\S")
+_GOOD_ESCAPES = re.compile(r"""(?:[^\\]++|\\[abfnrtv\\'"xuU]|\\(?![4-7][0-7]{2})[0-7])*+""")
 
 # A field's name, and which of its repetitions is meant.
 Step = tuple[str, int]
 
 
 class TextError(Exception):
-    """A mistake after which the rest of a file cannot be read."""
+    """A mistake that ends the reading of an entry, or of a file."""
 
     def __init__(self, location: Location, message: str) -> None:
         self.diagnostic = Diagnostic(location, Error.SYNTAX, "", message)
@@ -49,6 +50,8 @@ class Origin:
         for path, start in _fields(self.text):
             if path == self.path[: len(path)]:
                 offset = start
+            if path == self.path:
+                break
         return advance(self.start, self.text[:offset])
 
 
@@ -91,6 +94,17 @@ def entries(file: str, text: str) -> Iterator[Origin]:
                 start, cut = advance(start, entry), token.end()
     if rest := text[cut:].rstrip():
         yield Origin(start, rest)
+
+
+def check_escapes(entry: Origin) -> None:
+    """The format forbids unknown escapes, but protobuf's Python parser lets them through."""
+    for token in _TOKEN.finditer(entry.text) if "\\" in entry.text else ():
+        good = _GOOD_ESCAPES.match(entry.text, *token.span()) if token[0][0] in "\"'" else None
+        if good and good.end() < token.end():
+            raise TextError(
+                advance(entry.start, entry.text[: good.end()]),
+                "this escape is unknown; write a backslash as \\\\, or use a <<END block",
+            )
 
 
 def _quote_blocks(text: str, start: Location) -> str:

@@ -126,8 +126,9 @@ def _tensor_values(message: _proto.TensorProto, dtype: str) -> Iterable[Any]:
         content = message.tensor_content or message.float8_val
     if len(content) % numpy_dtype.itemsize:
         raise BadValue(f"is a tensor whose last {dtype} value is cut short")
-    values: list[Any] = np.frombuffer(content, numpy_dtype).tolist()
-    values = values or list(getattr(message, _NUMBER_FIELDS.get(dtype, "int_val")))
+    numbers = np.array(getattr(message, _NUMBER_FIELDS.get(dtype, "int_val")))
+    array = np.frombuffer(content, numpy_dtype) if content else numbers.astype(numpy_dtype)
+    values: list[Any] = array.tolist()
     return map(_float32, values) if dtype == "float32" else values
 
 

@@ -54,7 +54,7 @@ def render_package(package: Package, templates: Templates) -> dict[str, str]:
     for namespace in package.namespaces:
         path = "/".join([*namespace.path, "__init__.py"])
         files[path] = render("namespace.py", namespace=namespace)
-    for module in package.modules:
+    for module in package.modules + package.old_names:
         files[f"_ops/{module.name}.py"] = render("_ops/module.py", module=module)
     return files
 

@@ -38,6 +38,11 @@ class Interface:
     def parameters(self) -> tuple[Arg | Attr, ...]:
         return self.positional + self.keyword_only
 
+    @property
+    def preferred_name(self) -> str:
+        current = (str(name) for name in self.public_names if not name.endpoint.deprecated)
+        return next(current, f"raw_ops.{self.raw_name}")
+
 
 def interfaces(ops: Iterable[Op]) -> list[Interface]:
     wrapped = [op for op in ops if op.is_wrapped]

@@ -9,7 +9,7 @@ from opwright import abi
 from opwright_codegen._python.interface import Interface
 from opwright_codegen._python.literals import indented_block, string
 from opwright_codegen._python.names import Namer, snake_case
-from opwright_codegen._python.wrappers import Module, build_module
+from opwright_codegen._python.wrappers import Module, build_module, build_old_names
 
 # Calling an op imports its whole module, and editing it formats that again, so modules stay small.
 _MAX_MODULE = 48
@@ -26,10 +26,12 @@ class Namespace:
     functions: dict[str, tuple[str, str]] = field(default_factory=dict)
     # Other spellings, which are found at run time but are not identifiers.
     aliases: dict[str, str] = field(default_factory=dict)
+    # What the module's template defines.
+    own: tuple[str, ...] = ()
 
     @property
     def all(self) -> list[str]:
-        return [string(name) for name in sorted([*self.submodules, *self.functions])]
+        return [string(name) for name in sorted([*self.submodules, *self.functions, *self.own])]
 
     @property
     def imports(self) -> list[str]:
@@ -60,6 +62,7 @@ class Package:
     """`families` are the literals by which the runtime finds each module's ops and kernels."""
 
     modules: list[Module]
+    old_names: list[Module]
     root: Namespace
     namespaces: list[Namespace]
     raw_ops: Namespace
@@ -73,13 +76,16 @@ def build_package(interfaces: Sequence[Interface], kernels: str | None, width: i
         for source, members in _group(interfaces, lambda each: each.op.source).items()
         for group in _split(_module_name(source), members)
     ]
-    names = Namer().claim_all(name for name, _ in groups)
-    modules = [
-        build_module(name, members, width) for name, (_, members) in zip(names, groups, strict=True)
-    ]
-    root, *namespaces = _namespaces(modules)
+    namer = Namer()
+    modules, old_names = [], []
+    for stem, members in groups:
+        name = namer.claim(stem)
+        modules.append(build_module(name, members, width))
+        if old := build_old_names(f"_{name}_deprecated", members, width):
+            old_names.append(old)
+    root, *namespaces = _namespaces(modules, old_names)
     families = [_family(module, kernels) for module in modules]
-    return Package(modules, root, namespaces, _raw_ops(modules), families)
+    return Package(modules, old_names, root, namespaces, _raw_ops(modules), families)
 
 
 def _module_name(source: str) -> str:
@@ -119,7 +125,7 @@ def _split(
         yield f"{name}_{letter}" if letter else name, sharing
 
 
-def _namespaces(modules: Sequence[Module]) -> list[Namespace]:
+def _namespaces(modules: Sequence[Module], old_names: Sequence[Module]) -> list[Namespace]:
     namespaces: dict[tuple[str, ...], Namespace] = {(): Namespace((), {"raw_ops"})}
     for module in modules:
         for wrapper in module.wrappers:
@@ -130,16 +136,22 @@ def _namespaces(modules: Sequence[Module]) -> list[Namespace]:
                     namespace.submodules.add(parent)
                     path = (*namespace.path, parent)
                     namespace = namespaces.setdefault(path, Namespace(path))
-                namespace.functions[name] = (module.name, wrapper.function_for(public))
+                namespace.functions[name] = (module.name, wrapper.function_for(name))
+    for module in old_names:
+        for wrapper in module.wrappers:
+            for public in wrapper.interface.public_names:
+                if public.endpoint.deprecated:
+                    namespace, name = namespaces[public.path[:-1]], public.path[-1]
+                    namespace.functions[name] = (module.name, wrapper.function_for(name))
     return [namespaces[path] for path in sorted(namespaces)]
 
 
 def _raw_ops(modules: Sequence[Module]) -> Namespace:
-    raw_ops = Namespace(())
+    raw_ops = Namespace((), own=("lookup",))
     for module in modules:
         for wrapper in module.wrappers:
             name = wrapper.interface.raw_name
-            raw_ops.functions[name] = (module.name, wrapper.functions[0].name)
+            raw_ops.functions[name] = (module.name, wrapper.function_for(name))
             raw_ops.aliases[wrapper.interface.op.name] = name
     return raw_ops
 

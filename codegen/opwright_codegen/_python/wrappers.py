@@ -1,12 +1,12 @@
 """The source of a module of wrappers, in pieces that a template only has to lay out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from opwright_codegen._definitions.model import Arg, Attr
 from opwright_codegen._python.annotations import Annotator
 from opwright_codegen._python.docstrings import deprecation_message, function_docstring
-from opwright_codegen._python.interface import Interface, PublicName
+from opwright_codegen._python.interface import Interface
 from opwright_codegen._python.layout import INDENT, Brackets
 from opwright_codegen._python.literals import indented_block, string, triple_quoted
 from opwright_codegen._python.names import Namer, camel_case, snake_case
@@ -34,19 +34,20 @@ class Function:
 
 @dataclass(frozen=True)
 class Wrapper:
-    """`functions` has a second, alike but for its warning, if an endpoint is deprecated."""
+    """`functions` are alike but for their names. Their keys are the names that were asked for."""
 
     interface: Interface
     constant: str
     spec: str
     result: Result | None
-    functions: list[Function]
+    functions: dict[str, Function]
     parameters: list[str]
     returns: str
     body: str
 
-    def function_for(self, name: PublicName) -> str:
-        return self.functions[-1 if name.endpoint.deprecated else 0].name
+    def function_for(self, spelling: str) -> str:
+        """The function that a namespace exports under a name."""
+        return self.functions.get(spelling, next(iter(self.functions.values()))).name
 
 
 @dataclass(frozen=True)
@@ -60,33 +61,57 @@ class Module:
     wrappers: list[Wrapper]
 
 
+@dataclass(frozen=True)
+class _Request:
+    """The functions that a module is to have for an op.
+
+    pyright sees a deprecation only where a function is called by its own name, so what is
+    deprecated gets a function for each of its spellings.
+    """
+
+    interface: Interface
+    spellings: list[str]
+    deprecation: str | None
+
+
 def build_module(name: str, interfaces: Sequence[Interface], width: int) -> Module:
-    """`interfaces` are from one source. Docstrings are wrapped to lines of `width`."""
-    namer = Namer(["annotations"])  # The import from __future__ binds that name.
-    current = namer.claim_all(snake_case(interface.op.name) for interface in interfaces)
-    functions = [
-        [function, namer.claim(f"deprecated_{function}")] if _has_old_name(each) else [function]
-        for each, function in zip(interfaces, current, strict=True)
-    ]
-    # Small names may hide builtins and modules; others, which are rare, constants and classes.
-    defined = {function for names in functions for function in names}
+    """`interfaces` are from one source. Lines are broken to fit `width`."""
+    requests = []
     for each in interfaces:
-        fields = each.op.outputs if len(each.op.outputs) > 1 else ()
-        defined.update(each.identifiers[arg.name] for arg in fields)
-        defined.update(
-            name for name in each.identifiers.values() if name[0] == "_" or "Result" in name
-        )
-    scope = Scope(defined)
+        if deprecation := deprecation_message(each.op):
+            spellings = [*(public.path[-1] for public in each.public_names), each.raw_name]
+        else:
+            spellings = [snake_case(each.op.name)]
+        requests.append(_Request(each, list(dict.fromkeys(spellings)), deprecation))
+    return _module(name, "Wrappers", requests, width)
+
+
+def build_old_names(name: str, interfaces: Sequence[Interface], width: int) -> Module | None:
+    """The deprecated endpoints of live ops, which are often spelt as the live function is."""
+    requests = []
+    for each in interfaces:
+        old = [public.path[-1] for public in each.public_names if public.endpoint.deprecated]
+        if old and each.op.deprecation is None:
+            deprecation = f"This name is deprecated. Use `{each.preferred_name}`."
+            requests.append(_Request(each, list(dict.fromkeys(old)), deprecation))
+    return _module(name, "Deprecated names", requests, width) if requests else None
+
+
+def _module(name: str, title: str, requests: Sequence[_Request], width: int) -> Module:
+    namer = Namer(["annotations"])  # The import from __future__ binds that name.
+    functions = [{each: namer.claim(each) for each in request.spellings} for request in requests]
+    defined = {function for names in functions for function in names.values()}
+    scope = Scope(defined.union(*(_inner_names(request.interface) for request in requests)))
     wrappers = [
-        _wrapper(each, names, scope, width)
-        for each, names in zip(interfaces, functions, strict=True)
+        _wrapper(request, names, scope, width)
+        for request, names in zip(requests, functions, strict=True)
     ]
     needed = ["Op", "TypeVar"] if scope.type_variables else ["Op"]
-    source = interfaces[0].op.source
+    source = requests[0].interface.op.source
     return Module(
         name=name,
         source=source,
-        docstring=triple_quoted(f"Wrappers of ops that are defined in `{source}`."),
+        docstring=triple_quoted(f"{title} of ops that are defined in `{source}`."),
         names={each: scope.name(each) for each in needed},
         imports=scope.imports,
         type_variables=scope.type_variables,
@@ -94,18 +119,16 @@ def build_module(name: str, interfaces: Sequence[Interface], width: int) -> Modu
     )
 
 
-def _has_old_name(interface: Interface) -> bool:
-    names = interface.public_names
-    return interface.op.deprecation is None and any(name.endpoint.deprecated for name in names)
+def _inner_names(interface: Interface) -> Iterator[str]:
+    """Fields hide names from a result's annotations, and parameters from a function's body."""
+    if len(interface.op.outputs) > 1:
+        yield from (interface.identifiers[arg.name] for arg in interface.op.outputs)
+    parameters = (interface.identifiers[part.name] for part in interface.parameters)
+    yield from (name for name in parameters if name.startswith("_") or "Result" in name)
 
 
-def _old_name_message(interface: Interface) -> str:
-    current = [name for name in interface.public_names if not name.endpoint.deprecated]
-    instead = current[0] if current else f"raw_ops.{interface.raw_name}"
-    return f"This name is deprecated. Use `{instead}`."
-
-
-def _wrapper(interface: Interface, names: list[str], scope: Scope, width: int) -> Wrapper:
+def _wrapper(request: _Request, names: dict[str, str], scope: Scope, width: int) -> Wrapper:
+    interface, deprecation = request.interface, request.deprecation
     op = interface.op
     annotator = Annotator(op, scope)
     constant = scope.namer.claim("_" + snake_case(op.name).upper())
@@ -123,16 +146,12 @@ def _wrapper(interface: Interface, names: list[str], scope: Scope, width: int) -
             returns, method = annotator.output(only), "output_list" if only.is_list else "output"
         case _:
             (result, returns), method = _result(interface, annotator, scope), "outputs"
-    deprecations = [deprecation_message(op), _old_name_message(interface)]
-    functions = [
-        Function(
-            name,
-            [f"{scope.name('deprecated')}({string(deprecation)})"] if deprecation else [],
-            Brackets(f"def {name}(", parameters, f") -> {returns}:").lay_out(width),
-            function_docstring(interface, deprecation, width),
-        )
-        for name, deprecation in zip(names, deprecations, strict=False)
-    ]
+    decorators = [f"{scope.name('deprecated')}({string(deprecation)})"] if deprecation else []
+    docstring = function_docstring(interface, deprecation, width)
+    functions = {}
+    for spelling, name in names.items():
+        signature = Brackets(f"def {name}(", parameters, f") -> {returns}:").lay_out(width)
+        functions[spelling] = Function(name, decorators, signature, docstring)
     spec = indented_block(spec_lines(interface))
     body = _body(interface, f"{constant}.{method}", result).lay_out(width, INDENT)
     return Wrapper(interface, constant, spec, result, functions, parameters, returns, body)

@@ -293,6 +293,27 @@ def placeholder_v2(
     return _PLACEHOLDER_V2.output((), (dtype, shape), name)
 
 
+@deprecated("The op PlaceholderV2 is deprecated. Use Placeholder, which does the same.")
+def PlaceholderV2(
+    dtype: DTypeLike[Dtype], shape: ShapeLike, *, name: str | None = None
+) -> Output[Dtype]:
+    """Stands for a value that is fed when the graph is run, and requires a shape.
+
+    Deprecated:
+        The op PlaceholderV2 is deprecated. Use Placeholder, which does the same.
+
+    Args:
+        dtype: The dtype of the values that will be fed.
+        shape: The shape that feeds must fit, with None for any size; None allows any rank.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The fed value.
+        A tensor of the dtype `dtype`.
+    """
+    return _PLACEHOLDER_V2.output((), (dtype, shape), name)
+
+
 _PLACEHOLDER_WITH_DEFAULT = Op("""
     PlaceholderWithDefault
     input input: dtype

@@ -223,6 +223,35 @@ def top_k(
     return TopKResult(*_TOP_K.outputs((input,), (k, sorted), name))
 
 
+@deprecated("The op TopK is deprecated. Use TopKV2 (math.top_k) instead.")
+def TopK(
+    input: Input[IntOrFloatT], k: int, *, sorted: bool = True, name: str | None = None
+) -> TopKResult[IntOrFloatT]:
+    """Finds the `k` largest elements along the last axis, for a `k` that is fixed in the graph.
+
+    Deprecated:
+        The op TopK is deprecated. Use TopKV2 (math.top_k) instead.
+
+    Args:
+        input: The tensor to search along its last axis.
+            A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16,
+            float16, uint32 or uint64.
+        k: How many elements to take from each row; at most the row's length.
+            At least 0.
+        sorted: Whether the values must be in descending order. They always are here.
+        name: A name for the node, in a graph.
+
+    Returns:
+        A named tuple.
+
+        values: The largest values, with the shape of `input` but `k` for the last size.
+            A tensor with the dtype of `input`.
+        indices: The position of each value in its row.
+            A tensor of int32.
+    """
+    return TopKResult(*_TOP_K.outputs((input,), (k, sorted), name))
+
+
 _TOP_KV2 = Op("""
     TopKV2
     input input: T

@@ -18,6 +18,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.audio import audio_spectrogram as spectrogram, decode_wav, encode_wav, mfcc
 else:

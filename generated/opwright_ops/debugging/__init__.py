@@ -17,6 +17,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.identity import check_numerics, check_numerics_v2, prevent_gradient
 else:

@@ -67,6 +67,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.array_blocks import extract_image_patches as extract_patches
     from .._ops.image_color import (

@@ -39,6 +39,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.io_examples import (
         parse_example_v2 as parse_example,

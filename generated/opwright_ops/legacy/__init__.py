@@ -217,6 +217,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.array_blocks import batch_to_space, space_to_batch
     from .._ops.array_diagonal import (

@@ -77,6 +77,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.array_diagonal import (
         diag as tensor_diag,

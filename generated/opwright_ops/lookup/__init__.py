@@ -43,6 +43,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.state_table import (
         anonymous_hash_table,

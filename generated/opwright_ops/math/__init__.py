@@ -259,6 +259,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from . import special
     from .._ops.array_shape import invert_permutation

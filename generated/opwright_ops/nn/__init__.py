@@ -157,6 +157,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.array_blocks import depth_to_space, space_to_depth
     from .._ops.math_unary import sigmoid, tanh

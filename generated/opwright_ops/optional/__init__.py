@@ -18,6 +18,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.state_optional import (
         optional_from_value as from_value,

@@ -39,6 +39,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.quantize_fake import (
         fake_quant_with_min_max_args,

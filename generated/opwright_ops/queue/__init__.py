@@ -37,6 +37,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.state_queue import (
         fifo_queue_v2 as fifo,

@@ -55,6 +55,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.random_stateful import (
         multinomial as categorical,

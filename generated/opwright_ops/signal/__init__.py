@@ -39,6 +39,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.signal_fft import (
         fft,

@@ -39,6 +39,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.math_sparse_segment import (
         sparse_segment_mean as segment_mean,

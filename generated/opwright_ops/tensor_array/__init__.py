@@ -37,6 +37,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.state_tensor_array import (
         tensor_array_close_v3 as close,

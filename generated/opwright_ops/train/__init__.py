@@ -67,6 +67,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from .._ops.state_optimizer_resource import (
         resource_apply_ada_max as apply_adamax,

@@ -49,6 +49,7 @@ _exports = _abi.Exports(
     """,
 )
 
+# mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from ..._ops.math_bessel import (
         bessel_i0,

@@ -1,0 +1,165 @@
+"""The output folder: drift, other people's files, interrupted runs, and the cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import black
+import pytest
+
+from codegen.definitions import X, Y, api, arg, attr, endpoint, op
+
+OPS = op("Keep", X, Y)
+EXTRA = {"ops/extra.pbtxt": op("Extra"), "api/extra.pbtxt": api("Extra", endpoint("a.b.extra"))}
+
+
+@pytest.fixture
+def built(project):
+    project.package(OPS)
+    return project
+
+
+def times(project):
+    return {name: (project.out / name).stat().st_mtime_ns for name in project.files()}
+
+
+def remove_extra(project):
+    for name in EXTRA:
+        (project.folder / name).unlink()
+
+
+def test_check_shows_each_kind_of_drift_and_generate_repairs_it(built):
+    clean = built.files()
+    built.write(EXTRA)
+    built.run("generate")
+    remove_extra(built)
+    module = built.out / "_ops/lib.py"
+    module.write_bytes(module.read_bytes().replace(b"def keep", b"def kept"))
+    (built.out / "py.typed").unlink()
+    drifted = built.files()
+    output = built.run("generate", "--check", status=1).stdout
+    for expected in (
+        "lib.py is out of date",
+        "-def kept",
+        "py.typed is missing",
+        "extra.py is stale",
+    ):
+        assert expected in output
+    assert built.files() == drifted
+    built.run("generate")
+    assert built.files() == clean
+
+
+def test_only_changed_files_are_written(built):
+    built.write(EXTRA)
+    built.run("generate")
+    for name in built.files():
+        os.utime(built.out / name, (0, 0))
+    built.define(op("Keep", X, Y, 'summary: "Keeps."'))
+    built.run("generate")
+    assert [name for name, time in times(built).items() if time and "." in name] == ["_ops/lib.py"]
+
+
+def test_checkout_with_crlf_is_no_drift(built):
+    built.write({built.out / n: c.replace(b"\n", b"\r\n") for n, c in built.files().items() if c})
+    built.run("generate", "--check")
+
+
+def test_files_of_others_are_kept_even_if_they_are_copies(built):
+    shutil.copy(built.out / "raw_ops.py", built.out / "mine.py")
+    built.run("generate", "--ops=ops", f"--out={built.out}/inner")
+    before = built.files()
+    built.run("generate", "--check")
+    built.run("generate")
+    assert built.files() == before
+
+
+@pytest.mark.parametrize("obstacle", ["a", "a/b/__init__.py", "a/b/__init__.py/file"])
+def test_file_in_the_way_stops_the_run_before_any_write(built, obstacle):
+    built.write(EXTRA | {built.out / obstacle: "mine"})
+    before = built.files()
+    assert "in the way" in built.run("generate", status=2).stderr
+    assert built.files() == before
+
+
+@pytest.mark.parametrize("writes", range(4))
+def test_next_run_heals_one_that_stopped(built, monkeypatch, writes):
+    clean, replace, allowed = built.files(), Path.replace, iter(range(writes))
+
+    def failing(source, target):
+        if next(allowed, None) is None:
+            raise OSError(28, "No space left on device")
+        return replace(source, target)
+
+    built.write(EXTRA)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", failing)
+        assert "No space left" in built.run("generate", status=2).stderr
+    remove_extra(built)
+    built.run("generate")
+    assert built.files() == clean
+
+
+def test_rerun_formats_only_what_changed(built, monkeypatch):
+    formatted, format_str = [], black.format_str
+    monkeypatch.setattr(
+        black,
+        "format_str",
+        lambda code, mode: formatted.append(code) or format_str(code, mode=mode),
+    )
+    built.define(OPS + op("Other", X, Y))
+    built.run("generate")
+    formatted.clear()
+    built.run("generate")
+    assert formatted == []
+    built.define(OPS + op("Other", X, Y, 'summary: "Changed."'))
+    built.run("generate")
+    assert len(formatted) == 1
+
+
+def test_damaged_or_unwritable_cache_changes_nothing(built, monkeypatch):
+    [cache] = Path(os.environ["OPWRIGHT_CACHE_DIR"]).iterdir()
+    cache.write_bytes(cache.read_bytes().replace(b"def keep", b"def kept"))
+    built.run("generate", "--check")
+    monkeypatch.setenv("OPWRIGHT_CACHE_DIR", str(cache))
+    built.run("generate", "--check")
+
+
+def test_large_source_splits_so_that_a_new_op_touches_one_module(project):
+    names = [f"{word}{a}{b}" for word in ("Map", "Set") for a in "ABCD" for b in "efghijklmn"]
+    prose = f'description: "{"Long enough to be formatted side by side. " * 60}"'
+    ops = "".join(op(name, X, Y, prose) for name in names)
+    project.define(ops)
+    subprocess.run([sys.executable, "-m", "opwright_codegen", "generate"], check=True)
+    before = project.files()
+    assert project.package(ops + op("MapMore", X, Y)).raw_ops.SetDn.__name__ == "set_dn"
+    changed = {name for name, content in project.files().items() if before.get(name) != content}
+    assert changed == {"__init__.py", "raw_ops.py", "_ops/lib_map.py"}
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "",
+        "line-length = 50",
+        "skip-magic-trailing-comma = true",
+        "skip_string_normalization = true",
+    ],
+)
+def test_the_projects_own_black_agrees(project, style):
+    inputs = [arg("input", f"rather_long_name_{n}", 'type_attr: "T"') for n in range(5)]
+    ops = op(
+        "Wide", *inputs, Y, arg("output", "z"), attr("T", "type"), attr("s", "string", 's: ""')
+    )
+    project.write({"ops/plain.pbtxt": OPS})
+    project.package(ops, api("Wide", endpoint("a.wide")), f"[tool.black]\n{style}")
+    command = [sys.executable, "-m", "black", "--check", "--diff", project.name]
+    assert subprocess.run(command).returncode == 0
+
+
+def test_standard_library_is_up_to_date_and_does_not_depend_on_the_hash_seed(tmp_path):
+    environment = os.environ | {"PYTHONHASHSEED": "7", "OPWRIGHT_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "opwright_codegen", "generate", "--check"]
+    subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, check=True)
