@@ -140,6 +140,11 @@ def paired_matmul(x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Array:
     return batch_matmul(x, y, adj_x=adj_x, adj_y=adj_y)
 
 
+def _stacked_rows(x: Tensor) -> Tensor:
+    shape = shape_of(x)
+    return ops.reshape(x, [ops.reduce_prod(shape[:-1], 0), shape[-1]])
+
+
 @ow.gradient("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
 def batch_matmul_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
     x, y = (_as(operand, dz) for operand in op.inputs)
@@ -153,7 +158,10 @@ def batch_matmul_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
         return _as(dx, op.inputs[0])
 
     def by_y() -> Tensor:
-        dy = times(dz, True, x, adj_x) if adj_y else times(x, not adj_x, dz, False)
+        rows, drows = x, dz
+        if y.ndim == 2 and not adj_x:  # One product sums over the stack, with none kept apart.
+            rows, drows = _stacked_rows(x), _stacked_rows(dz)
+        dy = times(drows, True, rows, adj_x) if adj_y else times(rows, not adj_x, drows, False)
         return _as(dy, op.inputs[1])
 
     return per_input(op, by_x, by_y)

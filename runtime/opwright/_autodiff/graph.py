@@ -44,8 +44,14 @@ def gradients(
     with graph.as_default(), changed(name_scope=_free_scope(graph, prefix)):
         size = len(graph._nodes)
         try:
-            edges = [graph._edge(as_tensor(x), "gradients", current.get()) for x in (*targets, *sources)]
+            edges = [
+                graph._edge(as_tensor(x), "gradients", current.get()) for x in (*targets, *sources)
+            ]
             found = graph_gradients(targets, upstream_for(ys, grad_ys), edges[len(targets) :])
+            # A weight that was given as an array may come through untouched.
+            found = [
+                dx if dx is None else graph._edge(dx, "gradients", current.get()) for dx in found
+            ]
             return answer(xs, found, unconnected)
         except BaseException:
             graph._truncate(size)
