@@ -216,11 +216,13 @@ def _lines(filename: bytes, count: int) -> list[bytes]:
     return lines if count == -1 else lines[:count]
 
 
-def _field_reader(index: int, dtype: DType, delimiter: bytes) -> Callable[[int, bytes], Any]:
+def _field_reader(
+    index: int, dtype: DType, delimiter: bytes, offset: int
+) -> Callable[[int, bytes], Any]:
     """A function from a line's number and its text to a key or a value."""
     if index == _LINE_NUMBER:
         require(dtype == "int64", f"a line's number needs a table of int64, not of {dtype}")
-        return lambda number, line: number
+        return lambda number, line: number + offset
     require(dtype.kind in ("string", "int", "float"), f"text cannot fill a table of {dtype}")
 
     def read(number: int, line: bytes) -> Any:
@@ -228,7 +230,10 @@ def _field_reader(index: int, dtype: DType, delimiter: bytes) -> Callable[[int, 
             columns = line.split(delimiter)
             require(index < len(columns), f"it has no column {index}")
             line = columns[index]
-        return line if dtype.kind == "string" else parse_number(line, dtype.numpy).item()
+        if dtype.kind == "string":
+            return line
+        # TensorFlow adds the offset to fields of this one dtype.
+        return (parse_number(line, dtype.numpy) + (offset if dtype == "int32" else 0)).item()
 
     return read
 
@@ -247,15 +252,15 @@ def initialize_from_text_file(
     table, name = _open(handle, is_mutable=False), scalar(filename, "filename")
     separator = delimiter.encode("utf-8", "surrogateescape")
     require(len(separator) == 1, f"delimiter must be one byte, but is {delimiter!r}")
-    read_key = _field_reader(key_index, table.key_dtype, separator)
-    read_value = _field_reader(value_index, table.value_dtype, separator)
+    read_key = _field_reader(key_index, table.key_dtype, separator, offset)
+    read_value = _field_reader(value_index, table.value_dtype, separator, offset)
     if table.is_initialized:
         return
     pairs = []
     for index, line in enumerate(_lines(name, vocab_size)):
         try:
             require(line, "it is empty")
-            pairs.append((read_key(index + offset, line), read_value(index + offset, line)))
+            pairs.append((read_key(index, line), read_value(index, line)))
         except ValueError as error:
             raise ValueError(f'line {index + 1} of "{readable_path(name)}": {error}') from None
     table.fill(pairs)

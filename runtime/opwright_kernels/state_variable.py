@@ -11,6 +11,7 @@ import opwright as ow
 from opwright import Array, Shape
 from opwright._ref import Ref
 from opwright_kernels.support.checks import require, require_rank
+from opwright_kernels.support.elements import known, zeros
 from opwright_kernels.support.gradients import to_first
 from opwright_kernels.support.resources import (
     Handle,
@@ -45,9 +46,22 @@ def var_handle(
 
 
 @ow.kernel("Variable", "VariableV2")
-def ref_variable(*, container: str, shared_name: str, node_state: ow.NodeState) -> Ref:
+def ref_variable(
+    *,
+    shape: Shape,
+    dtype: ow.DType[Any],
+    container: str,
+    shared_name: str,
+    node_state: ow.NodeState,
+) -> Ref:
     name = shared_name or str(node_state.name)
-    return shared(node_state, "ref variable", container, name, lambda: Ref(name))
+
+    def make() -> Ref:
+        if shape and 0 in shape and None not in shape:  # Without elements, it lacks no value.
+            return Ref(name, value=zeros(known(shape, "the variable"), dtype))
+        return Ref(name)
+
+    return shared(node_state, "ref variable", container, name, make)
 
 
 @ow.kernel("TemporaryVariable")

@@ -265,7 +265,7 @@ def initialize_table_from_text_file(
         vocab_size: How many lines to read, which the file must have; -1 for all.
             At least -1.
         delimiter: The one byte that separates columns.
-        offset: The number of the first line.
+        offset: The number of the first line. It is also added to int32 keys and values.
         name: A name for the node, in a graph.
 
     Returns:
@@ -318,7 +318,7 @@ def initialize_table_from_text_file_v2(
         vocab_size: How many lines to read, which the file must have; -1 for all.
             At least -1.
         delimiter: The one byte that separates columns.
-        offset: The number of the first line.
+        offset: The number of the first line. It is also added to int32 keys and values.
         name: A name for the node, in a graph.
 
     Returns:

@@ -90,7 +90,8 @@ def gather(draw, raw):
 @scenario("TensorListScatter", "TensorListScatterV2", "TensorListScatterIntoExistingList")
 def scatter(draw, raw):
     lists = Lists(draw, raw)
-    indices = draw.tensor([draw.size()], np.int32, 0, 4)
+    # Where an existing list grows past a gap, TensorFlow leaves garbage in it.
+    indices = draw.tensor([draw.size()], np.int32, 0, 3 if "Existing" in draw.op else 4)
     arguments = {"indices": indices, "tensor": lists.tensor(len(indices) + draw.rarely())}
     if draw.op == "TensorListScatterIntoExistingList":
         arguments["input_handle"] = lists.some()

@@ -35,6 +35,8 @@ def step(draw, variables, op):
             value = np.zeros((), dtype)
         else:
             value = draw.tensor([], dtype, 0.1, 0.9)
+            if arg.name in ("lr", "l1", "l2", "l2_shrinkage") and draw.rarely():
+                value = -value / 10
         arguments[arg.name] = value
     flags = {name: draw.flag() for name, attr in spec.attrs.items() if attr.kind == "bool"}
     return variables.after(op(**arguments, **flags), slots, dtype)

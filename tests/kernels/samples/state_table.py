@@ -74,7 +74,7 @@ def change(draw, raw, run):
         tables.call(op, keys=tables.keys([count]), values=values)
     if tables.suffix:
         tables.call("LookupTableRemove", keys=tables.keys([2]))
-    return tables.contents(draw.choice(shape, [2, 3, *shape]))
+    return tables.contents([2, 3, *shape] if tables.suffix and draw.flag() else shape)
 
 
 @scenario("AnonymousHashTable", "AnonymousMutableHashTable", "AnonymousMutableHashTableOfTensors")
