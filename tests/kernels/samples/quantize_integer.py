@@ -20,7 +20,7 @@ def _settings(draw):
     low = draw.tensor(ends, np.float32, -2, 0.5)
     high = np.asarray(low + draw.tensor(ends, np.float32, 0, 3) * (not draw.rarely()))
     arguments = {"min_range": low, "max_range": high, "mode": mode, "axis": axis}
-    return name, shape, arguments | {"narrow_range": draw.flag()}
+    return name, shape, arguments | {"narrow_range": name in ("qint8", "qint16") and draw.flag()}
 
 
 @scenario("QuantizeV2")
