@@ -13,6 +13,7 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import (
     Shaped,
     axis_of,
+    require,
     require_min_rank,
     require_rank,
     sizes,
