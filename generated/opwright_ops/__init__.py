@@ -54,6 +54,16 @@ _abi.register(
             "BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift PopulationCount RightShift",
         ),
         (
+            "._ops.control_dataflow",
+            "opwright_kernels.control_dataflow",
+            "ControlTrigger Enter Exit LoopCond Merge NextIteration RefEnter RefExit RefIdentity RefMerge RefNextIteration RefSelect RefSwitch Switch",
+        ),
+        (
+            "._ops.control_functional",
+            "opwright_kernels.control_functional",
+            "Assert Case FakeParam For If PartitionedCall StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile SymbolicGradient ToBool While",
+        ),
+        (
             "._ops.identity",
             "opwright_kernels.identity",
             "CheckNumerics CheckNumericsV2 Const DeepCopy EnsureShape GuaranteeConst Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
@@ -345,6 +355,7 @@ __all__ = [
     "concat",
     "concat_offset",
     "const",
+    "control",
     "cos",
     "cosh",
     "cumsum",
@@ -504,6 +515,7 @@ _exports = _abi.Exports(
     concat = ._ops.array_join:concat_v2
     concat_offset = ._ops.array_join:concat_offset
     const = ._ops.identity:const
+    control = .control
     cos = ._ops.math_trigonometry:cos
     cosh = ._ops.math_trigonometry:cosh
     cumsum = ._ops.math_sequence:cumsum
@@ -640,6 +652,7 @@ if _typing.TYPE_CHECKING:
     from . import (
         audio,
         bitwise,
+        control,
         debugging,
         image,
         io,

@@ -40,6 +40,7 @@ __all__ = [
     "ArgMin",
     "Asin",
     "Asinh",
+    "Assert",
     "Assign",
     "AssignAdd",
     "AssignAddVariableOp",
@@ -85,6 +86,7 @@ __all__ = [
     "BroadcastGradientArgs",
     "BroadcastTo",
     "Bucketize",
+    "Case",
     "Cast",
     "Ceil",
     "CheckNumerics",
@@ -101,6 +103,7 @@ __all__ = [
     "Conj",
     "ConjugateTranspose",
     "Const",
+    "ControlTrigger",
     "Conv",
     "Conv2D",
     "Conv2DBackpropFilter",
@@ -153,11 +156,13 @@ __all__ = [
     "EmptyTensorList",
     "EncodeWav",
     "EnsureShape",
+    "Enter",
     "Equal",
     "Erf",
     "Erfc",
     "Erfinv",
     "EuclideanNorm",
+    "Exit",
     "Exp",
     "ExpandDims",
     "Expint",
@@ -170,6 +175,7 @@ __all__ = [
     "FFT2D",
     "FFT3D",
     "FIFOQueueV2",
+    "FakeParam",
     "FakeQuantWithMinMaxArgs",
     "FakeQuantWithMinMaxArgsGradient",
     "FakeQuantWithMinMaxVars",
@@ -181,6 +187,7 @@ __all__ = [
     "Floor",
     "FloorDiv",
     "FloorMod",
+    "For",
     "FractionalAvgPool",
     "FractionalAvgPoolGrad",
     "FractionalMaxPool",
@@ -211,6 +218,7 @@ __all__ = [
     "IRFFT3D",
     "Identity",
     "IdentityN",
+    "If",
     "Igamma",
     "IgammaGradA",
     "Igammac",
@@ -264,6 +272,7 @@ __all__ = [
     "LookupTableRemoveV2",
     "LookupTableSize",
     "LookupTableSizeV2",
+    "LoopCond",
     "LowerBound",
     "Lu",
     "MatMul",
@@ -299,6 +308,7 @@ __all__ = [
     "MaxPoolWithArgmax",
     "Maximum",
     "Mean",
+    "Merge",
     "MergeV2Checkpoints",
     "Mfcc",
     "Min",
@@ -316,6 +326,7 @@ __all__ = [
     "Ndtri",
     "Neg",
     "NextAfter",
+    "NextIteration",
     "NoOp",
     "NonMaxSuppression",
     "NonMaxSuppressionV2",
@@ -341,6 +352,7 @@ __all__ = [
     "ParseSequenceExampleV2",
     "ParseSingleExample",
     "ParseTensor",
+    "PartitionedCall",
     "Placeholder",
     "PlaceholderV2",
     "PlaceholderWithDefault",
@@ -380,6 +392,13 @@ __all__ = [
     "RealDiv",
     "Reciprocal",
     "ReciprocalGrad",
+    "RefEnter",
+    "RefExit",
+    "RefIdentity",
+    "RefMerge",
+    "RefNextIteration",
+    "RefSelect",
+    "RefSwitch",
     "Relu",
     "Relu6",
     "Relu6Grad",
@@ -530,6 +549,9 @@ __all__ = [
     "StackPopV2",
     "StackPushV2",
     "StackV2",
+    "StatefulPartitionedCall",
+    "StatelessCase",
+    "StatelessIf",
     "StatelessMultinomial",
     "StatelessRandomGetAlg",
     "StatelessRandomGetKeyCounter",
@@ -545,6 +567,7 @@ __all__ = [
     "StatelessShuffle",
     "StatelessTruncatedNormal",
     "StatelessTruncatedNormalV2",
+    "StatelessWhile",
     "StopGradient",
     "StridedSlice",
     "StridedSliceAssign",
@@ -552,6 +575,8 @@ __all__ = [
     "Sub",
     "Sum",
     "Svd",
+    "Switch",
+    "SymbolicGradient",
     "Tan",
     "Tanh",
     "TanhGrad",
@@ -593,6 +618,7 @@ __all__ = [
     "TensorScatterUpdate",
     "TensorStridedSliceUpdate",
     "Tile",
+    "ToBool",
     "TopK",
     "TopKV2",
     "Transpose",
@@ -618,6 +644,7 @@ __all__ = [
     "VariableShape",
     "VariableV2",
     "Where",
+    "While",
     "WriteFile",
     "Xdivy",
     "Xlog1py",
@@ -665,6 +692,7 @@ _exports = _abi.Exports(
     ArgMin = ._ops.math_reduce:arg_min
     Asin = ._ops.math_trigonometry:asin
     Asinh = ._ops.math_trigonometry:asinh
+    Assert = ._ops.control_functional:assert_
     Assign = ._ops.state_variable:assign
     AssignAdd = ._ops.state_variable:assign_add
     AssignAddVariableOp = ._ops.state_variable:assign_add_variable_op
@@ -710,6 +738,7 @@ _exports = _abi.Exports(
     BroadcastGradientArgs = ._ops.array_shape:broadcast_gradient_args
     BroadcastTo = ._ops.array_shape:broadcast_to
     Bucketize = ._ops.math_histogram:bucketize
+    Case = ._ops.control_functional:case
     Cast = ._ops.math_convert:cast
     Ceil = ._ops.math_unary:ceil
     CheckNumerics = ._ops.identity:check_numerics
@@ -726,6 +755,7 @@ _exports = _abi.Exports(
     Conj = ._ops.math_convert:conj
     ConjugateTranspose = ._ops.array_shape:conjugate_transpose
     Const = ._ops.identity:const
+    ControlTrigger = ._ops.control_dataflow:control_trigger
     Conv = ._ops.nn_conv:conv
     Conv2D = ._ops.nn_conv:conv2d
     Conv2DBackpropFilter = ._ops.nn_conv:conv2d_backprop_filter
@@ -778,11 +808,13 @@ _exports = _abi.Exports(
     EmptyTensorList = ._ops.state_list:empty_tensor_list
     EncodeWav = ._ops.audio:encode_wav
     EnsureShape = ._ops.identity:ensure_shape
+    Enter = ._ops.control_dataflow:enter
     Equal = ._ops.math_logic:equal
     Erf = ._ops.math_special:erf
     Erfc = ._ops.math_special:erfc
     Erfinv = ._ops.math_special:erfinv
     EuclideanNorm = ._ops.math_reduce:euclidean_norm
+    Exit = ._ops.control_dataflow:exit
     Exp = ._ops.math_unary:exp
     ExpandDims = ._ops.array_shape:expand_dims
     Expint = ._ops.math_special:expint
@@ -795,6 +827,7 @@ _exports = _abi.Exports(
     FFT2D = ._ops.signal_fft:fft2d
     FFT3D = ._ops.signal_fft:fft3d
     FIFOQueueV2 = ._ops.state_queue:fifo_queue_v2
+    FakeParam = ._ops.control_functional:fake_param
     FakeQuantWithMinMaxArgs = ._ops.quantize_fake:fake_quant_with_min_max_args
     FakeQuantWithMinMaxArgsGradient = ._ops.quantize_fake:fake_quant_with_min_max_args_gradient
     FakeQuantWithMinMaxVars = ._ops.quantize_fake:fake_quant_with_min_max_vars
@@ -806,6 +839,7 @@ _exports = _abi.Exports(
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
     FloorMod = ._ops.math_division:floor_mod
+    For = ._ops.control_functional:for_
     FractionalAvgPool = ._ops.nn_fractional:fractional_avg_pool
     FractionalAvgPoolGrad = ._ops.nn_fractional:fractional_avg_pool_grad
     FractionalMaxPool = ._ops.nn_fractional:fractional_max_pool
@@ -836,6 +870,7 @@ _exports = _abi.Exports(
     IRFFT3D = ._ops.signal_fft:irfft3d
     Identity = ._ops.identity:identity
     IdentityN = ._ops.identity:identity_n
+    If = ._ops.control_functional:if_
     Igamma = ._ops.math_gamma:igamma
     IgammaGradA = ._ops.math_gamma:igamma_grad_a
     Igammac = ._ops.math_gamma:igammac
@@ -889,6 +924,7 @@ _exports = _abi.Exports(
     LookupTableRemoveV2 = ._ops.state_table:lookup_table_remove_v2
     LookupTableSize = ._ops.state_table:lookup_table_size
     LookupTableSizeV2 = ._ops.state_table:lookup_table_size_v2
+    LoopCond = ._ops.control_dataflow:loop_cond
     LowerBound = ._ops.array_search:lower_bound
     Lu = ._ops.linalg_factor:lu
     MatMul = ._ops.math_matmul:mat_mul
@@ -924,6 +960,7 @@ _exports = _abi.Exports(
     MaxPoolWithArgmax = ._ops.nn_pool:max_pool_with_argmax
     Maximum = ._ops.math_arithmetic:maximum
     Mean = ._ops.math_reduce:mean
+    Merge = ._ops.control_dataflow:merge
     MergeV2Checkpoints = ._ops.io_files:merge_v2_checkpoints
     Mfcc = ._ops.audio:mfcc
     Min = ._ops.math_reduce:min
@@ -941,6 +978,7 @@ _exports = _abi.Exports(
     Ndtri = ._ops.math_special:ndtri
     Neg = ._ops.math_unary:neg
     NextAfter = ._ops.math_arithmetic:next_after
+    NextIteration = ._ops.control_dataflow:next_iteration
     NoOp = ._ops.identity:no_op
     NonMaxSuppression = ._ops.image_suppress:non_max_suppression
     NonMaxSuppressionV2 = ._ops.image_suppress:non_max_suppression_v2
@@ -966,6 +1004,7 @@ _exports = _abi.Exports(
     ParseSequenceExampleV2 = ._ops.io_examples:parse_sequence_example_v2
     ParseSingleExample = ._ops.io_examples:parse_single_example
     ParseTensor = ._ops.io_records:parse_tensor
+    PartitionedCall = ._ops.control_functional:partitioned_call
     Placeholder = ._ops.identity:placeholder
     PlaceholderV2 = ._ops.identity:PlaceholderV2
     PlaceholderWithDefault = ._ops.identity:placeholder_with_default
@@ -1005,6 +1044,13 @@ _exports = _abi.Exports(
     RealDiv = ._ops.math_division:real_div
     Reciprocal = ._ops.math_unary:reciprocal
     ReciprocalGrad = ._ops.math_unary:reciprocal_grad
+    RefEnter = ._ops.control_dataflow:ref_enter
+    RefExit = ._ops.control_dataflow:ref_exit
+    RefIdentity = ._ops.control_dataflow:ref_identity
+    RefMerge = ._ops.control_dataflow:ref_merge
+    RefNextIteration = ._ops.control_dataflow:ref_next_iteration
+    RefSelect = ._ops.control_dataflow:ref_select
+    RefSwitch = ._ops.control_dataflow:ref_switch
     Relu = ._ops.nn_activation:relu
     Relu6 = ._ops.nn_activation:relu6
     Relu6Grad = ._ops.nn_activation:relu6_grad
@@ -1155,6 +1201,9 @@ _exports = _abi.Exports(
     StackPopV2 = ._ops.state_stack:stack_pop_v2
     StackPushV2 = ._ops.state_stack:stack_push_v2
     StackV2 = ._ops.state_stack:stack_v2
+    StatefulPartitionedCall = ._ops.control_functional:stateful_partitioned_call
+    StatelessCase = ._ops.control_functional:stateless_case
+    StatelessIf = ._ops.control_functional:stateless_if
     StatelessMultinomial = ._ops.random_stateless:stateless_multinomial
     StatelessRandomGetAlg = ._ops.random_stateless:stateless_random_get_alg
     StatelessRandomGetKeyCounter = ._ops.random_stateless:stateless_random_get_key_counter
@@ -1170,6 +1219,7 @@ _exports = _abi.Exports(
     StatelessShuffle = ._ops.random_stateless:stateless_shuffle
     StatelessTruncatedNormal = ._ops.random_stateless:stateless_truncated_normal
     StatelessTruncatedNormalV2 = ._ops.random_stateless:stateless_truncated_normal_v2
+    StatelessWhile = ._ops.control_functional:stateless_while
     StopGradient = ._ops.identity:stop_gradient
     StridedSlice = ._ops.array_slice:strided_slice
     StridedSliceAssign = ._ops.state_scatter:strided_slice_assign
@@ -1177,6 +1227,8 @@ _exports = _abi.Exports(
     Sub = ._ops.math_arithmetic:sub
     Sum = ._ops.math_reduce:sum
     Svd = ._ops.linalg_eigen:svd
+    Switch = ._ops.control_dataflow:switch
+    SymbolicGradient = ._ops.control_functional:symbolic_gradient
     Tan = ._ops.math_trigonometry:tan
     Tanh = ._ops.math_unary:tanh
     TanhGrad = ._ops.math_unary:tanh_grad
@@ -1218,6 +1270,7 @@ _exports = _abi.Exports(
     TensorScatterUpdate = ._ops.array_gather:tensor_scatter_update
     TensorStridedSliceUpdate = ._ops.array_slice:tensor_strided_slice_update
     Tile = ._ops.array_join:tile
+    ToBool = ._ops.control_functional:to_bool
     TopK = ._ops.nn_order:TopK
     TopKV2 = ._ops.nn_order:top_kv2
     Transpose = ._ops.array_shape:transpose
@@ -1243,6 +1296,7 @@ _exports = _abi.Exports(
     VariableShape = ._ops.state_variable:variable_shape
     VariableV2 = ._ops.state_variable:variable_v2
     Where = ._ops.array_search:where
+    While = ._ops.control_functional:while_
     WriteFile = ._ops.io_files:write_file
     Xdivy = ._ops.math_division:xdivy
     Xlog1py = ._ops.math_arithmetic:xlog1py
@@ -1370,6 +1424,37 @@ if _typing.TYPE_CHECKING:
         left_shift as LeftShift,
         population_count as PopulationCount,
         right_shift as RightShift,
+    )
+    from ._ops.control_dataflow import (
+        control_trigger as ControlTrigger,
+        enter as Enter,
+        exit as Exit,
+        loop_cond as LoopCond,
+        merge as Merge,
+        next_iteration as NextIteration,
+        ref_enter as RefEnter,
+        ref_exit as RefExit,
+        ref_identity as RefIdentity,
+        ref_merge as RefMerge,
+        ref_next_iteration as RefNextIteration,
+        ref_select as RefSelect,
+        ref_switch as RefSwitch,
+        switch as Switch,
+    )
+    from ._ops.control_functional import (
+        assert_ as Assert,
+        case as Case,
+        fake_param as FakeParam,
+        for_ as For,
+        if_ as If,
+        partitioned_call as PartitionedCall,
+        stateful_partitioned_call as StatefulPartitionedCall,
+        stateless_case as StatelessCase,
+        stateless_if as StatelessIf,
+        stateless_while as StatelessWhile,
+        symbolic_gradient as SymbolicGradient,
+        to_bool as ToBool,
+        while_ as While,
     )
     from ._ops.identity import (
         PlaceholderV2,

@@ -44,7 +44,12 @@ if TYPE_CHECKING:
     from opwright._formats.saved_model import SavedModel, load_saved_model
     from opwright._formats.signature import Signature, TensorInfo
     from opwright._formats.variables import restore_variables, save_variables
+    from opwright._functions.control_flow import cond, switch_case, while_loop
+    from opwright._functions.decorator import TracedFunction, function
+    from opwright._functions.function import Function
+    from opwright._functions.tracing import TensorSpec
     from opwright._queue import FIFOQueue
+    from opwright._scopes import control_dependencies, name_scope
     from opwright._session.session import Session
     from opwright._variable import Variable
 
@@ -62,6 +67,7 @@ __all__ = [
     "FIFOQueue",
     "FailedPreconditionError",
     "Fallback",
+    "Function",
     "GradientTape",
     "Graph",
     "Input",
@@ -84,20 +90,26 @@ __all__ = [
     "ShapeLike",
     "Signature",
     "TensorInfo",
+    "TensorSpec",
+    "TracedFunction",
     "UnimplementedError",
     "Variable",
     "as_dtype",
+    "cond",
     "constant",
+    "control_dependencies",
     "custom_gradient",
     "device",
     "device_of",
     "dtypes",
+    "function",
     "gradient",
     "gradients",
     "handle_of",
     "kernel",
     "load_graph",
     "load_saved_model",
+    "name_scope",
     "not_differentiable",
     "placeholder",
     "restore_variables",
@@ -106,7 +118,9 @@ __all__ = [
     "shape_function",
     "static_sizes",
     "static_value",
+    "switch_case",
     "testing",
+    "while_loop",
 ]
 
 # What an eager call does not need is imported on first use, from these modules.
@@ -115,6 +129,7 @@ _LAZY = {
     "DeviceOp": "_devices.device",
     "FIFOQueue": "_queue",
     "Fallback": "_devices.wrappers",
+    "Function": "_functions.function",
     "GradientTape": "_autodiff.tape",
     "LoggingDevice": "_devices.wrappers",
     "OpCall": "_autodiff.call",
@@ -123,18 +138,26 @@ _LAZY = {
     "Session": "_session.session",
     "Signature": "_formats.signature",
     "TensorInfo": "_formats.signature",
+    "TensorSpec": "_functions.tracing",
+    "TracedFunction": "_functions.decorator",
     "Variable": "_variable",
+    "cond": "_functions.control_flow",
+    "control_dependencies": "_scopes",
     "custom_gradient": "_autodiff.custom",
     "device": "_devices.placement",
     "device_of": "_devices.placement",
+    "function": "_functions.decorator",
     "gradients": "_autodiff.graph",
     "handle_of": "_devices.placement",
     "load_graph": "_formats.graph_def",
     "load_saved_model": "_formats.saved_model",
+    "name_scope": "_scopes",
     "restore_variables": "_formats.variables",
     "save_graph": "_formats.graph_def",
     "save_variables": "_formats.variables",
+    "switch_case": "_functions.control_flow",
     "testing": "testing",
+    "while_loop": "_functions.control_flow",
 }
 
 if not TYPE_CHECKING:

@@ -136,7 +136,7 @@ def execute(
     arrays = [x._array for x in inputs if type(x) is EagerTensor]
     if len(arrays) == len(inputs) and context.graph is None and context.device is None:
         outputs = list(map(EagerTensor, run_eagerly(bound, arrays), bound.output_dtypes))
-    elif graph := _graph_for(context, inputs):
+    elif graph := graph_for(context, inputs):
         node = graph._add_op(bound, inputs, name, context)
         outputs = node._outputs
     else:
@@ -148,7 +148,7 @@ def execute(
     return outputs, node
 
 
-def _graph_for(context: Context, inputs: Sequence[Tensor]) -> Graph | None:
+def graph_for(context: Context, inputs: Sequence[Tensor]) -> Graph | None:
     if context.graph is None:
         for tensor in inputs:
             if isinstance(tensor, GraphTensor):

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import bisect
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from opwright import _proto
+from opwright._errors import UnimplementedError
+from opwright._formats.library import Library
+from opwright._functions.function import Function, functions_called, map_functions, resolved
+from opwright._graph import Graph, GraphTensor, Operation, first_free
 from opwright._spec import Attr
 from opwright._tensor_proto import write_shape, write_tensor
-
-if TYPE_CHECKING:
-    from opwright._graph import Graph, Operation
 
 # From version 22 on, a placeholder's empty shape means a scalar. Later versions only remove ops.
 _PRODUCER = 27
@@ -19,17 +23,96 @@ _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b"}
 def to_graph_def(graph: Graph) -> _proto.GraphDef:
     message = _proto.GraphDef()
     message.versions.producer = _PRODUCER
+    if isinstance(graph._functions, Library):
+        graph._functions.write_stored(message.library)
+    stored = {function.signature.name for function in message.library.function}
+    names = function_names(graph)
     for node in graph.operations:
-        _write_node(node, message.node.add())
+        _write_node(node, message.node.add(), names, lambda x: x.name if x.index else x.op.name)
+    for function, name in names.items():
+        if name not in stored:
+            _write_function(function, message.library.function.add(), names)
+            if (gradient := resolved(function.graph, function._gradient)) is not None:
+                gradient_name = names.get(gradient, gradient)
+                message.library.gradient.add(function_name=name, gradient_func=gradient_name)
     return message
 
 
-def _write_node(node: Operation, message: _proto.NodeDef) -> None:
+def function_names(graph: Graph) -> dict[Function, str]:
+    """A name of its own for each function that the graph can call. Loaded ones keep theirs."""
+    names: dict[Function, str] = {}
+    taken, counts = set(graph._functions), dict[str, int]()
+    pending = list(_callees(graph))
+    for function in pending:
+        if function not in names:
+            name = function.name
+            if graph._functions.get(name) is not function:
+                # No op starts like this, and a function may not have the name of one.
+                name = first_free(name if name[0].islower() else f"function_{name}", taken, counts)
+            names[function] = name
+            taken.add(name)
+            pending += _callees(function.graph)
+            if isinstance(gradient := resolved(function.graph, function._gradient), Function):
+                pending.append(gradient)
+    return names
+
+
+def _callees(graph: Graph) -> Iterator[Function]:
+    return itertools.chain.from_iterable(map(functions_called, graph.operations))
+
+
+def _write_function(
+    function: Function, message: _proto.FunctionDef, names: Mapping[Function, str]
+) -> None:
+    signature, arguments = message.signature, {x._op for x in function.arguments}
+    signature.name, signature.is_stateful = names[function], function._is_stateful
+
+    def name_of(tensor: GraphTensor) -> str:
+        return tensor._op.name if tensor._op in arguments else _name_in_function(tensor)
+
+    for argument in function.arguments:
+        signature.input_arg.add(name=argument._op.name, type=argument._dtype._number)
+    for node in function.graph.operations:
+        if node not in arguments:
+            _write_node(node, message.node_def.add(), names, name_of)
+    for name, result in zip(function.result_names, function.results, strict=True):
+        signature.output_arg.add(name=name, type=result._dtype._number)
+        message.ret[name] = name_of(result)
+    for node in function.control_results:
+        signature.control_output.append(node.name)
+        message.control_ret[node.name] = node.name
+
+
+def _name_in_function(tensor: GraphTensor) -> str:
+    """Such as "split:output:1": there, an output goes by its name and its place in a list."""
+    bound = tensor._op._bound
+    starts = [at if isinstance(at, int) else at.start for at in bound.output_layout]
+    position = bisect.bisect_right(starts, tensor._index) - 1
+    return (
+        f"{tensor._op.name}:{bound.spec.outputs[position].name}:{tensor._index - starts[position]}"
+    )
+
+
+def _write_node(
+    node: Operation,
+    message: _proto.NodeDef,
+    names: Mapping[Function, str],
+    name_of: Callable[[GraphTensor], str],
+) -> None:
+    message.MergeFromString(node.graph._extras.get(node.name, b""))
     message.name, message.op = node.name, node.type
-    message.input.extend(x.name if x.index else x.op.name for x in node.inputs)
+    message.input.extend(map(name_of, node._inputs))
     message.input.extend(f"^{other.name}" for other in node.control_inputs)
-    for name, attr in node._bound.spec.attrs.items():
-        write_attr(attr, node._bound.attrs[name], message.attr[name])
+    bound = node._bound
+    if bound.spec.function_attrs:
+        bound = map_functions(bound, lambda attr: names.get(resolved(node.graph, attr), attr))
+    if node.type == "Const" and bound.attrs["dtype"].kind == "opaque":
+        raise UnimplementedError(
+            f'node "{node.name}" holds a {bound.attrs["dtype"]} that was made eagerly, which a '
+            "GraphDef cannot store; make variables, queues and tables under graph.as_default()"
+        )
+    for name, attr in bound.spec.attrs.items():
+        write_attr(attr, bound.attrs[name], message.attr[name])
 
 
 def write_attr(attr: Attr, value: Any, message: _proto.AttrValue) -> None:

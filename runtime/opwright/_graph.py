@@ -5,7 +5,16 @@ from __future__ import annotations
 import contextlib
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+import weakref
+from collections.abc import (
+    Callable,
+    Container,
+    Iterable,
+    Iterator,
+    Mapping,
+    MutableMapping,
+    Sequence,
+)
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from opwright._bound import BoundOp
@@ -17,7 +26,9 @@ from opwright._errors import (
     FailedPreconditionError,
     InvalidArgumentError,
     NotFoundError,
+    OpwrightError,
     did_you_mean,
+    located,
 )
 from opwright._registry import require_op
 from opwright._shape_inference import infer_late, infer_shapes
@@ -146,6 +157,9 @@ class Graph:
         self._functions: MutableMapping[str, Function] = {}  # What names in func attrs refer to.
         self._extras: dict[str, bytes] = {}  # By node, what a file held that only an export needs.
         self._name_counts: dict[str, int] = {}
+        self._scopes: dict[str, int] = {}  # Each name scope, and the last number that it was given.
+        self._constants: dict[int, tuple[weakref.ref[Tensor], GraphTensor]] = {}  # By id.
+        self._undo: list[Callable[[], None]] = []  # Takes back changes to older nodes.
         self._lock = threading.RLock()
 
     @contextlib.contextmanager
@@ -180,6 +194,26 @@ class Graph:
 
         return to_graph_def(self)
 
+    def to_function(
+        self,
+        name: str,
+        inputs: Sequence[Output[Any] | str],
+        outputs: object,
+        *,
+        targets: Iterable[Operation | str] = (),
+    ) -> Function:
+        """Copies the nodes between some tensors and others into a function.
+
+        Args:
+            name: The function's name.
+            inputs: Any tensors, or their names. They become its arguments.
+            outputs: Tensors or their names, in any nest. One may stand twice, and None stays None.
+            targets: Nodes, or their names, that each call runs for their effects.
+        """
+        from opwright._functions.extraction import extract
+
+        return extract(self, name, inputs, outputs, targets)
+
     def __reduce__(self) -> tuple[Any, ...]:
         from opwright._formats.graph_def import graph_from_bytes, graph_to_bytes
 
@@ -194,55 +228,140 @@ class Graph:
             raise NotFoundError(f'the graph\'s library has no function "{attr}"{hint}')
         return self._functions[attr]
 
+    def _holds(self, node: Operation) -> bool:
+        return self._nodes.get(node.name) is node
+
+    def _own_node(self, item: object) -> Operation:
+        """The node that a caller means by a node, a tensor or the name of either."""
+        if isinstance(item, str) and ":" not in item:
+            return self.operation(item)
+        node = item if isinstance(item, Operation) else self._own_tensor(item)._op
+        if node.graph is not self:
+            raise InvalidArgumentError(
+                f'"{node.name}" belongs to another graph; build all inputs in one graph'
+            )
+        if not self._holds(node):
+            raise InvalidArgumentError(f'"{node.name}" was removed when its build failed')
+        return node
+
+    def _own_tensor(self, item: object) -> GraphTensor:
+        tensor = self.tensor(item) if isinstance(item, str) else item
+        if not isinstance(tensor, GraphTensor):
+            raise ArgumentTypeError(
+                f"expected a graph tensor or its name, not {item!r}; "
+                "build it under graph.as_default()"
+            )
+        self._own_node(tensor._op)
+        return tensor
+
     def _add_op(
         self, bound: BoundOp, inputs: Sequence[Tensor], name: str | None, context: Context
     ) -> Operation:
         op_name = bound.spec.name
-        if name is not None and not (isinstance(name, str) and re.fullmatch(_NODE_NAME, name)):
-            raise InvalidArgumentError(
-                f"{op_name}: {name!r} cannot name a node; start with a letter, a digit or a dot, "
-                "and go on with those or _ - / >"
-            )
+        if name is not None:
+            check_name(name, op_name)
         with self._lock:
             size = len(self._nodes)
             try:
-                edges = tuple([self._edge(tensor, op_name, context) for tensor in inputs])
+                try:
+                    edges = tuple([self._edge(tensor, context.name_scope) for tensor in inputs])
+                    after = tuple(map(self._own_node, context.control_inputs))
+                except OpwrightError as error:
+                    raise located(error, op_name) from None
                 shapes = infer_shapes(bound, edges)
             except BaseException:
                 self._truncate(size)
                 raise
             name = self._unique_name(context.name_scope + (name or op_name))
-            node = Operation(self, name, bound, edges, context.control_inputs, shapes)
-            self._nodes[name] = node
+            node = self._nodes[name] = Operation(self, name, bound, edges, after, shapes)
         return node
 
-    def _edge(self, tensor: Tensor, op_name: str, context: Context) -> GraphTensor:
+    def _edge(self, tensor: Tensor, scope: str = "") -> GraphTensor:
         """The tensor of this graph that stands for an input."""
-        if isinstance(tensor, GraphTensor) and tensor._op.graph is self:
-            return tensor
-        if not isinstance(tensor, GraphTensor):
-            array = tensor._array if isinstance(tensor, EagerTensor) else tensor.numpy()
-            attrs = {"value": TensorValue(array, tensor._dtype), "dtype": tensor._dtype}
-            constant = BoundOp(require_op("Const").spec, attrs)
-            return self._add_op(constant, (), None, context)._outputs[0]
-        raise InvalidArgumentError(
-            f'{op_name}: "{tensor.name}" belongs to another graph; build all inputs in one graph'
-        )
+        if isinstance(tensor, GraphTensor):
+            return self._own_tensor(tensor)
+        # There is one node for an eager tensor, so that all its uses add to its gradient.
+        reference, edge = self._constants.get(id(tensor), (None, None))
+        if reference and edge and reference() is tensor and self._holds(edge._op):
+            return edge
+        array = tensor._array if isinstance(tensor, EagerTensor) else tensor.numpy()
+        attrs = {"value": TensorValue(array, tensor._dtype), "dtype": tensor._dtype}
+        constant = BoundOp(require_op("Const").spec, attrs)
+        edge = self._add_op(constant, (), None, Context(name_scope=scope))._outputs[0]
+        self._constants[id(tensor)] = weakref.ref(tensor), edge
+        return edge
+
+    def _origin(self, tensor: GraphTensor) -> Tensor:
+        """The outer tensor that one of a function's body stands for, or else itself."""
+        return tensor
+
+    def _grow(
+        self,
+        node: Operation,
+        bound: BoundOp,
+        inputs: Sequence[GraphTensor],
+        shapes: Sequence[Shape],
+    ) -> Sequence[GraphTensor]:
+        """Gives a node other attrs and further inputs, and returns its further outputs."""
+        before, count = (node._bound, node._inputs, node._outputs), len(node._outputs)
+
+        def undo() -> None:
+            node._bound, node._inputs, node._outputs = before
+
+        self._undo.append(undo)
+        described = enumerate(zip(bound.output_dtypes[count:], shapes, strict=True), count)
+        outputs = tuple([GraphTensor(node, i, *output) for i, output in described])
+        node._bound, node._inputs = bound, (*node._inputs, *inputs)
+        node._outputs += outputs
+        return outputs
+
+    @contextlib.contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """If the block fails, the graph is left as it was. Other threads wait to add nodes."""
+        with self._lock:
+            size, scopes, changes = len(self._nodes), len(self._scopes), len(self._undo)
+            try:
+                yield
+            except BaseException:
+                while len(self._undo) > changes:
+                    self._undo.pop()()
+                self._scopes = dict.fromkeys(list(self._scopes)[:scopes], 0)
+                self._truncate(size)
+                raise
+
+    def _new_scope(self, wanted: str) -> str:
+        with self._lock:
+            name = first_free(wanted, self._scopes, self._scopes)
+            self._scopes[name] = 0
+        return name
 
     def _unique_name(self, wanted: str) -> str:
-        name, count = wanted, self._name_counts.get(wanted, 0)
-        while name in self._nodes:
-            count += 1
-            name = f"{wanted}_{count}"
-        if count:
-            self._name_counts[wanted] = count
-        return name
+        return first_free(wanted, self._nodes, self._name_counts)
 
     def _truncate(self, size: int) -> None:
         """Forgets the newest nodes, so that a failed build leaves no trace."""
         while len(self._nodes) > size:
             self._nodes.popitem()
         self._name_counts.clear()
+
+
+def first_free(wanted: str, taken: Container[str], counts: dict[str, int]) -> str:
+    """Numbers a name if it is taken. `counts` remembers where to go on next time."""
+    name, count = wanted, counts.get(wanted, 0)
+    while name in taken:
+        count += 1
+        name = f"{wanted}_{count}"
+    if count:
+        counts[wanted] = count
+    return name
+
+
+def check_name(name: object, caller: str) -> None:
+    if not (isinstance(name, str) and re.fullmatch(_NODE_NAME, name)):
+        raise InvalidArgumentError(
+            f"{caller}: {name!r} cannot name a node; start with a letter, a digit or a dot, "
+            "and go on with those or _ - / >"
+        )
 
 
 def current_graph(caller: str) -> Graph:

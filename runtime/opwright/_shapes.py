@@ -18,3 +18,20 @@ def compatible(first: Shape, second: Shape) -> bool:
 def is_known(shape: Shape) -> bool:
     """Whether the rank and every size are known."""
     return shape is not None and None not in shape
+
+
+def most_general(first: Shape, *others: Shape) -> Shape:
+    """What is known of a tensor that has one of the shapes."""
+    if first is None or any(other is None or len(other) != len(first) for other in others):
+        return None
+    return tuple(
+        size if all(other and other[axis] == size for other in others) else None
+        for axis, size in enumerate(first)
+    )
+
+
+def most_specific(first: Shape, second: Shape) -> Shape:
+    """What is known of a tensor that has both shapes. Where they differ, the first counts."""
+    if first is None or second is None or len(first) != len(second):
+        return second if first is None else first
+    return tuple(b if a is None else a for a, b in zip(first, second, strict=True))

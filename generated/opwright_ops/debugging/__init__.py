@@ -5,12 +5,13 @@ import typing as _typing
 
 from opwright import abi as _abi
 
-__all__ = ["check_numerics", "check_numerics_v2", "prevent_gradient"]
+__all__ = ["assert_", "check_numerics", "check_numerics_v2", "prevent_gradient"]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    assert_ = .._ops.control_functional:assert_
     check_numerics = .._ops.identity:check_numerics
     check_numerics_v2 = .._ops.identity:check_numerics_v2
     prevent_gradient = .._ops.identity:prevent_gradient
@@ -19,6 +20,7 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops.control_functional import assert_
     from .._ops.identity import check_numerics, check_numerics_v2, prevent_gradient
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

@@ -28,10 +28,13 @@ __all__ = [
     "bias_add_v1",
     "bincount",
     "concat",
+    "control_trigger",
     "count_up_to",
     "destroy_temporary_variable",
     "div",
     "draw_bounding_boxes",
+    "enter",
+    "exit",
     "extract_glimpse",
     "fused_batch_norm",
     "fused_batch_norm_grad",
@@ -47,21 +50,31 @@ __all__ = [
     "inv",
     "inv_grad",
     "is_variable_initialized",
+    "loop_cond",
     "matrix_diag",
     "matrix_diag_part",
     "matrix_diag_part_v2",
     "matrix_diag_v2",
     "matrix_set_diag",
     "matrix_set_diag_v2",
+    "merge",
     "mod",
     "mutable_hash_table",
     "mutable_hash_table_of_tensors",
+    "next_iteration",
     "non_max_suppression",
     "non_max_suppression_v2",
     "parse_example",
     "placeholder_v2",
     "quantize_and_dequantize_v2",
     "quantize_and_dequantize_v3",
+    "ref_enter",
+    "ref_exit",
+    "ref_identity",
+    "ref_merge",
+    "ref_next_iteration",
+    "ref_select",
+    "ref_switch",
     "reverse",
     "scatter_add",
     "scatter_div",
@@ -94,6 +107,7 @@ __all__ = [
     "stack_push",
     "stateless_random_get_key_counter_alg",
     "strided_slice_assign",
+    "switch",
     "table_export_entries",
     "table_find",
     "table_import_entries",
@@ -135,10 +149,13 @@ _exports = _abi.Exports(
     bias_add_v1 = .._ops.nn_channels:bias_add_v1
     bincount = .._ops.math_histogram:bincount
     concat = .._ops.array_join:concat
+    control_trigger = .._ops.control_dataflow:control_trigger
     count_up_to = .._ops.state_variable:count_up_to
     destroy_temporary_variable = .._ops.state_variable:destroy_temporary_variable
     div = .._ops.math_division:div
     draw_bounding_boxes = .._ops.image_color:draw_bounding_boxes
+    enter = .._ops.control_dataflow:enter
+    exit = .._ops.control_dataflow:exit
     extract_glimpse = .._ops.image_crop:extract_glimpse
     fused_batch_norm = .._ops.nn_norm:fused_batch_norm
     fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad
@@ -154,21 +171,31 @@ _exports = _abi.Exports(
     inv = .._ops.math_unary:inv
     inv_grad = .._ops.math_unary:inv_grad
     is_variable_initialized = .._ops.state_variable:is_variable_initialized
+    loop_cond = .._ops.control_dataflow:loop_cond
     matrix_diag = .._ops.array_diagonal:matrix_diag
     matrix_diag_part = .._ops.array_diagonal:matrix_diag_part
     matrix_diag_part_v2 = .._ops.array_diagonal:matrix_diag_part_v2
     matrix_diag_v2 = .._ops.array_diagonal:matrix_diag_v2
     matrix_set_diag = .._ops.array_diagonal:matrix_set_diag
     matrix_set_diag_v2 = .._ops.array_diagonal:matrix_set_diag_v2
+    merge = .._ops.control_dataflow:merge
     mod = .._ops.math_division:mod
     mutable_hash_table = .._ops.state_table:mutable_hash_table
     mutable_hash_table_of_tensors = .._ops.state_table:mutable_hash_table_of_tensors
+    next_iteration = .._ops.control_dataflow:next_iteration
     non_max_suppression = .._ops.image_suppress:non_max_suppression
     non_max_suppression_v2 = .._ops.image_suppress:non_max_suppression_v2
     parse_example = .._ops.io_examples:parse_example
     placeholder_v2 = .._ops.identity:placeholder_v2
     quantize_and_dequantize_v2 = .._ops.quantize_fake:quantize_and_dequantize_v2
     quantize_and_dequantize_v3 = .._ops.quantize_fake:quantize_and_dequantize_v3
+    ref_enter = .._ops.control_dataflow:ref_enter
+    ref_exit = .._ops.control_dataflow:ref_exit
+    ref_identity = .._ops.control_dataflow:ref_identity
+    ref_merge = .._ops.control_dataflow:ref_merge
+    ref_next_iteration = .._ops.control_dataflow:ref_next_iteration
+    ref_select = .._ops.control_dataflow:ref_select
+    ref_switch = .._ops.control_dataflow:ref_switch
     reverse = .._ops.array_slice:reverse
     scatter_add = .._ops.state_scatter:scatter_add
     scatter_div = .._ops.state_scatter:scatter_div
@@ -201,6 +228,7 @@ _exports = _abi.Exports(
     stack_push = .._ops.state_stack:stack_push_v2
     stateless_random_get_key_counter_alg = .._ops.random_stateless:stateless_random_get_key_counter_alg
     strided_slice_assign = .._ops.state_scatter:strided_slice_assign
+    switch = .._ops.control_dataflow:switch
     table_export_entries = .._ops.state_table:lookup_table_export
     table_find = .._ops.state_table:lookup_table_find
     table_import_entries = .._ops.state_table:lookup_table_import
@@ -237,6 +265,22 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.array_join import concat
     from .._ops.array_slice import reverse
+    from .._ops.control_dataflow import (
+        control_trigger,
+        enter,
+        exit,
+        loop_cond,
+        merge,
+        next_iteration,
+        ref_enter,
+        ref_exit,
+        ref_identity,
+        ref_merge,
+        ref_next_iteration,
+        ref_select,
+        ref_switch,
+        switch,
+    )
     from .._ops.identity import placeholder_v2
     from .._ops.image_color import draw_bounding_boxes
     from .._ops.image_crop import extract_glimpse

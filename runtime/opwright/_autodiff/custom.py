@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
+from opwright import _nest
 from opwright._autodiff.backward import zeros_for
 from opwright._autodiff.call import OpCall
-from opwright._autodiff.request import leaves, map_leaves
 from opwright._bound import BoundOp
 from opwright._context import changed, current
 from opwright._convert import as_tensor
@@ -36,7 +36,8 @@ def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Call
             returned = function(*xs, **kwargs)  # type: ignore[arg-type]
         if not (isinstance(returned, tuple) and len(returned) == 2 and callable(returned[1])):
             raise ArgumentTypeError(f"{function.__name__} must return (result, gradient function)")
-        ys = [as_tensor(y) for y in leaves(returned[0])]
+        leaves, structure = _nest.flatten(returned[0])
+        ys = [as_tensor(y) for y in leaves]
 
         # One IdentityN takes in everything, so that its gradient can go around the function's ops.
         inputs = [*ys, *xs, *reads.handles]
@@ -44,8 +45,7 @@ def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Call
         bound.own_gradient = functools.partial(
             _detour, function.__name__, returned[1], len(ys), len(xs)
         )
-        outputs = iter(execute(bound, inputs, None)[0])
-        return map_leaves(lambda _: next(outputs), returned[0])
+        return _nest.pack(structure, execute(bound, inputs, None)[0])
 
     return call
 

@@ -11,7 +11,13 @@ from opwright._autodiff.request import Unconnected, answer, identity_of, tensors
 from opwright._autodiff.tape import Tensors
 from opwright._context import changed, current
 from opwright._convert import as_tensor
-from opwright._errors import AlreadyExistsError, InvalidArgumentError, UnimplementedError
+from opwright._errors import (
+    AlreadyExistsError,
+    InvalidArgumentError,
+    OpwrightError,
+    UnimplementedError,
+    located,
+)
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._tensor import Output
 
@@ -41,21 +47,16 @@ def gradients(
         raise InvalidArgumentError("ys must be graph tensors; eagerly, use ow.GradientTape")
     graph = targets[0].op.graph
     sources = [identity_of(x) for x in tensors_in(xs, "xs")]
-    with graph.as_default(), changed(name_scope=_free_scope(graph, prefix)):
-        size = len(graph._nodes)
-        try:
-            edges = [
-                graph._edge(as_tensor(x), "gradients", current.get()) for x in (*targets, *sources)
-            ]
+    with graph._all_or_nothing(), graph.as_default():
+        with changed(name_scope=(scope := _free_scope(graph, prefix))):
+            try:
+                edges = [graph._edge(as_tensor(x), scope) for x in (*targets, *sources)]
+            except OpwrightError as error:
+                raise located(error, "gradients") from None
             found = graph_gradients(targets, upstream_for(ys, grad_ys), edges[len(targets) :])
             # A weight that was given as an array may come through untouched.
-            found = [
-                dx if dx is None else graph._edge(dx, "gradients", current.get()) for dx in found
-            ]
+            found = [dx if dx is None else graph._edge(as_tensor(dx), scope) for dx in found]
             return answer(xs, found, unconnected)
-        except BaseException:
-            graph._truncate(size)
-            raise
 
 
 def graph_gradients(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
+from opwright import _nest
 from opwright._errors import ArgumentTypeError, InvalidArgumentError
 from opwright._registry import call_op
 from opwright._tensor import Output
@@ -12,24 +13,8 @@ from opwright._tensor import Output
 Unconnected = Literal["none", "zero"]
 
 
-def leaves(structure: Any) -> list[Any]:
-    """The items of nested lists, tuples and dicts."""
-    found: list[Any] = []
-    map_leaves(found.append, structure)
-    return found
-
-
-def map_leaves(function: Callable[[Any], Any], structure: Any) -> Any:
-    if isinstance(structure, dict):
-        return {key: map_leaves(function, value) for key, value in structure.items()}
-    if isinstance(structure, list | tuple):
-        items = [map_leaves(function, item) for item in structure]
-        return getattr(structure, "_make", type(structure))(items)
-    return function(structure)
-
-
 def tensors_in(structure: Any, name: str) -> list[Output[Any]]:
-    found = leaves(structure)
+    found = _nest.flatten(structure)[0]
     for item in found:
         if not isinstance(item, Output):
             raise ArgumentTypeError(
@@ -47,7 +32,7 @@ def identity_of(source: Output[Any]) -> Output[Any]:
 def upstream_for(targets: Any, given: Any) -> list[Any]:
     """One gradient or None for each target. A gradient may itself be a list of numbers."""
     if given is None:
-        return [None] * len(leaves(targets))
+        return [None] * len(_nest.flatten(targets)[0])
     if isinstance(targets, Output):
         is_wrapped = isinstance(given, list | tuple) and len(given) == 1
         return list(given) if is_wrapped and isinstance(given[0], Output) else [given]
@@ -70,4 +55,4 @@ def answer(sources: Any, found: Sequence[Output[Any] | None], unconnected: Uncon
             call_op("ZerosLike", source) if gradient is None and unconnected == "zero" else gradient
         )
 
-    return map_leaves(gradient_of, sources)
+    return _nest.map_leaves(gradient_of, sources)

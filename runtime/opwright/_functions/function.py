@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from opwright._bound import BoundOp
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph, GraphTensor, Operation, first_free
+from opwright._order import needed_nodes
 from opwright._tensor import Tensor
+
+BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
+CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+LOOPS = ("While", "StatelessWhile")
 
 
 class Function:
-    """A graph function. A func attr holds one, or the name that it has in `Graph._functions`.
-
-    The graphs of a loaded file and of all its functions share one such library.
+    """A graph function, as `ow.function` traces it and as ops with a func attr take it.
 
     Attributes:
-        name: Its name in a GraphDef's library.
+        name: Its name. In a GraphDef it gets a number if another function has the same.
         graph: Its body.
         arguments: Outputs of Placeholder nodes of the body, which are named like the arguments.
         results: Tensors of the body. One may stand twice, or be an argument.
@@ -41,14 +45,43 @@ class Function:
         self.results = tuple(results)
         self.control_results = tuple(control_results)
         self.captures = tuple(captures)
-        self.result_names = tuple(result_names or (f"output_{i}" for i in range(len(results))))
+        self.result_names = distinct(result_names or ["output"] * len(results), arguments)
         # What a GradientDef names: from the arguments and the results' gradients to the arguments'.
         self._gradient: Function | str | None = None
+        self._arrange: Callable[[Sequence[Any]], Any] = list  # Nests flat results for the caller.
+        self._variables: Sequence[Any] = ()  # The trainable ones that it reads.
+        self._call_op: BoundOp | None = None
         self._eager: Any = None  # A cache that the compiler fills.
+
+    def __call__(self, *arguments: object, name: str | None = None) -> Any:
+        """Calls it on one value for each argument that is not a capture, eagerly or in a graph."""
+        from opwright._functions.calls import call_with_values
+
+        return call_with_values(self, arguments, name)
+
+    @cached_property
+    def _is_stateful(self) -> bool:
+        return any(node._bound.spec.is_stateful for node in self.graph.operations)
+
+    @cached_property
+    def _nodes(self) -> list[Operation]:
+        """The nodes that a call runs, in order."""
+        stateful = [node for node in self.graph.operations if node._bound.spec.is_stateful]
+        targets = [*self.control_results, *stateful]
+        return needed_nodes(self.graph, self.arguments, self.results, targets)
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{x.op.name}: {x.dtype}" for x in self.arguments)
         return f"Function({self.name}({arguments}) -> {[y.dtype for y in self.results]})"
+
+
+def distinct(names: Iterable[str], arguments: Iterable[GraphTensor]) -> tuple[str, ...]:
+    """Numbers the names that an earlier one or an argument has."""
+    taken, counts, found = {x._op.name for x in arguments}, dict[str, int](), []
+    for name in names:
+        found.append(first_free(name, taken, counts))
+        taken.add(found[-1])
+    return tuple(found)
 
 
 def map_functions(bound: BoundOp, convert: Callable[[Any], Any]) -> BoundOp:
@@ -60,11 +93,27 @@ def map_functions(bound: BoundOp, convert: Callable[[Any], Any]) -> BoundOp:
     return BoundOp(bound.spec, attrs)
 
 
+def resolved(graph: Graph, attr: Any) -> Any:
+    """The function that an attr names, or the attr as it is if the graph's library lacks that."""
+    return graph._functions.get(attr, attr) if isinstance(attr, str) else attr
+
+
 def functions_called(node: Operation) -> Iterator[Function]:
     """The functions in a node's attrs, but for names that the library lacks."""
     for attr in node._bound.spec.function_attrs:
         value = node._bound.attrs[attr.name]
         for item in value if attr.is_list else (value,):
-            function = node.graph._functions.get(item) if isinstance(item, str) else item
-            if function is not None:
+            if isinstance(function := resolved(node.graph, item), Function):
                 yield function
+
+
+def with_callees(nodes: Iterable[Operation], skipping: Sequence[str] = ()) -> Iterator[Operation]:
+    """The nodes, and those of all functions that they call through ops other than the skipped."""
+    pending, seen = list(nodes), set()
+    for node in pending:
+        yield node
+        if node._bound.spec.function_attrs and node.type not in skipping:
+            for function in functions_called(node):
+                if function not in seen:
+                    seen.add(function)
+                    pending += function._nodes

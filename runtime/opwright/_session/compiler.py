@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import contextvars
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from opwright._bound import BoundOp
 from opwright._devices.device import Device
 from opwright._errors import InvalidArgumentError, NotFoundError, UnimplementedError
-from opwright._functions.function import Function, functions_called, map_functions
+from opwright._functions.function import BRANCHES, Function, map_functions, with_callees
 from opwright._graph import Graph, GraphTensor, Operation
+from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright._registry import kernels
 from opwright._session.dead_values import DEAD
 from opwright._session.lower import BUILT_IN, Lowering
 from opwright._session.on_device import place
-from opwright._session.order import PLACEHOLDERS, needed_nodes
 from opwright._session.passes import PASSES
 from opwright._session.plan import Plan, TooDeepError
 from opwright._session.steps import Program, Step
@@ -25,21 +25,21 @@ from opwright._state import EAGER_STORE, NO_LIMITS, NodeState, Store, check_limi
 
 MAX_CALL_DEPTH = 2_000
 _CALLS_PER_THREAD = 50  # Python limits the depth of each thread's stack.
-_BRANCHING = ("If", "StatelessIf", "Case", "StatelessCase")
 _QUEUE_OPS = ("QueueEnqueue", "QueueDequeue", "QueueClose")
 _depth = contextvars.ContextVar("call_depth", default=0)
+
+States = dict[tuple[Function | None, str], NodeState]
+"""By the function that holds a node, if any, and the node's name."""
 
 
 class Compiler:
     """Holds what the plans of a session share: the state of nodes, and compiled functions."""
 
-    def __init__(
-        self, shared: Store, states: dict[tuple[str, str], NodeState], device: Device | None = None
-    ) -> None:
+    def __init__(self, shared: Store, states: States, device: Device | None = None) -> None:
         self._device = device
         self.passes = dict(PASSES)
         self._shared = shared
-        self._states = states  # By the names of the function and the node.
+        self._states = states
         self._callees: dict[Function, Callee] = {}
 
     def plan(
@@ -50,14 +50,14 @@ class Compiler:
         targets: Sequence[Operation],
     ) -> Plan:
         nodes = needed_nodes(graph, fed, fetched, targets)
-        return self.compile(self.lower("", nodes, fed, fetched))
+        return self.compile(self.lower(None, nodes, fed, fetched))
 
     def callee(self, function: Function) -> Callee:
         return self._callees.setdefault(function, Callee(function, self))
 
     def lower(
         self,
-        function_name: str,
+        function: Function | None,
         nodes: list[Operation],
         arguments: Sequence[GraphTensor],
         results: Sequence[GraphTensor],
@@ -65,12 +65,12 @@ class Compiler:
         if self._device is None:
             self._require_kernels(nodes)
         _require_feeds(nodes)
-        new_step = functools.partial(self._new_step, function_name)
+        new_step = functools.partial(self._new_step, function)
         lowering = Lowering(arguments, new_step, lambda program: self.compile(program).run)
         for node in nodes:
             lowering.add(node)
         # The ops of a function keep their order, whatever they wait for.
-        return lowering.finish(results, overtakes=not function_name)
+        return lowering.finish(results, overtakes=not function)
 
     def compile(self, program: Program) -> Plan:
         if not program.overtakes:
@@ -80,13 +80,13 @@ class Compiler:
             place(program, self._device)
         return Plan(program)
 
-    def _new_step(self, function_name: str, node: Operation) -> Step:
+    def _new_step(self, function: Function | None, node: Operation) -> Step:
         bound, state = node._bound, NodeState(node.name, self._shared)
         may_wait = node.type.startswith(_QUEUE_OPS)
         if bound.spec.function_attrs:
             bound = map_functions(bound, functools.partial(self._attr_value, node.graph))
-            may_wait = any(n.type.startswith(_QUEUE_OPS) for n in self._reached([node], True))
-        state = self._states.setdefault((function_name, node.name), state)
+            may_wait = any(n.type.startswith(_QUEUE_OPS) for n in with_callees([node]))
+        state = self._states.setdefault((function, node.name), state)
         return Step(node.name, bound, state, [], [], may_wait=may_wait)
 
     def _attr_value(self, graph: Graph, attr: Function | str) -> Callee | UnknownCallee:
@@ -95,23 +95,12 @@ class Compiler:
         except NotFoundError as error:
             return UnknownCallee(str(attr), str(error))
 
-    def _reached(self, nodes: list[Operation], with_branches: bool) -> Iterator[Operation]:
-        """The nodes, and those of all functions that they call."""
-        pending, seen = list(nodes), set()
-        for node in pending:
-            yield node
-            if node._bound.spec.function_attrs and (with_branches or node.type not in _BRANCHING):
-                for function in functions_called(node):
-                    if function not in seen:
-                        seen.add(function)
-                        pending += self.callee(function).nodes
-
     def _require_kernels(self, nodes: list[Operation]) -> None:
         """A branch may lack kernels for as long as it is not taken."""
-        needed = {node.type for node in self._reached(nodes, False)}
+        needed = {node.type for node in with_callees(nodes, BRANCHES)}
         if all(map(_has_kernel, needed)):
             return
-        users = {node.type: node.name for node in reversed([*self._reached(nodes, True)])}
+        users = {node.type: node.name for node in reversed([*with_callees(nodes)])}
         missing = [f'{op} (node "{users[op]}")' for op in sorted(users) if not _has_kernel(op)]
         raise UnimplementedError(
             f"the run needs ops that have no kernel: {', '.join(missing)}; generate wrappers from "
@@ -139,20 +128,20 @@ class Callee:
         self._compiler = compiler
 
     @functools.cached_property
-    def nodes(self) -> list[Operation]:
-        function = self.function
-        stateful = [node for node in function.graph.operations if node._bound.spec.is_stateful]
-        targets = [*function.control_results, *stateful]
-        return needed_nodes(function.graph, function.arguments, function.results, targets)
+    def gradient(self) -> Callee:
+        """What SymbolicGradient calls."""
+        from opwright._functions.gradients import gradient_of
+
+        return self._compiler.callee(gradient_of(self.function))
 
     def lower(self) -> Program:
         function = self.function
-        return self._compiler.lower(self.name, self.nodes, function.arguments, function.results)
+        return self._compiler.lower(function, function._nodes, function.arguments, function.results)
 
     @functools.cached_property
     def _compiled(self) -> tuple[Plan, bool, bool]:
         program = self.lower()
-        calls = any(node._bound.spec.function_attrs for node in self.nodes)
+        calls = any(node._bound.spec.function_attrs for node in self.function._nodes)
         may_be_dead = any(value.may_be_dead for value in program.results)
         return self._compiler.compile(program), calls, may_be_dead
 

@@ -16,7 +16,7 @@ from opwright._errors import ArgumentTypeError, InvalidArgumentError, located
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._kernel_call import kernel_context
 from opwright._registry import kernels
-from opwright._session.compiler import Compiler
+from opwright._session.compiler import Compiler, States
 from opwright._session.dead_values import DEAD
 from opwright._session.plan import Plan
 from opwright._shapes import compatible
@@ -26,6 +26,8 @@ from opwright._tensor import Output
 T = TypeVar("T", bound=np.generic)
 Feeds = Mapping[Any, object] | None
 Targets = Iterable[Operation | Output[Any] | str | None] | Operation | str
+
+_Pickled = tuple[Graph, Store, dict[tuple[str | None, str], NodeState]]
 
 _MAX_PLANS = 256
 
@@ -47,11 +49,24 @@ class Session:
             )
         self.__setstate__((graph, Store(), {}))
 
-    def __getstate__(self) -> tuple[Graph, Store, dict[tuple[str, str], NodeState]]:
-        return self.graph, self._shared, dict(self._states)
+    def __getstate__(self) -> _Pickled:
+        from opwright._export import function_names
 
-    def __setstate__(self, state: tuple[Graph, Store, dict[tuple[str, str], NodeState]]) -> None:
-        self.graph, self._shared, self._states = state
+        # The graph travels as a GraphDef, in which functions go by their names.
+        names = function_names(self.graph)
+        states = {
+            (function and names[function], node): state
+            for (function, node), state in list(self._states.items())
+            if function is None or function in names
+        }
+        return self.graph, self._shared, states
+
+    def __setstate__(self, pickled: _Pickled) -> None:
+        self.graph, self._shared, states = pickled
+        self._states: States = {
+            (None if name is None else self.graph._function(name), node): state
+            for (name, node), state in states.items()
+        }
         self._forget_plans()
 
     def _forget_plans(self) -> None:
@@ -103,7 +118,7 @@ class Session:
         fetched = tuple([item for item in wanted if isinstance(item, GraphTensor)])
         if isinstance(targets, str | Operation | Output):
             targets = [targets]
-        nodes = [self._node(target) for target in targets if target is not None]
+        nodes = [self.graph._own_node(target) for target in targets if target is not None]
         nodes += [item for item in wanted if isinstance(item, Operation)]
         fed = self._feeds(feeds or {})
         context = kernel_context()
@@ -132,34 +147,17 @@ class Session:
         return plan
 
     def _fetch(self, item: object) -> GraphTensor | Operation | None:
-        if isinstance(item, str) and ":" not in item and not self.graph.operation(item).outputs:
-            return self._node(item)
+        graph = self.graph
+        if isinstance(item, str) and ":" not in item and not graph.operation(item).outputs:
+            return graph._own_node(item)
         if item is None:
             return None
-        return self._node(item) if isinstance(item, Operation) else self._tensor(item)
-
-    def _tensor(self, item: object) -> GraphTensor:
-        tensor = self.graph.tensor(item) if isinstance(item, str) else item
-        if not isinstance(tensor, GraphTensor):
-            raise ArgumentTypeError(
-                f"feeds and fetches must be graph tensors or their names, not {item!r}; "
-                "build it under graph.as_default()"
-            )
-        self._node(tensor._op)
-        return tensor
-
-    def _node(self, item: object) -> Operation:
-        if isinstance(item, str) and ":" not in item:
-            return self.graph.operation(item)
-        node = item if isinstance(item, Operation) else self._tensor(item)._op
-        if self.graph._nodes.get(node.name) is not node:
-            raise InvalidArgumentError(f'"{node.name}" is not part of the session\'s graph')
-        return node
+        return graph._own_node(item) if isinstance(item, Operation) else graph._own_tensor(item)
 
     def _feeds(self, feeds: Mapping[Any, object]) -> dict[GraphTensor, Array]:
         fed = {}
         for key, value in feeds.items():
-            tensor = self._tensor(key)
+            tensor = self.graph._own_tensor(key)
             if tensor in fed:
                 raise InvalidArgumentError(f'"{tensor.name}" is fed twice')
             try:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from opwright import _nest
 from opwright._arrays import Array
-from opwright._autodiff.request import leaves
 from opwright._autodiff.tape import GradientTape
 from opwright._convert import as_tensor
 from opwright._errors import ArgumentTypeError
@@ -60,7 +60,7 @@ def is_inexact(x: Any) -> bool:
 
 
 def _evaluate(function: Function, inputs: Sequence[Any]) -> list[Output[Any]]:
-    return [y for y in leaves(function(*inputs)) if y is not None and is_inexact(y)]
+    return [y for y in _nest.flatten(function(*inputs))[0] if y is not None and is_inexact(y)]
 
 
 def _pullback(function: Function, count: int) -> Function:

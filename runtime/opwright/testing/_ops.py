@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import opwright as ow
+from opwright import _nest
 from opwright._autodiff.backward import Step, gradient_function
-from opwright._autodiff.request import leaves
 from opwright._bound import BoundOp
 from opwright._context import changed
 from opwright._convert import as_tensor
@@ -115,13 +115,15 @@ def check_graph_gradients(function: Callable[..., Any], inputs: Sequence[Any]) -
     xs = [as_tensor(x) for x in inputs]
     with ow.GradientTape() as tape:
         tape.watch(xs)
-        ys = leaves(function(*xs))
+        ys = _nest.flatten(function(*xs))[0]
     random = np.random.default_rng(0)
     upstream = [np.asarray(random.normal(size=y.shape)).astype(y.dtype) for y in ys]
     eager = tape.gradient(ys, xs, upstream, unconnected="zero")
     if ys:
         with ow.Graph().as_default() as graph:
             fed = [_KNOWLEDGE["unknown sizes"](x) for x in xs]
-            symbolic = ow.gradients(leaves(function(*fed)), fed, upstream, unconnected="zero")
+            symbolic = ow.gradients(
+                _nest.flatten(function(*fed))[0], fed, upstream, unconnected="zero"
+            )
         feeds = {x.name: value.numpy() for x, value in zip(fed, xs, strict=True)}
         _compare("the gradient", ow.Session(graph).run(symbolic, feeds), eager)

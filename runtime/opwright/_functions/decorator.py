@@ -1,0 +1,197 @@
+"""`ow.function`, which keeps one trace of a Python function for each kind of arguments."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+import types
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, Self, TypeVar, cast, overload
+
+import numpy as np
+
+from opwright import _nest
+from opwright._context import current
+from opwright._convert import as_tensor
+from opwright._dispatch import graph_for
+from opwright._errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
+from opwright._functions.body import visible_from
+from opwright._functions.calls import call, call_with_values
+from opwright._functions.function import Function
+from opwright._functions.tracing import TensorSpec, trace
+from opwright._graph import Graph, GraphTensor
+from opwright._tensor import Output, Tensor
+
+R_co = TypeVar("R_co", covariant=True)
+R = TypeVar("R")
+
+
+class TracedFunction(Generic[R_co]):
+    """What `ow.function` makes of a Python function. Call it like that function."""
+
+    def __init__(self, python: Callable[..., R_co], input_signature: Sequence[Any] | None) -> None:
+        functools.update_wrapper(self, python, updated=())
+        self._python = python
+        self._name: str = getattr(python, "__name__", type(python).__name__)
+        self._parameters = inspect.signature(python)
+        self._input_signature = input_signature
+        self._traces: dict[Hashable, Function] = {}
+        self._in_progress: set[Hashable] = set()
+        self._lock = threading.RLock()
+        if not all(isinstance(x, TensorSpec) for x in _nest.flatten(input_signature or ())[0]):
+            raise ArgumentTypeError("input_signature must list an ow.TensorSpec for each argument")
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> R_co:
+        if self._input_signature is not None:
+            return cast(R_co, self._call_with_signature(self._input_signature, args, kwargs))
+        function, tensors = self._trace_for(args, kwargs)
+        if any(isinstance(tensor, TensorSpec) for tensor in tensors):
+            raise ArgumentTypeError(f"{self._name}: a TensorSpec has no value; give it to .trace()")
+        return cast(R_co, call(function, [*tensors, *function.captures]))
+
+    def trace(self, /, *args: Any, **kwargs: Any) -> Function:
+        """Returns the graph function for such arguments, where a TensorSpec stands for a tensor.
+
+        With an `input_signature`, give none.
+        """
+        if self._input_signature is not None and (args or kwargs):
+            raise ArgumentTypeError(
+                f"{self._name} has an input_signature, so trace() takes nothing"
+            )
+        return self._trace_for(self._input_signature or args, kwargs)[0]
+
+    def _call_with_signature(
+        self, specs: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> Any:
+        given = self._bind(args, kwargs)
+        given.apply_defaults()
+        if len(self._bind(args, kwargs).arguments) > len(specs):
+            raise ArgumentTypeError(f"{self._name} takes only the arguments of its input_signature")
+        try:
+            values = _nest.flatten_like(_nest.flatten(specs)[1], given.args[: len(specs)])
+        except OpwrightError as error:
+            raise located(error, f"the arguments of {self._name}") from None
+        return call_with_values(self.trace(), values, None)
+
+    def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> inspect.BoundArguments:
+        try:
+            return self._parameters.bind(*args, **kwargs)
+        except TypeError as error:
+            raise ArgumentTypeError(f"{self._name}: {error}") from None
+
+    def _trace_for(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Function, list[Any]]:
+        given = self._bind(args, kwargs)
+        given.apply_defaults()
+        leaves, structure = _nest.flatten(given.arguments)
+        leaves = [as_tensor(x) if isinstance(x, np.ndarray | np.generic) else x for x in leaves]
+        key = structure, tuple(map(_key_of, leaves))
+        tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor | TensorSpec)]
+        graph = graph_for(current.get(), tensors)
+        with self._lock:
+            function = self._traces.get(key)
+            if function is None or not _can_be_called_in(graph, function):
+                if key in self._in_progress:
+                    raise FailedPreconditionError(
+                        f"{self._name} calls itself with like arguments, so tracing it would never "
+                        "end; write the recursion as an ow.while_loop"
+                    )
+                self._in_progress.add(key)
+                try:
+                    function = self._traces[key] = self._trace(given, leaves, structure, graph)
+                finally:
+                    self._in_progress.remove(key)
+        return function, tensors
+
+    def _trace(
+        self,
+        given: inspect.BoundArguments,
+        leaves: list[Any],
+        structure: _nest.Structure,
+        graph: Graph | None,
+    ) -> Function:
+        names = [name for name, value in given.arguments.items() for _ in _nest.flatten(value)[0]]
+        specs = {
+            position: TensorSpec(x.dtype, x.shape, isinstance(x, TensorSpec) and x.name or name)
+            for position, (x, name) in enumerate(zip(leaves, names, strict=True))
+            if isinstance(x, Tensor | TensorSpec)
+        }
+
+        def run(*stand_ins: Tensor) -> object:
+            replaced = dict(enumerate(leaves)) | dict(zip(specs, stand_ins, strict=True))
+            given.arguments.update(_nest.pack(structure, replaced.values()))
+            return self._python(*given.args, **given.kwargs)
+
+        return trace(self._name, run, list(specs.values()), graph)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        """A method has its own traces for each object, which keeps them."""
+        if instance is None:
+            return self
+        method = type(self)(types.MethodType(self._python, instance), self._input_signature)
+        key = f"_traced_{self._python.__qualname__}"
+        if not hasattr(instance, "__dict__"):
+            return method
+        kept = vars(instance).get(key)
+        if kept is None or kept._python.__self__ is not instance:  # A copy has its original's.
+            kept = vars(instance)[key] = method
+        return cast(Self, kept)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """Traces are not stored: a method's are dropped, and a function goes by its name."""
+        return (type(None), ()) if inspect.ismethod(self._python) else self._python.__qualname__
+
+
+class _Same:
+    """Compares an object by identity, and keeps it alive so that its id stays its own."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.value is self.value
+
+
+def _key_of(leaf: object) -> Hashable:
+    if isinstance(leaf, Tensor | TensorSpec):
+        return leaf.dtype, leaf.shape
+    if isinstance(leaf, float | complex):
+        return repr(leaf)  # Tells -0.0 from 0.0, and makes NaN equal itself.
+    if isinstance(leaf, Output) or not isinstance(leaf, Hashable):
+        return _Same(leaf)
+    return type(leaf), leaf
+
+
+def _can_be_called_in(graph: Graph | None, function: Function) -> bool:
+    owners = {x._op.graph for x in function.captures if isinstance(x, GraphTensor)}
+    return not owners or owners <= visible_from(graph)
+
+
+@overload
+def function(
+    python: Callable[..., R], /, *, input_signature: Sequence[Any] | None = None
+) -> TracedFunction[R]: ...
+@overload
+def function(
+    *, input_signature: Sequence[Any] | None = None
+) -> Callable[[Callable[..., R]], TracedFunction[R]]: ...
+def function(
+    python: Callable[..., Any] | None = None, /, *, input_signature: Sequence[Any] | None = None
+) -> Any:
+    """Decorates a Python function so that it is traced into a graph, which calls then run.
+
+    It is traced once for each signature: the dtypes and shapes of the tensors and arrays among its
+    arguments, how they are nested, and the values of all other arguments. Outer tensors and
+    variables that it uses are captured. Its ops with state all run, in the order of the program.
+
+    Args:
+        python: The function. It returns tensors or None, in any nest of lists, tuples and dicts.
+        input_signature: A TensorSpec, or a nest of them, for each argument. Then one trace serves
+            all arguments that fit, and Python numbers are tensors too.
+    """
+    if python is None:
+        return functools.partial(TracedFunction, input_signature=input_signature)
+    return TracedFunction(python, input_signature)

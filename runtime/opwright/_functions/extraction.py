@@ -1,0 +1,45 @@
+"""Makes a function of a part of a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from opwright import _nest
+from opwright._errors import ArgumentTypeError, InvalidArgumentError
+from opwright._functions.body import argument_name
+from opwright._functions.function import Function, distinct
+from opwright._functions.inlining import copy_nodes
+from opwright._functions.tracing import spec_of, trace
+from opwright._graph import Graph, GraphTensor, Operation
+from opwright._order import PLACEHOLDERS, needed_nodes
+from opwright._tensor import Output, Tensor
+
+
+def extract(
+    graph: Graph,
+    name: str,
+    inputs: Sequence[Output[Any] | str],
+    outputs: object,
+    targets: Iterable[Operation | str],
+) -> Function:
+    arguments = [graph._own_tensor(x) for x in inputs]
+    if len(set(arguments)) < len(arguments):
+        raise InvalidArgumentError(f"{name}: a tensor stands twice among the inputs")
+    leaves, structure = _nest.flatten(outputs)
+    results = [None if y is None else graph._own_tensor(y) for y in leaves]
+    present = [y for y in results if y is not None]
+    required = [graph._own_node(target) for target in targets]
+    nodes = needed_nodes(graph, arguments, present, required)
+    if missing := [f'"{node.name}"' for node in nodes if node.type in PLACEHOLDERS]:
+        raise ArgumentTypeError(f"{name} needs {', '.join(missing)}; list that among the inputs")
+
+    def run(*stand_ins: GraphTensor) -> Any:
+        values: dict[Tensor, Tensor] = dict(zip(arguments, stand_ins, strict=True))
+        copy_nodes(nodes, values, required)
+        return _nest.pack(structure, [None if y is None else values[y] for y in results])
+
+    function = trace(name, run, [spec_of(x, x._op.name) for x in arguments])
+    names = [argument_name(y._op.name) for y in present]
+    function.result_names = distinct(names, function.arguments)
+    return function

@@ -1,0 +1,137 @@
+"""Calls the ops of a function one by one, eagerly or in the current graph."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from opwright._autodiff.call import OpCall
+from opwright._bound import BoundOp
+from opwright._callbacks import with_attrs
+from opwright._context import changed, current
+from opwright._dispatch import execute
+from opwright._errors import NotFoundError
+from opwright._functions.body import Body
+from opwright._functions.function import (
+    BRANCHES,
+    CALLS,
+    LOOPS,
+    Function,
+    map_functions,
+    resolved,
+)
+from opwright._functions.tracing import spec_of, trace
+from opwright._graph import Graph, GraphTensor, Operation
+from opwright._order import needed_nodes
+from opwright._registry import call_op, kernels
+from opwright._shapes import Shape, most_specific
+from opwright._tensor import Tensor
+
+
+def inline(function: Function, *inputs: Tensor) -> list[Tensor]:
+    """Returns the flat results for inputs that include the captures."""
+    nodes = function._nodes
+    if any(node._bound.own_gradient for node in nodes):  # It may read what no result needs.
+        given = {x._op for x in function.arguments}
+        everything = [node for node in function.graph.operations if node not in given]
+        nodes = needed_nodes(function.graph, function.arguments, (), everything)
+    values: dict[Tensor, Tensor] = {}
+    for argument, value in zip(function.arguments, inputs, strict=True):
+        values[argument] = _as_specific_as(argument._shape, value)
+    captured = inputs[len(inputs) - len(function.captures) :]
+    values.update(zip(function.captures, captured, strict=True))
+    copy_nodes(nodes, values, function.control_results)
+    return [values[result] for result in function.results]
+
+
+def copy_of(function: Function, *extra: Tensor) -> Function:
+    """The function with a body of its own, and with further arguments that it ignores."""
+    specs = [spec_of(x, x._op.name) for x in function.arguments] + list(map(spec_of, extra))
+    count = len(function.arguments)
+    return trace(function.name, lambda *xs: inline(function, *xs[:count]), specs)
+
+
+def copy_nodes(
+    nodes: Sequence[Operation], values: dict[Tensor, Tensor], required: Sequence[Operation]
+) -> None:
+    """Calls each node's op on what `values` has for its inputs, and adds its outputs there.
+
+    A function that is being traced will run the copies of the `required` nodes in each call.
+    """
+    copies: dict[Operation, Operation] = {}
+    unfinished = []
+    for node in nodes:
+        bound = node._bound
+        if bound.spec.function_attrs:
+            bound = map_functions(bound, functools.partial(resolved, node.graph))
+        if bound.own_gradient:
+            bound = BoundOp(bound.spec, bound.attrs)
+            bound.own_gradient = functools.partial(_moved_gradient, node, values)
+        if all(x in values for x in node._inputs):
+            inputs = [values[x] for x in node._inputs]
+        else:  # A back edge, for which a stand-in serves until its node is copied.
+            entered = next(values[x] for x in node._inputs if x in values)
+            inputs = [GraphTensor(entered.op, 0, x._dtype, x._shape) for x in node._inputs]
+            unfinished.append(node)
+        if current.get().graph is None:
+            outputs = run_openly(bound, inputs)
+        else:
+            after = tuple([copies[other] for other in node._control_inputs if other in copies])
+            with changed(control_inputs=after + current.get().control_inputs):
+                outputs, copy = execute(bound, inputs, node.name)
+            assert copy is not None
+            copies[node] = copy
+            for original, output in zip(node._outputs, copy._outputs, strict=True):
+                output._shape = most_specific(output._shape, original._shape)
+        for original, value in zip(node._outputs, outputs, strict=True):
+            values.setdefault(original, value)
+    for node in unfinished:
+        copy = copies[node]
+        copy._inputs = tuple(copy.graph._edge(values[x]) for x in node._inputs)
+    if isinstance(body := current.get().graph, Body):
+        body.required += [copies[node] for node in required if node in copies]
+
+
+def run_openly(bound: BoundOp, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
+    """Runs an op eagerly, so that tapes and devices also see the ops of its functions."""
+    if bound.spec.name not in (*BRANCHES, *CALLS, *LOOPS):
+        return execute(bound, inputs, None)[0]
+    # Those kernels only hand values from function to function, so they take tensors as well.
+    kernel = kernels.find(bound.spec.name)
+    assert kernel is not None
+    outputs: list[Tensor] = with_attrs(kernel, map_functions(bound, _inliner), None)(*inputs)
+    return outputs
+
+
+def _inliner(function: object) -> Callable[..., list[Tensor]]:
+    if not isinstance(function, Function):
+        raise NotFoundError(f'"{function}" names no function outside a graph')
+    return functools.partial(inline, function)
+
+
+def _as_specific_as(shape: Shape, value: Tensor) -> Tensor:
+    """Tells a graph what the function knows of an argument's shape, as gradients may need that."""
+    if not isinstance(value, GraphTensor) or most_specific(value._shape, shape) == value._shape:
+        return value
+    copy: GraphTensor = call_op("Identity", value)
+    copy._shape = most_specific(value._shape, shape)
+    return copy
+
+
+def _moved_gradient(
+    node: Operation, values: dict[Tensor, Tensor], op: OpCall, *dys: Tensor | None
+) -> Any:
+    """A custom gradient closes over tensors of the original graph, which are swapped here."""
+    given = [dy for dy in dys if dy is not None]
+
+    def gradient(*seeds: Tensor) -> Any:
+        rest = iter(seeds)
+        call = OpCall(node._bound, node._inputs, node._outputs, op.needs)
+        assert node._bound.own_gradient is not None
+        return node._bound.own_gradient(call, *(None if dy is None else next(rest) for dy in dys))
+
+    outers: list[Graph | None] = [node.graph, current.get().graph]
+    traced = trace("gradient", gradient, list(map(spec_of, given)), *outers)
+    captured = [values.get(tensor, tensor) for tensor in traced.captures]
+    return traced._arrange(inline(traced, *given, *captured))
