@@ -48,6 +48,9 @@ def infer_shapes(bound: BoundOp, inputs: Sequence[Output[Any]]) -> list[Shape]:
         shapes = flat_results(with_attrs(function, bound, None)(*inputs), bound, "shape function")
         return [_normalised(shape) for shape in shapes]
     except Exception as error:
+        # TensorFlow builds such a node, whose attrs no kernel takes, and only a run refuses it.
+        if isinstance(error, ValueError) and inputs and all(x.shape is None for x in inputs):
+            return [None] * len(bound.output_dtypes)
         given = ", ".join(str(tensor.shape) for tensor in inputs)
         raise located(error, f"{bound.spec.name} of shapes {given}") from error
 

@@ -86,15 +86,18 @@ def _register_batch_ops(
 ) -> None:
     """Adds the shape function of `name`ND, and the older op for images and square blocks."""
 
-    @ow.shape_function(f"{name}ND")
-    def shape(x: Tensor, block_shape: Tensor, margins: Tensor) -> Any:
-        blocks, pairs = ow.static_value(block_shape), ow.static_value(margins)
+    def shape(x: Tensor, blocks: Array | None, margins: Tensor) -> Any:
+        pairs = ow.static_value(margins)
         if x.shape is None or blocks is None:
             return unknown_sizes(x.ndim)
         if pairs is None:
             rest = x.shape[blocks.size + 1 :]
             return (None,) * (len(x.shape) - len(rest)) + rest
         return shape_of_result(x, blocks, pairs)
+
+    @ow.shape_function(f"{name}ND")
+    def general_shape(x: Tensor, block_shape: Tensor, margins: Tensor) -> Any:
+        return shape(x, ow.static_value(block_shape), margins)
 
     @ow.kernel(name)
     def square_kernel(x: Array, margins: Array, *, block_size: int) -> Array:
@@ -104,7 +107,7 @@ def _register_batch_ops(
     @ow.shape_function(name)
     def square_shape(x: Tensor, margins: Tensor, *, block_size: int) -> Any:
         require_rank(x, "input", 4)
-        return shape(x, ow.constant([block_size] * 2), margins) or unknown_sizes(4)
+        return shape(x, np.full(2, block_size), margins) or unknown_sizes(4)
 
 
 _register_batch_ops("SpaceToBatch", space_to_batch, _batched_shape)

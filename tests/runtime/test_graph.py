@@ -43,6 +43,14 @@ def test_mismatch_is_reported_while_building_and_adds_nothing():
     assert [node.type for node in graph.operations] == ["Placeholder"]
 
 
+def test_node_with_inputs_of_unknown_rank_is_refused_only_by_a_run():
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32)
+        y = ops.raw_ops.AvgPool(x, ksize=[2] * 4, strides=[2] * 4, padding="SAME")
+    with pytest.raises(ow.OpwrightError, match="batch"):
+        ow.Session(graph).run(y, {x: np.ones((2, 2, 2, 2), np.float32)})
+
+
 def test_sizes_are_followed_through_shape_arithmetic():
     with ow.Graph().as_default():
         x = ow.placeholder(np.float32, [None, 4, 6])
