@@ -281,9 +281,9 @@ class Graph:
         if isinstance(tensor, GraphTensor):
             return self._own_tensor(tensor)
         # There is one node for an eager tensor, so that all its uses add to its gradient.
-        reference, edge = self._constants.get(id(tensor), (None, None))
-        if reference and edge and reference() is tensor and self._holds(edge._op):
-            return edge
+        known = self._constants.get(id(tensor))
+        if known and known[0]() is tensor and self._holds(known[1]._op):
+            return known[1]
         array = tensor._array if isinstance(tensor, EagerTensor) else tensor.numpy()
         attrs = {"value": TensorValue(array, tensor._dtype), "dtype": tensor._dtype}
         constant = BoundOp(require_op("Const").spec, attrs)
