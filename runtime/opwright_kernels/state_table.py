@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import os
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
-from opwright._state import readable_path
+from opwright._formats import files
 from opwright_kernels.support.checks import require, require_rank, scalar
 from opwright_kernels.support.elements import known
 from opwright_kernels.support.resources import (
@@ -206,11 +207,8 @@ def initialize(handle: Handle, keys: Array, values: Array) -> None:
 
 
 def _lines(filename: bytes, count: int) -> list[bytes]:
-    path = readable_path(filename)
-    try:
-        text = path.read_bytes()
-    except OSError as error:
-        raise ow.NotFoundError(f'cannot read "{path}": {error.strerror}') from None
+    path = os.fsdecode(filename)
+    text = files.read_bytes(path)
     lines = text.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"").splitlines()
     require(len(lines) >= count, f'vocab_size is {count}, but "{path}" has {len(lines)} lines')
     return lines if count == -1 else lines[:count]
@@ -262,5 +260,5 @@ def initialize_from_text_file(
             require(line, "it is empty")
             pairs.append((read_key(index, line), read_value(index, line)))
         except ValueError as error:
-            raise ValueError(f'line {index + 1} of "{readable_path(name)}": {error}') from None
+            raise ValueError(f'line {index + 1} of "{os.fsdecode(name)}": {error}') from None
     table.fill(pairs)

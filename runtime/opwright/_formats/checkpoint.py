@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import copy
+import functools
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,7 +27,7 @@ from opwright._errors import (
 )
 from opwright._formats import files
 from opwright._formats.cursor import Cursor, varints
-from opwright._formats.slices import Part, overlap, read_part, whole
+from opwright._formats.slices import Part, overlap, read_part, shared_size, whole
 from opwright._formats.sorted_table import checksum, read_table, write_table
 from opwright._spec import TensorValue
 from opwright._tensor_proto import read_dtype, read_sizes, write_shape
@@ -49,24 +51,37 @@ def _shown(key: bytes) -> str:
     return key.decode("utf-8", "replace")
 
 
+@functools.lru_cache(maxsize=1)  # Early graphs restore each variable with an op of its own.
+def _parse_index(data: bytes) -> tuple[_proto.BundleHeaderProto, Entries]:
+    table = read_table(data)
+    header = _proto.BundleHeaderProto.FromString(table.pop(_HEADER_KEY, b""))
+    entries = {key: _proto.BundleEntryProto.FromString(value) for key, value in table.items()}
+    if not 0 < header.num_shards <= _MAX_SHARDS:
+        raise DataLossError(f"it claims {header.num_shards} shards")
+    if not all(0 <= entry.shard_id < header.num_shards for entry in entries.values()):
+        raise DataLossError(f"it lists a tensor outside its {header.num_shards} shards")
+    return header, entries
+
+
 class Checkpoint:
     """A checkpoint whose index has been read."""
 
     def __init__(self, prefix: str) -> None:
         self.index = index_path(prefix)
-        data = files.read_bytes(self.index)
         try:
-            table = read_table(data)
-            header = _proto.BundleHeaderProto.FromString(table.pop(_HEADER_KEY, b""))
-            self.entries = {k: _proto.BundleEntryProto.FromString(v) for k, v in table.items()}
-            if not 0 < header.num_shards <= _MAX_SHARDS:
-                raise DataLossError(f"it claims {header.num_shards} shards")
-            if not all(0 <= entry.shard_id < header.num_shards for entry in self.entries.values()):
-                raise DataLossError(f"it lists a tensor outside its {header.num_shards} shards")
+            header, entries = _parse_index(files.read_bytes(self.index))
+        except NotFoundError:
+            if Path(prefix).is_file():
+                raise NotFoundError(
+                    f'"{prefix}" is a file, but a checkpoint is named by what comes before ".index"; '
+                    "one from before TensorFlow 0.12 has no index, and must be saved again"
+                ) from None
+            raise
         except (DataLossError, DecodeError) as error:
             raise DataLossError(f'"{self.index}" is damaged: {error}') from None
         if header.version.min_consumer > _VERSION or header.endianness != header.LITTLE:
             raise UnimplementedError(f'"{self.index}" is big-endian, or of a newer format')
+        self.entries: Mapping[bytes, _proto.BundleEntryProto] = entries
         self.shards = _shard_paths(prefix, header.num_shards)
 
     def read(self, name: bytes, dtype: DType[Any], wanted: Part | None = None) -> Array:
@@ -87,14 +102,16 @@ class Checkpoint:
         if not parts:
             array = self._read_stored(name, dtype, shape)
             return array if wanted.shape == shape else array[overlap(whole(shape), wanted)].copy()
-        pieces = [
-            (part, self._read_stored(part.key(name), dtype, part.shape)[overlap(part, wanted)])
-            for part in parts
-            if all(axis.start < axis.stop for axis in overlap(part, wanted))
-        ]
-        if sum(piece.size for _, piece in pieces) == math.prod(wanted.shape):
+        shares = {part: shared_size(part, wanted) for part in parts}
+        if sum(shares.values()) == math.prod(wanted.shape):
+            # The pieces come first, so that only a size that the shards do hold is allocated.
+            pieces = {
+                part: self._read_stored(part.key(name), dtype, part.shape)[overlap(part, wanted)]
+                for part, size in shares.items()
+                if size
+            }
             array, is_set = np.empty(wanted.shape, dtype.numpy), np.zeros(wanted.shape, bool)
-            for part, piece in pieces:
+            for part, piece in pieces.items():
                 array[overlap(wanted, part)], is_set[overlap(wanted, part)] = piece, True
             if is_set.all():
                 return array
@@ -198,7 +215,7 @@ def merge_checkpoints(sources: Sequence[str], prefix: str) -> None:
     entries: Entries = {}
     shards: dict[Path, int] = {}
     for checkpoint in map(Checkpoint, sources):
-        for key, entry in checkpoint.entries.items():
+        for key, entry in copy.deepcopy(checkpoint.entries).items():
             if not entry.slices:
                 entry.shard_id = shards.setdefault(checkpoint.shards[entry.shard_id], len(shards))
             _add(entries, key, entry)

@@ -8,14 +8,20 @@ import zlib
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import NamedTuple
 
+from google.protobuf.message import DecodeError, EncodeError
+
 from opwright import _proto
 from opwright._bound import BoundOp
-from opwright._errors import OpwrightError, located
+from opwright._errors import OpwrightError, ResourceExhaustedError, located
 from opwright._formats import legacy
 from opwright._formats.attrs import StoredAttrs, bind_stored, read_signature
 from opwright._functions.function import Function
 from opwright._registry import find_op, require_op
 from opwright._spec import REQUIRED, OpSpec
+
+# A function that passes ever larger attrs to itself would have no end of instances.
+_MAX_INSTANCE_BYTES = 2**24
+_BYTES_AN_INSTANCE = 2**10
 
 
 class Binding(NamedTuple):
@@ -50,6 +56,7 @@ class Library(MutableMapping[str, Function]):
         self._gradients = {g.function_name: g.gradient_func for g in message.library.gradient}
         self._instances: dict[str, tuple[str, dict[str, bytes]]] = {}
         self._instance_names: dict[object, str] = {}
+        self._instance_bytes = 0
         self._functions: dict[str, Function] = {}
         self._bindings: dict[object, Binding] = {}
         self._extras: dict[object, bytes] = {}
@@ -97,6 +104,8 @@ class Library(MutableMapping[str, Function]):
                 function._gradient = self._instance_name(self._gradients[original], attrs)
         except OpwrightError as error:
             raise located(error, f'function "{original}"') from None
+        except (DecodeError, EncodeError):
+            raise ResourceExhaustedError(f'function "{original}" nests attrs too deep') from None
         return function
 
     def _declare(self, name: str, given: StoredAttrs) -> tuple[BoundOp, StoredAttrs]:
@@ -127,6 +136,11 @@ class Library(MutableMapping[str, Function]):
             return name  # Only a run that calls it is stopped.
         values = {n: attrs[n].SerializeToString(deterministic=True) for n in names if n in attrs}
         if (key := (name, *values.items())) not in self._instance_names:
+            self._instance_bytes += _BYTES_AN_INSTANCE + sum(map(len, values.values()))
+            if self._instance_bytes > _MAX_INSTANCE_BYTES:
+                raise ResourceExhaustedError(
+                    f'"{name}" is called with too many different attrs; does its recursion end?'
+                )
             wanted = f"{name}_{zlib.crc32(repr(key).encode()):08x}"
             while wanted in self:
                 wanted += "_"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import NamedTuple
 
@@ -79,3 +80,7 @@ def overlap(part: Part, other: Part) -> tuple[slice, ...]:
         slice(max(b.start - a.start, 0), max(min(a.stop, b.stop) - a.start, 0))
         for a, b in zip(part.ranges, other.ranges, strict=True)
     )
+
+
+def shared_size(part: Part, other: Part) -> int:
+    return math.prod(max(axis.stop - axis.start, 0) for axis in overlap(part, other))

@@ -13,10 +13,11 @@ from typing import Any
 
 import google_crc32c
 
-from opwright._errors import DataLossError, InvalidArgumentError
+from opwright._errors import DataLossError
 from opwright._formats.cursor import Cursor, varints
 
-MAX_KEY_SIZE = 4096  # Keys share prefixes, so without a limit a small file could hold gigabytes.
+# Keys share prefixes, so a small block could hold gigabytes. But writers spell out every 16th key.
+_MAX_KEY_GROWTH = 16
 _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 _FOOTER_SIZE = 48
 _TRAILER_SIZE = 5
@@ -59,12 +60,16 @@ def _read_block(data: bytes, offset: int, size: int) -> bytes:
 def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
     """A block ends in a list of offsets that serve searches, and in the length of that list."""
     offset_count = int.from_bytes(block[-4:], "little")
+    if 4 * (offset_count + 1) > len(block):
+        raise DataLossError("a block is shorter than its list of offsets")
     cursor, key = Cursor(block[: -4 * (offset_count + 1)]), b""
+    allowance = _MAX_KEY_GROWTH * len(block)
     while cursor.remaining:
         shared, unshared, value_size = cursor.varints(3)
+        allowance -= shared + unshared
+        if shared > len(key) or allowance < 0:
+            raise DataLossError("a key repeats too much of the one before it")
         key = key[:shared] + cursor.take(unshared)
-        if len(key) > MAX_KEY_SIZE:
-            raise DataLossError(f"a key is longer than the limit of {MAX_KEY_SIZE} bytes")
         yield key, cursor.take(value_size)
 
 
@@ -91,8 +96,6 @@ def _unsnappy(data: bytes) -> bytes:
 
 
 def write_table(table: Mapping[bytes, bytes]) -> bytes:
-    if len(longest := max(table, key=len)) > MAX_KEY_SIZE:
-        raise InvalidArgumentError(f"the key {longest[:40]!r}... is over {MAX_KEY_SIZE} bytes long")
     data = _block(sorted(table.items()))
     filters = _block([])
     index = _block([(max(table), _location(0, data))])
