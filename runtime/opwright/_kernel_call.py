@@ -30,7 +30,9 @@ def kernel_context() -> contextvars.Context:
     return context
 
 
-def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
+def make_kernel(
+    bound: BoundOp, state: NodeState, tuned: Callable[..., Array] | None = None
+) -> Kernel:
     """A function from the flat input arrays to the flat, checked output arrays."""
     name = bound.spec.name
     if (registered := kernels.find(name)) is None:
@@ -38,7 +40,7 @@ def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
             f'the op has no kernel; register a function with @ow.kernel("{name}"), and import its '
             "module or name it as `kernels` in the package's config"
         )
-    function = with_attrs(registered, bound, state)
+    function = tuned or with_attrs(registered, bound, state)
 
     def run(*inputs: Any) -> list[Array]:
         results = flat_results(function(*inputs), bound, "kernel")

@@ -71,6 +71,7 @@ class Table:
     def __init__(self, noun: str) -> None:
         self._noun = noun
         self._functions: dict[str, Callable[..., Any]] = {}
+        self._first: dict[str, Callable[..., Any]] = {}
         self.version = 0  # Tells those who keep a function that it may have been replaced.
 
     def find(self, op_name: str) -> Callable[..., Any] | None:
@@ -79,6 +80,12 @@ class Table:
                 if family.kernels:
                     importlib.import_module(family.kernels)
         return self._functions.get(op_name)
+
+    def is_standard(self, op_name: str) -> bool:
+        """Whether an op has the standard library's own function, whose ways are known."""
+        found = self.find(op_name)
+        is_own = found is not None and found is self._first[op_name]
+        return is_own and op_name in libraries.get(STANDARD_LIBRARY, ())
 
     def adder(self, op_names: tuple[str, ...], replace: bool) -> Callable[[F], F]:
         if not op_names or not all(isinstance(name, str) for name in op_names):
@@ -95,6 +102,7 @@ class Table:
                         )
                     self.version += 1
                 self._functions[name] = function
+                self._first.setdefault(name, function)
             return function
 
         return add

@@ -20,6 +20,11 @@ _SELU_SCALE = 1.0507009873554805
 _SELU_FLOOR = 1.7580993408473768  # How far below zero it levels off.
 
 
+def _relu(x: Array) -> Any:
+    # With a scalar, np.maximum takes four times as long as clipping at both ends.
+    return x.clip(0, np.inf) if x.dtype.kind == "f" else np.maximum(x, 0)
+
+
 def _leaky_relu(x: Array, *, alpha: float) -> Any:
     # Selecting is several times slower than comparing, and 0 * inf must not spoil a comparison.
     return np.maximum(x, x * alpha) if 0 < alpha <= 1 else np.where(x > 0, x, x * alpha)
@@ -35,8 +40,8 @@ def _softplus(x: Array) -> Any:
 
 # Each op's function, and its slope in terms of its input or, for Elu and Selu, of its output.
 _ACTIVATIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
-    "Relu": (lambda x: np.maximum(x, 0), lambda x: x > 0),
-    "Relu6": (lambda x: np.clip(x, 0, 6), lambda x: (x > 0) & (x < 6)),
+    "Relu": (_relu, lambda x: x > 0),
+    "Relu6": (lambda x: x.clip(0, 6), lambda x: (x > 0) & (x < 6)),
     "LeakyRelu": (_leaky_relu, lambda x, alpha: np.where(x > 0, 1, x.dtype.type(alpha))),
     "Elu": (lambda x: _exponential_unit(x, 1, 1), lambda y: np.where(y < 0, y + 1, 1)),
     "Selu": (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -93,8 +94,10 @@ class _Convolution:
     def forward(self, x: Array, filter: Array, **attrs: Any) -> Array:
         require_rank(x, "input", self.rank)
         require_rank(filter, "filter", self.rank)
-        window, _ = self.plan(x.shape, filter.shape, attrs)
+        window = _checked_window(self, x.shape, filter.shape, **attrs)
         weights = filter.reshape(self._grouped(filter.shape))
+        if channel_axis(attrs["data_format"]) == -1:
+            return convolve.convolve(x, weights, window)
         y = convolve.convolve(_transposed(x, _channels_last, attrs), weights, window)
         return _transposed(y, _in_format, attrs)
 
@@ -144,6 +147,12 @@ class _Convolution:
 
     def _static(self, shape: Tensor) -> Sizes:
         return ow.static_sizes(shape) or (None,) * self.rank
+
+
+@functools.lru_cache(1024)
+def _checked_window(convolution: _Convolution, x: Sizes, filter: Sizes, **attrs: Any) -> Window:
+    """The checks take longer than many a small convolution."""
+    return convolution.plan(x, filter, attrs)[0]
 
 
 def _register(convolution: _Convolution, forward: str, to_input: str, to_filter: str) -> None:

@@ -25,8 +25,9 @@ def _shifted(logits: Array) -> Array:
 @ow.kernel("Softmax")
 @in_float32
 def softmax(logits: Array) -> Array:
-    result = _shifted(logits)
-    np.exp(result, out=result)
+    # Shifting each row by its peak takes a third of the time, and moderate logits do without.
+    is_moderate = logits.ndim and logits.size and -40 < logits.min() and logits.max() < 40
+    result: Array = np.exp(logits if is_moderate else _shifted(logits))
     result /= result.sum(-1, keepdims=True)
     return result
 

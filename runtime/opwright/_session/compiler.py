@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from opwright._bound import BoundOp
-from opwright._devices.device import Device
+from opwright._devices.device import NUMPY, Device
 from opwright._errors import InvalidArgumentError, NotFoundError, UnimplementedError
 from opwright._functions.function import BRANCHES, Function, map_functions, with_callees
 from opwright._graph import Graph, GraphTensor, Operation
@@ -18,7 +18,7 @@ from opwright._registry import kernels
 from opwright._session.dead_values import DEAD
 from opwright._session.lower import BUILT_IN, Lowering
 from opwright._session.on_device import place
-from opwright._session.passes import PASSES
+from opwright._session.passes import chosen_passes
 from opwright._session.plan import Plan, TooDeepError
 from opwright._session.steps import Program, Step
 from opwright._state import EAGER_STORE, NO_LIMITS, NodeState, Store, check_limits, run_options
@@ -37,7 +37,7 @@ class Compiler:
 
     def __init__(self, shared: Store, states: States, device: Device | None = None) -> None:
         self._device = device
-        self.passes = dict(PASSES)
+        self._passes = chosen_passes(on_numpy=device is None or device._home is NUMPY)
         self._shared = shared
         self._states = states
         self._callees: dict[Function, Callee] = {}
@@ -74,7 +74,7 @@ class Compiler:
 
     def compile(self, program: Program) -> Plan:
         if not program.overtakes:
-            for run_pass in self.passes.values():
+            for run_pass in self._passes:
                 run_pass(program)
         if self._device is not None:
             place(program, self._device)

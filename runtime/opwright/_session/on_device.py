@@ -33,7 +33,7 @@ def _is_for(step: Step, device: Device) -> bool:
 def _through(device: Device, step: Step) -> Kernel:
     replaced, bound = step.kernel, step.bound
     # The op may have no NumPy kernel, which matters only if the device asks for it.
-    own = functools.cache(lambda: replaced or make_kernel(bound, step.state))
+    own = functools.cache(lambda: replaced or make_kernel(bound, step.state, step.tuned))
     op = DeviceOp(bound, step.name, lambda *arrays: own()(*arrays))
     if device._home is NUMPY:
         return lambda *arrays: list(device.execute(op, arrays))

@@ -117,10 +117,10 @@ def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
     bound = step.bound
     registered = kernels.find(step.type)
     assert registered is not None
-    function = with_attrs(registered, bound, step.state)
+    function = step.tuned or with_attrs(registered, bound, step.state)
     # Strings have their elements checked, so their dtype must never match.
     dtype = None if bound.output_dtypes[0].kind == "string" else bound.output_dtypes[0].numpy
-    arity, ndarray = len(inputs), np.ndarray
+    arity, ndarray, is_final = len(inputs), np.ndarray, not step.outputs[0].is_scratch
     first, second, *_ = *inputs, 0, 0
 
     def run(values: list[Any]) -> None:
@@ -132,7 +132,8 @@ def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
             result = function(*[values[slot] for slot in inputs])
         if type(result) is not ndarray or result.dtype is not dtype:
             result = checked_output(result, bound, 0)
-        result.setflags(False)
+        if is_final:
+            result.setflags(False)
         values[output] = result
 
     return run

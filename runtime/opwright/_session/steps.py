@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from opwright._arrays import Array
 from opwright._bound import BoundOp
 from opwright._kernel_call import Kernel
+from opwright._registry import kernels
 from opwright._shapes import Shape
 from opwright._state import NodeState
 
@@ -18,6 +21,7 @@ class Value:
     shape: Shape = None
     constant: Array | None = None  # If set, no step computes it.
     may_be_dead: bool = False  # Whether it lies behind a Switch.
+    is_scratch: bool = False  # Whether its last reader may write to it.
 
 
 @dataclass(eq=False, slots=True)
@@ -30,6 +34,8 @@ class Step:
     inputs: list[Value]
     outputs: list[Value]
     kernel: Kernel | None = None  # Replaces the op's own. What it returns is not checked.
+    # A faster form of the op's own kernel, with the attrs bound, for an op with one output.
+    tuned: Callable[..., Array] | None = None
     after: list[Value] = field(default_factory=list)  # Control inputs.
     done: Value | None = None  # What other steps have in `after`.
     guards: list[Value] = field(default_factory=list)  # If one is dead, the step is skipped.
@@ -41,8 +47,8 @@ class Step:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it runs its op's own kernel on every run, so that a pass may reason about it."""
-        return self.kernel is None and not self.guards
+        """Whether it runs a standard kernel on every run, so that a pass may reason about it."""
+        return self.kernel is None and not self.guards and kernels.is_standard(self.type)
 
     @property
     def products(self) -> list[Value]:
@@ -56,6 +62,17 @@ class Program:
     results: list[Value]
     # Whether steps may overtake one that waits. If not, only the order of the list counts.
     overtakes: bool = False
+
+
+def readers_of(program: Program) -> defaultdict[Value, list[Step | None]]:
+    """For each value, the steps that read it, in order, and then None if it is a result."""
+    readers: defaultdict[Value, list[Step | None]] = defaultdict(list)
+    for step in program.steps:
+        for value in step.inputs:
+            readers[value].append(step)
+    for value in program.results:
+        readers[value].append(None)
+    return readers
 
 
 def sources_of(steps: list[Step]) -> dict[Step, list[Step]]:

@@ -17,6 +17,10 @@ _BLOCK_BYTES = 2**24  # Patches repeat the input once for each cell, so few are 
 
 
 def convolve(x: Array, weights: Array, window: Window) -> Array:
+    if x.size and weights.shape[:-1] == (1, 1, x.shape[-1]) and window.is_pointwise:
+        pixels = x[:, :: window.slides[0].stride, :: window.slides[1].stride]
+        product: Array = pixels.reshape(-1, x.shape[-1]) @ weights[0, 0]
+        return product.reshape(*pixels.shape[:-1], weights.shape[-1])
     y = np.empty((*window.output_shape(x.shape)[:-1], weights.shape[-1]), x.dtype)
     if not (x.size and y.size):
         return np.zeros_like(y)
@@ -102,8 +106,17 @@ def _axis_labels(rank: int) -> tuple[range, range, int]:
 
 
 def _convolve_channels(patches: Array, weights: Array, y: Array) -> None:
-    places, cells, channel = _axis_labels(y.ndim - 2)
-    # With a copy of the weights for each place of a row, the inner loop can run along whole rows.
-    tiled = np.repeat(weights, y.shape[-2], axis=-2)
+    rank = y.ndim - 2
+    places, cells, channel = _axis_labels(rank)
+    weights = weights[..., 0, :]
+    if patches.strides[rank] == y.shape[-1] * patches.strides[-1]:
+        # A row of places lies in one piece. Taken as channels, it makes the inner loop a long one.
+        patches = np.moveaxis(patches, rank, -2)
+        patches = patches.reshape(*patches.shape[:-2], -1)
+        weights, y, places = (
+            np.tile(weights, y.shape[-2]),
+            y.reshape(*y.shape[:-2], -1),
+            places[:-1],
+        )
     labels = [*places, *cells, channel]
-    np.einsum(patches, labels, tiled, [*cells, places[-1], channel], [*places, channel], out=y)
+    np.einsum(patches, labels, weights, [*cells, channel], [*places, channel], out=y)

@@ -66,6 +66,11 @@ class Window(NamedTuple):
 
     slides: tuple[Slide, ...]
 
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether it only picks places: it has one cell, and no margins."""
+        return all(slide.size == 1 and slide.padding in (None, (0, 0)) for slide in self.slides)
+
     def _along(self, shape: Sequence[S]) -> Iterator[tuple[Slide, S]]:
         return zip(self.slides, shape[1:], strict=False)
 

@@ -1,0 +1,10 @@
+"""The passes over a session's program that know how the standard kernels work.
+
+The runtime asks for them by this module's name, and runs them after its own.
+"""
+
+from opwright_kernels.passes.in_place import tile_biases, work_in_place
+from opwright_kernels.passes.scales import fold_scales
+from opwright_kernels.passes.winograd import use_winograd
+
+PASSES = (fold_scales, use_winograd, work_in_place, tile_biases)

@@ -1,0 +1,105 @@
+"""Folds batch normalization, and other constant scales and shifts, into the weights before it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from opwright import Array
+from opwright._dispatch import bind
+from opwright._registry import require_op
+from opwright._session.steps import Program, Step, Value, readers_of
+
+Readers = Mapping[Value, list[Step | None]]
+Affine = tuple[Any, Any]
+"""A scale and a shift, each a number or a vector with one for every channel."""
+
+_WEIGHT_RANKS = {"MatMul": 2, "Conv2D": 4, "DepthwiseConv2dNative": 4, "Conv3D": 5}
+_BATCH_NORMS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
+
+
+def fold_scales(program: Program) -> None:
+    """Turns `(x @ w + a) * b + c`, however long, into `x @ (w * b) + d`. Convolutions likewise."""
+    readers = readers_of(program)
+    dropped: set[Step] = set()
+    for step in program.steps:
+        if (weights := _weights(step)) is not None:
+            dropped.update(_fold_into(step, weights, readers))
+    program.steps = [step for step in program.steps if step not in dropped]
+
+
+def _weights(step: Step) -> Array | None:
+    """The constant weights of a step that has the channels last, in them and in its output."""
+    if step.type not in _WEIGHT_RANKS or not step.is_plain or not _has_channels_last(step):
+        return None
+    weights = step.inputs[1].constant
+    if weights is None or step.bound.attrs.get("transpose_b"):
+        return None
+    fits = weights.ndim == _WEIGHT_RANKS[step.type] and weights.dtype in (np.float32, np.float64)
+    return weights if fits and weights.size else None
+
+
+def _has_channels_last(step: Step) -> bool:
+    return bool(step.bound.attrs.get("data_format", "NHWC").endswith("C"))
+
+
+def _fold_into(product: Step, weights: Array, readers: Readers) -> list[Step]:
+    """Returns the steps that are no longer needed."""
+    channels = weights.shape[-2:] if product.type == "DepthwiseConv2dNative" else weights.shape[-1:]
+    count = int(np.prod(channels))
+    chain: list[Step] = []
+    scale, shift, value = np.ones(count), np.zeros(count), product.outputs[0]
+    while len(readers[value]) == 1 and (step := readers[value][0]):
+        if not (affine := _affine(step, value, weights.ndim, count, readers)):
+            break
+        scale, shift = scale * affine[0], shift * affine[0] + affine[1]
+        chain.append(step)
+        value = step.outputs[0]
+    if not any(step.type != "BiasAdd" for step in chain[1:]) and (scale == 1).all():
+        return []
+    scaled = weights * scale.astype(weights.dtype).reshape(channels)
+    bias = shift.astype(weights.dtype)
+    if not (np.isfinite(scaled).all() and np.isfinite(bias).all()):
+        return []
+    product.inputs[1] = Value(constant=scaled)
+    last, dtype = chain.pop(), product.bound.output_dtypes[0]
+    last.bound = bind(require_op("AddV2").spec, (dtype, dtype), ())
+    last.inputs, last.outputs = [product.outputs[0], Value(constant=bias)], [value]
+    return chain
+
+
+def _affine(step: Step, x: Value, rank: int, count: int, readers: Readers) -> Affine | None:
+    """What a step does to each of the `count` channels of `x`, if that is all it does."""
+    others = [value.constant for value in step.inputs if value is not x]
+    if not step.is_plain or not _has_channels_last(step):
+        return None
+    constants = [c for c in others if c is not None and _is_by_channel(c, rank, count)]
+    if len(constants) != len(others) or not others:
+        return None
+    vectors, is_first = [c.ravel().astype(np.float64) for c in constants], step.inputs[0] is x
+    are_vectors = is_first and all(c.shape == (count,) for c in constants)
+    match step.type:
+        case "Add" | "AddV2":
+            return 1, vectors[0]
+        case "BiasAdd" if are_vectors:
+            return 1, vectors[0]
+        case "Sub":
+            return (1, -vectors[0]) if is_first else (-1, vectors[0])
+        case "Mul":
+            return vectors[0], 0
+        case "RealDiv" if is_first:
+            return 1 / vectors[0], 0
+        case name if name in _BATCH_NORMS and are_vectors and rank > 2:
+            if not step.bound.attrs["is_training"] and not any(map(readers.get, step.outputs[1:])):
+                gamma, beta, mean, variance = vectors
+                scale = gamma / np.sqrt(variance + step.bound.attrs["epsilon"])
+                return scale, beta - mean * scale
+    return None
+
+
+def _is_by_channel(constant: Array, rank: int, count: int) -> bool:
+    """Whether broadcasting it leaves the shape alone, and it varies along the last axis only."""
+    varies_last = constant.size == 1 or constant.shape[-1] == constant.size == count
+    return constant.ndim <= rank and varies_last
