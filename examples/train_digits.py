@@ -17,9 +17,9 @@ import opwright_ops as ops
 Tensor = ow.Output[np.float32]
 Weights = dict[str, ow.Variable[np.float32]]
 
-EPOCHS = 12
+EPOCHS = 20
 BATCH = 32
-RATE = 0.15
+RATE = 0.2
 SHAPES = {"filter": (3, 3, 1, 16), "filter_bias": (16,), "dense": (256, 10), "dense_bias": (10,)}
 
 

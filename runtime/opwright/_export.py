@@ -11,7 +11,8 @@ from opwright import _proto
 from opwright._errors import UnimplementedError
 from opwright._formats.library import Library
 from opwright._functions.function import Function, functions_called, map_functions, resolved
-from opwright._graph import Graph, GraphTensor, Operation, first_free
+from opwright._graph import Graph, GraphTensor, Operation
+from opwright._names import first_free
 from opwright._spec import Attr
 from opwright._tensor_proto import write_shape, write_tensor
 

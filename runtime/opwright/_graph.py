@@ -1,26 +1,21 @@
-"""Graphs, their nodes and their tensors."""
+"""Graphs, and how nodes are added to them and taken back."""
 
 from __future__ import annotations
 
 import contextlib
-import re
 import threading
 import weakref
 from collections.abc import (
     Callable,
-    Container,
     Iterable,
     Iterator,
-    Mapping,
     MutableMapping,
     Sequence,
 )
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from opwright._bound import BoundOp
-from opwright._callbacks import all_attrs
 from opwright._context import Context, changed, current
-from opwright._dtypes import DType
 from opwright._errors import (
     ArgumentTypeError,
     FailedPreconditionError,
@@ -30,8 +25,10 @@ from opwright._errors import (
     did_you_mean,
     located,
 )
+from opwright._names import check_name, first_free
+from opwright._nodes import GraphTensor, Operation
 from opwright._registry import require_op
-from opwright._shape_inference import infer_late, infer_shapes
+from opwright._shape_inference import infer_shapes
 from opwright._shapes import Shape
 from opwright._spec import TensorValue
 from opwright._tensor import EagerTensor, Output, Tensor
@@ -40,117 +37,13 @@ if TYPE_CHECKING:
     from opwright._functions.function import Function
     from opwright._proto import GraphDef
 
-_NODE_NAME = r"[A-Za-z0-9.][A-Za-z0-9_.\-/>]*"
-
-
-class GraphTensor(Tensor):
-    """An output of a node."""
-
-    __slots__ = ("_index", "_op", "_shape")
-
-    def __init__(self, op: Operation, index: int, dtype: DType[Any], shape: Shape) -> None:
-        self._op = op
-        self._index = index
-        self._dtype = dtype
-        self._shape = shape
-
-    @property
-    def shape(self) -> Shape:
-        if self._op._lacks_shapes:
-            infer_late(self._op)
-        return self._shape
-
-    @property
-    def op(self) -> Operation:
-        return self._op
-
-    @property
-    def index(self) -> int:
-        return self._index
-
-    def numpy(self) -> NoReturn:
-        raise ArgumentTypeError(
-            f'"{self.name}" is a graph tensor, which has no value or truth value until it is run; '
-            "fetch it with Session.run, or branch on it with ow.cond"
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._op.graph.tensor, (self.name,)
-
-    def __repr__(self) -> str:
-        return f'Output("{self.name}", shape={self.shape}, dtype={self._dtype})'
-
-
-class Operation:
-    """A node of a graph.
-
-    Attributes:
-        graph: The graph that holds it.
-        name: Its name, which is unique there.
-    """
-
-    __slots__ = (
-        "_bound",
-        "_control_inputs",
-        "_inputs",
-        "_lacks_shapes",
-        "_outputs",
-        "graph",
-        "name",
-    )
-
-    def __init__(
-        self,
-        graph: Graph,
-        name: str,
-        bound: BoundOp,
-        inputs: tuple[GraphTensor, ...],
-        control_inputs: tuple[Operation, ...],
-        shapes: Iterable[Shape],
-    ) -> None:
-        self.graph = graph
-        self.name = name
-        self._bound = bound
-        self._inputs = inputs
-        self._control_inputs = control_inputs
-        self._lacks_shapes = False  # A loaded node gets its shapes when one is asked for.
-        described = enumerate(zip(bound.output_dtypes, shapes, strict=True))
-        self._outputs = tuple([GraphTensor(self, i, *output) for i, output in described])
-
-    @property
-    def type(self) -> str:
-        """The name of its op, such as "MatMul"."""
-        return self._bound.spec.name
-
-    @property
-    def attrs(self) -> Mapping[str, Any]:
-        """The value of every attr."""
-        return all_attrs(self._bound)
-
-    @property
-    def inputs(self) -> Sequence[Output[Any]]:
-        """The tensors that it reads, with list inputs item by item."""
-        return self._inputs
-
-    @property
-    def outputs(self) -> Sequence[Output[Any]]:
-        """The tensors that it computes, with list outputs item by item."""
-        return self._outputs
-
-    @property
-    def control_inputs(self) -> Sequence[Operation]:
-        """The nodes that must run before it."""
-        return self._control_inputs
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.graph.operation, (self.name,)
-
-    def __repr__(self) -> str:
-        return f'Operation("{self.name}", type={self.type})'
+__all__ = ["Graph", "GraphTensor", "Operation", "current_graph"]
 
 
 class Graph:
     """A computation that is built now and run later."""
+
+    _is_body = False
 
     def __init__(self) -> None:
         self._nodes: dict[str, Operation] = {}
@@ -158,7 +51,9 @@ class Graph:
         self._extras: dict[str, bytes] = {}  # By node, what a file held that only an export needs.
         self._name_counts: dict[str, int] = {}
         self._scopes: dict[str, int] = {}  # Each name scope, and the last number that it was given.
-        self._constants: dict[int, tuple[weakref.ref[Tensor], GraphTensor]] = {}  # By id.
+        self._constants: dict[int, GraphTensor] = {}  # By the id of an eager tensor.
+        self._origins: dict[GraphTensor, Callable[[], Tensor | None]] = {}
+        self._outers: set[Graph] = set()  # For the body of a function: whose tensors it may read.
         self._undo: list[Callable[[], None]] = []  # Takes back changes to older nodes.
         self._lock = threading.RLock()
 
@@ -282,18 +177,18 @@ class Graph:
             return self._own_tensor(tensor)
         # There is one node for an eager tensor, so that all its uses add to its gradient.
         known = self._constants.get(id(tensor))
-        if known and known[0]() is tensor and self._holds(known[1]._op):
-            return known[1]
+        if known is not None and self._origin(known) is tensor and self._holds(known._op):
+            return known
         array = tensor._array if isinstance(tensor, EagerTensor) else tensor.numpy()
         attrs = {"value": TensorValue(array, tensor._dtype), "dtype": tensor._dtype}
         constant = BoundOp(require_op("Const").spec, attrs)
         edge = self._add_op(constant, (), None, Context(name_scope=scope))._outputs[0]
-        self._constants[id(tensor)] = weakref.ref(tensor), edge
+        self._constants[id(tensor)], self._origins[edge] = edge, weakref.ref(tensor)
         return edge
 
-    def _origin(self, tensor: GraphTensor) -> Tensor:
-        """The outer tensor that one of a function's body stands for, or else itself."""
-        return tensor
+    def _origin(self, tensor: GraphTensor) -> Tensor | None:
+        """The eager or outer tensor that one of this graph stands for, while that is alive."""
+        return self._origins[tensor]() if tensor in self._origins else None
 
     def _grow(
         self,
@@ -304,9 +199,11 @@ class Graph:
     ) -> Sequence[GraphTensor]:
         """Gives a node other attrs and further inputs, and returns its further outputs."""
         before, count = (node._bound, node._inputs, node._outputs), len(node._outputs)
+        extras = self._extras.pop(node.name, b"")  # They may describe its outputs.
 
         def undo() -> None:
             node._bound, node._inputs, node._outputs = before
+            self._extras[node.name] = extras
 
         self._undo.append(undo)
         described = enumerate(zip(bound.output_dtypes[count:], shapes, strict=True), count)
@@ -343,25 +240,6 @@ class Graph:
         while len(self._nodes) > size:
             self._nodes.popitem()
         self._name_counts.clear()
-
-
-def first_free(wanted: str, taken: Container[str], counts: dict[str, int]) -> str:
-    """Numbers a name if it is taken. `counts` remembers where to go on next time."""
-    name, count = wanted, counts.get(wanted, 0)
-    while name in taken:
-        count += 1
-        name = f"{wanted}_{count}"
-    if count:
-        counts[wanted] = count
-    return name
-
-
-def check_name(name: object, caller: str) -> None:
-    if not (isinstance(name, str) and re.fullmatch(_NODE_NAME, name)):
-        raise InvalidArgumentError(
-            f"{caller}: {name!r} cannot name a node; start with a letter, a digit or a dot, "
-            "and go on with those or _ - / >"
-        )
 
 
 def current_graph(caller: str) -> Graph:

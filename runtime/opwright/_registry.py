@@ -41,12 +41,22 @@ def _families(op_name: str) -> Iterator[Family]:
 
 
 _definitions: dict[str, Op] = {}
+# TensorFlow's rewrites leave these in graphs. They get no wrappers, and sessions run them.
+_INTERNAL = {
+    "_Retval": "_Retval\ninput input: T\nattr T: type\nattr index: int >= 0\nstateful",
+    "_SwitchN": "_SwitchN\ninput data: T\ninput output_index: int32\n"
+    "output outputs: num_outs * T\nattr num_outs: int >= 1\nattr T: type",
+}
 
 
 def find_op(name: str) -> Op | None:
     """The op of that name in the standard library or in any other imported package."""
     if name not in _definitions and (family := next(_families(name), None)):
         _definitions[name] = family.load()[name]
+    if name in _INTERNAL and name not in _definitions:
+        from opwright._dispatch import Op
+
+        _definitions[name] = Op(_INTERNAL[name])
     return _definitions.get(name)
 
 

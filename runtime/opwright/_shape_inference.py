@@ -112,6 +112,8 @@ class _Folder:
         node = getattr(tensor, "op", None)
         if node is not None and node.type == "Const":
             return node._bound.attrs["value"].array, True
+        if node is not None and (origin := node.graph._origin(tensor)) is not None:
+            return self.fold(origin)
         shape = tensor.shape
         if shape is None or None in shape or math.prod(shape) > _MAX_FOLDED_SIZE:
             return None, False

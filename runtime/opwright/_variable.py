@@ -75,6 +75,11 @@ class Variable(Output[E]):
         self._name = name or "Variable"
         naming: dict[str, Any] = {"debug_name": self._name}
         if graph := first.op.graph if isinstance(first, GraphTensor) else None:
+            if graph._is_body:
+                raise FailedPreconditionError(
+                    f'variable "{self._name}" would start anew in each call of the traced function, '
+                    "branch or loop body; make it outside, and use it inside"
+                )
             self._name = graph._unique_name(current.get().name_scope + self._name)
             naming = {"shared_name": self._name}  # TensorFlow tells variables apart by this alone.
         with changed(graph=graph, name_scope="", control_inputs=(), recorders=(), device=None):

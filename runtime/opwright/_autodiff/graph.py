@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from opwright._autodiff.backward import Step, backpropagate
 from opwright._autodiff.request import Unconnected, answer, identity_of, tensors_in, upstream_for
 from opwright._autodiff.tape import Tensors
+from opwright._bound import BoundOp
 from opwright._context import changed, current
 from opwright._convert import as_tensor
 from opwright._errors import (
     AlreadyExistsError,
     InvalidArgumentError,
-    OpwrightError,
     UnimplementedError,
-    located,
 )
 from opwright._graph import Graph, GraphTensor, Operation
+from opwright._names import check_name, first_free
+from opwright._registry import require_op
 from opwright._tensor import Output
 
 
@@ -45,15 +45,16 @@ def gradients(
     targets = tensors_in(ys, "ys")
     if not targets or not all(isinstance(y, GraphTensor) for y in targets):
         raise InvalidArgumentError("ys must be graph tensors; eagerly, use ow.GradientTape")
-    graph = targets[0].op.graph
+    graph, inner = targets[0].op.graph, current.get().graph
+    if inner is not None and graph in inner._outers:
+        graph = inner
     sources = [identity_of(x) for x in tensors_in(xs, "xs")]
+    for tensor in (*targets, *sources):
+        if isinstance(tensor, GraphTensor) and tensor._op.graph not in graph._outers:
+            graph._own_tensor(tensor)
     with graph._all_or_nothing(), graph.as_default():
         with changed(name_scope=(scope := _free_scope(graph, prefix))):
-            try:
-                edges = [graph._edge(as_tensor(x), scope) for x in (*targets, *sources)]
-            except OpwrightError as error:
-                raise located(error, "gradients") from None
-            found = graph_gradients(targets, upstream_for(ys, grad_ys), edges[len(targets) :])
+            found = graph_gradients(targets, upstream_for(ys, grad_ys), sources)
             # A weight that was given as an array may come through untouched.
             found = [dx if dx is None else graph._edge(as_tensor(dx), scope) for dx in found]
             return answer(xs, found, unconnected)
@@ -63,40 +64,42 @@ def graph_gradients(
     targets: Sequence[Output[Any]], upstream: Sequence[Any], sources: Sequence[Output[Any]]
 ) -> list[Output[Any] | None]:
     """`backpropagate` over the nodes behind the targets. New nodes go to the current graph."""
-    steps = [Step(node._bound, node._inputs, node._outputs) for node in _behind(targets)]
+    steps = _behind(targets)
+    exits = [step.inputs[0] for step in steps if step.bound.spec.name in ("Exit", "RefExit")]
+    in_loops = {id(x) for step in _behind(exits) for x in step.inputs}
+    if not in_loops.isdisjoint(map(id, sources)):
+        raise UnimplementedError(
+            "a loop of Switch and Merge nodes has no gradient; build it with ow.while_loop"
+        )
     return backpropagate(steps, targets, upstream, sources)
 
 
-def _behind(targets: Iterable[Output[Any]]) -> list[Operation]:
-    """The nodes that the targets depend on, each after its inputs."""
-    order: list[Operation] = []
+def _behind(targets: Iterable[Output[Any]]) -> list[Step]:
+    """The calls that the targets depend on, each after those of its inputs."""
+    order: list[Step] = []
     seen: set[Operation] = set()
-    stack = [(target.op, False) for target in targets]
+    stack: list[Output[Any] | Step] = list(targets)
     while stack:
-        node, is_ready = stack.pop()
-        if is_ready:
-            order.append(node)
-        elif node not in seen:
-            if node.type in ("NextIteration", "RefNextIteration"):
-                raise UnimplementedError(
-                    f'"{node.name}" is in a loop of Switch and Merge nodes, which has no gradient; '
-                    "build the loop with ow.while_loop"
-                )
-            seen.add(node)
-            stack.append((node, True))
-            stack += [(x.op, False) for x in node.inputs]
+        item = stack.pop()
+        if isinstance(item, Step):
+            order.append(item)
+        elif isinstance(item, GraphTensor) and item._op not in seen:
+            seen.add(node := item._op)
+            step = Step(node._bound, node._inputs, node._outputs)
+            if (origin := node.graph._origin(item)) is not None:
+                identity = BoundOp(require_op("Identity").spec, {"T": item._dtype})
+                step = Step(identity, [origin], [item])
+            stack += [step, *step.inputs]
     return order
 
 
 def _free_scope(graph: Graph, prefix: str | None) -> str:
-    outer = current.get().name_scope
-
-    def is_taken(scope: str) -> bool:
-        return any(f"{name}/".startswith(scope) for name in graph._nodes)
-
-    if prefix is None:
-        names = itertools.chain(["gradients"], (f"gradients_{n}" for n in itertools.count(1)))
-        return next(scope for name in names if not is_taken(scope := f"{outer}{name}/"))
-    if is_taken(scope := f"{outer}{prefix.rstrip('/')}/"):
+    wanted = current.get().name_scope + ("gradients" if prefix is None else prefix.rstrip("/"))
+    check_name(wanted, "gradients")
+    similar = [f"{name}/" for name in graph._nodes if name.startswith(wanted)]
+    taken = {name[: name.index("/", len(wanted))] for name in similar}
+    if prefix is not None and wanted in taken:
         raise AlreadyExistsError(f'the prefix "{prefix}" is taken in this graph; choose another')
-    return scope
+    scope = first_free(wanted, taken, {})
+    graph._scopes.setdefault(scope, 0)
+    return f"{scope}/"

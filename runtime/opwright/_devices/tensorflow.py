@@ -14,6 +14,7 @@ from tensorflow.python.framework import op_def_registry
 from opwright import _errors, _proto
 from opwright._arrays import Array
 from opwright._bound import BoundOp
+from opwright._context import current
 from opwright._devices.device import Body, Device, DeviceOp, DeviceTensor, handle_on
 from opwright._dtypes import DType, as_dtype
 from opwright._export import write_attr
@@ -67,15 +68,19 @@ class TensorFlowDevice(Device):
     def _wrap(self, handle: Any, dtype: DType[Any]) -> Tensor:
         return _TensorFlowTensor(self, handle, dtype)
 
-    def _switch(self, choice: Tensor, branches: Sequence[Body], arguments: Sequence[Tensor]) -> list[Tensor]:
+    def _switch(
+        self, choice: Tensor, branches: Sequence[Body], arguments: Sequence[Tensor]
+    ) -> list[Tensor]:
         if tf.executing_eagerly():
             return super()._switch(choice, branches, arguments)
+        _require_no_tape()
         calls = [lambda branch=branch: self._handles(branch(arguments)) for branch in branches]
         return self._tensors(tf.switch_case(tf.cast(self._handles([choice])[0], tf.int32), calls))
 
     def _loop(self, condition: Body, body: Body, values: Sequence[Tensor]) -> list[Tensor]:
         if tf.executing_eagerly():
             return super()._loop(condition, body, values)
+        _require_no_tape()
         # Handles of variables only pass through, and those of ow.Variables cannot leave the host.
         moving = [index for index, x in enumerate(values) if x.dtype.name != "resource"]
 
@@ -105,6 +110,14 @@ class TensorFlowDevice(Device):
 
 
 TENSORFLOW = TensorFlowDevice()
+
+
+def _require_no_tape() -> None:
+    if current.get().recorders:
+        raise _errors.UnimplementedError(
+            "inside tf.function, ow.GradientTape cannot follow a branch or a loop; "
+            "use tf.GradientTape, or put the tape inside the ow.function"
+        )
 
 
 def _tf_dtype(dtype: DType[Any]) -> Any:

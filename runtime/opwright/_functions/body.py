@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from opwright._context import PLAIN, Context
 from opwright._dtypes import DType
 from opwright._errors import InvalidArgumentError
 from opwright._graph import Graph, GraphTensor, Operation
+from opwright._names import argument_name
 from opwright._registry import require_op
 from opwright._shapes import Shape
 from opwright._tensor import EagerTensor, Tensor
@@ -20,17 +20,17 @@ from opwright._tensor import EagerTensor, Tensor
 class Body(Graph):
     """Captures the outer tensors that its nodes read, and chains the nodes that have state."""
 
+    _is_body = True
+
     def __init__(self, outers: Sequence[Graph | None]) -> None:
         super().__init__()
-        self.outers: set[Graph] = set()
         for outer in filter(None, outers):
-            self.outers |= visible_from(outer)
+            self._outers |= visible_from(outer)
             if not isinstance(outer._functions, dict):  # Names refer to a loaded library.
                 self._functions = outer._functions
         self.required: list[Operation] = []
         self.last_stateful: Operation | None = None
         self._captures: dict[Tensor, GraphTensor] = {}
-        self._origins: dict[GraphTensor, Tensor] = {}
 
     def add_argument(self, dtype: DType[Any], shape: Shape, name: str) -> GraphTensor:
         return self._add_op(_placeholder(dtype, shape), (), argument_name(name), PLAIN)._outputs[0]
@@ -40,7 +40,7 @@ class Body(Graph):
         if tensor not in self._captures:
             name = tensor._op.name if isinstance(tensor, GraphTensor) else tensor._dtype.name
             argument = self.add_argument(tensor._dtype, tensor.shape, name)
-            self._captures[tensor], self._origins[argument] = argument, tensor
+            self._captures[tensor], self._origins[argument] = argument, lambda: tensor
         return self._captures[tensor]
 
     def captures(self) -> dict[Tensor, GraphTensor]:
@@ -49,8 +49,8 @@ class Body(Graph):
         An eager float tensor that outlives the trace may be asked for its gradient, so it becomes
         an argument. The others, like the 2 of `2 * x`, stay constants.
         """
-        for reference, edge in self._constants.values():
-            tensor, node = reference(), edge._op
+        for edge in self._constants.values():
+            tensor, node = self._origin(edge), edge._op
             if tensor is not None and tensor._dtype in DIFFERENTIABLE and self._holds(node):
                 del self._nodes[node.name]
                 node.name = self._unique_name("captured")
@@ -58,12 +58,6 @@ class Body(Graph):
                 self._nodes[node.name], self._captures[tensor] = node, edge
         self._constants.clear()
         return self._captures
-
-    def _origin(self, tensor: GraphTensor) -> Tensor:
-        origin = self._origins.get(tensor, tensor)
-        if origin is not tensor and isinstance(origin, GraphTensor):
-            return origin._op.graph._origin(origin)
-        return origin
 
     def _add_op(
         self, bound: BoundOp, inputs: Sequence[Tensor], name: str | None, context: Context
@@ -77,14 +71,14 @@ class Body(Graph):
 
     def _edge(self, tensor: Tensor, scope: str = "") -> GraphTensor:
         if isinstance(tensor, GraphTensor):
-            if (graph := tensor._op.graph) in self.outers:
+            if (graph := tensor._op.graph) in self._outers:
                 return self.capture(graph._own_tensor(tensor))
         elif tensor._dtype.kind == "opaque" or not isinstance(tensor, EagerTensor):
             return self.capture(tensor)  # State, and what lives on a device, stays where it is.
         return super()._edge(tensor, scope)
 
     def _own_node(self, item: object) -> Operation:
-        if isinstance(item, Operation) and item.graph in self.outers:
+        if isinstance(item, Operation) and item.graph in self._outers:
             raise InvalidArgumentError(
                 f'node "{item.name}" lies outside the function; build it inside, or put the call '
                 "under ow.control_dependencies"
@@ -101,14 +95,7 @@ class Body(Graph):
 
 def visible_from(graph: Graph | None) -> set[Graph]:
     """The graphs whose tensors a new node of this one may read."""
-    if graph is None:
-        return set()
-    return {graph} | graph.outers if isinstance(graph, Body) else {graph}
-
-
-def argument_name(wanted: str) -> str:
-    """The nearest name that TensorFlow takes for an argument or a result."""
-    return re.sub("^[^a-z]+", "", re.sub("[^a-z0-9]", "_", wanted.lower())) or "value"
+    return set() if graph is None else {graph} | graph._outers
 
 
 def _placeholder(dtype: DType[Any], shape: Shape) -> BoundOp:

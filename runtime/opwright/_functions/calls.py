@@ -11,7 +11,7 @@ from opwright._convert import to_tensor
 from opwright._dispatch import execute, graph_for
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._functions.function import Function
-from opwright._functions.inlining import inline
+from opwright._functions.inlining import run_openly
 from opwright._graph import Operation
 from opwright._registry import require_op
 from opwright._shapes import compatible
@@ -40,8 +40,6 @@ def call(function: Function, inputs: Sequence[Tensor], name: str | None = None) 
     context = current.get()
     if context.recorders:
         announce_variables(function)
-    if (context.recorders or context.device) and graph_for(context, inputs) is None:
-        return function._arrange(inline(function, *inputs))
     if function._call_op is None:
         function._call_op = bound_op(
             "StatefulPartitionedCall" if function._is_stateful else "PartitionedCall",
@@ -49,6 +47,8 @@ def call(function: Function, inputs: Sequence[Tensor], name: str | None = None) 
             Tout=tuple([y._dtype for y in function.results]),
             f=function,
         )
+    if context.recorders and graph_for(context, inputs) is None:
+        return function._arrange(run_openly(function._call_op, inputs))
     node_name = name or function.name.lstrip("_") or None
     return arranged(function, *execute(function._call_op, inputs, node_name))
 

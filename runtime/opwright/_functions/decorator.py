@@ -9,8 +9,6 @@ import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, Self, TypeVar, cast, overload
 
-import numpy as np
-
 from opwright import _nest
 from opwright._context import current
 from opwright._convert import as_tensor
@@ -66,7 +64,7 @@ class TracedFunction(Generic[R_co]):
     ) -> Any:
         given = self._bind(args, kwargs)
         given.apply_defaults()
-        if len(self._bind(args, kwargs).arguments) > len(specs):
+        if len(args) + len(kwargs) > len(specs):
             raise ArgumentTypeError(f"{self._name} takes only the arguments of its input_signature")
         try:
             values = _nest.flatten_like(_nest.flatten(specs)[1], given.args[: len(specs)])
@@ -84,7 +82,7 @@ class TracedFunction(Generic[R_co]):
         given = self._bind(args, kwargs)
         given.apply_defaults()
         leaves, structure = _nest.flatten(given.arguments)
-        leaves = [as_tensor(x) if isinstance(x, np.ndarray | np.generic) else x for x in leaves]
+        leaves = [as_tensor(x) if _is_array(x) else x for x in leaves]
         key = structure, tuple(map(_key_of, leaves))
         tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor | TensorSpec)]
         graph = graph_for(current.get(), tensors)
@@ -155,19 +153,26 @@ class _Same:
         return isinstance(other, _Same) and other.value is self.value
 
 
+def _is_array(leaf: object) -> bool:
+    """Whether it is an array or a scalar of NumPy, TensorFlow or another library."""
+    return hasattr(type(leaf), "__array__") and not isinstance(leaf, Output)
+
+
 def _key_of(leaf: object) -> Hashable:
     if isinstance(leaf, Tensor | TensorSpec):
         return leaf.dtype, leaf.shape
     if isinstance(leaf, float | complex):
         return repr(leaf)  # Tells -0.0 from 0.0, and makes NaN equal itself.
-    if isinstance(leaf, Output) or not isinstance(leaf, Hashable):
+    try:
+        hash(leaf)
+    except TypeError:
         return _Same(leaf)
-    return type(leaf), leaf
+    return _Same(leaf) if isinstance(leaf, Output) else (type(leaf), leaf)
 
 
 def _can_be_called_in(graph: Graph | None, function: Function) -> bool:
-    owners = {x._op.graph for x in function.captures if isinstance(x, GraphTensor)}
-    return not owners or owners <= visible_from(graph)
+    nodes = [x._op for x in function.captures if isinstance(x, GraphTensor)]
+    return all(node.graph in visible_from(graph) and node.graph._holds(node) for node in nodes)
 
 
 @overload

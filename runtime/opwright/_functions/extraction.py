@@ -7,11 +7,11 @@ from typing import Any
 
 from opwright import _nest
 from opwright._errors import ArgumentTypeError, InvalidArgumentError
-from opwright._functions.body import argument_name
 from opwright._functions.function import Function, distinct
 from opwright._functions.inlining import copy_nodes
 from opwright._functions.tracing import spec_of, trace
 from opwright._graph import Graph, GraphTensor, Operation
+from opwright._names import argument_name
 from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright._tensor import Output, Tensor
 

@@ -7,13 +7,16 @@ from functools import cached_property
 from typing import Any
 
 from opwright._bound import BoundOp
-from opwright._graph import Graph, GraphTensor, Operation, first_free
+from opwright._graph import Graph, GraphTensor, Operation
+from opwright._names import first_free
 from opwright._order import needed_nodes
 from opwright._tensor import Tensor
 
 BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 LOOPS = ("While", "StatelessWhile")
+PLAYABLE = frozenset((*BRANCHES, *CALLS, *LOOPS))
+"""The ops whose functions tapes and devices follow op by op."""
 
 
 class Function:

@@ -8,15 +8,17 @@ from typing import Any
 
 from opwright._autodiff.call import OpCall
 from opwright._bound import BoundOp
-from opwright._callbacks import with_attrs
 from opwright._context import changed, current
+from opwright._devices.device import NUMPY, DeviceTensor
+from opwright._devices.placement import choose_device
 from opwright._dispatch import execute
+from opwright._dtypes import BOOL
 from opwright._errors import NotFoundError
 from opwright._functions.body import Body
 from opwright._functions.function import (
-    BRANCHES,
     CALLS,
     LOOPS,
+    PLAYABLE,
     Function,
     map_functions,
     resolved,
@@ -24,9 +26,9 @@ from opwright._functions.function import (
 from opwright._functions.tracing import spec_of, trace
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._order import needed_nodes
-from opwright._registry import call_op, kernels
+from opwright._registry import call_op
 from opwright._shapes import Shape, most_specific
-from opwright._tensor import Tensor
+from opwright._tensor import EagerTensor, Tensor
 
 
 def inline(function: Function, *inputs: Tensor) -> list[Tensor]:
@@ -75,7 +77,7 @@ def copy_nodes(
             inputs = [GraphTensor(entered.op, 0, x._dtype, x._shape) for x in node._inputs]
             unfinished.append(node)
         if current.get().graph is None:
-            outputs = run_openly(bound, inputs)
+            outputs = run_openly(bound, inputs, node.name)
         else:
             after = tuple([copies[other] for other in node._control_inputs if other in copies])
             with changed(control_inputs=after + current.get().control_inputs):
@@ -93,21 +95,38 @@ def copy_nodes(
         body.required += [copies[node] for node in required if node in copies]
 
 
-def run_openly(bound: BoundOp, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
+def run_openly(
+    bound: BoundOp, inputs: Sequence[Tensor], name: str | None = None
+) -> Sequence[Tensor]:
     """Runs an op eagerly, so that tapes and devices also see the ops of its functions."""
-    if bound.spec.name not in (*BRANCHES, *CALLS, *LOOPS):
-        return execute(bound, inputs, None)[0]
-    # Those kernels only hand values from function to function, so they take tensors as well.
-    kernel = kernels.find(bound.spec.name)
-    assert kernel is not None
-    outputs: list[Tensor] = with_attrs(kernel, map_functions(bound, _inliner), None)(*inputs)
-    return outputs
+    op_name = bound.spec.name
+    if op_name == "Const":
+        return [EagerTensor(*bound.attrs["value"])]
+    if op_name not in PLAYABLE:
+        return execute(bound, inputs, name)[0]
+    placed = [x for x in inputs if isinstance(x, DeviceTensor)]
+    device = choose_device(op_name, placed) if placed else current.get().device
+    home, players = (device or NUMPY)._home, map_functions(bound, _player).attrs
+    with changed(device=device):
+        if op_name in CALLS:
+            return list(players["f"](inputs))
+        if op_name in LOOPS:
+            return home._loop(lambda xs: [_truth(*players["cond"](xs))], players["body"], inputs)
+        if "branches" in players:
+            return home._switch(inputs[0], players["branches"], inputs[1:])
+        branches = players["else_branch"], players["then_branch"]
+        return home._switch(_truth(inputs[0]), branches, inputs[1:])
 
 
-def _inliner(function: object) -> Callable[..., list[Tensor]]:
+def _player(function: object) -> Callable[[Sequence[Tensor]], list[Tensor]]:
     if not isinstance(function, Function):
-        raise NotFoundError(f'"{function}" names no function outside a graph')
-    return functools.partial(inline, function)
+        raise NotFoundError(f'"{function}" names no function outside a graph; pass one')
+    return lambda inputs: inline(function, *inputs)
+
+
+def _truth(x: Tensor) -> Tensor:
+    truth: Tensor = x if x._dtype is BOOL and x.shape == () else call_op("ToBool", x)
+    return truth
 
 
 def _as_specific_as(shape: Shape, value: Tensor) -> Tensor:

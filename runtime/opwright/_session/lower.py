@@ -18,7 +18,7 @@ _EXITS = ("Exit", "RefExit")
 _MERGES = ("Merge", "RefMerge")
 _SWITCHES = ("Switch", "RefSwitch", "_SwitchN")
 _CROSSINGS = frozenset((*_ENTERS, *_EXITS, *BACK_EDGES))
-BUILT_IN = _CROSSINGS | {*_MERGES, *_SWITCHES}
+BUILT_IN = _CROSSINGS | {*_MERGES, *_SWITCHES, "_Retval"}
 """The ops that need no registered kernel."""
 
 MAX_LOOP_DEPTH = 100
@@ -205,6 +205,8 @@ def _built_in_kernel(step: Step) -> Kernel | None:
         return None
     if step.type in _MERGES:
         return dead_values.merge(len(step.inputs))
+    if step.type == "_Retval":
+        return lambda value: []
     if step.type == "_SwitchN":
         return dead_values.switch_n(len(step.outputs))
     return dead_values.switch if step.type in _SWITCHES else _forward
