@@ -26,7 +26,8 @@ class BoundOp:
         self.output_dtypes, self.output_layout = self._flatten(spec.outputs)
         self.has_one_output = self.output_layout == (0,)
         self.own_gradient: Callable[..., Any] | None = None  # Set for a custom gradient.
-        self.eager_kernel: Any = None  # A cache that `_kernel_call` fills.
+        self.eager_kernel: tuple[Any, ...] = (None,) * 5  # A cache that `_kernel_call` fills.
+        self.plain_attrs: Mapping[str, Any] | None = None  # One that `_callbacks` fills.
 
     def _flatten(self, args: tuple[Arg, ...]) -> tuple[tuple[DType[Any], ...], Layout]:
         dtypes: list[DType[Any]] = []

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -52,10 +53,12 @@ def _standard_defaults(spec: OpSpec) -> dict[str, Any]:
     return {attr.name: attr.default for attr in attrs if attr.default is not REQUIRED}
 
 
-def all_attrs(bound: BoundOp) -> dict[str, Any]:
+def all_attrs(bound: BoundOp) -> Mapping[str, Any]:
     """The attrs as kernels, shape functions and gradients see them."""
-    attrs = {**_standard_defaults(bound.spec), **bound.attrs}
-    return {name: _unwrapped(value) for name, value in attrs.items()}
+    if bound.plain_attrs is None:
+        attrs = {**_standard_defaults(bound.spec), **bound.attrs}
+        bound.plain_attrs = {name: _unwrapped(value) for name, value in attrs.items()}
+    return MappingProxyType(bound.plain_attrs)
 
 
 def _unwrapped(value: Any) -> Any:
@@ -69,7 +72,7 @@ def _unwrapped(value: Any) -> Any:
 def with_attrs(function: Callable[..., Any], bound: BoundOp, state: object) -> Callable[..., Any]:
     """Makes a function of the flat inputs alone."""
     if keywords := keywords_of(function, bound.spec):
-        values = {STATE_KEYWORD: state} | all_attrs(bound)
+        values = {STATE_KEYWORD: state, **all_attrs(bound)}
         function = functools.partial(function, **{k: values[v] for k, v in keywords.items()})
     if any(arg.is_list for arg in bound.spec.inputs):
         return lambda *inputs: function(*bound.group_inputs(inputs))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any
@@ -16,6 +17,7 @@ from opwright._registry import call_op
 from opwright._tensor import EagerTensor, Output, Tensor
 
 _MAX_DEPTH = 64  # NumPy's limit on axes.
+_LISTS = (list, tuple, range)
 _PYTHON_DTYPES: dict[type, DType[Any]] = {
     bool: _dtypes.BOOL,
     float: _dtypes.FLOAT32,
@@ -55,9 +57,13 @@ def claim(value: Any, depth: int = 0) -> Claim:
     """The dtype that a value would like to have, and how much it insists."""
     if isinstance(value, Output):
         return Say.TENSOR, value.dtype
+    if type(value) in _PYTHON_DTYPES:
+        return Say.PYTHON, _PYTHON_DTYPES[type(value)]
+    if type(value) is np.ndarray:
+        return Say.ARRAY, from_numpy(value.dtype)
     if isinstance(value, np.generic):
         return Say.NUMPY_SCALAR, from_numpy(value.dtype)
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, _LISTS):
         if depth == _MAX_DEPTH:
             raise ArgumentTypeError(f"is nested more than {_MAX_DEPTH} deep")
         return strongest([claim(item, depth + 1) for item in _telling_items(value)])
@@ -133,6 +139,10 @@ def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) ->
         if tensor._dtype is not dtype:
             raise wrong_dtype(tensor._dtype, dtype)
         return tensor
+    if _is_common(value):
+        return EagerTensor(
+            _remembered(tuple(value) if type(value) is list else value, dtype), dtype
+        )
     say, _ = claim(value)
     if say < Say.ARRAY:
         return EagerTensor(fitted(value, dtype), dtype)
@@ -149,6 +159,17 @@ def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) ->
         return EagerTensor(fitted([row.numpy() for row in rows], dtype), dtype)
     packed: Tensor = call_op("Pack", rows)  # By an op, for the sake of graphs and gradients.
     return packed
+
+
+def _is_common(value: Any) -> bool:
+    """Whether it is a number, or a few integers, such as programs pass again and again."""
+    if type(value) is list or type(value) is tuple:
+        return len(value) <= 8 and set(map(type, value)) == {int}
+    # A cache could not tell 0.0 from -0.0.
+    return type(value) is int or (type(value) is float and value != 0)
+
+
+_remembered = functools.lru_cache(1024, typed=True)(fitted)
 
 
 def as_tensor(value: Any) -> Tensor:

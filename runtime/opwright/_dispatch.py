@@ -16,11 +16,14 @@ from opwright._dtypes import DType
 from opwright._errors import InvalidArgumentError, OpwrightError, located
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._inputs import Signature, convert_inputs, infer_attrs
-from opwright._kernel_call import run_eagerly
+from opwright._kernel_call import QUIET, checked_output, kernel_context, run_eagerly
+from opwright._registry import kernels
 from opwright._spec import REQUIRED, OpSpec, parse_spec
+from opwright._state import NO_LIMITS, run_options
 from opwright._tensor import EagerTensor, Output, OutputList, Tensor
 
 _CACHE_SIZE = 512
+_NDARRAY = np.ndarray
 _PLAIN_TYPES = (int, float, str, bytes, type, DType, np.dtype, np.generic)
 Values = tuple[Any, ...]
 
@@ -41,17 +44,35 @@ class Op:
         return parse_spec(self._text)
 
     def call(self, inputs: Values, attrs: Values, name: str | None) -> Any:
+        key: list[Any] = []
+        arrays = []
         try:  # Tensors and attrs like those of an earlier call need no second look.
-            bound = self._bound.get((tuple([x._dtype for x in inputs]), attrs, *map(type, attrs)))
-        except (AttributeError, TypeError):
+            for x in inputs:
+                key.append(x._dtype)
+                if type(x) is EagerTensor:
+                    arrays.append(x._array)
+            bound = self._bound[(*key, attrs, *map(type, attrs)) if attrs else tuple(key)]
+        except (AttributeError, KeyError, TypeError):
             bound = None
         if bound is None:
-            bound, outputs, node = self._convert_and_execute(inputs, attrs, name)
-        else:
-            outputs, node = execute(bound, inputs, name)
-        if bound.has_one_output:
-            return outputs[0]
-        return bound.group_outputs(outputs) if bound.spec.outputs else node
+            return self._convert_and_execute(inputs, attrs, name)
+        graph, _, _, recorders, device = current.get()
+        version, _, function, dtype, storage = bound.eager_kernel
+        is_plain = graph is None and device is None and len(arrays) == len(inputs)
+        if not is_plain or function is None or version != kernels.version:
+            return _returned(bound, *execute(bound, inputs, name))
+        # What `execute` would do, spelt out for the commonest case, which halves its time.
+        quiet = QUIET.copy() if run_options.get() is NO_LIMITS else kernel_context()
+        try:
+            array = quiet.run(function, *arrays)
+            if type(array) is not _NDARRAY or array.dtype is not storage:
+                array = checked_output(array, bound, 0)
+        except Exception as error:
+            raise located(error, bound.spec.name) from error
+        output = EagerTensor(array, dtype)
+        for recorder in recorders:
+            recorder.record(bound, inputs, (output,))
+        return output
 
     if TYPE_CHECKING:
 
@@ -65,9 +86,7 @@ class Op:
     else:
         output = output_list = outputs = run = call
 
-    def _convert_and_execute(
-        self, inputs: Values, attrs: Values, name: str | None
-    ) -> tuple[BoundOp, Sequence[Tensor], Operation | None]:
+    def _convert_and_execute(self, inputs: Values, attrs: Values, name: str | None) -> Any:
         # Copying a large array can cost more than the op, so it is put off until it proves needed.
         lent: list[Array] = []
         may_borrow = current.get() is PLAIN and self._keeps_nothing
@@ -76,7 +95,7 @@ class Op:
         if lent and not all(type(tensor) is EagerTensor for tensor in tensors):
             tensors, lent = _unshared(tensors, lent), []
         outputs, node = execute(bound, tensors, name)
-        return bound, _unshared(outputs, lent) if lent else outputs, node
+        return _returned(bound, _unshared(outputs, lent) if lent else outputs, node)
 
     @cached_property
     def _keeps_nothing(self) -> bool:
@@ -87,7 +106,7 @@ class Op:
 
     def _bind(self, signature: Signature, attrs: Values) -> BoundOp:
         frozen = tuple([tuple(value) if type(value) is list else value for value in attrs])
-        key = signature, frozen, *map(type, frozen)
+        key = (*signature, frozen, *map(type, frozen)) if attrs else signature
         try:
             return self._bound[key]
         except KeyError:
@@ -100,6 +119,13 @@ class Op:
                 self._bound.clear()
             self._bound[key] = bound
         return bound
+
+
+def _returned(bound: BoundOp, outputs: Sequence[Tensor], node: Operation | None) -> Any:
+    """What a wrapper returns."""
+    if bound.has_one_output:
+        return outputs[0]
+    return bound.group_outputs(outputs) if bound.spec.outputs else node
 
 
 def _is_plain(value: Any) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +13,8 @@ from opwright._dtypes import DType
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._spec import Arg, OpSpec
 from opwright._tensor import Tensor
+
+_MAX_CACHED_INPUTS = 32
 
 # Inputs with the same slot have the same dtype: a type attr, or one item of a list(type) attr.
 _Slot = tuple[str, int | None]
@@ -22,25 +26,53 @@ def convert_inputs(
     spec: OpSpec, inputs: Sequence[Any], lent: list[Array] | None
 ) -> tuple[list[Tensor], Signature]:
     """Returns the inputs as a flat list of tensors, and their signature."""
-    groups = [_items(spec, arg, value) for arg, value in zip(spec.inputs, inputs, strict=True)]
-    claims: dict[_Slot, list[Claim]] = {}
+    values: Sequence[Any] = inputs
+    lengths: tuple[int, ...] | None = None
+    if spec.has_list_inputs:
+        groups = [_items(spec, arg, value) for arg, value in zip(spec.inputs, inputs, strict=True)]
+        values, lengths = [item for items in groups for item in items], tuple(map(len, groups))
+    claims: list[Claim] = []
     tensors: list[Tensor] = []
-    signature: list[Any] = []
     try:
-        for arg, items in zip(spec.inputs, groups, strict=True):
-            for position, item in enumerate(items):
-                if arg.dtype is None:
-                    claims.setdefault(_slot(arg, position), []).append(claim(item))
-        chosen = {slot: _choose(spec, slot, found) for slot, found in claims.items()}
-        for arg, items in zip(spec.inputs, groups, strict=True):
-            dtypes = [arg.dtype or chosen[_slot(arg, i)] for i in range(len(items))]
-            for position, item in enumerate(items):
-                tensors.append(to_tensor(item, dtypes[position], lent))
-            signature.append(tuple(dtypes) if arg.is_list else dtypes[0])
+        for value in values:
+            claims.append(claim(value))
+        choose = _cached_dtypes if len(claims) <= _MAX_CACHED_INPUTS else _dtypes
+        dtypes, signature = choose(spec, lengths, tuple(claims))
+        for value in values:
+            tensors.append(to_tensor(value, dtypes[len(tensors)], lent))
     except OpwrightError as error:
+        culprit = len(claims) if len(claims) < len(values) else len(tensors)
+        arg, position = _places(spec, lengths)[culprit]
         item = f"[{position}]" if arg.is_list else ""
         raise located(error, f'{spec.name}: input "{arg.parameter}"{item}') from None
-    return tensors, tuple(signature)
+    return tensors, signature
+
+
+def _places(spec: OpSpec, lengths: tuple[int, ...] | None) -> list[tuple[Arg, int]]:
+    """The argument of each flat input, and the position in it."""
+    counts = zip(spec.inputs, lengths or itertools.repeat(1), strict=False)
+    return [(arg, position) for arg, count in counts for position in range(count)]
+
+
+def _dtypes(
+    spec: OpSpec, lengths: tuple[int, ...] | None, claims: tuple[Claim, ...]
+) -> tuple[list[DType[Any]], Signature]:
+    """The dtype of each flat input, and the same as a signature."""
+    places = _places(spec, lengths)
+    rivals: dict[_Slot, list[Claim]] = {}
+    for (arg, position), found in zip(places, claims, strict=True):
+        if arg.dtype is None:
+            rivals.setdefault(_slot(arg, position), []).append(found)
+    chosen = {slot: _choose(spec, slot, found) for slot, found in rivals.items()}
+    dtypes = [arg.dtype or chosen[_slot(arg, position)] for arg, position in places]
+    rest = iter(dtypes)
+    return dtypes, tuple(
+        tuple(itertools.islice(rest, count)) if arg.is_list else next(rest)
+        for arg, count in zip(spec.inputs, lengths or itertools.repeat(1), strict=False)
+    )
+
+
+_cached_dtypes = functools.lru_cache(4096)(_dtypes)
 
 
 def _items(spec: OpSpec, arg: Arg, value: Any) -> Sequence[Any]:

@@ -17,6 +17,8 @@ from opwright._state import NO_LIMITS, NodeState, run_options
 
 Kernel = Callable[..., list[Array]]
 
+_NUMPY_VALUES = (np.ndarray, np.generic)
+
 QUIET = contextvars.Context()
 """Kernels run in a copy of this: eagerly, off any tape, and without NumPy's warnings."""
 QUIET.run(np.seterr, all="ignore")
@@ -30,38 +32,48 @@ def kernel_context() -> contextvars.Context:
     return context
 
 
-def make_kernel(
-    bound: BoundOp, state: NodeState, tuned: Callable[..., Array] | None = None
-) -> Kernel:
-    """A function from the flat input arrays to the flat, checked output arrays."""
+def kernel_function(bound: BoundOp, state: NodeState) -> Callable[..., Any]:
+    """The registered kernel as a function of the flat inputs alone."""
     name = bound.spec.name
     if (registered := kernels.find(name)) is None:
         raise UnimplementedError(
             f'the op has no kernel; register a function with @ow.kernel("{name}"), and import its '
             "module or name it as `kernels` in the package's config"
         )
-    function = tuned or with_attrs(registered, bound, state)
+    return with_attrs(registered, bound, state)
 
+
+def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
+    """A function from the flat input arrays to the flat, checked output arrays."""
+    return checking(kernel_function(bound, state), bound)
+
+
+def checking(function: Callable[..., Any], bound: BoundOp) -> Kernel:
     def run(*inputs: Any) -> list[Array]:
         results = flat_results(function(*inputs), bound, "kernel")
         return [checked_output(result, bound, index) for index, result in enumerate(results)]
 
-    if not bound.has_one_output or bound.output_dtypes[0].numpy.hasobject:
+    if not bound.has_one_output:
         return run
-    dtype = bound.output_dtypes[0].numpy
+    dtype = unchecked_dtype(bound)
 
-    def run_simple(*inputs: Any) -> list[Array]:
+    def run_single(*inputs: Any) -> list[Array]:
         result = function(*inputs)
-        if type(result) is np.ndarray and result.dtype is dtype:
-            return [result]
-        return [checked_output(result, bound, 0)]
+        is_right = type(result) is np.ndarray and result.dtype is dtype
+        return [result if is_right else checked_output(result, bound, 0)]
 
-    return run_simple
+    return run_single
+
+
+def unchecked_dtype(bound: BoundOp) -> np.dtype[Any] | None:
+    """An array of this dtype is a right first output. Strings need their elements checked too."""
+    dtype = bound.output_dtypes[0]
+    return None if dtype.kind == "string" else dtype.numpy
 
 
 def checked_output(result: Any, bound: BoundOp, index: int) -> Any:
     dtype = bound.output_dtypes[index]
-    if isinstance(result, np.ndarray | np.generic) and result.dtype == dtype.numpy:
+    if isinstance(result, _NUMPY_VALUES) and result.dtype == dtype.numpy:
         array = np.asarray(result)
         if dtype.kind != "string" or set(map(type, array.flat)) <= {bytes}:
             return array
@@ -89,20 +101,27 @@ def checked_output(result: Any, bound: BoundOp, index: int) -> Any:
 
 def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
     try:
-        cached = bound.eager_kernel
-        if cached is None or cached[0] != kernels.version:
-            cached = bound.eager_kernel = kernels.version, _make_eager_kernel(bound)
-        outputs: list[Array] = kernel_context().run(cached[1], *inputs)
+        if bound.eager_kernel[0] != kernels.version:
+            bound.eager_kernel = _eager_kernel(bound)
+        outputs: list[Array] = kernel_context().run(bound.eager_kernel[1], *inputs)
     except Exception as error:
         raise located(error, bound.spec.name) from error
     return outputs
 
 
-def _make_eager_kernel(bound: BoundOp) -> Kernel:
+def _eager_kernel(bound: BoundOp) -> tuple[int, Kernel, Any, Any, Any]:
+    """The registry's version and the kernel; then the parts of one that gives a single tensor.
+
+    Those are the bare function, and the output's dtype as ours and as `unchecked_dtype`.
+    """
     if any(arg.is_ref for arg in (*bound.spec.inputs, *bound.spec.outputs)):
         raise UnimplementedError("an op on references runs only in a graph; use ow.Variable")
     if bound.spec.function_attrs:
         from opwright._session.compiler import for_eager_call
 
         bound = for_eager_call(bound)
-    return make_kernel(bound, NodeState())
+    function = kernel_function(bound, NodeState())
+    single = (
+        (function, bound.output_dtypes[0], unchecked_dtype(bound)) if bound.has_one_output else ()
+    )
+    return kernels.version, checking(function, bound), *(single or (None, None, None))

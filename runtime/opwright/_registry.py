@@ -61,14 +61,16 @@ def find_op(name: str) -> Op | None:
 
 
 def require_op(name: str) -> Op:
-    if (op := _definitions.get(name) or find_op(name)) is None:
+    if (op := find_op(name)) is None:
         raise NotFoundError(f"no imported package defines the op {name}")
     return op
 
 
 def call_op(op_name: str, /, *inputs: Any, name: str | None = None, **attrs: Any) -> Any:
     """Calls an op by name. This is how the runtime uses the library that is built on top of it."""
-    op = require_op(op_name)
+    op = _definitions.get(op_name) or require_op(op_name)
+    if not op.spec.given_attrs and not attrs:
+        return op.call(inputs, (), name)
     given = tuple([attrs.pop(attr.name, None) for attr in op.spec.given_attrs])
     if attrs:
         raise ArgumentTypeError(f"{op_name} takes no attr {', '.join(attrs)}")

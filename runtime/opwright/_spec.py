@@ -81,6 +81,7 @@ class OpSpec:
         self.is_stateful = is_stateful
         inferred = {n for arg in inputs for n in (arg.type_attr, arg.types_attr, arg.length_attr)}
         self.given_attrs = tuple(attr for attr in attrs.values() if attr.name not in inferred)
+        self.has_list_inputs = any(arg.is_list for arg in inputs)
         self.function_attrs = tuple(attr for attr in attrs.values() if attr.kind == "func")
 
 

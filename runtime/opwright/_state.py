@@ -11,7 +11,12 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from opwright._errors import CancelledError, DeadlineExceededError, FailedPreconditionError, InvalidArgumentError
+from opwright._errors import (
+    CancelledError,
+    DeadlineExceededError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+)
 
 V = TypeVar("V")
 

@@ -227,7 +227,8 @@ class EagerTensor(Tensor):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(self._array.shape)
+        shape: tuple[int, ...] = self._array.shape
+        return shape
 
     def numpy(self) -> np.ndarray[Any, np.dtype[Any]]:
         return self._array.view()  # Its own object, so that setting `.shape` on it harms nothing.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -13,15 +14,15 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import axes_of, axis_of, require, scalar
 from opwright_kernels.support.gradients import Gradients, conjugate, is_static, shape_of
-from opwright_kernels.support.numbers import extremes, in_float32, quotient_toward_zero
-from opwright_kernels.support.shapes import Tensor, unknown_sizes
+from opwright_kernels.support.numbers import extremes, in_float32, quotient_toward_zero, widened
+from opwright_kernels.support.shapes import Tensor, product, unknown_sizes
 
 Axes = tuple[int, ...]
 
 
-def _mean(x: Array, axes: Axes) -> Any:
+def _mean(x: Array, axes: Axes, keep: bool) -> Any:
     count = math.prod(x.shape[axis] for axis in axes)
-    total = np.add.reduce(x, axes, keepdims=True)  # Integers are added in 64 bits.
+    total = np.add.reduce(x, axes, keepdims=keep)  # Integers are added in 64 bits.
     if x.dtype.kind != "f":  # Only real floats average nothing to NaN.
         count = max(count, 1)
     if x.dtype.kind not in "iu":
@@ -29,29 +30,35 @@ def _mean(x: Array, axes: Axes) -> Any:
     return quotient_toward_zero(total, count).astype(x.dtype)
 
 
-def _norm(x: Array, axes: Axes) -> Any:
-    return np.sqrt(np.add.reduce(x * x.conj(), axes, x.dtype, keepdims=True)).astype(x.dtype)
+def _norm(x: Array, axes: Axes, keep: bool) -> Any:
+    return np.sqrt(np.add.reduce(x * x.conj(), axes, x.dtype, keepdims=keep)).astype(x.dtype)
 
 
-_REDUCTIONS: dict[str, Callable[[Array, Axes], Any]] = {
-    "Sum": lambda x, axes: np.add.reduce(x, axes, x.dtype, keepdims=True),
-    "Prod": lambda x, axes: np.multiply.reduce(x, axes, x.dtype, keepdims=True),
-    "Max": lambda x, axes: np.maximum.reduce(x, axes, keepdims=True, initial=extremes(x)[0]),
-    "Min": lambda x, axes: np.minimum.reduce(x, axes, keepdims=True, initial=extremes(x)[1]),
-    "All": lambda x, axes: np.logical_and.reduce(x, axes, keepdims=True),
-    "Any": lambda x, axes: np.logical_or.reduce(x, axes, keepdims=True),
+_REDUCTIONS: dict[str, Callable[[Array, Axes, bool], Any]] = {
+    "Sum": lambda x, axes, keep: np.add.reduce(x, axes, x.dtype, None, keep),
+    "Prod": lambda x, axes, keep: np.multiply.reduce(x, axes, x.dtype, None, keep),
+    "Max": lambda x, axes, keep: np.maximum.reduce(x, axes, keepdims=keep, initial=extremes(x)[0]),
+    "Min": lambda x, axes, keep: np.minimum.reduce(x, axes, keepdims=keep, initial=extremes(x)[1]),
+    "All": lambda x, axes, keep: np.logical_and.reduce(x, axes, keepdims=keep),
+    "Any": lambda x, axes, keep: np.logical_or.reduce(x, axes, keepdims=keep),
     "Mean": _mean,
     "EuclideanNorm": _norm,
 }
 
 
-def _reduction(reduce: Callable[[Array, Axes], Any]) -> Callable[..., Any]:
-    def kernel(x: Array, axis: Array, *, keep_dims: bool) -> Any:
-        axes = axes_of(axis.ravel().tolist(), x.ndim)
-        reduced = reduce(x, axes)
-        return reduced if keep_dims else reduced.squeeze(axes)
+@functools.lru_cache(1024)
+def _checked_axes(given: int | tuple[int, ...], rank: int) -> Axes:
+    return axes_of(given if isinstance(given, tuple) else [given], rank)
 
-    return in_float32(kernel)
+
+def _reduction(reduce: Callable[[Array, Axes, bool], Any]) -> Callable[..., Any]:
+    def kernel(x: Array, axis: Array, *, keep_dims: bool) -> Any:
+        axes = _checked_axes(tuple(axis.ravel().tolist()) if axis.ndim else axis.item(), x.ndim)
+        if x.itemsize > 2:
+            return reduce(x, axes, keep_dims)
+        return reduce(widened(x), axes, keep_dims).astype(x.dtype, copy=False)
+
+    return kernel
 
 
 for _name, _reduce in _REDUCTIONS.items():
@@ -79,7 +86,7 @@ def _is_reduced(op: ow.OpCall) -> Tensor:
 def _with_kept_axes(op: ow.OpCall, reduced: Tensor) -> Tensor:
     """Reshapes a tensor like the output so that it broadcasts against the input."""
     x, axis = op.inputs
-    if op.attrs["keep_dims"]:
+    if op.attrs["keep_dims"] or reduced.ndim == 0:
         return reduced
     if is_static(x) and (shape := reduced_shape(x, axis, keep_dims=True)) and None not in shape:
         return ops.reshape(reduced, np.array(shape, np.int32))
@@ -97,6 +104,13 @@ def sum_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 
 @ow.gradient("Mean")
 def mean_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    x, y = op.inputs[0], op.outputs[0]
+    if (
+        (total := product(x.shape))
+        and (results := product(y.shape))
+        and dy.dtype.numpy.itemsize > 2
+    ):
+        return _spread(op, dy / (total // results)), None
     inputs, outputs = (ops.size(x, out_type=np.int64) for x in (op.inputs[0], dy))
     count = inputs // ops.maximum(outputs, 1)
     return _spread(op, dy / count.astype(dy.dtype)), None

@@ -15,7 +15,13 @@ from opwright_kernels.support.checks import Shaped, require, require_indices, si
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
 from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32
 from opwright_kernels.support.shapes import Size, Tensor, merge, with_rank
-from opwright_kernels.support.windows import Window, channel_axis, require_still, scatter_sum, slides_of
+from opwright_kernels.support.windows import (
+    Window,
+    channel_axis,
+    require_still,
+    scatter_sum,
+    slides_of,
+)
 from opwright_ops import raw_ops
 
 Attrs = Mapping[str, Any]

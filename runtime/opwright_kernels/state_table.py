@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import codecs
-import os
 import itertools
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any

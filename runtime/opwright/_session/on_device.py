@@ -7,7 +7,7 @@ from typing import Any
 
 from opwright._devices.device import NUMPY, Device, DeviceOp
 from opwright._devices.placement import checked_execute
-from opwright._kernel_call import Kernel, make_kernel
+from opwright._kernel_call import Kernel, checking, kernel_function
 from opwright._session.lower import BUILT_IN
 from opwright._session.steps import Program, Step
 
@@ -33,7 +33,9 @@ def _is_for(step: Step, device: Device) -> bool:
 def _through(device: Device, step: Step) -> Kernel:
     replaced, bound = step.kernel, step.bound
     # The op may have no NumPy kernel, which matters only if the device asks for it.
-    own = functools.cache(lambda: replaced or make_kernel(bound, step.state, step.tuned))
+    own = functools.cache(
+        lambda: replaced or checking(step.tuned or kernel_function(bound, step.state), bound)
+    )
     op = DeviceOp(bound, step.name, lambda *arrays: own()(*arrays))
     if device._home is NUMPY:
         return lambda *arrays: list(device.execute(op, arrays))

@@ -9,10 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright._callbacks import with_attrs
 from opwright._errors import ResourceExhaustedError, located
-from opwright._kernel_call import checked_output, make_kernel
-from opwright._registry import kernels
+from opwright._kernel_call import checked_output, kernel_function, make_kernel, unchecked_dtype
 from opwright._session.dead_values import DEAD
 from opwright._session.overtaking import Overtaking
 from opwright._session.steps import Program, Step, Value
@@ -115,11 +113,7 @@ def _general_action(step: Step, inputs: list[int], outputs: list[int]) -> Action
 def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
     """Most steps are of this kind, and on small arrays each Python call saved is a tenth of one."""
     bound = step.bound
-    registered = kernels.find(step.type)
-    assert registered is not None
-    function = step.tuned or with_attrs(registered, bound, step.state)
-    # Strings have their elements checked, so their dtype must never match.
-    dtype = None if bound.output_dtypes[0].kind == "string" else bound.output_dtypes[0].numpy
+    function, dtype = step.tuned or kernel_function(bound, step.state), unchecked_dtype(bound)
     arity, ndarray, is_final = len(inputs), np.ndarray, not step.outputs[0].is_scratch
     first, second, *_ = *inputs, 0, 0
 

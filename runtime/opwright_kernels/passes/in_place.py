@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright import Array
-from opwright._callbacks import with_attrs
+from opwright._kernel_call import kernel_function
 from opwright._registry import kernels
 from opwright._session.steps import Program, Step, readers_of
 
@@ -80,7 +80,7 @@ def _take_over_input(step: Step, readers: Any) -> None:
         writer = _add_bias
     spent = [i for i, x in enumerate(step.inputs) if x.is_scratch and readers[x][-1] is step]
     if writer and spent and dtypes in ({"float32"}, {"float64"}):
-        step.tuned = _InPlace(writer, spent[0], with_attrs(kernel, bound, step.state))
+        step.tuned = _InPlace(writer, spent[0], kernel_function(bound, step.state))
 
 
 def _add_bias(x: Array, bias: Array, out: Array) -> Any:

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from opwright import Array
-from opwright._callbacks import with_attrs
-from opwright._registry import kernels
+from opwright._kernel_call import kernel_function
 from opwright._session.steps import Program, Step
 
 # Below these, the transforms cost more than the products save.
@@ -37,8 +35,7 @@ def use_winograd(program: Program) -> None:
     """Applies to float32 `Conv2D`s with a constant 3x3 filter, stride 1 and the channels last."""
     for step in program.steps:
         if step.type == "Conv2D" and step.is_plain and _suits(step):
-            kernel: Any = kernels.find(step.type)
-            direct = with_attrs(kernel, step.bound, step.state)
+            direct = kernel_function(step.bound, step.state)
             step.tuned = _Winograd(direct, _MARGINS[step.bound.attrs["padding"]])
 
 

@@ -20,7 +20,7 @@ def to_first(op: ow.OpCall, gradient: Tensor) -> Gradients:
 
 
 def is_static(x: Tensor) -> bool:
-    return x.shape is not None and None not in x.shape
+    return (shape := x.shape) is not None and None not in shape
 
 
 def shape_of(x: Tensor) -> Tensor:
