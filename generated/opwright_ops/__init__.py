@@ -94,6 +94,11 @@ _abi.register(
             "ImageProjectiveTransformV2 ImageProjectiveTransformV3",
         ),
         (
+            "._ops.io_bytes",
+            "opwright_kernels.io_bytes",
+            "DecodeBase64 DecodeCompressed DecodePaddedRaw DecodeRaw EncodeBase64",
+        ),
+        (
             "._ops.io_examples",
             "opwright_kernels.io_examples",
             "ParseExample ParseExampleV2 ParseSequenceExampleV2 ParseSingleExample",
@@ -326,6 +331,37 @@ _abi.register(
             "opwright_kernels.state_variable",
             "Assign AssignAdd AssignAddVariableOp AssignSub AssignSubVariableOp AssignVariableOp CountUpTo DestroyResourceOp DestroyTemporaryVariable DisableCopyOnRead IsVariableInitialized ReadVariableOp ResourceCountUpTo TemporaryVariable VarHandleOp VarIsInitializedOp Variable VariableShape VariableV2",
         ),
+        (
+            "._ops.strings_basic",
+            "opwright_kernels.strings_basic",
+            "StringLength StringLower StringStrip StringUpper Substr",
+        ),
+        (
+            "._ops.strings_hash",
+            "opwright_kernels.strings_hash",
+            "StringToHashBucket StringToHashBucketFast StringToHashBucketStrong",
+        ),
+        (
+            "._ops.strings_join",
+            "opwright_kernels.strings_join",
+            "ReduceJoin StringJoin StringNGrams UnsortedSegmentJoin",
+        ),
+        (
+            "._ops.strings_numbers",
+            "opwright_kernels.strings_numbers",
+            "AsString StringFormat StringToNumber",
+        ),
+        (
+            "._ops.strings_regex",
+            "opwright_kernels.strings_regex",
+            "RegexFullMatch RegexReplace StaticRegexFullMatch StaticRegexReplace",
+        ),
+        ("._ops.strings_split", "opwright_kernels.strings_split", "StringSplit StringSplitV2"),
+        (
+            "._ops.strings_unicode",
+            "opwright_kernels.strings_unicode",
+            "UnicodeDecode UnicodeDecodeWithOffsets UnicodeEncode UnicodeScript UnicodeTranscode",
+        ),
     ],
 )
 
@@ -459,6 +495,7 @@ __all__ = [
     "stop_gradient",
     "strided_slice",
     "strided_slice_grad",
+    "strings",
     "subtract",
     "tan",
     "tanh",
@@ -619,6 +656,7 @@ _exports = _abi.Exports(
     stop_gradient = ._ops.identity:stop_gradient
     strided_slice = ._ops.array_slice:strided_slice
     strided_slice_grad = ._ops.array_slice:strided_slice_grad
+    strings = .strings
     subtract = ._ops.math_arithmetic:sub
     tan = ._ops.math_trigonometry:tan
     tanh = ._ops.math_unary:tanh
@@ -669,6 +707,7 @@ if _typing.TYPE_CHECKING:
         signal,
         sparse,
         state,
+        strings,
         tensor_array,
         tensor_list,
         train,

@@ -38,6 +38,7 @@ __all__ = [
     "ApproximateEqual",
     "ArgMax",
     "ArgMin",
+    "AsString",
     "Asin",
     "Asinh",
     "Assert",
@@ -124,7 +125,11 @@ __all__ = [
     "DataFormatDimMap",
     "DataFormatVecPermute",
     "Dawsn",
+    "DecodeBase64",
     "DecodeCSV",
+    "DecodeCompressed",
+    "DecodePaddedRaw",
+    "DecodeRaw",
     "DecodeWav",
     "DeepCopy",
     "DenseBincount",
@@ -154,6 +159,7 @@ __all__ = [
     "EluGrad",
     "Empty",
     "EmptyTensorList",
+    "EncodeBase64",
     "EncodeWav",
     "EnsureShape",
     "Enter",
@@ -392,6 +398,7 @@ __all__ = [
     "RealDiv",
     "Reciprocal",
     "ReciprocalGrad",
+    "ReduceJoin",
     "RefEnter",
     "RefExit",
     "RefIdentity",
@@ -399,6 +406,8 @@ __all__ = [
     "RefNextIteration",
     "RefSelect",
     "RefSwitch",
+    "RegexFullMatch",
+    "RegexReplace",
     "Relu",
     "Relu6",
     "Relu6Grad",
@@ -568,11 +577,27 @@ __all__ = [
     "StatelessTruncatedNormal",
     "StatelessTruncatedNormalV2",
     "StatelessWhile",
+    "StaticRegexFullMatch",
+    "StaticRegexReplace",
     "StopGradient",
     "StridedSlice",
     "StridedSliceAssign",
     "StridedSliceGrad",
+    "StringFormat",
+    "StringJoin",
+    "StringLength",
+    "StringLower",
+    "StringNGrams",
+    "StringSplit",
+    "StringSplitV2",
+    "StringStrip",
+    "StringToHashBucket",
+    "StringToHashBucketFast",
+    "StringToHashBucketStrong",
+    "StringToNumber",
+    "StringUpper",
     "Sub",
+    "Substr",
     "Sum",
     "Svd",
     "Switch",
@@ -627,12 +652,18 @@ __all__ = [
     "TruncateDiv",
     "TruncateMod",
     "TruncatedNormal",
+    "UnicodeDecode",
+    "UnicodeDecodeWithOffsets",
+    "UnicodeEncode",
+    "UnicodeScript",
+    "UnicodeTranscode",
     "Unique",
     "UniqueV2",
     "UniqueWithCounts",
     "UniqueWithCountsV2",
     "Unpack",
     "UnravelIndex",
+    "UnsortedSegmentJoin",
     "UnsortedSegmentMax",
     "UnsortedSegmentMin",
     "UnsortedSegmentProd",
@@ -690,6 +721,7 @@ _exports = _abi.Exports(
     ApproximateEqual = ._ops.math_logic:approximate_equal
     ArgMax = ._ops.math_reduce:arg_max
     ArgMin = ._ops.math_reduce:arg_min
+    AsString = ._ops.strings_numbers:as_string
     Asin = ._ops.math_trigonometry:asin
     Asinh = ._ops.math_trigonometry:asinh
     Assert = ._ops.control_functional:assert_
@@ -776,7 +808,11 @@ _exports = _abi.Exports(
     DataFormatDimMap = ._ops.nn_channels:data_format_dim_map
     DataFormatVecPermute = ._ops.nn_channels:data_format_vec_permute
     Dawsn = ._ops.math_special:dawsn
+    DecodeBase64 = ._ops.io_bytes:decode_base64
     DecodeCSV = ._ops.io_records:decode_csv
+    DecodeCompressed = ._ops.io_bytes:decode_compressed
+    DecodePaddedRaw = ._ops.io_bytes:decode_padded_raw
+    DecodeRaw = ._ops.io_bytes:decode_raw
     DecodeWav = ._ops.audio:decode_wav
     DeepCopy = ._ops.identity:deep_copy
     DenseBincount = ._ops.math_histogram:dense_bincount
@@ -806,6 +842,7 @@ _exports = _abi.Exports(
     EluGrad = ._ops.nn_activation:elu_grad
     Empty = ._ops.array_fill:empty
     EmptyTensorList = ._ops.state_list:empty_tensor_list
+    EncodeBase64 = ._ops.io_bytes:encode_base64
     EncodeWav = ._ops.audio:encode_wav
     EnsureShape = ._ops.identity:ensure_shape
     Enter = ._ops.control_dataflow:enter
@@ -1044,6 +1081,7 @@ _exports = _abi.Exports(
     RealDiv = ._ops.math_division:real_div
     Reciprocal = ._ops.math_unary:reciprocal
     ReciprocalGrad = ._ops.math_unary:reciprocal_grad
+    ReduceJoin = ._ops.strings_join:reduce_join
     RefEnter = ._ops.control_dataflow:ref_enter
     RefExit = ._ops.control_dataflow:ref_exit
     RefIdentity = ._ops.control_dataflow:ref_identity
@@ -1051,6 +1089,8 @@ _exports = _abi.Exports(
     RefNextIteration = ._ops.control_dataflow:ref_next_iteration
     RefSelect = ._ops.control_dataflow:ref_select
     RefSwitch = ._ops.control_dataflow:ref_switch
+    RegexFullMatch = ._ops.strings_regex:regex_full_match
+    RegexReplace = ._ops.strings_regex:regex_replace
     Relu = ._ops.nn_activation:relu
     Relu6 = ._ops.nn_activation:relu6
     Relu6Grad = ._ops.nn_activation:relu6_grad
@@ -1220,11 +1260,27 @@ _exports = _abi.Exports(
     StatelessTruncatedNormal = ._ops.random_stateless:stateless_truncated_normal
     StatelessTruncatedNormalV2 = ._ops.random_stateless:stateless_truncated_normal_v2
     StatelessWhile = ._ops.control_functional:stateless_while
+    StaticRegexFullMatch = ._ops.strings_regex:static_regex_full_match
+    StaticRegexReplace = ._ops.strings_regex:static_regex_replace
     StopGradient = ._ops.identity:stop_gradient
     StridedSlice = ._ops.array_slice:strided_slice
     StridedSliceAssign = ._ops.state_scatter:strided_slice_assign
     StridedSliceGrad = ._ops.array_slice:strided_slice_grad
+    StringFormat = ._ops.strings_numbers:string_format
+    StringJoin = ._ops.strings_join:string_join
+    StringLength = ._ops.strings_basic:string_length
+    StringLower = ._ops.strings_basic:string_lower
+    StringNGrams = ._ops.strings_join:string_n_grams
+    StringSplit = ._ops.strings_split:string_split
+    StringSplitV2 = ._ops.strings_split:string_split_v2
+    StringStrip = ._ops.strings_basic:string_strip
+    StringToHashBucket = ._ops.strings_hash:string_to_hash_bucket
+    StringToHashBucketFast = ._ops.strings_hash:string_to_hash_bucket_fast
+    StringToHashBucketStrong = ._ops.strings_hash:string_to_hash_bucket_strong
+    StringToNumber = ._ops.strings_numbers:string_to_number
+    StringUpper = ._ops.strings_basic:string_upper
     Sub = ._ops.math_arithmetic:sub
+    Substr = ._ops.strings_basic:substr
     Sum = ._ops.math_reduce:sum
     Svd = ._ops.linalg_eigen:svd
     Switch = ._ops.control_dataflow:switch
@@ -1279,12 +1335,18 @@ _exports = _abi.Exports(
     TruncateDiv = ._ops.math_division:truncate_div
     TruncateMod = ._ops.math_division:truncate_mod
     TruncatedNormal = ._ops.random_stateful:truncated_normal
+    UnicodeDecode = ._ops.strings_unicode:unicode_decode
+    UnicodeDecodeWithOffsets = ._ops.strings_unicode:unicode_decode_with_offsets
+    UnicodeEncode = ._ops.strings_unicode:unicode_encode
+    UnicodeScript = ._ops.strings_unicode:unicode_script
+    UnicodeTranscode = ._ops.strings_unicode:unicode_transcode
     Unique = ._ops.array_search:unique
     UniqueV2 = ._ops.array_search:unique_v2
     UniqueWithCounts = ._ops.array_search:unique_with_counts
     UniqueWithCountsV2 = ._ops.array_search:unique_with_counts_v2
     Unpack = ._ops.array_join:unpack
     UnravelIndex = ._ops.array_search:unravel_index
+    UnsortedSegmentJoin = ._ops.strings_join:unsorted_segment_join
     UnsortedSegmentMax = ._ops.math_segment:unsorted_segment_max
     UnsortedSegmentMin = ._ops.math_segment:unsorted_segment_min
     UnsortedSegmentProd = ._ops.math_segment:unsorted_segment_prod
@@ -1512,6 +1574,13 @@ if _typing.TYPE_CHECKING:
     from ._ops.image_warp import (
         image_projective_transform_v2 as ImageProjectiveTransformV2,
         image_projective_transform_v3 as ImageProjectiveTransformV3,
+    )
+    from ._ops.io_bytes import (
+        decode_base64 as DecodeBase64,
+        decode_compressed as DecodeCompressed,
+        decode_padded_raw as DecodePaddedRaw,
+        decode_raw as DecodeRaw,
+        encode_base64 as EncodeBase64,
     )
     from ._ops.io_examples import (
         parse_example as ParseExample,
@@ -2081,6 +2150,43 @@ if _typing.TYPE_CHECKING:
         variable as Variable,
         variable_shape as VariableShape,
         variable_v2 as VariableV2,
+    )
+    from ._ops.strings_basic import (
+        string_length as StringLength,
+        string_lower as StringLower,
+        string_strip as StringStrip,
+        string_upper as StringUpper,
+        substr as Substr,
+    )
+    from ._ops.strings_hash import (
+        string_to_hash_bucket as StringToHashBucket,
+        string_to_hash_bucket_fast as StringToHashBucketFast,
+        string_to_hash_bucket_strong as StringToHashBucketStrong,
+    )
+    from ._ops.strings_join import (
+        reduce_join as ReduceJoin,
+        string_join as StringJoin,
+        string_n_grams as StringNGrams,
+        unsorted_segment_join as UnsortedSegmentJoin,
+    )
+    from ._ops.strings_numbers import (
+        as_string as AsString,
+        string_format as StringFormat,
+        string_to_number as StringToNumber,
+    )
+    from ._ops.strings_regex import (
+        regex_full_match as RegexFullMatch,
+        regex_replace as RegexReplace,
+        static_regex_full_match as StaticRegexFullMatch,
+        static_regex_replace as StaticRegexReplace,
+    )
+    from ._ops.strings_split import string_split as StringSplit, string_split_v2 as StringSplitV2
+    from ._ops.strings_unicode import (
+        unicode_decode as UnicodeDecode,
+        unicode_decode_with_offsets as UnicodeDecodeWithOffsets,
+        unicode_encode as UnicodeEncode,
+        unicode_script as UnicodeScript,
+        unicode_transcode as UnicodeTranscode,
     )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

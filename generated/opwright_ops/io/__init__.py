@@ -6,7 +6,12 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "decode_base64",
+    "decode_compressed",
     "decode_csv",
+    "decode_padded_raw",
+    "decode_raw",
+    "encode_base64",
     "merge_checkpoints",
     "parse_example",
     "parse_sequence_example",
@@ -24,7 +29,12 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
+    decode_base64 = .._ops.io_bytes:decode_base64
+    decode_compressed = .._ops.io_bytes:decode_compressed
     decode_csv = .._ops.io_records:decode_csv
+    decode_padded_raw = .._ops.io_bytes:decode_padded_raw
+    decode_raw = .._ops.io_bytes:decode_raw
+    encode_base64 = .._ops.io_bytes:encode_base64
     merge_checkpoints = .._ops.io_files:merge_v2_checkpoints
     parse_example = .._ops.io_examples:parse_example_v2
     parse_sequence_example = .._ops.io_examples:parse_sequence_example_v2
@@ -41,6 +51,13 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops.io_bytes import (
+        decode_base64,
+        decode_compressed,
+        decode_padded_raw,
+        decode_raw,
+        encode_base64,
+    )
     from .._ops.io_examples import (
         parse_example_v2 as parse_example,
         parse_sequence_example_v2 as parse_sequence_example,

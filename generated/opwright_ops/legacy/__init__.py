@@ -107,6 +107,7 @@ __all__ = [
     "stack_push",
     "stateless_random_get_key_counter_alg",
     "strided_slice_assign",
+    "string_split",
     "switch",
     "table_export_entries",
     "table_find",
@@ -228,6 +229,7 @@ _exports = _abi.Exports(
     stack_push = .._ops.state_stack:stack_push_v2
     stateless_random_get_key_counter_alg = .._ops.random_stateless:stateless_random_get_key_counter_alg
     strided_slice_assign = .._ops.state_scatter:strided_slice_assign
+    string_split = .._ops.strings_split:string_split
     switch = .._ops.control_dataflow:switch
     table_export_entries = .._ops.state_table:lookup_table_export
     table_find = .._ops.state_table:lookup_table_find
@@ -375,5 +377,6 @@ if _typing.TYPE_CHECKING:
         variable as variable_v1,
         variable_v2 as variable,
     )
+    from .._ops.strings_split import string_split
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

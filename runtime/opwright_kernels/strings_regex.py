@@ -1,0 +1,111 @@
+"""Ops on regular expressions, which RE2 matches in linear time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import re2
+
+import opwright as ow
+from opwright import Array, Shape
+from opwright_kernels.support.checks import require_rank, scalar
+from opwright_kernels.support.shapes import Tensor
+from opwright_kernels.support.strings import as_bytes, each
+
+_OPS = "RegexFullMatch", "StaticRegexFullMatch", "RegexReplace", "StaticRegexReplace"
+ow.not_differentiable(*_OPS)
+
+_ESCAPE = re.compile(rb"\\([0-9\\])")
+# The start of a rewrite, up to a backslash that escapes neither a digit nor a backslash.
+_SOUND_REWRITE = re.compile(rb"(?:[^\\]|\\[0-9\\])*+")
+
+
+@ow.shape_function(*_OPS)
+def regex_shape(x: Tensor, *scalars: Tensor) -> Shape:
+    for given, name in zip(scalars, ("pattern", "rewrite"), strict=False):
+        require_rank(given, name, 0)
+    return x.shape
+
+
+def _compiled(pattern: bytes) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        reason = error.args[0].decode("utf-8", "replace")
+        raise ValueError(f"pattern is not a regular expression in RE2's syntax: {reason}") from None
+
+
+def _full_match(x: Array, pattern: bytes) -> Array:
+    return each(_compiled(pattern).fullmatch, x, bool)
+
+
+def _character_width(text: bytes, start: int) -> int:
+    """How many bytes the character at a position takes, or 1 if it is malformed."""
+    for width in 1, 2, 3, 4:
+        try:
+            text[start : start + width].decode("utf-8", "surrogatepass")
+        except UnicodeDecodeError:
+            continue
+        return width
+    return 1
+
+
+def _matches(regex: Any, text: bytes) -> Iterator[Any]:
+    """Unlike `finditer`, gives no empty match right after a match or within a character."""
+    position, last_end = 0, -1
+    while position <= len(text) and (match := regex.search(text, position)):
+        if match.end() == last_end:
+            position += _character_width(text, position)
+        else:
+            yield match
+            position = last_end = match.end()
+
+
+def _replace(x: Array, pattern: bytes, rewrite: bytes, replace_global: bool) -> Array:
+    regex = _compiled(pattern)
+    sound = _SOUND_REWRITE.findall(rewrite)[0]
+    # RE2 reports no bad rewrite. It replaces nothing, or everything with the part that is sound.
+    if any(
+        int(escaped) > regex.groups for escaped in _ESCAPE.findall(rewrite) if escaped.isdigit()
+    ):
+        return x
+    if sound != rewrite and not replace_global:
+        return x
+    # Literal pieces and group numbers.
+    template = [int(p) if i % 2 and p.isdigit() else p for i, p in enumerate(_ESCAPE.split(sound))]
+
+    def replaced(text: bytes) -> bytes:
+        pieces, position = [], 0
+        for match in _matches(regex, text):
+            pieces.append(text[position : match.start()])
+            pieces += [match[p] or b"" if isinstance(p, int) else p for p in template]
+            position = match.end()
+            if not replace_global:
+                break
+        return b"".join([*pieces, text[position:]])
+
+    return each(replaced, x)
+
+
+@ow.kernel("RegexFullMatch")
+def full_match(x: Array, pattern: Array) -> Array:
+    return _full_match(x, scalar(pattern, "pattern"))
+
+
+@ow.kernel("StaticRegexFullMatch")
+def static_full_match(x: Array, *, pattern: str) -> Array:
+    return _full_match(x, as_bytes(pattern))
+
+
+@ow.kernel("RegexReplace")
+def replace(x: Array, pattern: Array, rewrite: Array, *, replace_global: bool) -> Array:
+    return _replace(x, scalar(pattern, "pattern"), scalar(rewrite, "rewrite"), replace_global)
+
+
+@ow.kernel("StaticRegexReplace")
+def static_replace(x: Array, *, pattern: str, rewrite: str, replace_global: bool) -> Array:
+    return _replace(x, as_bytes(pattern), as_bytes(rewrite), replace_global)

@@ -1,0 +1,67 @@
+"""Ops that split strings into the rows of a sparse tensor."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+import opwright as ow
+from opwright import Array, Shape
+from opwright_kernels.support.checks import require_rank, scalar
+from opwright_kernels.support.shapes import Tensor
+from opwright_kernels.support.strings import splits_of, strings
+
+Sparse = tuple[Array, Array, Array]
+
+ow.not_differentiable("StringSplit", "StringSplitV2")
+
+
+def _sparse(split: Callable[[bytes], list[bytes]], x: Array) -> Sparse:
+    require_rank(x, "input", 1)
+    rows = list(map(split, x.tolist()))
+    splits = splits_of(map(len, rows))
+    lengths = np.diff(splits)
+    row_ids = np.repeat(np.arange(len(rows), dtype=np.int64), lengths)
+    indices = np.stack([row_ids, np.arange(len(row_ids)) - splits[row_ids]], 1)
+    shape = np.array([len(rows), lengths.max(initial=0)], np.int64)
+    return indices, strings(itertools.chain.from_iterable(rows)), shape
+
+
+@ow.kernel("StringSplit")
+def split_at_bytes(x: Array, delimiter: Array, *, skip_empty: bool) -> Sparse:
+    delimiters = scalar(delimiter, "delimiter")
+    first = delimiters[:1]
+    to_first = bytes.maketrans(delimiters, first * len(delimiters))
+
+    def split(text: bytes) -> list[bytes]:
+        if not (text and delimiters):
+            return [text[i : i + 1] for i in range(len(text))]
+        pieces = text.translate(to_first).split(first)
+        return list(filter(None, pieces)) if skip_empty else pieces
+
+    return _sparse(split, x)
+
+
+@ow.kernel("StringSplitV2")
+def split_at_separator(x: Array, sep: Array, *, maxsplit: int) -> Sparse:
+    separator = scalar(sep, "sep")
+
+    def split(text: bytes) -> list[bytes]:
+        if maxsplit == 0:
+            return [text]
+        pieces = text.split(separator or None, maxsplit)
+        # Unlike in Python, a rest follows the last allowed piece, even if it is empty.
+        if not separator and len(pieces) == maxsplit:
+            pieces.append(b"")
+        return pieces
+
+    return _sparse(split, x)
+
+
+@ow.shape_function("StringSplit", "StringSplitV2")
+def split_shape(x: Tensor, separator: Tensor) -> tuple[Shape, Shape, Shape]:
+    require_rank(x, "input", 1)
+    require_rank(separator, "the separator", 0)
+    return (None, 2), (None,), (2,)
