@@ -105,7 +105,9 @@ class Op:
         return not is_opaque and not self.spec.is_stateful
 
     def _bind(self, signature: Signature, attrs: Values) -> BoundOp:
-        frozen = tuple([tuple(value) if type(value) is list else value for value in attrs])
+        frozen = attrs
+        if list in map(type, attrs):
+            frozen = tuple([tuple(value) if type(value) is list else value for value in attrs])
         key = (*signature, frozen, *map(type, frozen)) if attrs else signature
         try:
             return self._bound[key]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from opwright._errors import ArgumentTypeError
 
 _MAX_DEPTH = 100
+_BRANCHES = (list, tuple, Mapping)
 
 
 class _Branch(NamedTuple):
@@ -27,7 +28,7 @@ def flatten(nest: object) -> tuple[list[Any], Structure]:
 
 
 def _take_apart(nest: object, leaves: list[Any], depth: int) -> Structure:
-    if not isinstance(nest, list | tuple | Mapping):
+    if not isinstance(nest, _BRANCHES):
         leaves.append(nest)
         return None
     if depth == _MAX_DEPTH:

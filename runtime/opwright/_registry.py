@@ -61,14 +61,14 @@ def find_op(name: str) -> Op | None:
 
 
 def require_op(name: str) -> Op:
-    if (op := find_op(name)) is None:
+    if (op := _definitions.get(name) or find_op(name)) is None:
         raise NotFoundError(f"no imported package defines the op {name}")
     return op
 
 
 def call_op(op_name: str, /, *inputs: Any, name: str | None = None, **attrs: Any) -> Any:
     """Calls an op by name. This is how the runtime uses the library that is built on top of it."""
-    op = _definitions.get(op_name) or require_op(op_name)
+    op = require_op(op_name)
     if not op.spec.given_attrs and not attrs:
         return op.call(inputs, (), name)
     given = tuple([attrs.pop(attr.name, None) for attr in op.spec.given_attrs])

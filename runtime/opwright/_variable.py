@@ -12,7 +12,7 @@ from opwright._convert import to_tensor
 from opwright._dtypes import RESOURCE, DType
 from opwright._errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
 from opwright._graph import GraphTensor, Operation
-from opwright._registry import call_op
+from opwright._registry import call_op, require_op
 from opwright._shapes import Shape, compatible, is_known
 from opwright._sources import constant
 from opwright._tensor import Output, Tensor
@@ -161,7 +161,7 @@ class Variable(Output[E]):
                 recorder.watch_variable(self)
         if dtype is RESOURCE:
             return self._handle
-        value: Tensor = call_op("ReadVariableOp", self._handle, dtype=self._element)
+        value: Tensor = require_op("ReadVariableOp").call((self._handle,), (self._element,), None)
         if isinstance(value, GraphTensor):  # Within a function, the handle does not tell.
             value._shape = self._shape
         return value

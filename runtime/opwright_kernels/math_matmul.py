@@ -68,8 +68,9 @@ def matmul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array
     left, right = a.T if transpose_a else a, b.T if transpose_b else b
     if not (a.ndim == b.ndim == 2 and left.shape[1] == right.shape[0]):
         matmul_shape(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
-    if left.flags.forc and right.flags.forc and a.itemsize > 2:
-        product: Array = left.dot(right)  # On small matrices, it takes half the time of `@`.
+    # `dot` starts in half the time of `@`, but takes 0 * NaN for 0 if a matrix has one element.
+    if 1 < a.size < 4096 and 1 < b.size < 4096 and a.itemsize > 2:
+        product: Array = left.dot(right)
         return product
     return _product(left, right)
 

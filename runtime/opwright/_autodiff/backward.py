@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from opwright._autodiff.call import OpCall
@@ -12,7 +12,7 @@ from opwright._dtypes import BY_NAME
 from opwright._errors import InternalError, InvalidArgumentError, NotFoundError, located
 from opwright._registry import call_op, gradients, no_gradient, wants_zeros
 from opwright._shapes import compatible
-from opwright._tensor import Output
+from opwright._tensor import EagerTensor, Output
 
 Tensor = Output[Any]
 
@@ -44,30 +44,30 @@ def backpropagate(
     freed once its gradient is known. A None in `upstream` stands for ones.
     """
     wanted = {id(source) for source in sources}
-    dependent = _dependent_on(wanted, steps)
+    dependent = _dependent_on(sources, steps)
     terms: dict[int, list[Tensor]] = {}
     for target, given in zip(targets, upstream, strict=True):
-        if id(target) in dependent and target.dtype in DIFFERENTIABLE:
+        if id(target) in dependent:
             terms.setdefault(id(target), []).append(_seed(target, given))
     while steps:
         step = steps.pop()
-        needs = [id(x) in dependent and x.dtype in DIFFERENTIABLE for x in step.inputs]
-        if not any(needs):
-            continue
-        dys = [_take(terms, id(y), keep=id(y) in wanted) for y in step.outputs]
-        if all(dy is None for dy in dys):
-            continue
-        for x, dx in zip(step.inputs, _differentiate(step, dys, needs), strict=True):
-            if dx is not None:
-                terms.setdefault(id(x), []).append(dx)
+        dys, is_reached = [], False
+        for y in step.outputs:
+            is_reached |= id(y) in terms
+            dys.append(_take(terms, id(y), id(y) in wanted))
+        if is_reached and any(needs := [id(x) in dependent for x in step.inputs]):
+            _differentiate(step, dys, needs, terms)
     return [_take(terms, id(source), keep=True) for source in sources]
 
 
-def _dependent_on(sources: Iterable[int], steps: list[Step]) -> set[int]:
-    dependent = set(sources)
-    for step in steps:
-        if not dependent.isdisjoint(map(id, step.inputs)):
-            dependent.update([id(y) for y in step.outputs if y.dtype in DIFFERENTIABLE])
+def _dependent_on(sources: Sequence[Tensor], steps: list[Step]) -> set[int]:
+    """The ids of the tensors through which a gradient can flow to the sources."""
+    dependent = {id(source) for source in sources if source.dtype in DIFFERENTIABLE}
+    for _, inputs, outputs in steps:
+        if not dependent.isdisjoint(map(id, inputs)):
+            for y in outputs:
+                if y.dtype in DIFFERENTIABLE:
+                    dependent.add(id(y))
     return dependent
 
 
@@ -83,6 +83,9 @@ def _seed(target: Tensor, given: Any) -> Tensor:
 
 def _like(x: Tensor, gradient: Any) -> Tensor:
     """Converts a gradient, which must have the dtype and the shape of its tensor."""
+    if type(x) is type(gradient) is EagerTensor and x._dtype is gradient._dtype:
+        if x._array.shape == gradient._array.shape:
+            return gradient
     if x.dtype.kind == "opaque" and isinstance(gradient, Output):
         return gradient
     tensor = to_tensor(gradient, x.dtype)
@@ -100,7 +103,10 @@ def _take(terms: dict[int, list[Tensor]], key: int, keep: bool) -> Tensor | None
     return total
 
 
-def _differentiate(step: Step, dys: list[Tensor | None], needs: list[bool]) -> list[Tensor | None]:
+def _differentiate(
+    step: Step, dys: list[Tensor | None], needs: list[bool], terms: dict[int, list[Tensor]]
+) -> None:
+    """Adds what a step passes back to the terms of its inputs."""
     name = step.bound.spec.name
     if (function := gradient_function(step.bound)) is None:
         raise NotFoundError(
@@ -108,14 +114,14 @@ def _differentiate(step: Step, dys: list[Tensor | None], needs: list[bool]) -> l
             f'ow.not_differentiable("{name}"), or keep it off the path with stop_gradient'
         )
     if function is no_gradient:
-        return [None] * len(needs)
+        return
     if len(dys) > 1 and not step.bound.own_gradient and wants_zeros[name]:
         dys = [zeros_for(y) if dy is None else dy for y, dy in zip(step.outputs, dys, strict=True)]
     try:
         found = function(OpCall(step.bound, step.inputs, step.outputs, needs), *dys)
     except Exception as error:
         raise located(error, f"the gradient of {name}") from error
-    dxs = list(found) if isinstance(found, list | tuple) else [found]
+    dxs = found if isinstance(found, (list, tuple)) else [found]
     if len(dxs) != len(needs):
         raise InternalError(
             f"the gradient of {name} returned {len(dxs)} values for {len(needs)} inputs; "
@@ -123,10 +129,10 @@ def _differentiate(step: Step, dys: list[Tensor | None], needs: list[bool]) -> l
         )
     try:
         for index, x in enumerate(step.inputs):
-            dxs[index] = _like(x, dxs[index]) if needs[index] and dxs[index] is not None else None
+            if needs[index] and (dx := dxs[index]) is not None:
+                terms.setdefault(id(x), []).append(_like(x, dx))
     except InvalidArgumentError as error:
         raise InternalError(f"the gradient of {name} for input {index} {error}") from None
-    return dxs
 
 
 def zeros_for(x: Tensor) -> Tensor | None:

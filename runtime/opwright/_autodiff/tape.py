@@ -182,11 +182,14 @@ class _Recorder:
     def record(
         self, op: BoundOp, inputs: Sequence[Output[Any]], outputs: Sequence[Output[Any]]
     ) -> None:
-        if self._known.keys().isdisjoint(map(id, inputs)):
+        known = self._known
+        if known.keys().isdisjoint(map(id, inputs)) or gradient_function(op) is no_gradient:
             return
-        tracked = {id(y): y for y in outputs if y.dtype in DIFFERENTIABLE}
-        if tracked and gradient_function(op) is not no_gradient:
-            self._known |= tracked
+        is_tracked = False
+        for y in outputs:
+            if y.dtype in DIFFERENTIABLE:
+                known[id(y)], is_tracked = y, True
+        if is_tracked:
             self.steps.append(Step(op, inputs, outputs))
 
     def finish(self) -> list[Step]:

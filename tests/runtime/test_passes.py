@@ -1,0 +1,184 @@
+"""Each pass changes the plan, and none changes the results."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import opwright as ow
+from kernels import catalogue
+from kernels.draw import Draw
+from opwright._kernel_call import run_eagerly
+from opwright._session.passes import all_passes
+from opwright_kernels.passes.in_place import FRESH
+from opwright_ops import raw_ops as raw
+
+NAMES = [each.__name__ for each in all_passes()]
+STILL = [1, 1, 1, 1]
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype(np.float32)
+
+
+def batch_norm(x):
+    vectors = [abs(normal(32, seed=seed)) + 0.5 for seed in range(4)]
+    return raw.FusedBatchNormV3(x, *vectors, is_training=False)[0]
+
+
+def network(x):
+    y = raw.Conv2D(raw.Identity(x), normal(3, 3, 32, 32) / 17, STILL, "SAME")
+    y = raw.Relu(batch_norm(raw.BiasAdd(y, normal(32))))
+    z = raw.DepthwiseConv2dNative(y, normal(3, 3, 32, 1), STILL, "SAME")
+    z = raw.Relu6(1 - z * raw.Rsqrt(abs(normal(32)) + 1) / 3) + y
+    rows = raw.Reshape(z, [-1, 32])
+    return raw.Tanh(raw.BiasAdd(raw.MatMul(rows, normal(32, 40) / 9), normal(40)))
+
+
+def session_for(function, skip=""):
+    with pytest.MonkeyPatch.context() as patch, ow.Graph().as_default() as graph:
+        patch.setenv("OPWRIGHT_SKIP_PASSES", skip)
+        x = ow.placeholder(np.float32)
+        return ow.Session(graph), x, function(x)
+
+
+def run(function, value, skip=""):
+    session, x, y = session_for(function, skip)
+    return session.run(y, {x: value})
+
+
+def assert_close(got, want):
+    assert got.shape == want.shape
+    np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-4)
+
+
+def outline(skip):
+    session, x, y = session_for(network, skip)
+    session.run(y, {x: normal(1, 12, 12, 32)})
+    (plan,) = session._plans.values()
+    tuning = [getattr(step.tuned, "writer", type(step.tuned)) for step in plan._steps.values()]
+    return [
+        (step.type, way.__name__) for step, way in zip(plan._steps.values(), tuning, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("skip", ["", "all", *NAMES])
+def test_results_equal_eager_ones_without_any_one_pass(skip):
+    x = normal(2, 13, 12, 32)
+    assert_close(run(network, x, skip), network(x).numpy())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_switching_a_pass_off_changes_the_plan(name):
+    assert outline(name) != outline("")
+
+
+def test_an_unknown_pass_is_named():
+    with pytest.raises(ow.InvalidArgumentError, match=r'"winograd".*use_winograd'):
+        session_for(network, "fold_scales,winograd")
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+@pytest.mark.parametrize(
+    "shape", [(1, 10, 10), (3, 11, 14), (1, 150, 131), (2, 5, 40), (0, 12, 12)]
+)
+def test_winograd_at_any_size(padding, shape):
+    def convolve(x):
+        return raw.Conv2D(x, normal(3, 3, 32, 33) / 17, STILL, padding)
+
+    x = normal(*shape, 32)
+    assert_close(run(convolve, x), convolve(x).numpy())
+
+
+def test_winograd_keeps_an_infinity_in_its_place():
+    def convolve(x):
+        return raw.Conv2D(x, abs(normal(3, 3, 32, 32)), STILL, "SAME")
+
+    x = normal(1, 12, 12, 32)
+    x[0, 5, 5, 0] = np.inf
+    assert np.isposinf(run(convolve, x)).sum() == 9 * 32
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        lambda y: y * normal(70, 1),
+        lambda y: y * normal(1, 1, 70),
+        lambda y: y * 2 + y,
+        lambda y: y * y * 2,
+        lambda y: 2 / (y * 0 + 3),
+        lambda y: y * np.float32(np.inf) + 1,
+        lambda y: (y + 1) * 0 - normal(70),
+    ],
+)
+def test_only_finite_scales_by_channel_are_folded(after):
+    def function(x):
+        return after(raw.MatMul(x, normal(8, 70)))
+
+    assert_close(run(function, normal(70, 8)), function(normal(70, 8)).numpy())
+
+
+def test_a_wrong_bias_is_still_an_error():
+    def function(x):
+        return raw.BiasAdd(raw.Exp(x), [1.0])
+
+    with pytest.raises(ow.InvalidArgumentError, match=r"BiasAdd.*channels"):
+        run(function, normal(100, 100))
+
+
+def test_a_constant_that_fails_does_so_in_the_run():
+    with pytest.raises(ow.InvalidArgumentError, match='node "quotient"'):
+        run(lambda x: raw.FloorDiv(1, 0, name="quotient"), 0.0)
+
+
+def test_a_large_constant_is_not_kept():
+    session, _, y = session_for(lambda x: raw.Range(0, 10**6, 1))
+    assert session.run(y)[-1] == 10**6 - 1
+    assert [step.type for plan in session._plans.values() for step in plan._steps.values()] == [
+        "Range"
+    ]
+
+
+MOVES = [
+    lambda a, b: a + b,
+    lambda a, b: a - b,
+    lambda a, b: raw.Tanh(a),
+    lambda a, b: raw.Relu(a),
+    lambda a, b: a + normal(64),
+    lambda a, b: raw.Transpose(a, [1, 0]),
+    lambda a, b: raw.Reshape(a, [64, 64]),
+    lambda a, b: raw.Identity(a),
+    lambda a, b: a[::-1],
+    lambda a, b: raw.Mean(a, 0, keep_dims=True) * raw.Tanh(b),
+    lambda a, b: raw.MatMul(raw.Tanh(a), normal(64, 64) / 8),
+]
+RECENT = st.integers(1, 3)
+
+
+@given(st.lists(st.tuples(st.sampled_from(MOVES), RECENT, RECENT), min_size=1, max_size=10), RECENT)
+def test_working_in_place_spoils_no_value_that_is_still_read(moves, also):
+    def function(x):
+        values = [x, x, x]
+        for move, first, second in moves:
+            values.append(move(values[-first], values[-second]))
+        return [values[-1], values[-also]]
+
+    value = normal(64, 64)
+    session, x, ys = session_for(function)
+    for _ in range(2):
+        for got, want in zip(
+            session.run(ys, {x: value}), function(ow.constant(value)), strict=True
+        ):
+            assert_close(got, want.numpy())
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("op", sorted(FRESH))
+def test_fresh_kernels_return_memory_of_their_own(op):
+    for seed in range(20):
+        with ow.Graph().as_default():
+            node = raw.lookup(op)(**catalogue.load()[op].function(Draw(op, seed, smooth=True))).op
+        inputs = [ow.static_value(x) for x in node.inputs]
+        (result,) = run_eagerly(node._bound, inputs)
+        assert result.flags.writeable
+        assert not any(np.may_share_memory(result, x) for x in inputs)
