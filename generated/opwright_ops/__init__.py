@@ -262,6 +262,12 @@ _abi.register(
             "Dequantize QuantizeV2 RequantizationRange Requantize",
         ),
         (
+            "._ops.ragged_convert",
+            "opwright_kernels.ragged_convert",
+            "RaggedTensorToSparse RaggedTensorToTensor",
+        ),
+        ("._ops.ragged_rows", "opwright_kernels.ragged_rows", "RaggedGather RaggedRange"),
+        (
             "._ops.random_stateful",
             "opwright_kernels.random_stateful",
             "Multinomial RandomShuffle RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal",
@@ -275,6 +281,26 @@ _abi.register(
             "._ops.signal_fft",
             "opwright_kernels.signal_fft",
             "FFT FFT2D FFT3D IFFT IFFT2D IFFT3D IRFFT IRFFT2D IRFFT3D RFFT RFFT2D RFFT3D",
+        ),
+        (
+            "._ops.sparse_count",
+            "opwright_kernels.sparse_count",
+            "DenseCountSparseOutput RaggedBincount RaggedCountSparseOutput SparseBincount SparseCountSparseOutput",
+        ),
+        (
+            "._ops.sparse_fill",
+            "opwright_kernels.sparse_fill",
+            "RaggedFillEmptyRows RaggedFillEmptyRowsGrad SparseFillEmptyRows SparseFillEmptyRowsGrad",
+        ),
+        (
+            "._ops.sparse_layout",
+            "opwright_kernels.sparse_layout",
+            "SparseReorder SparseReshape SparseToDense",
+        ),
+        (
+            "._ops.sparse_math",
+            "opwright_kernels.sparse_math",
+            "SparseAdd SparseAddGrad SparseDenseCwiseAdd SparseDenseCwiseDiv SparseDenseCwiseMul SparseSparseMaximum SparseSparseMinimum SparseTensorDenseAdd SparseTensorDenseMatMul",
         ),
         (
             "._ops.state_list",
@@ -453,6 +479,7 @@ __all__ = [
     "pow",
     "quantization",
     "queue",
+    "ragged",
     "random",
     "range",
     "rank",
@@ -614,6 +641,7 @@ _exports = _abi.Exports(
     pow = ._ops.math_arithmetic:pow
     quantization = .quantization
     queue = .queue
+    ragged = .ragged
     random = .random
     range = ._ops.math_sequence:range
     rank = ._ops.array_shape:rank
@@ -702,6 +730,7 @@ if _typing.TYPE_CHECKING:
         optional,
         quantization,
         queue,
+        ragged,
         random,
         raw_ops,
         signal,

@@ -133,6 +133,7 @@ __all__ = [
     "DecodeWav",
     "DeepCopy",
     "DenseBincount",
+    "DenseCountSparseOutput",
     "DepthToSpace",
     "DepthwiseConv2dNative",
     "DepthwiseConv2dNativeBackpropFilter",
@@ -385,6 +386,14 @@ __all__ = [
     "RFFT2D",
     "RFFT3D",
     "RGBToHSV",
+    "RaggedBincount",
+    "RaggedCountSparseOutput",
+    "RaggedFillEmptyRows",
+    "RaggedFillEmptyRowsGrad",
+    "RaggedGather",
+    "RaggedRange",
+    "RaggedTensorToSparse",
+    "RaggedTensorToTensor",
     "RandomShuffle",
     "RandomShuffleQueueV2",
     "RandomStandardNormal",
@@ -522,6 +531,8 @@ __all__ = [
     "SpaceToBatch",
     "SpaceToBatchND",
     "SpaceToDepth",
+    "SparseAdd",
+    "SparseAddGrad",
     "SparseApplyAdadelta",
     "SparseApplyAdagrad",
     "SparseApplyAdagradV2",
@@ -532,7 +543,16 @@ __all__ = [
     "SparseApplyProximalAdagrad",
     "SparseApplyProximalGradientDescent",
     "SparseApplyRMSProp",
+    "SparseBincount",
+    "SparseCountSparseOutput",
+    "SparseDenseCwiseAdd",
+    "SparseDenseCwiseDiv",
+    "SparseDenseCwiseMul",
+    "SparseFillEmptyRows",
+    "SparseFillEmptyRowsGrad",
     "SparseMatMul",
+    "SparseReorder",
+    "SparseReshape",
     "SparseSegmentMean",
     "SparseSegmentMeanGrad",
     "SparseSegmentMeanGradV2",
@@ -546,6 +566,11 @@ __all__ = [
     "SparseSegmentSumGradV2",
     "SparseSegmentSumWithNumSegments",
     "SparseSoftmaxCrossEntropyWithLogits",
+    "SparseSparseMaximum",
+    "SparseSparseMinimum",
+    "SparseTensorDenseAdd",
+    "SparseTensorDenseMatMul",
+    "SparseToDense",
     "Spence",
     "Split",
     "SplitV",
@@ -816,6 +841,7 @@ _exports = _abi.Exports(
     DecodeWav = ._ops.audio:decode_wav
     DeepCopy = ._ops.identity:deep_copy
     DenseBincount = ._ops.math_histogram:dense_bincount
+    DenseCountSparseOutput = ._ops.sparse_count:dense_count_sparse_output
     DepthToSpace = ._ops.array_blocks:depth_to_space
     DepthwiseConv2dNative = ._ops.nn_conv:depthwise_conv2d_native
     DepthwiseConv2dNativeBackpropFilter = ._ops.nn_conv:depthwise_conv2d_native_backprop_filter
@@ -1068,6 +1094,14 @@ _exports = _abi.Exports(
     RFFT2D = ._ops.signal_fft:rfft2d
     RFFT3D = ._ops.signal_fft:rfft3d
     RGBToHSV = ._ops.image_color:rgb_to_hsv
+    RaggedBincount = ._ops.sparse_count:ragged_bincount
+    RaggedCountSparseOutput = ._ops.sparse_count:ragged_count_sparse_output
+    RaggedFillEmptyRows = ._ops.sparse_fill:ragged_fill_empty_rows
+    RaggedFillEmptyRowsGrad = ._ops.sparse_fill:ragged_fill_empty_rows_grad
+    RaggedGather = ._ops.ragged_rows:ragged_gather
+    RaggedRange = ._ops.ragged_rows:ragged_range
+    RaggedTensorToSparse = ._ops.ragged_convert:ragged_tensor_to_sparse
+    RaggedTensorToTensor = ._ops.ragged_convert:ragged_tensor_to_tensor
     RandomShuffle = ._ops.random_stateful:random_shuffle
     RandomShuffleQueueV2 = ._ops.state_queue:random_shuffle_queue_v2
     RandomStandardNormal = ._ops.random_stateful:random_standard_normal
@@ -1205,6 +1239,8 @@ _exports = _abi.Exports(
     SpaceToBatch = ._ops.array_blocks:space_to_batch
     SpaceToBatchND = ._ops.array_blocks:space_to_batch_nd
     SpaceToDepth = ._ops.array_blocks:space_to_depth
+    SparseAdd = ._ops.sparse_math:sparse_add
+    SparseAddGrad = ._ops.sparse_math:sparse_add_grad
     SparseApplyAdadelta = ._ops.state_optimizer_sparse:sparse_apply_adadelta
     SparseApplyAdagrad = ._ops.state_optimizer_sparse:sparse_apply_adagrad
     SparseApplyAdagradV2 = ._ops.state_optimizer_sparse:sparse_apply_adagrad_v2
@@ -1215,7 +1251,16 @@ _exports = _abi.Exports(
     SparseApplyProximalAdagrad = ._ops.state_optimizer_sparse:sparse_apply_proximal_adagrad
     SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
+    SparseBincount = ._ops.sparse_count:sparse_bincount
+    SparseCountSparseOutput = ._ops.sparse_count:sparse_count_sparse_output
+    SparseDenseCwiseAdd = ._ops.sparse_math:sparse_dense_cwise_add
+    SparseDenseCwiseDiv = ._ops.sparse_math:sparse_dense_cwise_div
+    SparseDenseCwiseMul = ._ops.sparse_math:sparse_dense_cwise_mul
+    SparseFillEmptyRows = ._ops.sparse_fill:sparse_fill_empty_rows
+    SparseFillEmptyRowsGrad = ._ops.sparse_fill:sparse_fill_empty_rows_grad
     SparseMatMul = ._ops.math_matmul:sparse_mat_mul
+    SparseReorder = ._ops.sparse_layout:sparse_reorder
+    SparseReshape = ._ops.sparse_layout:sparse_reshape
     SparseSegmentMean = ._ops.math_sparse_segment:sparse_segment_mean
     SparseSegmentMeanGrad = ._ops.math_sparse_segment:sparse_segment_mean_grad
     SparseSegmentMeanGradV2 = ._ops.math_sparse_segment:sparse_segment_mean_grad_v2
@@ -1229,6 +1274,11 @@ _exports = _abi.Exports(
     SparseSegmentSumGradV2 = ._ops.math_sparse_segment:sparse_segment_sum_grad_v2
     SparseSegmentSumWithNumSegments = ._ops.math_sparse_segment:sparse_segment_sum_with_num_segments
     SparseSoftmaxCrossEntropyWithLogits = ._ops.nn_loss:sparse_softmax_cross_entropy_with_logits
+    SparseSparseMaximum = ._ops.sparse_math:sparse_sparse_maximum
+    SparseSparseMinimum = ._ops.sparse_math:sparse_sparse_minimum
+    SparseTensorDenseAdd = ._ops.sparse_math:sparse_tensor_dense_add
+    SparseTensorDenseMatMul = ._ops.sparse_math:sparse_tensor_dense_mat_mul
+    SparseToDense = ._ops.sparse_layout:sparse_to_dense
     Spence = ._ops.math_special:spence
     Split = ._ops.array_join:split
     SplitV = ._ops.array_join:split_v
@@ -1920,6 +1970,11 @@ if _typing.TYPE_CHECKING:
         requantization_range as RequantizationRange,
         requantize as Requantize,
     )
+    from ._ops.ragged_convert import (
+        ragged_tensor_to_sparse as RaggedTensorToSparse,
+        ragged_tensor_to_tensor as RaggedTensorToTensor,
+    )
+    from ._ops.ragged_rows import ragged_gather as RaggedGather, ragged_range as RaggedRange
     from ._ops.random_stateful import (
         multinomial as Multinomial,
         random_shuffle as RandomShuffle,
@@ -1958,6 +2013,35 @@ if _typing.TYPE_CHECKING:
         rfft as RFFT,
         rfft2d as RFFT2D,
         rfft3d as RFFT3D,
+    )
+    from ._ops.sparse_count import (
+        dense_count_sparse_output as DenseCountSparseOutput,
+        ragged_bincount as RaggedBincount,
+        ragged_count_sparse_output as RaggedCountSparseOutput,
+        sparse_bincount as SparseBincount,
+        sparse_count_sparse_output as SparseCountSparseOutput,
+    )
+    from ._ops.sparse_fill import (
+        ragged_fill_empty_rows as RaggedFillEmptyRows,
+        ragged_fill_empty_rows_grad as RaggedFillEmptyRowsGrad,
+        sparse_fill_empty_rows as SparseFillEmptyRows,
+        sparse_fill_empty_rows_grad as SparseFillEmptyRowsGrad,
+    )
+    from ._ops.sparse_layout import (
+        sparse_reorder as SparseReorder,
+        sparse_reshape as SparseReshape,
+        sparse_to_dense as SparseToDense,
+    )
+    from ._ops.sparse_math import (
+        sparse_add as SparseAdd,
+        sparse_add_grad as SparseAddGrad,
+        sparse_dense_cwise_add as SparseDenseCwiseAdd,
+        sparse_dense_cwise_div as SparseDenseCwiseDiv,
+        sparse_dense_cwise_mul as SparseDenseCwiseMul,
+        sparse_sparse_maximum as SparseSparseMaximum,
+        sparse_sparse_minimum as SparseSparseMinimum,
+        sparse_tensor_dense_add as SparseTensorDenseAdd,
+        sparse_tensor_dense_mat_mul as SparseTensorDenseMatMul,
     )
     from ._ops.state_list import (
         empty_tensor_list as EmptyTensorList,

@@ -6,6 +6,22 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "add",
+    "add_dense_values",
+    "add_grad",
+    "add_to_dense",
+    "bincount",
+    "count",
+    "count_dense",
+    "count_ragged",
+    "divide_dense",
+    "fill_empty_rows",
+    "fill_empty_rows_grad",
+    "maximum",
+    "minimum",
+    "multiply_dense",
+    "reorder",
+    "reshape",
     "segment_mean",
     "segment_mean_grad",
     "segment_mean_rows_grad",
@@ -18,12 +34,30 @@ __all__ = [
     "segment_sum_grad",
     "segment_sum_rows_grad",
     "segment_sum_with_num_segments",
+    "sparse_dense_matmul",
+    "to_dense",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
+    add = .._ops.sparse_math:sparse_add
+    add_dense_values = .._ops.sparse_math:sparse_dense_cwise_add
+    add_grad = .._ops.sparse_math:sparse_add_grad
+    add_to_dense = .._ops.sparse_math:sparse_tensor_dense_add
+    bincount = .._ops.sparse_count:sparse_bincount
+    count = .._ops.sparse_count:sparse_count_sparse_output
+    count_dense = .._ops.sparse_count:dense_count_sparse_output
+    count_ragged = .._ops.sparse_count:ragged_count_sparse_output
+    divide_dense = .._ops.sparse_math:sparse_dense_cwise_div
+    fill_empty_rows = .._ops.sparse_fill:sparse_fill_empty_rows
+    fill_empty_rows_grad = .._ops.sparse_fill:sparse_fill_empty_rows_grad
+    maximum = .._ops.sparse_math:sparse_sparse_maximum
+    minimum = .._ops.sparse_math:sparse_sparse_minimum
+    multiply_dense = .._ops.sparse_math:sparse_dense_cwise_mul
+    reorder = .._ops.sparse_layout:sparse_reorder
+    reshape = .._ops.sparse_layout:sparse_reshape
     segment_mean = .._ops.math_sparse_segment:sparse_segment_mean
     segment_mean_grad = .._ops.math_sparse_segment:sparse_segment_mean_grad
     segment_mean_rows_grad = .._ops.math_sparse_segment:sparse_segment_mean_grad_v2
@@ -36,6 +70,8 @@ _exports = _abi.Exports(
     segment_sum_grad = .._ops.math_sparse_segment:sparse_segment_sum_grad
     segment_sum_rows_grad = .._ops.math_sparse_segment:sparse_segment_sum_grad_v2
     segment_sum_with_num_segments = .._ops.math_sparse_segment:sparse_segment_sum_with_num_segments
+    sparse_dense_matmul = .._ops.sparse_math:sparse_tensor_dense_mat_mul
+    to_dense = .._ops.sparse_layout:sparse_to_dense
     """,
 )
 
@@ -54,6 +90,32 @@ if _typing.TYPE_CHECKING:
         sparse_segment_sum_grad as segment_sum_grad,
         sparse_segment_sum_grad_v2 as segment_sum_rows_grad,
         sparse_segment_sum_with_num_segments as segment_sum_with_num_segments,
+    )
+    from .._ops.sparse_count import (
+        dense_count_sparse_output as count_dense,
+        ragged_count_sparse_output as count_ragged,
+        sparse_bincount as bincount,
+        sparse_count_sparse_output as count,
+    )
+    from .._ops.sparse_fill import (
+        sparse_fill_empty_rows as fill_empty_rows,
+        sparse_fill_empty_rows_grad as fill_empty_rows_grad,
+    )
+    from .._ops.sparse_layout import (
+        sparse_reorder as reorder,
+        sparse_reshape as reshape,
+        sparse_to_dense as to_dense,
+    )
+    from .._ops.sparse_math import (
+        sparse_add as add,
+        sparse_add_grad as add_grad,
+        sparse_dense_cwise_add as add_dense_values,
+        sparse_dense_cwise_div as divide_dense,
+        sparse_dense_cwise_mul as multiply_dense,
+        sparse_sparse_maximum as maximum,
+        sparse_sparse_minimum as minimum,
+        sparse_tensor_dense_add as add_to_dense,
+        sparse_tensor_dense_mat_mul as sparse_dense_matmul,
     )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir
