@@ -111,7 +111,8 @@ def run_model(
         signatures = ow.load_saved_model(folder, tags or None).signatures
         default = next(iter(signatures)) if len(signatures) == 1 else "serving_default"
         function = signatures[signature or default]
-        results = function(**arrays.read_inputs(inputs, function.inputs))
+        given = arrays.read_inputs(inputs, function.inputs)
+        results = function(**arrays.joined_inputs(given, function.inputs))
     else:
         if signature or tags:
             raise click.UsageError("--signature and --tag are for a SavedModel; use --fetch")

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import zipfile
-import zlib
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -38,12 +36,27 @@ def _load(path: str) -> dict[str, ow.Array]:
     with files.reading(path) as file:
         try:
             loaded = np.load(file, allow_pickle=False)
-            return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-        except (ValueError, EOFError, MemoryError, TokenError, zipfile.BadZipFile, zlib.error):
+            named = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+            return {name: array.view() for name, array in named.items()}  # A zip may hold more.
+        except Exception:  # NumPy lets through whatever zipfile, zlib and Python's parser raise.
             raise ow.DataLossError(
                 f'"{path}" is not a whole .npy or .npz file, or holds pickled objects; '
                 'save strings with the dtype "S" or "U"'
             ) from None
+
+
+def joined_inputs(
+    arrays: Mapping[str, ow.Array], inputs: Mapping[str, ow.TensorInfo]
+) -> dict[str, object]:
+    """The parts of a sparse or composite input are numbered, like those of a result."""
+    joined: dict[str, object] = dict(arrays)
+    for name, info in inputs.items():
+        if info.kind != "dense":
+            parts = [f"{name}/{i}" for i in range(len(info.tensors))]
+            if not all(part in arrays for part in parts):
+                raise ow.InvalidArgumentError(f'"{name}" is {info.kind}; give {", ".join(parts)}')
+            joined[name] = tuple(map(joined.pop, parts))
+    return joined
 
 
 def flat_results(results: Mapping[str, Any]) -> dict[str, ow.Array]:
@@ -70,5 +83,10 @@ def _storable(name: str, array: ow.Array) -> ow.Array:
     if not all(isinstance(item, bytes) for item in array.flat):
         raise ow.InvalidArgumentError(
             f'"{name}" is a resource or a variant, which no file can hold'
+        )
+    if any(item.endswith(b"\0") for item in array.flat):
+        raise ow.InvalidArgumentError(
+            f'a string of "{name}" ends in a zero byte, which an .npz file would lose; '
+            "print it, or call the model from Python"
         )
     return array.astype(np.bytes_)

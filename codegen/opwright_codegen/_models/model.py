@@ -6,13 +6,14 @@ import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import opwright as ow
 from opwright._formats.graph_def import is_saved_model
 from opwright._formats.saved_model import read_saved_model
-from opwright._session.compiler import Compiler
-from opwright._session.order import PLACEHOLDERS, needed_nodes
-from opwright._state import Store
+from opwright._functions.function import with_callees
+from opwright._graph import GraphTensor
+from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright_codegen._models.arrays import read_inputs
 
 LOADING = "loading"
@@ -48,7 +49,7 @@ def read_entries(path: Path, tags: Sequence[str]) -> list[Entry]:
     """Reads a model without running any of it."""
     if (folder := model_folder(path)) is None:
         graph = ow.load_graph(path)
-        nodes = _with_functions(list(graph.operations))
+        nodes = list(with_callees(graph.operations))
         return [Entry("graph", graph_inputs(graph), graph_outputs(graph), nodes)]
     model = read_saved_model(folder, tags or None)
     entries = []
@@ -66,13 +67,9 @@ def read_entries(path: Path, tags: Sequence[str]) -> list[Entry]:
 def _needed(
     graph: ow.Graph, fed: Sequence[str], fetched: Sequence[str], targets: Sequence[str] = ()
 ) -> list[ow.Operation]:
-    session = ow.Session(graph)
-    inputs, outputs = (list(map(session._tensor, names)) for names in (fed, fetched))
-    return _with_functions(needed_nodes(graph, inputs, outputs, list(map(session._node, targets))))
-
-
-def _with_functions(nodes: list[ow.Operation]) -> list[ow.Operation]:
-    return list(Compiler(Store(), {})._reached(nodes, True))
+    inputs, outputs = ([cast(GraphTensor, graph.tensor(x)) for x in xs] for xs in (fed, fetched))
+    nodes = [graph.operation(name.partition(":")[0]) for name in targets]
+    return list(with_callees(needed_nodes(graph, inputs, outputs, nodes)))
 
 
 def run_graph(

@@ -25,6 +25,7 @@ from opwright._formats import files
 from opwright._formats.library import Instance, Library
 from opwright._formats.messages import MAX_SIZE, TEXT_SUFFIXES, read_message
 from opwright._formats.nodes import NodeReader, require_dtypes
+from opwright._formats.rewrites import rewritten
 from opwright._functions.function import Function
 from opwright._graph import Graph
 from opwright._registry import require_op
@@ -99,7 +100,7 @@ def graph_from_bytes(data: bytes) -> Graph:
 def read_graph(message: _proto.GraphDef, fetched: Iterable[tuple[str, DType[Any]]] = ()) -> Graph:
     """The names and dtypes of `fetched` tell what else an unknown op must give."""
     reader = NodeReader(Library(message, _read_function))
-    reader.draft(message.node, {})
+    reader.draft(rewritten(message.node), {})
     reader.link([(reader.edge(name), dtype) for name, dtype in fetched])
     return reader.graph
 

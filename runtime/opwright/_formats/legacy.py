@@ -21,6 +21,7 @@ _ONCE_UNBATCHED = """
 
 SUCCESSORS = {
     **{name: f"{name}V2" for name in _WITH_STRING_HANDLES.split()},
+    **{f"Stack{verb}": f"Stack{verb}V2" for verb in ("Close", "Pop", "Push")},
     **{f"Batch{name}": name for name in _ONCE_UNBATCHED.split()},
     **{
         f"TensorArray{verb}{version}": f"TensorArray{verb}V3"

@@ -93,7 +93,7 @@ def _session_slots(session: Session) -> Iterator[tuple[str, _Slot]]:
             # A run would give a ref variable's value, where its cell is needed.
             fresh = NodeState(node.name, session._shared)
             [handle] = make_kernel(
-                node._bound, session._states.setdefault(("", node.name), fresh)
+                node._bound, session._states.setdefault((None, node.name), fresh)
             )()
             cell = handle if isinstance(handle, Ref) else handle.item()
             shape = node.attrs["shape"] if node.type == "VarHandleOp" else node.outputs[0].shape

@@ -1,0 +1,40 @@
+"""GraphDefs as text, from parts."""
+
+from pathlib import Path
+
+import opwright as ow
+
+FLOAT = "type: DT_FLOAT"
+
+
+def node(name, op, *inputs, field="node", **attrs):
+    parts = [f'name: "{name}" op: "{op}"', *(f'input: "{source}"' for source in inputs)]
+    parts += [f'attr {{ key: "{key}" value {{ {value} }} }}' for key, value in attrs.items()]
+    return f"{field} {{ {' '.join(parts)} }}\n"
+
+
+def const(name, dtype, sizes, values):
+    dims = " ".join(f"dim {{ size: {size} }}" for size in sizes)
+    tensor = f"tensor {{ dtype: {dtype} tensor_shape {{ {dims} }} {values} }}"
+    return node(name, "Const", dtype=f"type: {dtype}", value=tensor)
+
+
+def load(*parts):
+    Path("graph.pbtxt").write_text("".join(parts), "utf-8")
+    return ow.load_graph("graph.pbtxt")
+
+
+X = node("x", "Placeholder", dtype=FLOAT)
+NEGATION = X + node("y", "Neg", "x", T=FLOAT)
+CALL_WITH_ATTRS = f"""{X} {node("y", "Twice", "x", T=FLOAT)}
+library {{ function {{
+  signature {{
+    name: "Twice"
+    input_arg {{ name: "a" type_attr: "T" }}
+    output_arg {{ name: "b" type_attr: "T" }}
+    attr {{ name: "T" type: "type" }}
+  }}
+  {node("sum", "AddN", "a", "a", field="node_def", T='placeholder: "T"', N="i: 2")}
+  ret {{ key: "b" value: "sum:sum:0" }}
+}} }}
+"""
