@@ -36,6 +36,9 @@ class Ref:
     def is_initialized(self) -> bool:
         return self._value is not None
 
+    def peek(self) -> Array | None:
+        return self._value
+
     def read(self) -> Array:
         if (value := self._value) is None:
             raise FailedPreconditionError(

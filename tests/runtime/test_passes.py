@@ -26,8 +26,16 @@ def batch_norm(x):
     return raw.FusedBatchNormV3(x, *vectors, is_training=False)[0]
 
 
+FILTER = ow.Variable(normal(3, 3, 32, 32) / 17)
+
+
+@ow.function
+def first_layer(x):
+    return raw.Conv2D(raw.Identity(x), FILTER, STILL, "SAME")
+
+
 def network(x):
-    y = raw.Conv2D(raw.Identity(x), normal(3, 3, 32, 32) / 17, STILL, "SAME")
+    y = first_layer(x)
     y = raw.Relu(batch_norm(raw.BiasAdd(y, normal(32))))
     z = raw.DepthwiseConv2dNative(y, normal(3, 3, 32, 1), STILL, "SAME")
     z = raw.Relu6(1 - z * raw.Rsqrt(abs(normal(32)) + 1) / 3) + y
@@ -137,6 +145,25 @@ def test_a_large_constant_is_not_kept():
     assert [step.type for plan in session._plans.values() for step in plan._steps.values()] == [
         "Range"
     ]
+
+
+def test_a_frozen_variable_is_seen_to_change():
+    weight = ow.Variable(2.0)
+    session, x, y = session_for(lambda x: x * (weight + 1))
+    for value in (2.0, 2.0, 5.0, 7.0):
+        assert session.run(y, {x: 1.0}) == weight + 1
+        weight.assign(value)
+
+
+def test_a_run_that_writes_within_a_loop_freezes_nothing():
+    with ow.Graph().as_default() as graph:
+        count = ow.Variable(0)
+        (done,) = ow.while_loop(lambda i: i < 3, lambda i: [i + 1 + 0 * count.assign_add(1)], [0])
+        with ow.control_dependencies([done]):
+            after = count.read()
+    session = ow.Session(graph)
+    session.run(count.initializer)
+    assert [session.run(after) for _ in range(2)] == [3, 6]
 
 
 MOVES = [

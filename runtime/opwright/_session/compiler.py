@@ -19,6 +19,7 @@ from opwright._session.dead_values import DEAD
 from opwright._session.lower import BUILT_IN, Lowering
 from opwright._session.on_device import place
 from opwright._session.passes import chosen_passes
+from opwright._session.passes.variables import only_read
 from opwright._session.plan import Plan, TooDeepError
 from opwright._session.steps import Program, Step
 from opwright._state import EAGER_STORE, NO_LIMITS, NodeState, Store, check_limits, run_options
@@ -48,9 +49,12 @@ class Compiler:
         fed: Sequence[GraphTensor],
         fetched: Sequence[GraphTensor],
         targets: Sequence[Operation],
+        may_freeze: bool,
     ) -> Plan:
         nodes = needed_nodes(graph, fed, fetched, targets)
-        return self.compile(self.lower(None, nodes, fed, fetched))
+        program = self.lower(None, nodes, fed, fetched)
+        program.may_freeze = may_freeze and only_read(with_callees(nodes))
+        return self.compile(program)
 
     def callee(self, function: Function) -> Callee:
         return self._callees.setdefault(function, Callee(function, self))
@@ -179,6 +183,10 @@ class UnknownCallee:
     def __init__(self, name: str, message: str) -> None:
         self.name = name
         self._message = message
+
+    @property
+    def function(self) -> Function:
+        raise NotFoundError(self._message)
 
     def __call__(self, *arguments: Any) -> list[Any]:
         raise NotFoundError(self._message)

@@ -29,6 +29,7 @@ class Plan:
         slots: dict[Value, int] = collections.defaultdict(lambda: len(slots))
         for argument in program.arguments:
             slots[argument] = len(slots)
+        self._frozen = program.frozen
         self._results = [slots[value] for value in program.results]
         actions = [_action(step, slots) for step in program.steps]
         self._steps = dict(zip(actions, program.steps, strict=True))
@@ -38,6 +39,11 @@ class Plan:
         for constant in self._initial:
             if constant is not None:
                 constant.setflags(write=False)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether a variable has changed whose value the plan took for a constant."""
+        return bool(self._frozen) and any(cell.peek() is not value for cell, value in self._frozen)
 
     def run(self, *arguments: Any) -> list[Any]:
         values = [*arguments, *self._initial]

@@ -139,11 +139,13 @@ class Session:
         if self._kernels_version != kernels.version:
             self._forget_plans()
         key = device, fed, fetched, targets
-        if (plan := self._plans.get(key)) is None:
+        if (plan := self._plans.get(key)) is None or plan.is_stale:
             if len(self._plans) >= _MAX_PLANS:
                 self._plans.clear()
             compiler = Compiler(self._shared, self._states, device) if device else self._compiler
-            plan = self._plans[key] = compiler.plan(self.graph, fed, fetched, targets)
+            # Variables that changed once will change again, and compiling each time would be slow.
+            may_freeze = plan is None
+            plan = self._plans[key] = compiler.plan(self.graph, fed, fetched, targets, may_freeze)
         return plan
 
     def _fetch(self, item: object) -> GraphTensor | Operation | None:

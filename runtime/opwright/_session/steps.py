@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from opwright._arrays import Array
 from opwright._bound import BoundOp
 from opwright._kernel_call import Kernel
+from opwright._ref import Ref
 from opwright._registry import kernels
 from opwright._shapes import Shape
 from opwright._state import NodeState
@@ -62,6 +63,8 @@ class Program:
     results: list[Value]
     # Whether steps may overtake one that waits. If not, only the order of the list counts.
     overtakes: bool = False
+    may_freeze: bool = False  # Whether no variable changes during a run.
+    frozen: list[tuple[Ref, Array]] = field(default_factory=list)  # The values that it assumes.
 
 
 def readers_of(program: Program) -> defaultdict[Value, list[Step | None]]:
