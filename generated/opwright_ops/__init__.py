@@ -29,9 +29,14 @@ _abi.register(
         (
             "._ops.array_join",
             "opwright_kernels.array_join",
-            "Concat ConcatOffset ConcatV2 DynamicPartition DynamicStitch Pack ParallelDynamicStitch Split SplitV Tile Unpack",
+            "Concat ConcatOffset ConcatV2 Pack Split SplitV Tile Unpack",
         ),
         ("._ops.array_pad", "opwright_kernels.array_pad", "MirrorPad MirrorPadGrad Pad PadV2"),
+        (
+            "._ops.array_partition",
+            "opwright_kernels.array_partition",
+            "DynamicPartition DynamicStitch ParallelDynamicStitch",
+        ),
         (
             "._ops.array_search",
             "opwright_kernels.array_search",
@@ -222,6 +227,11 @@ _abi.register(
             "Conv Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2 Conv3DBackpropInputV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput",
         ),
         (
+            "._ops.nn_ctc",
+            "opwright_kernels.nn_ctc",
+            "CTCBeamSearchDecoder CTCGreedyDecoder CTCLoss",
+        ),
+        (
             "._ops.nn_dilation",
             "opwright_kernels.nn_dilation",
             "Dilation2D Dilation2DBackpropFilter Dilation2DBackpropInput",
@@ -231,10 +241,16 @@ _abi.register(
             "opwright_kernels.nn_fractional",
             "FractionalAvgPool FractionalAvgPoolGrad FractionalMaxPool FractionalMaxPoolGrad",
         ),
+        ("._ops.nn_gru", "opwright_kernels.nn_gru", "GRUBlockCell GRUBlockCellGrad"),
         (
             "._ops.nn_loss",
             "opwright_kernels.nn_loss",
             "L2Loss LogSoftmax Softmax SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits",
+        ),
+        (
+            "._ops.nn_lstm",
+            "opwright_kernels.nn_lstm",
+            "BlockLSTM BlockLSTMGrad BlockLSTMGradV2 BlockLSTMV2 LSTMBlockCell LSTMBlockCellGrad",
         ),
         (
             "._ops.nn_norm",
@@ -305,7 +321,12 @@ _abi.register(
         (
             "._ops.state_list",
             "opwright_kernels.state_list",
-            "EmptyTensorList TensorListConcat TensorListConcatLists TensorListConcatV2 TensorListElementShape TensorListFromTensor TensorListGather TensorListGetItem TensorListLength TensorListPopBack TensorListPushBack TensorListPushBackBatch TensorListReserve TensorListResize TensorListScatter TensorListScatterIntoExistingList TensorListScatterV2 TensorListSetItem TensorListSplit TensorListStack",
+            "EmptyTensorList TensorListConcatLists TensorListElementShape TensorListGetItem TensorListLength TensorListPopBack TensorListPushBack TensorListPushBackBatch TensorListReserve TensorListResize TensorListSetItem",
+        ),
+        (
+            "._ops.state_list_bulk",
+            "opwright_kernels.state_list_bulk",
+            "TensorListConcat TensorListConcatV2 TensorListFromTensor TensorListGather TensorListScatter TensorListScatterIntoExistingList TensorListScatterV2 TensorListSplit TensorListStack",
         ),
         (
             "._ops.state_optimizer_apply",
@@ -586,8 +607,8 @@ _exports = _abi.Exports(
     debugging = .debugging
     deep_copy = ._ops.identity:deep_copy
     divide = ._ops.math_division:real_div
-    dynamic_partition = ._ops.array_join:dynamic_partition
-    dynamic_stitch = ._ops.array_join:dynamic_stitch
+    dynamic_partition = ._ops.array_partition:dynamic_partition
+    dynamic_stitch = ._ops.array_partition:dynamic_stitch
     einsum = ._ops.linalg_einsum:einsum
     empty = ._ops.array_fill:empty
     ensure_shape = ._ops.identity:ensure_shape
@@ -635,7 +656,7 @@ _exports = _abi.Exports(
     optional = .optional
     pad = ._ops.array_pad:pad
     pad_constant = ._ops.array_pad:pad_v2
-    parallel_dynamic_stitch = ._ops.array_join:parallel_dynamic_stitch
+    parallel_dynamic_stitch = ._ops.array_partition:parallel_dynamic_stitch
     placeholder = ._ops.identity:placeholder
     placeholder_with_default = ._ops.identity:placeholder_with_default
     pow = ._ops.math_arithmetic:pow
@@ -762,16 +783,14 @@ if _typing.TYPE_CHECKING:
     from ._ops.array_join import (
         concat_offset,
         concat_v2 as concat,
-        dynamic_partition,
-        dynamic_stitch,
         pack as stack,
-        parallel_dynamic_stitch,
         split,
         split_v as split_sizes,
         tile,
         unpack as unstack,
     )
     from ._ops.array_pad import mirror_pad, mirror_pad_grad, pad, pad_v2 as pad_constant
+    from ._ops.array_partition import dynamic_partition, dynamic_stitch, parallel_dynamic_stitch
     from ._ops.array_search import (
         list_diff as setdiff1d,
         lower_bound,

@@ -83,10 +83,17 @@ __all__ = [
     "BitwiseAnd",
     "BitwiseOr",
     "BitwiseXor",
+    "BlockLSTM",
+    "BlockLSTMGrad",
+    "BlockLSTMGradV2",
+    "BlockLSTMV2",
     "BroadcastArgs",
     "BroadcastGradientArgs",
     "BroadcastTo",
     "Bucketize",
+    "CTCBeamSearchDecoder",
+    "CTCGreedyDecoder",
+    "CTCLoss",
     "Case",
     "Cast",
     "Ceil",
@@ -207,6 +214,8 @@ __all__ = [
     "FusedBatchNormGradV3",
     "FusedBatchNormV2",
     "FusedBatchNormV3",
+    "GRUBlockCell",
+    "GRUBlockCellGrad",
     "Gather",
     "GatherNd",
     "GatherV2",
@@ -253,6 +262,8 @@ __all__ = [
     "L2Loss",
     "LRN",
     "LRNGrad",
+    "LSTMBlockCell",
+    "LSTMBlockCellGrad",
     "LeakyRelu",
     "LeakyReluGrad",
     "LeftShift",
@@ -791,10 +802,17 @@ _exports = _abi.Exports(
     BitwiseAnd = ._ops.bitwise:bitwise_and
     BitwiseOr = ._ops.bitwise:bitwise_or
     BitwiseXor = ._ops.bitwise:bitwise_xor
+    BlockLSTM = ._ops.nn_lstm:block_lstm
+    BlockLSTMGrad = ._ops.nn_lstm:block_lstm_grad
+    BlockLSTMGradV2 = ._ops.nn_lstm:block_lstm_grad_v2
+    BlockLSTMV2 = ._ops.nn_lstm:block_lstmv2
     BroadcastArgs = ._ops.array_shape:broadcast_args
     BroadcastGradientArgs = ._ops.array_shape:broadcast_gradient_args
     BroadcastTo = ._ops.array_shape:broadcast_to
     Bucketize = ._ops.math_histogram:bucketize
+    CTCBeamSearchDecoder = ._ops.nn_ctc:ctc_beam_search_decoder
+    CTCGreedyDecoder = ._ops.nn_ctc:ctc_greedy_decoder
+    CTCLoss = ._ops.nn_ctc:ctc_loss
     Case = ._ops.control_functional:case
     Cast = ._ops.math_convert:cast
     Ceil = ._ops.math_unary:ceil
@@ -860,8 +878,8 @@ _exports = _abi.Exports(
     DivNoNan = ._ops.math_division:div_no_nan
     DrawBoundingBoxes = ._ops.image_color:draw_bounding_boxes
     DrawBoundingBoxesV2 = ._ops.image_color:draw_bounding_boxes_v2
-    DynamicPartition = ._ops.array_join:dynamic_partition
-    DynamicStitch = ._ops.array_join:dynamic_stitch
+    DynamicPartition = ._ops.array_partition:dynamic_partition
+    DynamicStitch = ._ops.array_partition:dynamic_stitch
     Eig = ._ops.linalg_eigen:eig
     Einsum = ._ops.linalg_einsum:einsum
     Elu = ._ops.nn_activation:elu
@@ -915,6 +933,8 @@ _exports = _abi.Exports(
     FusedBatchNormGradV3 = ._ops.nn_norm:fused_batch_norm_grad_v3
     FusedBatchNormV2 = ._ops.nn_norm:fused_batch_norm_v2
     FusedBatchNormV3 = ._ops.nn_norm:fused_batch_norm_v3
+    GRUBlockCell = ._ops.nn_gru:gru_block_cell
+    GRUBlockCellGrad = ._ops.nn_gru:gru_block_cell_grad
     Gather = ._ops.array_gather:gather
     GatherNd = ._ops.array_gather:gather_nd
     GatherV2 = ._ops.array_gather:gather_v2
@@ -961,6 +981,8 @@ _exports = _abi.Exports(
     L2Loss = ._ops.nn_loss:l2_loss
     LRN = ._ops.nn_norm:lrn
     LRNGrad = ._ops.nn_norm:lrn_grad
+    LSTMBlockCell = ._ops.nn_lstm:lstm_block_cell
+    LSTMBlockCellGrad = ._ops.nn_lstm:lstm_block_cell_grad
     LeakyRelu = ._ops.nn_activation:leaky_relu
     LeakyReluGrad = ._ops.nn_activation:leaky_relu_grad
     LeftShift = ._ops.bitwise:left_shift
@@ -1061,7 +1083,7 @@ _exports = _abi.Exports(
     Pad = ._ops.array_pad:pad
     PadV2 = ._ops.array_pad:pad_v2
     PaddingFIFOQueueV2 = ._ops.state_queue:padding_fifo_queue_v2
-    ParallelDynamicStitch = ._ops.array_join:parallel_dynamic_stitch
+    ParallelDynamicStitch = ._ops.array_partition:parallel_dynamic_stitch
     ParseExample = ._ops.io_examples:parse_example
     ParseExampleV2 = ._ops.io_examples:parse_example_v2
     ParseSequenceExampleV2 = ._ops.io_examples:parse_sequence_example_v2
@@ -1350,12 +1372,12 @@ _exports = _abi.Exports(
     TensorArraySplitV3 = ._ops.state_tensor_array:tensor_array_split_v3
     TensorArrayV3 = ._ops.state_tensor_array:tensor_array_v3
     TensorArrayWriteV3 = ._ops.state_tensor_array:tensor_array_write_v3
-    TensorListConcat = ._ops.state_list:tensor_list_concat
+    TensorListConcat = ._ops.state_list_bulk:tensor_list_concat
     TensorListConcatLists = ._ops.state_list:tensor_list_concat_lists
-    TensorListConcatV2 = ._ops.state_list:tensor_list_concat_v2
+    TensorListConcatV2 = ._ops.state_list_bulk:tensor_list_concat_v2
     TensorListElementShape = ._ops.state_list:tensor_list_element_shape
-    TensorListFromTensor = ._ops.state_list:tensor_list_from_tensor
-    TensorListGather = ._ops.state_list:tensor_list_gather
+    TensorListFromTensor = ._ops.state_list_bulk:tensor_list_from_tensor
+    TensorListGather = ._ops.state_list_bulk:tensor_list_gather
     TensorListGetItem = ._ops.state_list:tensor_list_get_item
     TensorListLength = ._ops.state_list:tensor_list_length
     TensorListPopBack = ._ops.state_list:tensor_list_pop_back
@@ -1363,12 +1385,12 @@ _exports = _abi.Exports(
     TensorListPushBackBatch = ._ops.state_list:tensor_list_push_back_batch
     TensorListReserve = ._ops.state_list:tensor_list_reserve
     TensorListResize = ._ops.state_list:tensor_list_resize
-    TensorListScatter = ._ops.state_list:tensor_list_scatter
-    TensorListScatterIntoExistingList = ._ops.state_list:tensor_list_scatter_into_existing_list
-    TensorListScatterV2 = ._ops.state_list:tensor_list_scatter_v2
+    TensorListScatter = ._ops.state_list_bulk:tensor_list_scatter
+    TensorListScatterIntoExistingList = ._ops.state_list_bulk:tensor_list_scatter_into_existing_list
+    TensorListScatterV2 = ._ops.state_list_bulk:tensor_list_scatter_v2
     TensorListSetItem = ._ops.state_list:tensor_list_set_item
-    TensorListSplit = ._ops.state_list:tensor_list_split
-    TensorListStack = ._ops.state_list:tensor_list_stack
+    TensorListSplit = ._ops.state_list_bulk:tensor_list_split
+    TensorListStack = ._ops.state_list_bulk:tensor_list_stack
     TensorScatterAdd = ._ops.array_gather:tensor_scatter_add
     TensorScatterMax = ._ops.array_gather:tensor_scatter_max
     TensorScatterMin = ._ops.array_gather:tensor_scatter_min
@@ -1471,10 +1493,7 @@ if _typing.TYPE_CHECKING:
         concat as Concat,
         concat_offset as ConcatOffset,
         concat_v2 as ConcatV2,
-        dynamic_partition as DynamicPartition,
-        dynamic_stitch as DynamicStitch,
         pack as Pack,
-        parallel_dynamic_stitch as ParallelDynamicStitch,
         split as Split,
         split_v as SplitV,
         tile as Tile,
@@ -1485,6 +1504,11 @@ if _typing.TYPE_CHECKING:
         mirror_pad_grad as MirrorPadGrad,
         pad as Pad,
         pad_v2 as PadV2,
+    )
+    from ._ops.array_partition import (
+        dynamic_partition as DynamicPartition,
+        dynamic_stitch as DynamicStitch,
+        parallel_dynamic_stitch as ParallelDynamicStitch,
     )
     from ._ops.array_search import (
         list_diff as ListDiff,
@@ -1898,6 +1922,11 @@ if _typing.TYPE_CHECKING:
         depthwise_conv2d_native_backprop_filter as DepthwiseConv2dNativeBackpropFilter,
         depthwise_conv2d_native_backprop_input as DepthwiseConv2dNativeBackpropInput,
     )
+    from ._ops.nn_ctc import (
+        ctc_beam_search_decoder as CTCBeamSearchDecoder,
+        ctc_greedy_decoder as CTCGreedyDecoder,
+        ctc_loss as CTCLoss,
+    )
     from ._ops.nn_dilation import (
         dilation2d as Dilation2D,
         dilation2d_backprop_filter as Dilation2DBackpropFilter,
@@ -1909,12 +1938,21 @@ if _typing.TYPE_CHECKING:
         fractional_max_pool as FractionalMaxPool,
         fractional_max_pool_grad as FractionalMaxPoolGrad,
     )
+    from ._ops.nn_gru import gru_block_cell as GRUBlockCell, gru_block_cell_grad as GRUBlockCellGrad
     from ._ops.nn_loss import (
         l2_loss as L2Loss,
         log_softmax as LogSoftmax,
         softmax as Softmax,
         softmax_cross_entropy_with_logits as SoftmaxCrossEntropyWithLogits,
         sparse_softmax_cross_entropy_with_logits as SparseSoftmaxCrossEntropyWithLogits,
+    )
+    from ._ops.nn_lstm import (
+        block_lstm as BlockLSTM,
+        block_lstm_grad as BlockLSTMGrad,
+        block_lstm_grad_v2 as BlockLSTMGradV2,
+        block_lstmv2 as BlockLSTMV2,
+        lstm_block_cell as LSTMBlockCell,
+        lstm_block_cell_grad as LSTMBlockCellGrad,
     )
     from ._ops.nn_norm import (
         fused_batch_norm as FusedBatchNorm,
@@ -2045,12 +2083,8 @@ if _typing.TYPE_CHECKING:
     )
     from ._ops.state_list import (
         empty_tensor_list as EmptyTensorList,
-        tensor_list_concat as TensorListConcat,
         tensor_list_concat_lists as TensorListConcatLists,
-        tensor_list_concat_v2 as TensorListConcatV2,
         tensor_list_element_shape as TensorListElementShape,
-        tensor_list_from_tensor as TensorListFromTensor,
-        tensor_list_gather as TensorListGather,
         tensor_list_get_item as TensorListGetItem,
         tensor_list_length as TensorListLength,
         tensor_list_pop_back as TensorListPopBack,
@@ -2058,10 +2092,16 @@ if _typing.TYPE_CHECKING:
         tensor_list_push_back_batch as TensorListPushBackBatch,
         tensor_list_reserve as TensorListReserve,
         tensor_list_resize as TensorListResize,
+        tensor_list_set_item as TensorListSetItem,
+    )
+    from ._ops.state_list_bulk import (
+        tensor_list_concat as TensorListConcat,
+        tensor_list_concat_v2 as TensorListConcatV2,
+        tensor_list_from_tensor as TensorListFromTensor,
+        tensor_list_gather as TensorListGather,
         tensor_list_scatter as TensorListScatter,
         tensor_list_scatter_into_existing_list as TensorListScatterIntoExistingList,
         tensor_list_scatter_v2 as TensorListScatterV2,
-        tensor_list_set_item as TensorListSetItem,
         tensor_list_split as TensorListSplit,
         tensor_list_stack as TensorListStack,
     )

@@ -35,7 +35,7 @@ def pooled_shapes(x: Shaped, *, pooling_ratio: Sequence[float]) -> tuple[Any, Sh
 
 
 def _even_cuts(stream: Stream, length: int, count: int) -> Array:
-    """Evenly spaced cuts from a random start, which is early enough to keep both end cells legal."""
+    """Evenly spaced cuts from a random start, early enough to keep both end cells legal."""
     step, narrow = length / count, length // count
     latest = min((narrow + 2) / step - 1, (length + 1 - narrow) / step - (count - 1))
     start = latest * distributions.uniform(stream, (), np.dtype(np.float64))
@@ -118,7 +118,10 @@ def max_pool_grad(x: Array, y: Array, dy: Array, *cuts: Array, overlapping: bool
     require(x.size, "orig_input must not be empty")
     positions, _ = _cells(x.shape, cuts, overlapping)
     _require_one_for_each(positions, orig_output=y, out_backprop=dy)
-    largest = x.take(positions).argmax(-2, keepdims=True)
+    members = x.take(positions)
+    is_pooled = np.array_equal(members.max(-2), y, equal_nan=True)
+    require(is_pooled, "orig_output must hold the maxima of the cells of orig_input")
+    largest = members.argmax(-2, keepdims=True)
     return scatter_sum(dy, np.take_along_axis(positions, largest, -2), x.shape)
 
 

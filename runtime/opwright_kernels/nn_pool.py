@@ -180,6 +180,7 @@ def max_pool_grad_shape(x: Tensor, y: Tensor, grad: Tensor, **attrs: Any) -> Sha
 @ow.kernel("MaxPoolGradGrad", "MaxPool3DGradGrad")
 def max_pool_grad_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
     max_pool_grad_grad_shape(x, y, grad, **attrs)
+    require(x.size or x.ndim == 4, "orig_input must not be empty")
     positions = _first_positions(x, y, _window(x.shape, attrs), np.equal)
     return np.where(positions < 0, grad.dtype.type(0), grad.ravel()[positions])
 
@@ -214,7 +215,7 @@ _register_dynamic("MaxPoolGradGradV2", max_pool_grad_grad, max_pool_grad_grad_sh
 
 
 def _register_gradients(pool: str, scatter: str, gather: str) -> None:
-    """`scatter` moves values to where the maxima were; `gather`, its transpose, reads them there."""
+    """`scatter` moves values to where the maxima were; its transpose `gather` reads them there."""
 
     @ow.gradient(pool)
     def pool_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
@@ -250,6 +251,7 @@ def _spatial_window(shape: Sizes, attrs: Attrs) -> Window:
 @ow.kernel("MaxPoolWithArgmax")
 @in_float32
 def max_pool_with_argmax(x: Array, **attrs: Any) -> tuple[Array, Array]:
+    require(x.size, "input must not be empty")
     y, positions = _maxima_and_positions(x, _spatial_window(x.shape, attrs))
     if not attrs["include_batch_in_index"]:
         positions -= _image_starts(x)

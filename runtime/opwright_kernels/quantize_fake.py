@@ -69,6 +69,7 @@ def fake_quant_args_grad(gradients: Array, inputs: Array, **attrs: Any) -> Array
 
 ow.shape_function("FakeQuantWithMinMaxArgs")(like_first)
 ow.shape_function("FakeQuantWithMinMaxArgsGradient")(_common_shape)
+ow.not_differentiable("FakeQuantWithMinMaxArgsGradient")
 
 
 @ow.gradient("FakeQuantWithMinMaxArgs")
@@ -101,6 +102,8 @@ def _register_trainable(name: str, per_channel: bool) -> None:
     @ow.gradient(name)
     def gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
         return tuple(ops.raw_ops.lookup(f"{name}Gradient")(dy, *op.inputs, **op.attrs))
+
+    ow.not_differentiable(f"{name}Gradient")
 
     @ow.kernel(f"{name}Gradient")
     def gradient_kernel(

@@ -128,9 +128,6 @@ def ftrl(
     var: Array, accum: Array, linear: Array, *inputs: Array, multiply_linear_by_lr: bool
 ) -> Values:
     grad, lr, l1, l2, l2_shrinkage, lr_power = inputs
-    require(lr > 0 or (multiply_linear_by_lr and lr == 0), f"lr must be positive, but is {lr}")
-    require(lr_power <= 0, f"lr_power must not be positive, but is {lr_power}")
-    _require_penalties(l1=l1, l2=l2, l2_shrinkage=l2_shrinkage)
     scale, divisor = (lr, 1) if multiply_linear_by_lr else (1, lr)
     new_accum = accum + grad * grad
     before, after = accum**-lr_power, new_accum**-lr_power
@@ -143,6 +140,14 @@ def ftrl_v1(*inputs: Array, multiply_linear_by_lr: bool) -> Values:
     *first, lr_power = inputs
     no_shrinkage = np.zeros_like(lr_power)
     return ftrl(*first, no_shrinkage, lr_power, multiply_linear_by_lr=multiply_linear_by_lr)
+
+
+def _require_ftrl_settings(given: dict[str, Array], multiply_linear_by_lr: bool) -> None:
+    """TensorFlow asks this of the sparse steps alone."""
+    lr, lr_power = given["lr"], given["lr_power"]
+    require(lr > 0 or (multiply_linear_by_lr and lr == 0), f"lr must be positive, but is {lr}")
+    require(lr_power <= 0, f"lr_power must not be positive, but is {lr_power}")
+    _require_penalties(**{name: given[name] for name in given if name.startswith(("l1", "l2"))})
 
 
 _RULES: dict[str, Rule] = {
@@ -194,15 +199,14 @@ class _Step:
     def _on_rows(self, old: list[Array], given: dict[str, Array], options: Any) -> Values:
         indices, grad = given.pop("indices"), given["grad"]
         require_indices(indices, len(old[0]))
+        if self._rule in (ftrl, ftrl_v1):
+            _require_ftrl_settings(given, **options)
         new = tuple(value.copy() for value in old)
         for positions in rounds(indices):
             rows = indices[positions]
-            inputs = [value[rows] for value in new] + [
-                *(given | {"grad": grad[positions]}).values()
-            ]
-            for value, update in zip(
-                new, self._rule(*map(widened, inputs), **options), strict=True
-            ):
+            given["grad"] = grad[positions]
+            inputs = map(widened, [*(value[rows] for value in new), *given.values()])
+            for value, update in zip(new, self._rule(*inputs, **options), strict=True):
                 value[rows] = update
         return new
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import re
 import warnings
 
 import numpy as np
@@ -14,6 +15,10 @@ from opwright_ops import raw_ops
 
 ERROR = "error"
 UNSUPPORTED = "unsupported"  # TensorFlow has no kernel or no gradient, so anything goes.
+LACKS_KERNEL = re.compile(
+    "Could not find device|No OpKernel|No registered '_Mkl|list of allowed values"
+    "|TensorSetZero type not supported|is_training=False only support NHWC"
+)
 TOLERANCES = {"bfloat16": 3e-2, "float16": 4e-3, "float32": 2e-5, "float64": 1e-10}
 TOLERANCES |= {"complex64": TOLERANCES["float32"], "complex128": TOLERANCES["float64"]}
 
@@ -38,16 +43,16 @@ class TensorFlow:
 
     def classify(self, error):
         errors = self.library.errors
-        lacks = isinstance(error, errors.UnimplementedError) or any(
-            words in str(error)
-            for words in ("Could not find device", "No OpKernel", "list of allowed values")
-        )
+        lacks = isinstance(error, errors.UnimplementedError) or LACKS_KERNEL.search(str(error))
         if not lacks and not isinstance(error, errors.OpError | ValueError):
             raise error
         return UNSUPPORTED if lacks else ERROR
 
     def session(self, graph):
-        return self.library.compat.v1.Session(graph=graph)
+        config = self.library.compat.v1.ConfigProto()
+        # Its rewrites would undo the order that scenarios give their steps with IdentityN.
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        return self.library.compat.v1.Session(graph=graph, config=config)
 
 
 def flat(value):

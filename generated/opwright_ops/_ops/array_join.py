@@ -105,68 +105,6 @@ def concat_v2(
     return _CONCAT_V2.output((values, axis), (), name)
 
 
-_DYNAMIC_PARTITION = Op("""
-    DynamicPartition
-    input data: T
-    input partitions: int32
-    output outputs: num_partitions * T
-    attr num_partitions: int >= 1
-    attr T: type
-    """)
-
-
-def dynamic_partition(
-    data: Input[T], partitions: Input[np.int32], num_partitions: int, *, name: str | None = None
-) -> OutputList[T]:
-    """Sorts the slices of a tensor into several tensors, keeping their order.
-
-    Args:
-        data: The tensor to divide. Its shape starts with that of `partitions`.
-            A tensor of any dtype.
-        partitions: For each slice of `data`, the number of the output that gets it.
-            A tensor of int32.
-        num_partitions: The number of outputs.
-            At least 1.
-        name: A name for the node, in a graph.
-
-    Returns:
-        For each partition, its slices stacked along the first axis.
-        A list of `num_partitions` tensors with the dtype of `data`.
-    """
-    return _DYNAMIC_PARTITION.output_list((data, partitions), (num_partitions,), name)
-
-
-_DYNAMIC_STITCH = Op("""
-    DynamicStitch
-    input indices: N * int32
-    input data: N * T
-    output merged: T
-    attr N: int >= 1
-    attr T: type
-    """)
-
-
-def dynamic_stitch(
-    indices: Sequence[Input[np.int32]], data: Sequence[Input[T]], *, name: str | None = None
-) -> Output[T]:
-    """Puts the slices of several tensors at given rows of one tensor.
-
-    Where an index occurs twice the later slice wins. Rows that no index names are zeros.
-
-    Args:
-        indices: For each tensor in `data`, the row that each of its slices goes to.
-            A list of tensors of int32.
-        data: The tensors. The shape of each is that of its indices followed by the shape of a row.
-            A list of tensors of any dtype.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The rows, up to the largest index.
-        A tensor with the dtype of `data`.
-    """
-    return _DYNAMIC_STITCH.output((indices, data), (), name)
-
-
 _PACK = Op("""
     Pack
     input values: N * T
@@ -191,35 +129,6 @@ def pack(values: Sequence[Input[T]], *, axis: int = 0, name: str | None = None) 
         A tensor with the dtype of `values`.
     """
     return _PACK.output((values,), (axis,), name)
-
-
-_PARALLEL_DYNAMIC_STITCH = Op("""
-    ParallelDynamicStitch
-    input indices: N * int32
-    input data: N * T
-    output merged: T
-    attr N: int >= 1
-    attr T: type
-    """)
-
-
-def parallel_dynamic_stitch(
-    indices: Sequence[Input[np.int32]], data: Sequence[Input[T]], *, name: str | None = None
-) -> Output[T]:
-    """Like DynamicStitch, but does not promise which slice wins where an index occurs twice.
-
-    Args:
-        indices: For each tensor in `data`, the row that each of its slices goes to.
-            A list of tensors of int32.
-        data: The tensors. The shape of each is that of its indices followed by the shape of a row.
-            A list of tensors of any dtype.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The rows, up to the largest index.
-        A tensor with the dtype of `data`.
-    """
-    return _PARALLEL_DYNAMIC_STITCH.output((indices, data), (), name)
 
 
 _SPLIT = Op("""

@@ -229,7 +229,7 @@ class UniqueWithCountsResult(NamedTuple, Generic[T, OutIdx]):
 
     y: Output[T]
     idx: Output[OutIdx]
-    count_: Output[OutIdx]
+    counts: Output[OutIdx]
 
 
 def unique_with_counts(
@@ -251,7 +251,7 @@ def unique_with_counts(
             A tensor with the dtype of `x`.
         idx: For each element of `x`, its position in `y`.
             A tensor of the dtype `out_idx`.
-        count_: For each element of `y`, how often it occurs in `x`.
+        counts: For each element of `y`, how often it occurs in `x`.
             A tensor of the dtype `out_idx`.
     """
     return UniqueWithCountsResult(*_UNIQUE_WITH_COUNTS.outputs((x,), (out_idx,), name))
@@ -275,7 +275,7 @@ class UniqueWithCountsV2Result(NamedTuple, Generic[T, OutIdx]):
 
     y: Output[T]
     idx: Output[OutIdx]
-    count_: Output[OutIdx]
+    counts: Output[OutIdx]
 
 
 def unique_with_counts_v2(
@@ -303,7 +303,7 @@ def unique_with_counts_v2(
             A tensor with the dtype of `x`.
         idx: For each slice of `x`, its position in `y`.
             A tensor of the dtype `out_idx`.
-        count_: For each slice of `y`, how often it occurs in `x`.
+        counts: For each slice of `y`, how often it occurs in `x`.
             A tensor of the dtype `out_idx`.
     """
     return UniqueWithCountsV2Result(*_UNIQUE_WITH_COUNTS_V2.outputs((x, axis), (out_idx,), name))

@@ -9,7 +9,7 @@ import numpy as np
 from typing_extensions import TypeVar
 
 from opwright import dtypes
-from opwright.abi import DTypeLike, Input, Op, Output, ShapeLike
+from opwright.abi import DTypeLike, Input, Op, Output
 
 ElementDtype = TypeVar("ElementDtype", bound=np.generic, default=Any)
 ShapeType = TypeVar("ShapeType", bound=np.int32 | np.int64, default=Any)
@@ -53,52 +53,6 @@ def empty_tensor_list(
     return _EMPTY_TENSOR_LIST.output((element_shape, max_num_elements), (element_dtype,), name)
 
 
-_TENSOR_LIST_CONCAT = Op("""
-    TensorListConcat
-    input input_handle: variant
-    output tensor: element_dtype
-    output lengths: int64
-    attr element_dtype: type
-    attr element_shape: shape = None
-    """)
-
-
-class TensorListConcatResult(NamedTuple, Generic[ElementDtype]):
-    """The outputs of `TensorListConcat`."""
-
-    tensor: Output[ElementDtype]
-    lengths: Output[np.int64]
-
-
-def tensor_list_concat(
-    input_handle: Input[dtypes.variant],
-    element_dtype: DTypeLike[ElementDtype],
-    *,
-    element_shape: ShapeLike | None = None,
-    name: str | None = None,
-) -> TensorListConcatResult[ElementDtype]:
-    """Joins the elements of a list along their first axis, with their shape given as an attr.
-
-    Args:
-        input_handle: The list.
-            A tensor of variant.
-        element_dtype: The dtype of the elements.
-        element_shape: What is known of every element's shape.
-        name: A name for the node, in a graph.
-
-    Returns:
-        A named tuple.
-
-        tensor: The joined elements.
-            A tensor of the dtype `element_dtype`.
-        lengths: The length of each element.
-            A tensor of int64.
-    """
-    return TensorListConcatResult(
-        *_TENSOR_LIST_CONCAT.outputs((input_handle,), (element_dtype, element_shape), name)
-    )
-
-
 _TENSOR_LIST_CONCAT_LISTS = Op("""
     TensorListConcatLists
     input input_a: variant
@@ -132,61 +86,6 @@ def tensor_list_concat_lists(
     return _TENSOR_LIST_CONCAT_LISTS.output((input_a, input_b), (element_dtype,), name)
 
 
-_TENSOR_LIST_CONCAT_V2 = Op("""
-    TensorListConcatV2
-    input input_handle: variant
-    input element_shape: shape_type
-    input leading_dims: int64
-    output tensor: element_dtype
-    output lengths: int64
-    attr element_dtype: type
-    attr shape_type: type in {int32, int64}
-    """)
-
-
-class TensorListConcatV2Result(NamedTuple, Generic[ElementDtype]):
-    """The outputs of `TensorListConcatV2`."""
-
-    tensor: Output[ElementDtype]
-    lengths: Output[np.int64]
-
-
-def tensor_list_concat_v2(
-    input_handle: Input[dtypes.variant],
-    element_shape: Input[ShapeType],
-    leading_dims: Input[np.int64],
-    element_dtype: DTypeLike[ElementDtype],
-    *,
-    name: str | None = None,
-) -> TensorListConcatV2Result[ElementDtype]:
-    """Joins the elements of a list along their first axis.
-
-    Args:
-        input_handle: The list.
-            A tensor of variant.
-        element_shape: What is known of every element's shape: a vector with -1 for an unknown size,
-            or the scalar -1.
-            A tensor of int32 or int64.
-        leading_dims: The length of each element, for those that are not set; it may be empty.
-            A tensor of int64.
-        element_dtype: The dtype of the elements.
-        name: A name for the node, in a graph.
-
-    Returns:
-        A named tuple.
-
-        tensor: The joined elements.
-            A tensor of the dtype `element_dtype`.
-        lengths: The length of each element.
-            A tensor of int64.
-    """
-    return TensorListConcatV2Result(
-        *_TENSOR_LIST_CONCAT_V2.outputs(
-            (input_handle, element_shape, leading_dims), (element_dtype,), name
-        )
-    )
-
-
 _TENSOR_LIST_ELEMENT_SHAPE = Op("""
     TensorListElementShape
     input input_handle: variant
@@ -216,76 +115,6 @@ def tensor_list_element_shape(
         A tensor of the dtype `shape_type`.
     """
     return _TENSOR_LIST_ELEMENT_SHAPE.output((input_handle,), (shape_type,), name)
-
-
-_TENSOR_LIST_FROM_TENSOR = Op("""
-    TensorListFromTensor
-    input tensor: element_dtype
-    input element_shape: shape_type
-    output output_handle: variant
-    attr element_dtype: type
-    attr shape_type: type in {int32, int64}
-    """)
-
-
-def tensor_list_from_tensor(
-    tensor: Input[ElementDtype], element_shape: Input[ShapeType], *, name: str | None = None
-) -> Output[dtypes.variant]:
-    """Makes a list of the rows of a tensor.
-
-    Args:
-        tensor: The tensor, of rank 1 or more.
-            A tensor of any dtype.
-        element_shape: What is known of every element's shape: a vector with -1 for an unknown size,
-            or the scalar -1.
-            A tensor of int32 or int64.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The new list.
-        A tensor of variant.
-    """
-    return _TENSOR_LIST_FROM_TENSOR.output((tensor, element_shape), (), name)
-
-
-_TENSOR_LIST_GATHER = Op("""
-    TensorListGather
-    input input_handle: variant
-    input indices: int32
-    input element_shape: int32
-    output values: element_dtype
-    attr element_dtype: type
-    """)
-
-
-def tensor_list_gather(
-    input_handle: Input[dtypes.variant],
-    indices: Input[np.int32],
-    element_shape: Input[np.int32],
-    element_dtype: DTypeLike[ElementDtype],
-    *,
-    name: str | None = None,
-) -> Output[ElementDtype]:
-    """Stacks some elements of a list, which must have one shape.
-
-    Args:
-        input_handle: The list.
-            A tensor of variant.
-        indices: The positions of the elements, a vector.
-            A tensor of int32.
-        element_shape: What is known of every element's shape: a vector with -1 for an unknown size,
-            or the scalar -1.
-            A tensor of int32.
-        element_dtype: The dtype of the elements.
-        name: A name for the node, in a graph.
-
-    Returns:
-        One row for each index.
-        A tensor of the dtype `element_dtype`.
-    """
-    return _TENSOR_LIST_GATHER.output(
-        (input_handle, indices, element_shape), (element_dtype,), name
-    )
 
 
 _TENSOR_LIST_GET_ITEM = Op("""
@@ -519,119 +348,6 @@ def tensor_list_resize(
     return _TENSOR_LIST_RESIZE.output((input_handle, size), (), name)
 
 
-_TENSOR_LIST_SCATTER = Op("""
-    TensorListScatter
-    input tensor: element_dtype
-    input indices: int32
-    input element_shape: shape_type
-    output output_handle: variant
-    attr element_dtype: type
-    attr shape_type: type in {int32, int64}
-    """)
-
-
-def tensor_list_scatter(
-    tensor: Input[ElementDtype],
-    indices: Input[np.int32],
-    element_shape: Input[ShapeType],
-    *,
-    name: str | None = None,
-) -> Output[dtypes.variant]:
-    """Makes a list that is just long enough to have the rows of a tensor at given positions.
-
-    Args:
-        tensor: One row for each index.
-            A tensor of any dtype.
-        indices: The positions of the elements, a vector.
-            A tensor of int32.
-        element_shape: What is known of every element's shape: a vector with -1 for an unknown size,
-            or the scalar -1.
-            A tensor of int32 or int64.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The new list.
-        A tensor of variant.
-    """
-    return _TENSOR_LIST_SCATTER.output((tensor, indices, element_shape), (), name)
-
-
-_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = Op("""
-    TensorListScatterIntoExistingList
-    input input_handle: variant
-    input tensor: element_dtype
-    input indices: int32
-    output output_handle: variant
-    attr element_dtype: type
-    """)
-
-
-def tensor_list_scatter_into_existing_list(
-    input_handle: Input[dtypes.variant],
-    tensor: Input[ElementDtype],
-    indices: Input[np.int32],
-    *,
-    name: str | None = None,
-) -> Output[dtypes.variant]:
-    """Sets elements of a list to the rows of a tensor, lengthening it if need be.
-
-    Args:
-        input_handle: The list.
-            A tensor of variant.
-        tensor: One row for each index.
-            A tensor of any dtype.
-        indices: The positions of the elements, a vector.
-            A tensor of int32.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The new list.
-        A tensor of variant.
-    """
-    return _TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.output((input_handle, tensor, indices), (), name)
-
-
-_TENSOR_LIST_SCATTER_V2 = Op("""
-    TensorListScatterV2
-    input tensor: element_dtype
-    input indices: int32
-    input element_shape: shape_type
-    input num_elements: int32
-    output output_handle: variant
-    attr element_dtype: type
-    attr shape_type: type in {int32, int64}
-    """)
-
-
-def tensor_list_scatter_v2(
-    tensor: Input[ElementDtype],
-    indices: Input[np.int32],
-    element_shape: Input[ShapeType],
-    num_elements: Input[np.int32],
-    *,
-    name: str | None = None,
-) -> Output[dtypes.variant]:
-    """Makes a list with the rows of a tensor at given positions. Other elements are not set.
-
-    Args:
-        tensor: One row for each index.
-            A tensor of any dtype.
-        indices: The positions of the elements, a vector.
-            A tensor of int32.
-        element_shape: What is known of every element's shape: a vector with -1 for an unknown size,
-            or the scalar -1.
-            A tensor of int32 or int64.
-        num_elements: Its length, a scalar; -1 for just long enough.
-            A tensor of int32.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The new list.
-        A tensor of variant.
-    """
-    return _TENSOR_LIST_SCATTER_V2.output((tensor, indices, element_shape, num_elements), (), name)
-
-
 _TENSOR_LIST_SET_ITEM = Op("""
     TensorListSetItem
     input input_handle: variant
@@ -670,80 +386,4 @@ def tensor_list_set_item(
     """
     return _TENSOR_LIST_SET_ITEM.output(
         (input_handle, index, item), (resize_if_index_out_of_bounds,), name
-    )
-
-
-_TENSOR_LIST_SPLIT = Op("""
-    TensorListSplit
-    input tensor: element_dtype
-    input element_shape: shape_type
-    input lengths: int64
-    output output_handle: variant
-    attr element_dtype: type
-    attr shape_type: type in {int32, int64}
-    """)
-
-
-def tensor_list_split(
-    tensor: Input[ElementDtype],
-    element_shape: Input[ShapeType],
-    lengths: Input[np.int64],
-    *,
-    name: str | None = None,
-) -> Output[dtypes.variant]:
-    """Makes a list by cutting a tensor along its first axis.
-
-    Args:
-        tensor: The tensor to cut.
-            A tensor of any dtype.
-        element_shape: What is known of every element's shape: a vector with -1 for an unknown size,
-            or the scalar -1.
-            A tensor of int32 or int64.
-        lengths: The length of each part, a vector.
-            A tensor of int64.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The new list.
-        A tensor of variant.
-    """
-    return _TENSOR_LIST_SPLIT.output((tensor, element_shape, lengths), (), name)
-
-
-_TENSOR_LIST_STACK = Op("""
-    TensorListStack
-    input input_handle: variant
-    input element_shape: int32
-    output tensor: element_dtype
-    attr element_dtype: type
-    attr num_elements: int = -1
-    """)
-
-
-def tensor_list_stack(
-    input_handle: Input[dtypes.variant],
-    element_shape: Input[np.int32],
-    element_dtype: DTypeLike[ElementDtype],
-    *,
-    num_elements: int = -1,
-    name: str | None = None,
-) -> Output[ElementDtype]:
-    """Stacks all the elements of a list, which must have one shape.
-
-    Args:
-        input_handle: The list.
-            A tensor of variant.
-        element_shape: What is known of every element's shape: a vector with -1 for an unknown size,
-            or the scalar -1.
-            A tensor of int32.
-        element_dtype: The dtype of the elements.
-        num_elements: The length that the list must have; -1 for any.
-        name: A name for the node, in a graph.
-
-    Returns:
-        One row for each element.
-        A tensor of the dtype `element_dtype`.
-    """
-    return _TENSOR_LIST_STACK.output(
-        (input_handle, element_shape), (element_dtype, num_elements), name
     )

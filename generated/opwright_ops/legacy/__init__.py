@@ -27,6 +27,8 @@ __all__ = [
     "batch_to_space",
     "bias_add_v1",
     "bincount",
+    "block_lstm",
+    "block_lstm_grad",
     "concat",
     "control_trigger",
     "count_up_to",
@@ -149,6 +151,8 @@ _exports = _abi.Exports(
     batch_to_space = .._ops.array_blocks:batch_to_space
     bias_add_v1 = .._ops.nn_channels:bias_add_v1
     bincount = .._ops.math_histogram:bincount
+    block_lstm = .._ops.nn_lstm:block_lstm
+    block_lstm_grad = .._ops.nn_lstm:block_lstm_grad
     concat = .._ops.array_join:concat
     control_trigger = .._ops.control_dataflow:control_trigger
     count_up_to = .._ops.state_variable:count_up_to
@@ -239,8 +243,8 @@ _exports = _abi.Exports(
     table_insert = .._ops.state_table:lookup_table_insert
     table_size = .._ops.state_table:lookup_table_size
     temporary_variable = .._ops.state_variable:temporary_variable
-    tensor_list_concat = .._ops.state_list:tensor_list_concat
-    tensor_list_scatter = .._ops.state_list:tensor_list_scatter
+    tensor_list_concat = .._ops.state_list_bulk:tensor_list_concat
+    tensor_list_scatter = .._ops.state_list_bulk:tensor_list_scatter
     top_k = .._ops.nn_order:top_k
     variable = .._ops.state_variable:variable_v2
     variable_v1 = .._ops.state_variable:variable
@@ -296,6 +300,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.math_matmul import batch_mat_mul as batch_matmul
     from .._ops.math_unary import inv, inv_grad
     from .._ops.nn_channels import bias_add_v1
+    from .._ops.nn_lstm import block_lstm, block_lstm_grad
     from .._ops.nn_norm import (
         fused_batch_norm,
         fused_batch_norm_grad,
@@ -305,7 +310,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.nn_order import in_top_k, top_k
     from .._ops.quantize_fake import quantize_and_dequantize_v2, quantize_and_dequantize_v3
     from .._ops.random_stateless import stateless_random_get_key_counter_alg
-    from .._ops.state_list import tensor_list_concat, tensor_list_scatter
+    from .._ops.state_list_bulk import tensor_list_concat, tensor_list_scatter
     from .._ops.state_optimizer_apply import (
         apply_ada_max as apply_adamax,
         apply_adadelta,

@@ -21,6 +21,9 @@ __all__ = [
     "conv3d_backprop_input",
     "conv3d_transpose",
     "convolution",
+    "ctc_beam_search_decoder",
+    "ctc_greedy_decoder",
+    "ctc_loss",
     "data_format_dim_map",
     "data_format_vec_permute",
     "depth_to_space",
@@ -41,6 +44,8 @@ __all__ = [
     "fractional_max_pool_grad",
     "fused_batch_norm",
     "fused_batch_norm_grad",
+    "gru_cell",
+    "gru_cell_grad",
     "in_top_k",
     "isotonic_regression",
     "l2_loss",
@@ -50,6 +55,10 @@ __all__ = [
     "local_response_normalization_grad",
     "log_softmax",
     "lrn",
+    "lstm",
+    "lstm_cell",
+    "lstm_cell_grad",
+    "lstm_grad",
     "max_pool2d",
     "max_pool2d_grad",
     "max_pool2d_grad_grad",
@@ -98,6 +107,9 @@ _exports = _abi.Exports(
     conv3d_backprop_input = .._ops.nn_conv:conv3d_backprop_input_v2
     conv3d_transpose = .._ops.nn_conv:conv3d_backprop_input_v2
     convolution = .._ops.nn_conv:conv
+    ctc_beam_search_decoder = .._ops.nn_ctc:ctc_beam_search_decoder
+    ctc_greedy_decoder = .._ops.nn_ctc:ctc_greedy_decoder
+    ctc_loss = .._ops.nn_ctc:ctc_loss
     data_format_dim_map = .._ops.nn_channels:data_format_dim_map
     data_format_vec_permute = .._ops.nn_channels:data_format_vec_permute
     depth_to_space = .._ops.array_blocks:depth_to_space
@@ -118,6 +130,8 @@ _exports = _abi.Exports(
     fractional_max_pool_grad = .._ops.nn_fractional:fractional_max_pool_grad
     fused_batch_norm = .._ops.nn_norm:fused_batch_norm_v3
     fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad_v3
+    gru_cell = .._ops.nn_gru:gru_block_cell
+    gru_cell_grad = .._ops.nn_gru:gru_block_cell_grad
     in_top_k = .._ops.nn_order:in_top_kv2
     isotonic_regression = .._ops.nn_order:isotonic_regression
     l2_loss = .._ops.nn_loss:l2_loss
@@ -127,6 +141,10 @@ _exports = _abi.Exports(
     local_response_normalization_grad = .._ops.nn_norm:lrn_grad
     log_softmax = .._ops.nn_loss:log_softmax
     lrn = .._ops.nn_norm:lrn
+    lstm = .._ops.nn_lstm:block_lstmv2
+    lstm_cell = .._ops.nn_lstm:lstm_block_cell
+    lstm_cell_grad = .._ops.nn_lstm:lstm_block_cell_grad
+    lstm_grad = .._ops.nn_lstm:block_lstm_grad_v2
     max_pool2d = .._ops.nn_pool:max_pool
     max_pool2d_grad = .._ops.nn_pool:max_pool_grad
     max_pool2d_grad_grad = .._ops.nn_pool:max_pool_grad_grad
@@ -197,6 +215,7 @@ if _typing.TYPE_CHECKING:
         depthwise_conv2d_native_backprop_filter as depthwise_conv2d_backprop_filter,
         depthwise_conv2d_native_backprop_input as depthwise_conv2d_backprop_input,
     )
+    from .._ops.nn_ctc import ctc_beam_search_decoder, ctc_greedy_decoder, ctc_loss
     from .._ops.nn_dilation import dilation2d, dilation2d_backprop_filter, dilation2d_backprop_input
     from .._ops.nn_fractional import (
         fractional_avg_pool,
@@ -204,12 +223,19 @@ if _typing.TYPE_CHECKING:
         fractional_max_pool,
         fractional_max_pool_grad,
     )
+    from .._ops.nn_gru import gru_block_cell as gru_cell, gru_block_cell_grad as gru_cell_grad
     from .._ops.nn_loss import (
         l2_loss,
         log_softmax,
         softmax,
         softmax_cross_entropy_with_logits,
         sparse_softmax_cross_entropy_with_logits,
+    )
+    from .._ops.nn_lstm import (
+        block_lstm_grad_v2 as lstm_grad,
+        block_lstmv2 as lstm,
+        lstm_block_cell as lstm_cell,
+        lstm_block_cell_grad as lstm_cell_grad,
     )
     from .._ops.nn_norm import (
         fused_batch_norm_grad_v3 as fused_batch_norm_grad,

@@ -30,12 +30,12 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
-    concat = .._ops.state_list:tensor_list_concat_v2
+    concat = .._ops.state_list_bulk:tensor_list_concat_v2
     concat_lists = .._ops.state_list:tensor_list_concat_lists
     element_shape = .._ops.state_list:tensor_list_element_shape
     empty = .._ops.state_list:empty_tensor_list
-    from_tensor = .._ops.state_list:tensor_list_from_tensor
-    gather = .._ops.state_list:tensor_list_gather
+    from_tensor = .._ops.state_list_bulk:tensor_list_from_tensor
+    gather = .._ops.state_list_bulk:tensor_list_gather
     get_item = .._ops.state_list:tensor_list_get_item
     length = .._ops.state_list:tensor_list_length
     pop_back = .._ops.state_list:tensor_list_pop_back
@@ -43,11 +43,11 @@ _exports = _abi.Exports(
     push_back_batch = .._ops.state_list:tensor_list_push_back_batch
     reserve = .._ops.state_list:tensor_list_reserve
     resize = .._ops.state_list:tensor_list_resize
-    scatter = .._ops.state_list:tensor_list_scatter_v2
-    scatter_into = .._ops.state_list:tensor_list_scatter_into_existing_list
+    scatter = .._ops.state_list_bulk:tensor_list_scatter_v2
+    scatter_into = .._ops.state_list_bulk:tensor_list_scatter_into_existing_list
     set_item = .._ops.state_list:tensor_list_set_item
-    split = .._ops.state_list:tensor_list_split
-    stack = .._ops.state_list:tensor_list_stack
+    split = .._ops.state_list_bulk:tensor_list_split
+    stack = .._ops.state_list_bulk:tensor_list_stack
     """,
 )
 
@@ -56,10 +56,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.state_list import (
         empty_tensor_list as empty,
         tensor_list_concat_lists as concat_lists,
-        tensor_list_concat_v2 as concat,
         tensor_list_element_shape as element_shape,
-        tensor_list_from_tensor as from_tensor,
-        tensor_list_gather as gather,
         tensor_list_get_item as get_item,
         tensor_list_length as length,
         tensor_list_pop_back as pop_back,
@@ -67,9 +64,14 @@ if _typing.TYPE_CHECKING:
         tensor_list_push_back_batch as push_back_batch,
         tensor_list_reserve as reserve,
         tensor_list_resize as resize,
+        tensor_list_set_item as set_item,
+    )
+    from .._ops.state_list_bulk import (
+        tensor_list_concat_v2 as concat,
+        tensor_list_from_tensor as from_tensor,
+        tensor_list_gather as gather,
         tensor_list_scatter_into_existing_list as scatter_into,
         tensor_list_scatter_v2 as scatter,
-        tensor_list_set_item as set_item,
         tensor_list_split as split,
         tensor_list_stack as stack,
     )

@@ -18,13 +18,17 @@ def settings(draw):
             "kernel_type": draw.choice(*FILTERS.split()),
             "antialias": draw.flag(),
         }
-    names = ["align_corners"] if draw.op == "ResizeArea" else ["align_corners", "half_pixel_centers"]
+    names = (
+        ["align_corners"] if draw.op == "ResizeArea" else ["align_corners", "half_pixel_centers"]
+    )
     chosen = names if draw.rarely() else [draw.choice(None, *names)]
     return {name: name in chosen for name in names}
 
 
 # The outputs are float32 for any input, which is too coarse for differences of float64 inputs.
-@sample("ResizeBilinear", "ResizeBicubic", "ResizeArea", "ScaleAndTranslate", "ResizeNearestNeighbor")
+@sample(
+    "ResizeBilinear", "ResizeBicubic", "ResizeArea", "ScaleAndTranslate", "ResizeNearestNeighbor"
+)
 def resize(draw):
     draw.dtype(among="float32" if draw.smooth else None)
     return {"images": windows.images(draw, shortest=1), "size": new_size(draw), **settings(draw)}
@@ -40,4 +44,7 @@ def backward(draw):
 
 @sample("ResizeNearestNeighborGrad")
 def nearest_backward(draw):
-    return {"grads": windows.images(draw, shortest=1), "size": new_size(draw), **settings(draw)}
+    attrs = settings(draw)
+    if attrs["half_pixel_centers"]:  # TensorFlow refuses both at once in every op but this one.
+        attrs["align_corners"] = False
+    return {"grads": windows.images(draw, shortest=1), "size": new_size(draw), **attrs}

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 
 from kernels import windows
@@ -26,8 +28,13 @@ def backward(draw):
         for length in x.shape[1:3]
     )
     dy = draw.tensor((len(x), len(rows) - 1, len(columns) - 1, 2), low=-50, high=50)
+    overlapping = draw.flag()
     inputs = {"orig_input_tensor_shape": np.int64(x.shape)}
     if "Max" in draw.op:
-        inputs = {"orig_input": x, "orig_output": dy}
+        y = x
+        for axis, cuts in enumerate([rows, columns], 1):
+            cells = [range(a, min(b + overlapping, x.shape[axis])) for a, b in pairwise(cuts)]
+            y = np.stack([y.take(cell, axis).max(axis) for cell in cells], axis)
+        inputs = {"orig_input": x, "orig_output": y + draw.rarely()}
     cuts = {"row_pooling_sequence": rows, "col_pooling_sequence": columns}
-    return {**inputs, "out_backprop": dy, **cuts, "overlapping": draw.flag()}
+    return {**inputs, "out_backprop": dy, **cuts, "overlapping": overlapping}

@@ -1,4 +1,12 @@
+import numpy as np
+
 from kernels.catalogue import sample
+
+
+def features(draw, shape):
+    """In float16 TensorFlow rounds each step, which spoils a loss near zero."""
+    reach = 0.5 if draw.dtype() == np.float16 else 3
+    return draw.tensor(shape, low=-reach, high=reach)
 
 
 @sample("Softmax", "LogSoftmax")
@@ -10,15 +18,15 @@ def softmax(draw):
 @sample("SoftmaxCrossEntropyWithLogits", differentiated=1, numeric=False)
 def cross_entropy(draw):
     shape = draw.size(), draw.integer(1, 4)
-    labels = draw.tensor(shape if draw.smooth else draw.choice(shape, shape[1:]), low=0.1)
-    return {"features": draw.tensor(shape), "labels": labels / labels.sum(-1, keepdims=True)}
+    labels = draw.tensor(shape if draw.smooth else draw.choice(shape, shape[1:]), low=0.1) ** 3
+    return {"features": features(draw, shape), "labels": labels / labels.sum(-1, keepdims=True)}
 
 
 @sample("SparseSoftmaxCrossEntropyWithLogits")
 def sparse_cross_entropy(draw):
     rows, classes = draw.size(), draw.size()
     labels = draw.tensor([rows], "Tlabels", low=-draw.rarely(), high=max(classes - 1, 0))
-    return {"features": draw.tensor([rows, classes]), "labels": labels}
+    return {"features": features(draw, [rows, classes]), "labels": labels}
 
 
 @sample("L2Loss")

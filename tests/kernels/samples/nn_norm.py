@@ -18,11 +18,18 @@ def batch(draw):
 
 
 def without_scratch(*outputs):
-    return outputs[:5]
+    """With oneDNN, what is saved for the gradient is uninitialized outside training."""
+    return outputs[:3]
 
 
-@sample("FusedBatchNorm", "FusedBatchNormV2", differentiated=1, tolerance=1e-4)
-@sample("FusedBatchNormV3", differentiated=1, tolerance=1e-4, canonical=without_scratch)
+@sample("FusedBatchNorm", differentiated=1, tolerance=1e-4)
+@sample(
+    "FusedBatchNormV2",
+    "FusedBatchNormV3",
+    differentiated=1,
+    tolerance=1e-4,
+    canonical=without_scratch,
+)
 def batch_norm(draw):
     x, vector, attrs = batch(draw)
     factor = draw.choice(1, 0.25)

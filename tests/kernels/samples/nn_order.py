@@ -1,6 +1,8 @@
 import numpy as np
 
-from kernels.catalogue import sample
+from kernels.catalogue import elsewhere, sample
+
+elsewhere("kernels/test_nn.py", "TopK")  # TensorFlow has lost its kernel.
 
 
 def rows(draw):
@@ -8,12 +10,10 @@ def rows(draw):
     return draw.tensor((*draw.shape()[:2], length))
 
 
-@sample("TopK", "TopKV2")
+@sample("TopKV2")
 def top_k(draw):
     x = rows(draw)
     k = x.shape[-1] + 1 if draw.rarely() else draw.integer(draw.smooth, min(x.shape[-1], 30))
-    if draw.op == "TopK":
-        return {"input": x, "k": k}
     index_type = draw.dtype("index_type", "int32" if draw.smooth else None)
     return {"input": x, "k": np.array(k, draw.dtype("Tk")), "index_type": index_type}
 

@@ -14,7 +14,9 @@ def pool(draw):
     rank = 3 if "3D" in draw.op else 2
     x = windows.images(draw, rank, dtype="TInput" if draw.op == "MaxPool3DGrad" else "T")
     if rank == 3 and "Max" in draw.op:  # There, TensorFlow's own kernels disagree about ties.
-        x = (draw.rng.permutation(x.size).reshape(x.shape) / 8 - 20).astype(x.dtype)
+        x = (draw.rng.permutation(x.size).reshape(x.shape) / 8 - 20 * (x.dtype.kind != "u")).astype(
+            x.dtype
+        )
     ksize = windows.spatial(draw, rank, 3)
     attrs = {"ksize": ksize, "strides": windows.spatial(draw, rank, 3)}
     is_explicit = draw.op in ("MaxPool", "MaxPoolGrad") and not draw.smooth

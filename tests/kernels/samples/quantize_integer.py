@@ -26,7 +26,9 @@ def _settings(draw):
 @scenario("QuantizeV2")
 def quantize(draw, raw):
     name, shape, arguments = _settings(draw)
-    if arguments["mode"] == "SCALED" or draw.rarely():
+    # With oneDNN, a lone full range that rounds to even goes to a kernel that gives other ends.
+    is_plain = arguments["axis"] != -1 or arguments["narrow_range"]
+    if is_plain if arguments["mode"] == "SCALED" else draw.rarely():
         arguments["round_mode"] = draw.choice("HALF_TO_EVEN", "HALF_AWAY_FROM_ZERO")
     x = draw.tensor(shape, np.float32)
     if name == "qint32":  # At the top of the range, TensorFlow's cast overflows.

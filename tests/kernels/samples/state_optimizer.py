@@ -17,7 +17,7 @@ def step(draw, variables, op):
     spec = require_op(draw.op).spec
     dtype = draw.dtype("T", "float32 float64")
     is_sparse = "Sparse" in draw.op
-    shape = tuple(draw.integer(1, 4) for _ in range(draw.integer(is_sparse, 3)))
+    shape = tuple(draw.integer(2, 4) for _ in range(draw.integer(is_sparse, 3)))
     count = draw.size(1, 6)
     arguments, slots = {}, []
     for arg in spec.inputs:

@@ -49,10 +49,11 @@ def both(ops):
 def fill_once(draw, raw, run):
     tables = Tables(draw, raw, run)
     tables.make("HashTable")
-    keys = tables.keys([4]) if draw.rarely() else np.unique(tables.keys([4]))
+    times = draw.choice(0, 1, 1, 1, 1, 2, 2)
+    keys = tables.keys([4]) if times == 1 and draw.rarely() else np.unique(tables.keys([4]))
     values = tables.values([len(keys) + draw.rarely()])
     size = tables.call("LookupTableSize")
-    for _ in range(draw.choice(0, 1, 1, 1, 1, 2, 2)):
+    for _ in range(times):
         tables.call("InitializeTable", keys=keys, values=values)
     return [size, *tables.contents()]
 

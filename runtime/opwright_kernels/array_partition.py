@@ -1,0 +1,88 @@
+"""Ops that deal slices out to several tensors by index, and gather them again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import opwright as ow
+import opwright_ops as ops
+from opwright import Array, Shape
+from opwright_kernels.support.checks import (
+    Shaped,
+    require,
+    require_indices,
+)
+from opwright_kernels.support.filling import zeros
+from opwright_kernels.support.gradients import Gradients, shape_of
+from opwright_kernels.support.shapes import (
+    Tensor,
+    joined,
+    merge,
+    part,
+)
+
+
+def _slice_shape(data: Shaped, indices: Shaped, name: str) -> Any:
+    """What is left of the shape of data after that of the indices, with which it must start."""
+    if indices.shape is None:
+        return None
+    merge(part(data.shape, 0, indices.ndim), indices.shape, what=f"data's first sizes and {name}'")
+    return part(data.shape, indices.ndim)
+
+
+@ow.kernel("DynamicPartition")
+def dynamic_partition(data: Array, partitions: Array, *, num_partitions: int) -> list[Array]:
+    rows = data.reshape(partitions.size, *_slice_shape(data, partitions, "partitions"))
+    require_indices(partitions, num_partitions, "partitions")
+    flat = partitions.ravel()
+    ends = np.bincount(flat, minlength=num_partitions).cumsum()
+    return np.split(rows[np.argsort(flat, kind="stable")], ends[:-1])
+
+
+@ow.shape_function("DynamicPartition")
+def partition_shapes(data: Tensor, partitions: Tensor, *, num_partitions: int) -> list[Shape]:
+    return [joined([None], _slice_shape(data, partitions, "partitions"))] * num_partitions
+
+
+@ow.gradient("DynamicPartition")
+def partition_gradient(op: ow.OpCall, *dys: Tensor) -> Gradients:
+    data, partitions = op.inputs
+    flat = ops.reshape(partitions, [-1])
+    origins = ops.dynamic_partition(ops.range(0, ops.size(flat), 1), flat, len(dys))
+    return ops.reshape(ops.dynamic_stitch(origins, dys), shape_of(data)), None
+
+
+def _row_shape(indices: Sequence[Shaped], data: Sequence[Shaped]) -> Any:
+    shapes = [_slice_shape(x, at, "indices") for x, at in zip(data, indices, strict=True)]
+    return merge(*shapes, what="the shapes of the slices of data")
+
+
+def _row_count(indices: Sequence[Any]) -> int:
+    require(all(at.min(initial=0) == 0 for at in indices), "indices must not be negative")
+    return max(int(at.max(initial=-1)) for at in indices) + 1
+
+
+@ow.kernel("DynamicStitch", "ParallelDynamicStitch")
+def dynamic_stitch(indices: list[Array], data: list[Array]) -> Array:
+    row = _row_shape(indices, data)
+    merged = zeros((_row_count(indices), *row), data[0].dtype)
+    for at, x in zip(indices, data, strict=True):
+        merged[at.ravel()] = x.reshape(at.size, *row)
+    return merged
+
+
+@ow.shape_function("DynamicStitch", "ParallelDynamicStitch")
+def stitched_shape(indices: list[Tensor], data: list[Tensor]) -> Shape:
+    known = [ow.static_value(at) for at in indices]
+    count = None if any(at is None for at in known) else _row_count(known)
+    return joined([count], _row_shape(indices, data))
+
+
+@ow.gradient("DynamicStitch", "ParallelDynamicStitch")
+def stitch_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    # As in TensorFlow, a slice that a later one overwrote still gets its row's gradient.
+    indices = op.inputs[: len(op.inputs) // 2]
+    return [*[None] * len(indices), *(ops.gather(dy, at, 0) for at in indices)]

@@ -1,0 +1,96 @@
+"""What TensorFlow cannot run on a CPU, or runs wrongly, held to definitions instead."""
+
+import numpy as np
+import pytest
+
+import opwright as ow
+from opwright_ops import raw_ops
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+def normal(*shape):
+    return np.random.RandomState(len(shape)).normal(size=shape)
+
+
+def by_definition(x, weights, strides, dilations):
+    """A VALID convolution in groups, one output at a time."""
+    cells, (taken, given) = weights.shape[:-2], weights.shape[-2:]
+    reaches = (np.array(cells) - 1) * dilations + 1
+    y = np.zeros((len(x), *((x.shape[1:-1] - reaches) // strides + 1), given))
+    for image, *at, channel in np.ndindex(y.shape):
+        starts = np.multiply(at, strides)
+        first = channel // (given // (x.shape[-1] // taken)) * taken
+        window = x[image, *map(slice, starts, starts + reaches, dilations), first : first + taken]
+        y[image, *at, channel] = (window * weights[..., channel]).sum()
+    return y
+
+
+@pytest.mark.parametrize(
+    ("op", "strides", "dilations"),
+    [("Conv2D", [2, 1], [1, 2]), ("Conv3D", [1, 2, 1], [2, 1, 1]), ("Conv", [1, 1], [2, 2])],
+)
+def test_groups_and_dilations(op, strides, dilations):
+    x, weights = normal(1, *[4] * len(strides), 2), normal(*[2] * len(strides), 1, 4)
+    attrs = {"strides": [1, *strides, 1], "dilations": [1, *dilations, 1], "padding": "VALID"}
+
+    def convolve(x, weights):
+        return raw_ops.lookup(op)(input=x, filter=weights, **attrs)
+
+    np.testing.assert_allclose(convolve(x, weights), by_definition(x, weights, strides, dilations))
+    if op != "Conv":
+        ow.testing.check_gradient(convolve, [x, weights], order=2, quick=True)
+
+
+@pytest.mark.parametrize(
+    ("op", "rank", "channels_first"),
+    [("Conv2D", 2, "NCHW"), ("DepthwiseConv2dNative", 2, "NCHW"), ("Conv3D", 3, "NCDHW")],
+)
+def test_channels_first_is_channels_last_transposed(op, rank, channels_first):
+    x, weights = normal(2, *[5] * rank, 2), normal(*[2] * rank, 2, 3)
+    convolve = raw_ops.lookup(op)
+    last = convolve(x, weights, [1, *[2] * rank, 1], "SAME")
+    strides = [1, 1, *[2] * rank]
+    first = convolve(np.moveaxis(x, -1, 1), weights, strides, "SAME", data_format=channels_first)
+    np.testing.assert_allclose(np.moveaxis(first.numpy(), 1, -1), last)
+
+
+def test_same_padding_is_never_negative():
+    x = np.arange(3.0).reshape(1, 3, 1, 1, 1)
+    y = raw_ops.Conv3D(input=x, filter=np.ones([1] * 5), strides=[1, 3, 1, 1, 1], padding="SAME")
+    assert y.numpy().ravel().tolist() == [0]
+
+
+@pytest.mark.parametrize(("op", "channels"), [("Conv2D", 3), ("DepthwiseConv2dNative", 6)])
+def test_an_empty_batch_has_an_empty_result_and_no_gradient(op, channels):
+    weights = ow.Variable(normal(2, 2, 2, 3))
+    with ow.GradientTape() as tape:
+        y = raw_ops.lookup(op)(np.zeros((0, 7, 4, 2)), weights, [1, 2, 2, 1], "SAME")
+    assert y.shape == (0, 4, 2, channels)
+    np.testing.assert_array_equal(tape.gradient(y, weights), np.zeros((2, 2, 2, 3)))
+
+
+def test_top_k_with_an_attr():
+    values, indices = raw_ops.TopK(input=[[1.0, 5, 3, 5]], k=3)
+    assert (values.numpy().tolist(), indices.numpy().tolist()) == ([[5, 5, 3]], [[1, 3, 2]])
+    ow.testing.check_op(raw_ops.TopK, input=normal(2, 5), k=2)
+
+
+@pytest.mark.parametrize("with_batch", [False, True])
+def test_reading_at_the_maxima_by_position(with_batch):
+    x, grad = normal(2, 4, 4, 2).astype(np.float32), np.arange(64, dtype=np.float32)
+    window = {"ksize": [1, 2, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}
+    y, argmax = raw_ops.MaxPoolWithArgmax(input=x, include_batch_in_index=with_batch, **window)
+    given = {"grad": grad.reshape(x.shape), **window}
+    want = raw_ops.MaxPoolGradGrad(orig_input=x, orig_output=y, **given)
+    given |= {"input": x, "argmax": argmax, "include_batch_in_index": with_batch}
+    np.testing.assert_array_equal(raw_ops.MaxPoolGradGradWithArgmax(**given), want)
+    ow.testing.check_op(raw_ops.MaxPoolGradGradWithArgmax, **given, gradient_order=0)
+
+
+def test_batch_norm_gradient_outside_training_takes_channels_first():
+    def normalized(x, scale):
+        zeros, options = np.zeros(2, np.float32), {"data_format": "NCHW", "is_training": False}
+        return raw_ops.FusedBatchNormV3(x, scale, zeros, zeros + 1, zeros + 2, **options).y
+
+    ow.testing.check_gradient(normalized, [np.float32(normal(1, 2, 3, 1)), np.float32([2, 3])])
