@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 from opwright import _proto
 from opwright._arrays import Array, padded
 from opwright._dtypes import BY_NUMBER, REF_OFFSET, DType
-from opwright._errors import InvalidArgumentError, UnimplementedError
+from opwright._errors import InvalidArgumentError, ResourceExhaustedError, UnimplementedError
 from opwright._formats.cursor import Cursor
 from opwright._shapes import Shape
 from opwright._spec import TensorValue
@@ -28,6 +28,7 @@ _FIELDS = {
     "string": "string_val",
 }
 _MAX_RANK = 64
+_MAX_REPEATS = 2**22  # They take memory that the file does not.
 _MAX_SIZE = 2**58  # Of any dtype, its bytes can still be counted in 64 bits.
 
 
@@ -84,6 +85,11 @@ def read_tensor(message: _proto.TensorProto) -> TensorValue:
         array = _read_content(content, dtype, size).reshape(shape)
     else:
         values = _read_values(message, dtype)[:size]
+        if values.size > 1 and size - values.size > _MAX_REPEATS:
+            raise ResourceExhaustedError(
+                f"a tensor of shape {shape} lists {values.size} values, but the last one may "
+                f"repeat only {_MAX_REPEATS:,} times"
+            )
         array = values.reshape(shape) if values.size == size else padded(values, shape)
     array.setflags(write=False)
     return TensorValue(array, dtype)

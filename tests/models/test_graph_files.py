@@ -134,6 +134,8 @@ def test_unknown_ops_stop_only_the_runs_that_need_them():
         (node("z", "NoOp") * 2, "another node"),
         (const("z", "DT_FLOAT", [2**40], 'tensor_content: "1234"'), "4 bytes cannot hold"),
         (const("z", "DT_FLOAT", [1] * 65, ""), "cannot have the shape"),
+        (const("z", "DT_INT8", [2**22 + 3], "int_val: [1, 2]"), "repeat only 4,194,304 times"),
+        (node("z", "AddN", "x", T=FLOAT, N=f"i: {2**22}"), "4,194,304 inputs and outputs"),
         (node("z", "Unpack", "x", T=FLOAT, num="i: 65537"), "65,536 outputs"),
         (node("z", "AddN", "x", T=FLOAT, N=f"i: {2**40}"), '"N" is'),
     ],

@@ -21,6 +21,7 @@ from opwright._formats.attrs import StoredAttrs
 from opwright._formats.library import Binding, Library
 from opwright._formats.unknown_ops import stand_in
 from opwright._graph import Graph, GraphTensor, Operation
+from opwright._shapes import Shape
 
 MAX_OUTPUTS = 2**16
 MAX_TENSORS = 2**22
@@ -66,15 +67,25 @@ class NodeReader:
                     raise InvalidArgumentError("its name is empty, or is that of another node")
                 attrs = _substituted(message.attr, function_attrs)
                 texts = message.input[:]
+                if binding := self._library.bind(message.op, attrs):
+                    self._count(binding.bound)
                 self._drafts[message.name] = _Draft(
                     message,
                     attrs,
-                    self._library.bind(message.op, attrs),
+                    binding,
                     [self.edge(text) for text in texts if not text.startswith("^")],
                     [text[1:] for text in texts if text.startswith("^")],
                 )
             except OpwrightError as error:
                 raise _at(message, error) from None
+
+    def _count(self, bound: BoundOp) -> None:
+        self._tensor_count += len(bound.input_dtypes) + len(bound.output_dtypes)
+        if len(bound.output_dtypes) > MAX_OUTPUTS or self._tensor_count > MAX_TENSORS:
+            raise ResourceExhaustedError(
+                f"a node may have {MAX_OUTPUTS:,} outputs, and a graph {MAX_TENSORS:,} inputs "
+                "and outputs in all"
+            )
 
     def add_argument(self, name: str, placeholders: Sequence[BoundOp]) -> Sequence[GraphTensor]:
         """Adds a function's argument, which may be a list and may be named like a node."""
@@ -198,6 +209,7 @@ class NodeReader:
             bound = declared = stand_in(
                 message.op, draft.attrs, dtypes, uses, library.name_function
             )
+            self._count(bound)
         if is_closed and dtypes != bound.input_dtypes:
             bound = legacy.passing_resources(bound) if RESOURCE in dtypes else bound
             require_dtypes(inputs, bound.input_dtypes, "input")
@@ -213,13 +225,8 @@ class NodeReader:
         inputs: tuple[GraphTensor, ...],
         control_inputs: tuple[Operation, ...],
     ) -> Operation:
-        count = len(bound.output_dtypes)
-        self._tensor_count += count
-        if count > MAX_OUTPUTS or self._tensor_count > MAX_TENSORS:
-            raise ResourceExhaustedError(
-                f"a node may have {MAX_OUTPUTS:,} outputs, and a graph {MAX_TENSORS:,} in all"
-            )
-        node = Operation(self.graph, name, bound, inputs, control_inputs, [None] * count)
+        shapes: list[Shape] = [None] * len(bound.output_dtypes)
+        node = Operation(self.graph, name, bound, inputs, control_inputs, shapes)
         # With the shapes of back edges left unknown, no shape depends on itself.
         node._lacks_shapes = bound.spec.name not in _CLOSE_LOOPS
         self.graph._nodes[name] = node
