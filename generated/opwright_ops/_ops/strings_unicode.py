@@ -50,7 +50,8 @@ def unicode_decode(
         input_encoding: The name of their encoding, such as "UTF-8", "UTF-16-LE" or "Shift_JIS".
             "UTF-16" and "UTF-32" follow the byte order mark of each string (TensorFlow only that of
             the first) and drop it, and are big-endian without one. Encodings outside Unicode use
-            Python's tables, which differ from TensorFlow's in rare characters.
+            Python's tables, which differ from TensorFlow's in control characters, vendors'
+            extensions and malformed sequences.
         errors: What becomes of a malformed sequence: "strict" makes it an error, "replace" puts
             `replacement_char` in its place, and "ignore" drops it.
             It is "strict", "replace" or "ignore".
@@ -121,7 +122,8 @@ def unicode_decode_with_offsets(
         input_encoding: The name of their encoding, such as "UTF-8", "UTF-16-LE" or "Shift_JIS".
             "UTF-16" and "UTF-32" follow the byte order mark of each string (TensorFlow only that of
             the first) and drop it, and are big-endian without one. Encodings outside Unicode use
-            Python's tables, which differ from TensorFlow's in rare characters.
+            Python's tables, which differ from TensorFlow's in control characters, vendors'
+            extensions and malformed sequences.
         errors: What becomes of a malformed sequence: "strict" makes it an error, "replace" puts
             `replacement_char` in its place, and "ignore" drops it.
             It is "strict", "replace" or "ignore".
@@ -254,7 +256,8 @@ def unicode_transcode(
         input_encoding: The name of their encoding, such as "UTF-8", "UTF-16-LE" or "Shift_JIS".
             "UTF-16" and "UTF-32" follow the byte order mark of each string (TensorFlow only that of
             the first) and drop it, and are big-endian without one. Encodings outside Unicode use
-            Python's tables, which differ from TensorFlow's in rare characters.
+            Python's tables, which differ from TensorFlow's in control characters, vendors'
+            extensions and malformed sequences.
         output_encoding: The encoding of the result.
             It is "UTF-8", "UTF-16-BE" or "UTF-32-BE".
         errors: What becomes of a malformed sequence: "strict" makes it an error, "replace" puts

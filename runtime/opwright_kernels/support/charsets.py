@@ -1,6 +1,7 @@
 """Python's codecs under the names and conventions of ICU, which TensorFlow decodes with."""
 
 import codecs
+import re
 
 import numpy as np
 
@@ -11,7 +12,7 @@ MALFORMED = 0xD800
 
 _HANDLER = "opwright.mark"
 # ICU reads these as the supersets that are in common use.
-_SUPERSETS = {"shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950"}
+_SUPERSETS = {"shift_jis": "cp932", "big5": "cp950", "tis-620": "cp874"}
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined"}
 
 
@@ -24,8 +25,9 @@ codecs.register_error(_HANDLER, _mark)
 
 
 def codec_of(encoding: str) -> str:
+    name = re.sub(r"^utf[-_]?(16|32)([bl]e)$", r"utf-\1-\2", encoding.lower())
     try:
-        codec = codecs.lookup(encoding).name
+        codec = codecs.lookup(re.sub(r"^windows-(?=\d+$)", "cp", name)).name
         "".encode(codec)  # Raises for a codec that is not one of text, such as zlib.
         if codec not in _NOT_CHARSETS:
             return _SUPERSETS.get(codec, codec)

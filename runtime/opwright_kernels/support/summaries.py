@@ -34,9 +34,8 @@ def _element(item: Any, quote: bytes) -> bytes:
 
 
 def _is_printable(x: Array) -> bool:
-    return x.dtype.kind != "c" and not (
-        x.dtype.hasobject and x.size and type(x.flat[0]) is not bytes
-    )
+    is_opaque = x.dtype.hasobject and x.size and not isinstance(x.flat[0], bytes)
+    return x.dtype.kind != "c" and not is_opaque
 
 
 def _unprintable(x: Array, count: int) -> bytes:
@@ -46,10 +45,10 @@ def _unprintable(x: Array, count: int) -> bytes:
 def ends(x: Array, count: int) -> bytes:
     """The first and last `count` entries of each axis, or all if that is negative, in brackets."""
     count = x.size if count < 0 else min(count, x.size)
-    if not _is_printable(x):
-        return b"[%b]" % _unprintable(x, count)
-    if not x.ndim and not count:
-        return start(x, count)
+    if not count and x.dtype == bool:  # TensorFlow leaves out even the brackets.
+        return b""
+    if not _is_printable(x) or not (x.ndim or count):
+        return (b"[%b]" if x.ndim else b"%b") % _unprintable(x, count)
 
     def block(part: Any, depth: int) -> bytes:
         if depth == x.ndim:
