@@ -284,6 +284,11 @@ _abi.register(
         ),
         ("._ops.ragged_rows", "opwright_kernels.ragged_rows", "RaggedGather RaggedRange"),
         (
+            "._ops.ragged_variant",
+            "opwright_kernels.ragged_variant",
+            "RaggedTensorFromVariant RaggedTensorToVariant RaggedTensorToVariantGradient",
+        ),
+        (
             "._ops.random_stateful",
             "opwright_kernels.random_stateful",
             "Multinomial RandomShuffle RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal",
@@ -317,6 +322,26 @@ _abi.register(
             "._ops.sparse_math",
             "opwright_kernels.sparse_math",
             "SparseAdd SparseAddGrad SparseDenseCwiseAdd SparseDenseCwiseDiv SparseDenseCwiseMul SparseSparseMaximum SparseSparseMinimum SparseTensorDenseAdd SparseTensorDenseMatMul",
+        ),
+        (
+            "._ops.sparse_reduce",
+            "opwright_kernels.sparse_reduce",
+            "SparseReduceMax SparseReduceMaxSparse SparseReduceSum SparseReduceSumSparse SparseSoftmax",
+        ),
+        (
+            "._ops.sparse_serialize",
+            "opwright_kernels.sparse_serialize",
+            "DeserializeManySparse DeserializeSparse SerializeManySparse SerializeSparse",
+        ),
+        (
+            "._ops.sparse_sets",
+            "opwright_kernels.sparse_sets",
+            "DenseToDenseSetOperation DenseToSparseSetOperation EditDistance SetSize SparseToSparseSetOperation",
+        ),
+        (
+            "._ops.sparse_slice",
+            "opwright_kernels.sparse_slice",
+            "SparseConcat SparseSlice SparseSliceGrad SparseSplit",
         ),
         (
             "._ops.state_list",
@@ -447,6 +472,7 @@ __all__ = [
     "divide",
     "dynamic_partition",
     "dynamic_stitch",
+    "edit_distance",
     "einsum",
     "empty",
     "ensure_shape",
@@ -520,6 +546,7 @@ __all__ = [
     "round",
     "scatter_nd",
     "setdiff1d",
+    "sets",
     "shape",
     "shape_n",
     "sigmoid",
@@ -609,6 +636,7 @@ _exports = _abi.Exports(
     divide = ._ops.math_division:real_div
     dynamic_partition = ._ops.array_partition:dynamic_partition
     dynamic_stitch = ._ops.array_partition:dynamic_stitch
+    edit_distance = ._ops.sparse_sets:edit_distance
     einsum = ._ops.linalg_einsum:einsum
     empty = ._ops.array_fill:empty
     ensure_shape = ._ops.identity:ensure_shape
@@ -682,6 +710,7 @@ _exports = _abi.Exports(
     round = ._ops.math_unary:round
     scatter_nd = ._ops.array_gather:scatter_nd
     setdiff1d = ._ops.array_search:list_diff
+    sets = .sets
     shape = ._ops.array_shape:shape
     shape_n = ._ops.array_shape:shape_n
     sigmoid = ._ops.math_unary:sigmoid
@@ -754,6 +783,7 @@ if _typing.TYPE_CHECKING:
         ragged,
         random,
         raw_ops,
+        sets,
         signal,
         sparse,
         state,
@@ -907,5 +937,6 @@ if _typing.TYPE_CHECKING:
         square,
         tanh,
     )
+    from ._ops.sparse_sets import edit_distance
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

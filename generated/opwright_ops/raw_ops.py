@@ -141,11 +141,15 @@ __all__ = [
     "DeepCopy",
     "DenseBincount",
     "DenseCountSparseOutput",
+    "DenseToDenseSetOperation",
+    "DenseToSparseSetOperation",
     "DepthToSpace",
     "DepthwiseConv2dNative",
     "DepthwiseConv2dNativeBackpropFilter",
     "DepthwiseConv2dNativeBackpropInput",
     "Dequantize",
+    "DeserializeManySparse",
+    "DeserializeSparse",
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
     "Diag",
@@ -161,6 +165,7 @@ __all__ = [
     "DrawBoundingBoxesV2",
     "DynamicPartition",
     "DynamicStitch",
+    "EditDistance",
     "Eig",
     "Einsum",
     "Elu",
@@ -403,8 +408,11 @@ __all__ = [
     "RaggedFillEmptyRowsGrad",
     "RaggedGather",
     "RaggedRange",
+    "RaggedTensorFromVariant",
     "RaggedTensorToSparse",
     "RaggedTensorToTensor",
+    "RaggedTensorToVariant",
+    "RaggedTensorToVariantGradient",
     "RandomShuffle",
     "RandomShuffleQueueV2",
     "RandomStandardNormal",
@@ -521,7 +529,10 @@ __all__ = [
     "SelfAdjointEigV2",
     "Selu",
     "SeluGrad",
+    "SerializeManySparse",
+    "SerializeSparse",
     "SerializeTensor",
+    "SetSize",
     "Shape",
     "ShapeN",
     "ShardedFilename",
@@ -555,6 +566,7 @@ __all__ = [
     "SparseApplyProximalGradientDescent",
     "SparseApplyRMSProp",
     "SparseBincount",
+    "SparseConcat",
     "SparseCountSparseOutput",
     "SparseDenseCwiseAdd",
     "SparseDenseCwiseDiv",
@@ -562,6 +574,10 @@ __all__ = [
     "SparseFillEmptyRows",
     "SparseFillEmptyRowsGrad",
     "SparseMatMul",
+    "SparseReduceMax",
+    "SparseReduceMaxSparse",
+    "SparseReduceSum",
+    "SparseReduceSumSparse",
     "SparseReorder",
     "SparseReshape",
     "SparseSegmentMean",
@@ -576,12 +592,17 @@ __all__ = [
     "SparseSegmentSumGrad",
     "SparseSegmentSumGradV2",
     "SparseSegmentSumWithNumSegments",
+    "SparseSlice",
+    "SparseSliceGrad",
+    "SparseSoftmax",
     "SparseSoftmaxCrossEntropyWithLogits",
     "SparseSparseMaximum",
     "SparseSparseMinimum",
+    "SparseSplit",
     "SparseTensorDenseAdd",
     "SparseTensorDenseMatMul",
     "SparseToDense",
+    "SparseToSparseSetOperation",
     "Spence",
     "Split",
     "SplitV",
@@ -860,11 +881,15 @@ _exports = _abi.Exports(
     DeepCopy = ._ops.identity:deep_copy
     DenseBincount = ._ops.math_histogram:dense_bincount
     DenseCountSparseOutput = ._ops.sparse_count:dense_count_sparse_output
+    DenseToDenseSetOperation = ._ops.sparse_sets:dense_to_dense_set_operation
+    DenseToSparseSetOperation = ._ops.sparse_sets:dense_to_sparse_set_operation
     DepthToSpace = ._ops.array_blocks:depth_to_space
     DepthwiseConv2dNative = ._ops.nn_conv:depthwise_conv2d_native
     DepthwiseConv2dNativeBackpropFilter = ._ops.nn_conv:depthwise_conv2d_native_backprop_filter
     DepthwiseConv2dNativeBackpropInput = ._ops.nn_conv:depthwise_conv2d_native_backprop_input
     Dequantize = ._ops.quantize_integer:dequantize
+    DeserializeManySparse = ._ops.sparse_serialize:deserialize_many_sparse
+    DeserializeSparse = ._ops.sparse_serialize:deserialize_sparse
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
     Diag = ._ops.array_diagonal:diag
@@ -880,6 +905,7 @@ _exports = _abi.Exports(
     DrawBoundingBoxesV2 = ._ops.image_color:draw_bounding_boxes_v2
     DynamicPartition = ._ops.array_partition:dynamic_partition
     DynamicStitch = ._ops.array_partition:dynamic_stitch
+    EditDistance = ._ops.sparse_sets:edit_distance
     Eig = ._ops.linalg_eigen:eig
     Einsum = ._ops.linalg_einsum:einsum
     Elu = ._ops.nn_activation:elu
@@ -1122,8 +1148,11 @@ _exports = _abi.Exports(
     RaggedFillEmptyRowsGrad = ._ops.sparse_fill:ragged_fill_empty_rows_grad
     RaggedGather = ._ops.ragged_rows:ragged_gather
     RaggedRange = ._ops.ragged_rows:ragged_range
+    RaggedTensorFromVariant = ._ops.ragged_variant:ragged_tensor_from_variant
     RaggedTensorToSparse = ._ops.ragged_convert:ragged_tensor_to_sparse
     RaggedTensorToTensor = ._ops.ragged_convert:ragged_tensor_to_tensor
+    RaggedTensorToVariant = ._ops.ragged_variant:ragged_tensor_to_variant
+    RaggedTensorToVariantGradient = ._ops.ragged_variant:ragged_tensor_to_variant_gradient
     RandomShuffle = ._ops.random_stateful:random_shuffle
     RandomShuffleQueueV2 = ._ops.state_queue:random_shuffle_queue_v2
     RandomStandardNormal = ._ops.random_stateful:random_standard_normal
@@ -1240,7 +1269,10 @@ _exports = _abi.Exports(
     SelfAdjointEigV2 = ._ops.linalg_eigen:self_adjoint_eig_v2
     Selu = ._ops.nn_activation:selu
     SeluGrad = ._ops.nn_activation:selu_grad
+    SerializeManySparse = ._ops.sparse_serialize:serialize_many_sparse
+    SerializeSparse = ._ops.sparse_serialize:serialize_sparse
     SerializeTensor = ._ops.io_records:serialize_tensor
+    SetSize = ._ops.sparse_sets:set_size
     Shape = ._ops.array_shape:shape
     ShapeN = ._ops.array_shape:shape_n
     ShardedFilename = ._ops.io_files:sharded_filename
@@ -1274,6 +1306,7 @@ _exports = _abi.Exports(
     SparseApplyProximalGradientDescent = ._ops.state_optimizer_sparse:sparse_apply_proximal_gradient_descent
     SparseApplyRMSProp = ._ops.state_optimizer_sparse:sparse_apply_rms_prop
     SparseBincount = ._ops.sparse_count:sparse_bincount
+    SparseConcat = ._ops.sparse_slice:sparse_concat
     SparseCountSparseOutput = ._ops.sparse_count:sparse_count_sparse_output
     SparseDenseCwiseAdd = ._ops.sparse_math:sparse_dense_cwise_add
     SparseDenseCwiseDiv = ._ops.sparse_math:sparse_dense_cwise_div
@@ -1281,6 +1314,10 @@ _exports = _abi.Exports(
     SparseFillEmptyRows = ._ops.sparse_fill:sparse_fill_empty_rows
     SparseFillEmptyRowsGrad = ._ops.sparse_fill:sparse_fill_empty_rows_grad
     SparseMatMul = ._ops.math_matmul:sparse_mat_mul
+    SparseReduceMax = ._ops.sparse_reduce:sparse_reduce_max
+    SparseReduceMaxSparse = ._ops.sparse_reduce:sparse_reduce_max_sparse
+    SparseReduceSum = ._ops.sparse_reduce:sparse_reduce_sum
+    SparseReduceSumSparse = ._ops.sparse_reduce:sparse_reduce_sum_sparse
     SparseReorder = ._ops.sparse_layout:sparse_reorder
     SparseReshape = ._ops.sparse_layout:sparse_reshape
     SparseSegmentMean = ._ops.math_sparse_segment:sparse_segment_mean
@@ -1295,12 +1332,17 @@ _exports = _abi.Exports(
     SparseSegmentSumGrad = ._ops.math_sparse_segment:sparse_segment_sum_grad
     SparseSegmentSumGradV2 = ._ops.math_sparse_segment:sparse_segment_sum_grad_v2
     SparseSegmentSumWithNumSegments = ._ops.math_sparse_segment:sparse_segment_sum_with_num_segments
+    SparseSlice = ._ops.sparse_slice:sparse_slice
+    SparseSliceGrad = ._ops.sparse_slice:sparse_slice_grad
+    SparseSoftmax = ._ops.sparse_reduce:sparse_softmax
     SparseSoftmaxCrossEntropyWithLogits = ._ops.nn_loss:sparse_softmax_cross_entropy_with_logits
     SparseSparseMaximum = ._ops.sparse_math:sparse_sparse_maximum
     SparseSparseMinimum = ._ops.sparse_math:sparse_sparse_minimum
+    SparseSplit = ._ops.sparse_slice:sparse_split
     SparseTensorDenseAdd = ._ops.sparse_math:sparse_tensor_dense_add
     SparseTensorDenseMatMul = ._ops.sparse_math:sparse_tensor_dense_mat_mul
     SparseToDense = ._ops.sparse_layout:sparse_to_dense
+    SparseToSparseSetOperation = ._ops.sparse_sets:sparse_to_sparse_set_operation
     Spence = ._ops.math_special:spence
     Split = ._ops.array_join:split
     SplitV = ._ops.array_join:split_v
@@ -2013,6 +2055,11 @@ if _typing.TYPE_CHECKING:
         ragged_tensor_to_tensor as RaggedTensorToTensor,
     )
     from ._ops.ragged_rows import ragged_gather as RaggedGather, ragged_range as RaggedRange
+    from ._ops.ragged_variant import (
+        ragged_tensor_from_variant as RaggedTensorFromVariant,
+        ragged_tensor_to_variant as RaggedTensorToVariant,
+        ragged_tensor_to_variant_gradient as RaggedTensorToVariantGradient,
+    )
     from ._ops.random_stateful import (
         multinomial as Multinomial,
         random_shuffle as RandomShuffle,
@@ -2080,6 +2127,32 @@ if _typing.TYPE_CHECKING:
         sparse_sparse_minimum as SparseSparseMinimum,
         sparse_tensor_dense_add as SparseTensorDenseAdd,
         sparse_tensor_dense_mat_mul as SparseTensorDenseMatMul,
+    )
+    from ._ops.sparse_reduce import (
+        sparse_reduce_max as SparseReduceMax,
+        sparse_reduce_max_sparse as SparseReduceMaxSparse,
+        sparse_reduce_sum as SparseReduceSum,
+        sparse_reduce_sum_sparse as SparseReduceSumSparse,
+        sparse_softmax as SparseSoftmax,
+    )
+    from ._ops.sparse_serialize import (
+        deserialize_many_sparse as DeserializeManySparse,
+        deserialize_sparse as DeserializeSparse,
+        serialize_many_sparse as SerializeManySparse,
+        serialize_sparse as SerializeSparse,
+    )
+    from ._ops.sparse_sets import (
+        dense_to_dense_set_operation as DenseToDenseSetOperation,
+        dense_to_sparse_set_operation as DenseToSparseSetOperation,
+        edit_distance as EditDistance,
+        set_size as SetSize,
+        sparse_to_sparse_set_operation as SparseToSparseSetOperation,
+    )
+    from ._ops.sparse_slice import (
+        sparse_concat as SparseConcat,
+        sparse_slice as SparseSlice,
+        sparse_slice_grad as SparseSliceGrad,
+        sparse_split as SparseSplit,
     )
     from ._ops.state_list import (
         empty_tensor_list as EmptyTensorList,

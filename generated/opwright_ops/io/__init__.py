@@ -11,6 +11,8 @@ __all__ = [
     "decode_csv",
     "decode_padded_raw",
     "decode_raw",
+    "deserialize_many_sparse",
+    "deserialize_sparse",
     "encode_base64",
     "merge_checkpoints",
     "parse_example",
@@ -20,6 +22,8 @@ __all__ = [
     "read_file",
     "restore",
     "save",
+    "serialize_many_sparse",
+    "serialize_sparse",
     "serialize_tensor",
     "sharded_filename",
     "write_file",
@@ -34,6 +38,8 @@ _exports = _abi.Exports(
     decode_csv = .._ops.io_records:decode_csv
     decode_padded_raw = .._ops.io_bytes:decode_padded_raw
     decode_raw = .._ops.io_bytes:decode_raw
+    deserialize_many_sparse = .._ops.sparse_serialize:deserialize_many_sparse
+    deserialize_sparse = .._ops.sparse_serialize:deserialize_sparse
     encode_base64 = .._ops.io_bytes:encode_base64
     merge_checkpoints = .._ops.io_files:merge_v2_checkpoints
     parse_example = .._ops.io_examples:parse_example_v2
@@ -43,6 +49,8 @@ _exports = _abi.Exports(
     read_file = .._ops.io_files:read_file
     restore = .._ops.io_files:restore_v2
     save = .._ops.io_files:save_v2
+    serialize_many_sparse = .._ops.sparse_serialize:serialize_many_sparse
+    serialize_sparse = .._ops.sparse_serialize:serialize_sparse
     serialize_tensor = .._ops.io_records:serialize_tensor
     sharded_filename = .._ops.io_files:sharded_filename
     write_file = .._ops.io_files:write_file
@@ -72,5 +80,11 @@ if _typing.TYPE_CHECKING:
         write_file,
     )
     from .._ops.io_records import decode_csv, parse_tensor, serialize_tensor
+    from .._ops.sparse_serialize import (
+        deserialize_many_sparse,
+        deserialize_sparse,
+        serialize_many_sparse,
+        serialize_sparse,
+    )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

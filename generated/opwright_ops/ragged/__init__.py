@@ -9,10 +9,13 @@ __all__ = [
     "bincount",
     "fill_empty_rows",
     "fill_empty_rows_grad",
+    "from_variant",
     "gather",
     "range",
     "to_sparse",
     "to_tensor",
+    "to_variant",
+    "to_variant_grad",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
@@ -22,10 +25,13 @@ _exports = _abi.Exports(
     bincount = .._ops.sparse_count:ragged_bincount
     fill_empty_rows = .._ops.sparse_fill:ragged_fill_empty_rows
     fill_empty_rows_grad = .._ops.sparse_fill:ragged_fill_empty_rows_grad
+    from_variant = .._ops.ragged_variant:ragged_tensor_from_variant
     gather = .._ops.ragged_rows:ragged_gather
     range = .._ops.ragged_rows:ragged_range
     to_sparse = .._ops.ragged_convert:ragged_tensor_to_sparse
     to_tensor = .._ops.ragged_convert:ragged_tensor_to_tensor
+    to_variant = .._ops.ragged_variant:ragged_tensor_to_variant
+    to_variant_grad = .._ops.ragged_variant:ragged_tensor_to_variant_gradient
     """,
 )
 
@@ -36,6 +42,11 @@ if _typing.TYPE_CHECKING:
         ragged_tensor_to_tensor as to_tensor,
     )
     from .._ops.ragged_rows import ragged_gather as gather, ragged_range as range
+    from .._ops.ragged_variant import (
+        ragged_tensor_from_variant as from_variant,
+        ragged_tensor_to_variant as to_variant,
+        ragged_tensor_to_variant_gradient as to_variant_grad,
+    )
     from .._ops.sparse_count import ragged_bincount as bincount
     from .._ops.sparse_fill import (
         ragged_fill_empty_rows as fill_empty_rows,

@@ -11,6 +11,7 @@ __all__ = [
     "add_grad",
     "add_to_dense",
     "bincount",
+    "concat",
     "count",
     "count_dense",
     "count_ragged",
@@ -20,6 +21,10 @@ __all__ = [
     "maximum",
     "minimum",
     "multiply_dense",
+    "reduce_max",
+    "reduce_max_sparse",
+    "reduce_sum",
+    "reduce_sum_sparse",
     "reorder",
     "reshape",
     "segment_mean",
@@ -34,7 +39,11 @@ __all__ = [
     "segment_sum_grad",
     "segment_sum_rows_grad",
     "segment_sum_with_num_segments",
+    "slice",
+    "slice_grad",
+    "softmax",
     "sparse_dense_matmul",
+    "split",
     "to_dense",
 ]
 
@@ -47,6 +56,7 @@ _exports = _abi.Exports(
     add_grad = .._ops.sparse_math:sparse_add_grad
     add_to_dense = .._ops.sparse_math:sparse_tensor_dense_add
     bincount = .._ops.sparse_count:sparse_bincount
+    concat = .._ops.sparse_slice:sparse_concat
     count = .._ops.sparse_count:sparse_count_sparse_output
     count_dense = .._ops.sparse_count:dense_count_sparse_output
     count_ragged = .._ops.sparse_count:ragged_count_sparse_output
@@ -56,6 +66,10 @@ _exports = _abi.Exports(
     maximum = .._ops.sparse_math:sparse_sparse_maximum
     minimum = .._ops.sparse_math:sparse_sparse_minimum
     multiply_dense = .._ops.sparse_math:sparse_dense_cwise_mul
+    reduce_max = .._ops.sparse_reduce:sparse_reduce_max
+    reduce_max_sparse = .._ops.sparse_reduce:sparse_reduce_max_sparse
+    reduce_sum = .._ops.sparse_reduce:sparse_reduce_sum
+    reduce_sum_sparse = .._ops.sparse_reduce:sparse_reduce_sum_sparse
     reorder = .._ops.sparse_layout:sparse_reorder
     reshape = .._ops.sparse_layout:sparse_reshape
     segment_mean = .._ops.math_sparse_segment:sparse_segment_mean
@@ -70,7 +84,11 @@ _exports = _abi.Exports(
     segment_sum_grad = .._ops.math_sparse_segment:sparse_segment_sum_grad
     segment_sum_rows_grad = .._ops.math_sparse_segment:sparse_segment_sum_grad_v2
     segment_sum_with_num_segments = .._ops.math_sparse_segment:sparse_segment_sum_with_num_segments
+    slice = .._ops.sparse_slice:sparse_slice
+    slice_grad = .._ops.sparse_slice:sparse_slice_grad
+    softmax = .._ops.sparse_reduce:sparse_softmax
     sparse_dense_matmul = .._ops.sparse_math:sparse_tensor_dense_mat_mul
+    split = .._ops.sparse_slice:sparse_split
     to_dense = .._ops.sparse_layout:sparse_to_dense
     """,
 )
@@ -116,6 +134,19 @@ if _typing.TYPE_CHECKING:
         sparse_sparse_minimum as minimum,
         sparse_tensor_dense_add as add_to_dense,
         sparse_tensor_dense_mat_mul as sparse_dense_matmul,
+    )
+    from .._ops.sparse_reduce import (
+        sparse_reduce_max as reduce_max,
+        sparse_reduce_max_sparse as reduce_max_sparse,
+        sparse_reduce_sum as reduce_sum,
+        sparse_reduce_sum_sparse as reduce_sum_sparse,
+        sparse_softmax as softmax,
+    )
+    from .._ops.sparse_slice import (
+        sparse_concat as concat,
+        sparse_slice as slice,
+        sparse_slice_grad as slice_grad,
+        sparse_split as split,
     )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir
