@@ -172,7 +172,9 @@ class Variable(Output[E]):
             "call assign, assign_add or assign_sub to change it, or write `x = x + ...`"
         )
 
-    __iadd__ = __isub__ = __imul__ = __itruediv__ = _refuse_in_place
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = __imod__ = _refuse_in_place
+    __ipow__ = __imatmul__ = __iand__ = __ior__ = __ixor__ = _refuse_in_place
+    __ilshift__ = __irshift__ = _refuse_in_place
 
     def __reduce__(self) -> tuple[Callable[..., Variable[Any]], tuple[Any, ...]]:
         return _restored, (self.numpy(), self._element, self.trainable, self._name)
