@@ -68,10 +68,16 @@ _abi.register(
             "opwright_kernels.control_functional",
             "Assert Case FakeParam For If PartitionedCall StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile SymbolicGradient ToBool While",
         ),
+        ("._ops.debugging_print", "opwright_kernels.debugging_print", "Print PrintV2 Timestamp"),
         (
             "._ops.identity",
             "opwright_kernels.identity",
             "CheckNumerics CheckNumericsV2 Const DeepCopy EnsureShape GuaranteeConst Identity IdentityN NoOp Placeholder PlaceholderV2 PlaceholderWithDefault PreventGradient Snapshot StopGradient",
+        ),
+        (
+            "._ops.image_codecs",
+            "opwright_kernels.image_codecs",
+            "DecodeAndCropJpeg DecodeBmp DecodeGif DecodeImage DecodeJpeg DecodePng DecodeWebP EncodeJpeg EncodePng ExtractJpegShape",
         ),
         (
             "._ops.image_color",
@@ -524,6 +530,7 @@ __all__ = [
     "placeholder",
     "placeholder_with_default",
     "pow",
+    "print",
     "quantization",
     "queue",
     "ragged",
@@ -583,6 +590,7 @@ __all__ = [
     "tensor_scatter_nd_update",
     "tensor_strided_slice_update",
     "tile",
+    "timestamp",
     "train",
     "transpose",
     "truncatediv",
@@ -688,6 +696,7 @@ _exports = _abi.Exports(
     placeholder = ._ops.identity:placeholder
     placeholder_with_default = ._ops.identity:placeholder_with_default
     pow = ._ops.math_arithmetic:pow
+    print = ._ops.debugging_print:print_v2
     quantization = .quantization
     queue = .queue
     ragged = .ragged
@@ -747,6 +756,7 @@ _exports = _abi.Exports(
     tensor_scatter_nd_update = ._ops.array_gather:tensor_scatter_update
     tensor_strided_slice_update = ._ops.array_slice:tensor_strided_slice_update
     tile = ._ops.array_join:tile
+    timestamp = ._ops.debugging_print:timestamp
     train = .train
     transpose = ._ops.array_shape:transpose
     truncatediv = ._ops.math_division:truncate_div
@@ -854,6 +864,7 @@ if _typing.TYPE_CHECKING:
         strided_slice_grad,
         tensor_strided_slice_update,
     )
+    from ._ops.debugging_print import print_v2 as print, timestamp
     from ._ops.identity import (
         const,
         deep_copy,

@@ -132,12 +132,19 @@ __all__ = [
     "DataFormatDimMap",
     "DataFormatVecPermute",
     "Dawsn",
+    "DecodeAndCropJpeg",
     "DecodeBase64",
+    "DecodeBmp",
     "DecodeCSV",
     "DecodeCompressed",
+    "DecodeGif",
+    "DecodeImage",
+    "DecodeJpeg",
     "DecodePaddedRaw",
+    "DecodePng",
     "DecodeRaw",
     "DecodeWav",
+    "DecodeWebP",
     "DeepCopy",
     "DenseBincount",
     "DenseCountSparseOutput",
@@ -173,6 +180,8 @@ __all__ = [
     "Empty",
     "EmptyTensorList",
     "EncodeBase64",
+    "EncodeJpeg",
+    "EncodePng",
     "EncodeWav",
     "EnsureShape",
     "Enter",
@@ -189,6 +198,7 @@ __all__ = [
     "ExtractGlimpse",
     "ExtractGlimpseV2",
     "ExtractImagePatches",
+    "ExtractJpegShape",
     "ExtractVolumePatches",
     "FFT",
     "FFT2D",
@@ -383,6 +393,8 @@ __all__ = [
     "PopulationCount",
     "Pow",
     "PreventGradient",
+    "Print",
+    "PrintV2",
     "Prod",
     "Qr",
     "QuantizeAndDequantizeV2",
@@ -700,6 +712,7 @@ __all__ = [
     "TensorScatterUpdate",
     "TensorStridedSliceUpdate",
     "Tile",
+    "Timestamp",
     "ToBool",
     "TopK",
     "TopKV2",
@@ -872,12 +885,19 @@ _exports = _abi.Exports(
     DataFormatDimMap = ._ops.nn_channels:data_format_dim_map
     DataFormatVecPermute = ._ops.nn_channels:data_format_vec_permute
     Dawsn = ._ops.math_special:dawsn
+    DecodeAndCropJpeg = ._ops.image_codecs:decode_and_crop_jpeg
     DecodeBase64 = ._ops.io_bytes:decode_base64
+    DecodeBmp = ._ops.image_codecs:decode_bmp
     DecodeCSV = ._ops.io_records:decode_csv
     DecodeCompressed = ._ops.io_bytes:decode_compressed
+    DecodeGif = ._ops.image_codecs:decode_gif
+    DecodeImage = ._ops.image_codecs:decode_image
+    DecodeJpeg = ._ops.image_codecs:decode_jpeg
     DecodePaddedRaw = ._ops.io_bytes:decode_padded_raw
+    DecodePng = ._ops.image_codecs:decode_png
     DecodeRaw = ._ops.io_bytes:decode_raw
     DecodeWav = ._ops.audio:decode_wav
+    DecodeWebP = ._ops.image_codecs:decode_web_p
     DeepCopy = ._ops.identity:deep_copy
     DenseBincount = ._ops.math_histogram:dense_bincount
     DenseCountSparseOutput = ._ops.sparse_count:dense_count_sparse_output
@@ -913,6 +933,8 @@ _exports = _abi.Exports(
     Empty = ._ops.array_fill:empty
     EmptyTensorList = ._ops.state_list:empty_tensor_list
     EncodeBase64 = ._ops.io_bytes:encode_base64
+    EncodeJpeg = ._ops.image_codecs:encode_jpeg
+    EncodePng = ._ops.image_codecs:encode_png
     EncodeWav = ._ops.audio:encode_wav
     EnsureShape = ._ops.identity:ensure_shape
     Enter = ._ops.control_dataflow:enter
@@ -929,6 +951,7 @@ _exports = _abi.Exports(
     ExtractGlimpse = ._ops.image_crop:extract_glimpse
     ExtractGlimpseV2 = ._ops.image_crop:extract_glimpse_v2
     ExtractImagePatches = ._ops.array_blocks:extract_image_patches
+    ExtractJpegShape = ._ops.image_codecs:extract_jpeg_shape
     ExtractVolumePatches = ._ops.array_blocks:extract_volume_patches
     FFT = ._ops.signal_fft:fft
     FFT2D = ._ops.signal_fft:fft2d
@@ -1123,6 +1146,8 @@ _exports = _abi.Exports(
     PopulationCount = ._ops.bitwise:population_count
     Pow = ._ops.math_arithmetic:pow
     PreventGradient = ._ops.identity:prevent_gradient
+    Print = ._ops.debugging_print:print
+    PrintV2 = ._ops.debugging_print:print_v2
     Prod = ._ops.math_reduce:prod
     Qr = ._ops.linalg_factor:qr
     QuantizeAndDequantizeV2 = ._ops.quantize_fake:quantize_and_dequantize_v2
@@ -1440,6 +1465,7 @@ _exports = _abi.Exports(
     TensorScatterUpdate = ._ops.array_gather:tensor_scatter_update
     TensorStridedSliceUpdate = ._ops.array_slice:tensor_strided_slice_update
     Tile = ._ops.array_join:tile
+    Timestamp = ._ops.debugging_print:timestamp
     ToBool = ._ops.control_functional:to_bool
     TopK = ._ops.nn_order:TopK
     TopKV2 = ._ops.nn_order:top_kv2
@@ -1634,6 +1660,7 @@ if _typing.TYPE_CHECKING:
         to_bool as ToBool,
         while_ as While,
     )
+    from ._ops.debugging_print import print as Print, print_v2 as PrintV2, timestamp as Timestamp
     from ._ops.identity import (
         PlaceholderV2,
         check_numerics as CheckNumerics,
@@ -1650,6 +1677,18 @@ if _typing.TYPE_CHECKING:
         prevent_gradient as PreventGradient,
         snapshot as Snapshot,
         stop_gradient as StopGradient,
+    )
+    from ._ops.image_codecs import (
+        decode_and_crop_jpeg as DecodeAndCropJpeg,
+        decode_bmp as DecodeBmp,
+        decode_gif as DecodeGif,
+        decode_image as DecodeImage,
+        decode_jpeg as DecodeJpeg,
+        decode_png as DecodePng,
+        decode_web_p as DecodeWebP,
+        encode_jpeg as EncodeJpeg,
+        encode_png as EncodePng,
+        extract_jpeg_shape as ExtractJpegShape,
     )
     from ._ops.image_color import (
         adjust_contrastv2 as AdjustContrastv2,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ ow.shape_function("EncodeBase64", "DecodeBase64", "DecodeCompressed")(like_first
 _BASE64 = re.compile(rb"(?:[\w-]{4})*+(?:[\w-]{2}(?:==)?|[\w-]{3}=?)?")
 _WINDOW_BITS = {"ZLIB": zlib.MAX_WBITS, "GZIP": zlib.MAX_WBITS + 16}
 _MAX_INFLATED = 2**30
+_BLOCK = 2**14  # It inflates to at most about a thousand times as much.
 
 
 @ow.kernel("EncodeBase64")
@@ -100,15 +102,27 @@ def decode_compressed(x: Array, *, compression_type: str) -> Array:
     def inflate(data: bytes) -> bytes:
         nonlocal room
         pieces = []
-        while data:  # A gzip file may have several members.
-            stream = zlib.decompressobj(_WINDOW_BITS[compression_type])
-            pieces.append(stream.decompress(data, room + 1))
-            if (room := room - len(pieces[-1])) < 0:
+        for piece in _inflated(data, compression_type):
+            if (room := room - len(piece)) < 0:
                 raise ow.ResourceExhaustedError(f"bytes inflates to over {_MAX_INFLATED} bytes")
-            data = stream.unused_data if compression_type == "GZIP" else b""
+            pieces.append(piece)
         return b"".join(pieces)
 
     try:
         return each(inflate, x)
     except zlib.error as error:
         raise ow.DataLossError(f"bytes is not {compression_type} data: {error}") from None
+
+
+def _inflated(data: bytes, compression_type: str) -> Iterator[bytes]:
+    """The contents, a little at a time. As in TensorFlow, data that is cut short gives a part."""
+    stream = zlib.decompressobj(_WINDOW_BITS[compression_type])
+    for start in range(0, len(data), _BLOCK):
+        block = data[start : start + _BLOCK]
+        while block:
+            if stream.eof and compression_type == "ZLIB":
+                return
+            if stream.eof:  # A gzip file may have several members.
+                stream = zlib.decompressobj(_WINDOW_BITS[compression_type])
+            yield stream.decompress(block)
+            block = stream.unused_data

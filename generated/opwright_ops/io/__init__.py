@@ -6,14 +6,24 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "decode_and_crop_jpeg",
     "decode_base64",
+    "decode_bmp",
     "decode_compressed",
     "decode_csv",
+    "decode_gif",
+    "decode_image",
+    "decode_jpeg",
     "decode_padded_raw",
+    "decode_png",
     "decode_raw",
+    "decode_webp",
     "deserialize_many_sparse",
     "deserialize_sparse",
     "encode_base64",
+    "encode_jpeg",
+    "encode_png",
+    "extract_jpeg_shape",
     "merge_checkpoints",
     "parse_example",
     "parse_sequence_example",
@@ -33,14 +43,24 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
+    decode_and_crop_jpeg = .._ops.image_codecs:decode_and_crop_jpeg
     decode_base64 = .._ops.io_bytes:decode_base64
+    decode_bmp = .._ops.image_codecs:decode_bmp
     decode_compressed = .._ops.io_bytes:decode_compressed
     decode_csv = .._ops.io_records:decode_csv
+    decode_gif = .._ops.image_codecs:decode_gif
+    decode_image = .._ops.image_codecs:decode_image
+    decode_jpeg = .._ops.image_codecs:decode_jpeg
     decode_padded_raw = .._ops.io_bytes:decode_padded_raw
+    decode_png = .._ops.image_codecs:decode_png
     decode_raw = .._ops.io_bytes:decode_raw
+    decode_webp = .._ops.image_codecs:decode_web_p
     deserialize_many_sparse = .._ops.sparse_serialize:deserialize_many_sparse
     deserialize_sparse = .._ops.sparse_serialize:deserialize_sparse
     encode_base64 = .._ops.io_bytes:encode_base64
+    encode_jpeg = .._ops.image_codecs:encode_jpeg
+    encode_png = .._ops.image_codecs:encode_png
+    extract_jpeg_shape = .._ops.image_codecs:extract_jpeg_shape
     merge_checkpoints = .._ops.io_files:merge_v2_checkpoints
     parse_example = .._ops.io_examples:parse_example_v2
     parse_sequence_example = .._ops.io_examples:parse_sequence_example_v2
@@ -59,6 +79,18 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops.image_codecs import (
+        decode_and_crop_jpeg,
+        decode_bmp,
+        decode_gif,
+        decode_image,
+        decode_jpeg,
+        decode_png,
+        decode_web_p as decode_webp,
+        encode_jpeg,
+        encode_png,
+        extract_jpeg_shape,
+    )
     from .._ops.io_bytes import (
         decode_base64,
         decode_compressed,

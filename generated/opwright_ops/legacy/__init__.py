@@ -68,6 +68,7 @@ __all__ = [
     "non_max_suppression_v2",
     "parse_example",
     "placeholder_v2",
+    "print",
     "quantize_and_dequantize_v2",
     "quantize_and_dequantize_v3",
     "ref_enter",
@@ -192,6 +193,7 @@ _exports = _abi.Exports(
     non_max_suppression_v2 = .._ops.image_suppress:non_max_suppression_v2
     parse_example = .._ops.io_examples:parse_example
     placeholder_v2 = .._ops.identity:placeholder_v2
+    print = .._ops.debugging_print:print
     quantize_and_dequantize_v2 = .._ops.quantize_fake:quantize_and_dequantize_v2
     quantize_and_dequantize_v3 = .._ops.quantize_fake:quantize_and_dequantize_v3
     ref_enter = .._ops.control_dataflow:ref_enter
@@ -287,6 +289,7 @@ if _typing.TYPE_CHECKING:
         ref_switch,
         switch,
     )
+    from .._ops.debugging_print import print
     from .._ops.identity import placeholder_v2
     from .._ops.image_color import draw_bounding_boxes
     from .._ops.image_crop import extract_glimpse

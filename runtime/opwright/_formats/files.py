@@ -29,6 +29,12 @@ def read_bytes(path: StrPath) -> bytes:
         return file.read()
 
 
+def append_bytes(path: StrPath, data: bytes) -> None:
+    allowed = writable_path(os.fsencode(path))
+    with _reported("write", path), allowed.open("ab") as file:
+        file.write(data)
+
+
 @contextlib.contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A file that takes the path once the block ends well and its bytes are on the disk."""

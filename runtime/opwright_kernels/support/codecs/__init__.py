@@ -1,0 +1,1 @@
+"""Image file formats, decoded to the pixels that TensorFlow gives."""
