@@ -25,6 +25,8 @@ def to_graph_def(graph: Graph) -> _proto.GraphDef:
     message = _proto.GraphDef()
     message.versions.producer = _PRODUCER
     if isinstance(graph._functions, Library):
+        # A loaded graph may hold ops that TensorFlow takes only from a producer of its age.
+        message.versions.producer = min(_PRODUCER, graph._functions.producer)
         graph._functions.write_stored(message.library)
     stored = {function.signature.name for function in message.library.function}
     names = function_names(graph)

@@ -161,6 +161,10 @@ class Graph:
                 try:
                     edges = tuple([self._edge(tensor, context.name_scope) for tensor in inputs])
                     after = tuple(map(self._own_node, context.control_inputs))
+                    if bound.spec.function_attrs:
+                        from opwright._functions.function import require_fit
+
+                        require_fit(bound, self)
                 except OpwrightError as error:
                     raise located(error, op_name) from None
                 shapes = infer_shapes(bound, edges)

@@ -90,11 +90,8 @@ def while_(values: list[Array], *, cond: Callee, body: Callee) -> list[Array]:
 
 @ow.shape_function(*LOOPS)
 def while_shape(
-    values: list[Tensor], *, cond: object, body: object, T: DTypes, output_shapes: Sequence[Shape]
+    values: list[Tensor], *, body: object, T: DTypes, output_shapes: Sequence[Shape]
 ) -> list[Shape]:
-    if isinstance(cond, ow.Function):
-        _check_arguments(cond, values)
-        require(len(cond.results) == 1, f"cond must have one result, not {len(cond.results)}")
     later = _result_shapes([body], values, T, output_shapes)
     return later if output_shapes else list(map(most_general, later, (x.shape for x in values)))
 
@@ -139,19 +136,11 @@ def _result_shapes(
     for function in functions:
         options.append([None] * len(dtypes))
         if isinstance(function, ow.Function):
-            _check_arguments(function, inputs)
-            found = [y.dtype for y in function.results]
-            require(found == list(dtypes), f"{function} must return {list(dtypes)}")
             pairs = zip(inputs, function.arguments, strict=True)
             if all(compatible(x.shape, argument.shape) for x, argument in pairs):
                 options[-1] = [y.shape for y in function.results]
     require(len(given) in (0, len(dtypes)), f"output_shapes must be empty or hold {len(dtypes)}")
     return list(given or map(most_general, *options))
-
-
-def _check_arguments(function: ow.Function, inputs: list[Tensor]) -> None:
-    found = [x.dtype for x in inputs]
-    require(found == [x.dtype for x in function.arguments], f"{function} cannot take {found}")
 
 
 @ow.kernel("FakeParam")

@@ -22,6 +22,7 @@ from opwright_kernels.support.elementwise import (
 from opwright_kernels.support.gradients import (
     Gradients,
     conjugate,
+    shape_of,
 )
 from opwright_kernels.support.numbers import in_float32, widened
 from opwright_kernels.support.shapes import (

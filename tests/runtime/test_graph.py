@@ -93,3 +93,50 @@ def test_clear_errors():
         graph.tensor("pixel:0")
     with pytest.raises(ow.NotFoundError, match="1 outputs"):
         graph.tensor("pixels:1")
+
+
+def test_name_scopes_nest_and_are_numbered():
+    with ow.Graph().as_default() as graph:
+        for _ in range(2):
+            with ow.name_scope("layer") as scope, ow.name_scope("inner"):
+                ops.no_op()
+        with ow.name_scope(scope):
+            ops.no_op(name="again")
+            with ow.name_scope(""):
+                ops.no_op()
+        with pytest.raises(ow.InvalidArgumentError, match="cannot name"), ow.name_scope("a b"):
+            pass
+    names = ["layer/inner/NoOp", "layer_1/inner/NoOp", "layer_1/again", "NoOp"]
+    assert [node.name for node in graph.operations] == names
+
+
+def test_control_dependencies_add_up_and_can_be_dropped():
+    with ow.Graph().as_default() as graph:
+        first, x = ops.no_op(), ow.constant(1)
+        with ow.control_dependencies([first]), ow.control_dependencies([x, None, first]):
+            y = x + 1
+            with ow.control_dependencies(None):
+                free = ops.no_op()
+    assert (y.op.control_inputs, free.control_inputs) == ((first, x.op), ())
+    assert graph.to_graph_def().node[3].input == ["Const", "Const_1", "^NoOp", "^Const"]
+    with ow.Graph().as_default(), ow.control_dependencies([first]):
+        with pytest.raises(ow.InvalidArgumentError, match="another graph"):
+            ops.no_op()
+
+
+def test_scopes_do_nothing_eagerly():
+    with ow.name_scope("a"), ow.control_dependencies([ops.no_op(), ow.constant(1)]):
+        assert ops.add(1, 2) == 3
+
+
+def test_eager_tensor_is_one_constant_that_outlasts_a_failed_build():
+    c = ow.constant([1.0, 2.0])
+    with ow.Graph().as_default() as graph:
+        with pytest.raises(ow.InvalidArgumentError):
+            ops.matmul(c, c)
+        with ow.control_dependencies([ops.no_op()]):
+            first = -c
+        second = c * c
+    (constant,) = [node for node in graph.operations if node.type == "Const"]
+    assert not constant.control_inputs
+    assert [y.tolist() for y in ow.Session(graph).run([first, second])] == [[-1, -2], [1, 4]]

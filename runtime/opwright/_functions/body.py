@@ -9,7 +9,7 @@ from opwright._autodiff.backward import DIFFERENTIABLE
 from opwright._bound import BoundOp
 from opwright._context import PLAIN, Context
 from opwright._dtypes import DType
-from opwright._errors import InvalidArgumentError
+from opwright._errors import FailedPreconditionError, InvalidArgumentError
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._names import argument_name
 from opwright._registry import require_op
@@ -29,6 +29,7 @@ class Body(Graph):
             if not isinstance(outer._functions, dict):  # Names refer to a loaded library.
                 self._functions = outer._functions
         self.required: list[Operation] = []
+        self._has_ended = False
         self.last_stateful: Operation | None = None
         self._captures: dict[Tensor, GraphTensor] = {}
 
@@ -57,11 +58,17 @@ class Body(Graph):
                 node._bound = _placeholder(edge._dtype, edge._shape)
                 self._nodes[node.name], self._captures[tensor] = node, edge
         self._constants.clear()
+        self._has_ended = True
         return self._captures
 
     def _add_op(
         self, bound: BoundOp, inputs: Sequence[Tensor], name: str | None, context: Context
     ) -> Operation:
+        if self._has_ended and inputs and context.graph is None:
+            raise FailedPreconditionError(
+                f"{bound.spec.name}: an input was made while a function, a branch or a loop was "
+                "traced, and has no value outside; return it from there"
+            )
         node = super()._add_op(bound, inputs, name, context)
         if bound.spec.is_stateful:
             if self.last_stateful and self.last_stateful not in node._control_inputs:

@@ -33,10 +33,15 @@ def extract(
     nodes = needed_nodes(graph, arguments, present, required)
     if missing := [f'"{node.name}"' for node in nodes if node.type in PLACEHOLDERS]:
         raise ArgumentTypeError(f"{name} needs {', '.join(missing)}; list that among the inputs")
+    # What was made eagerly is captured, so that it keeps its gradient.
+    found = {y: graph._origin(y) for node in nodes if node.type == "Const" for y in node._outputs}
+    origins = {y: origin for y, origin in found.items() if origin is not None}
+    copied = [node for node in nodes if origins.keys().isdisjoint(node._outputs)]
 
     def run(*stand_ins: GraphTensor) -> Any:
         values: dict[Tensor, Tensor] = dict(zip(arguments, stand_ins, strict=True))
-        copy_nodes(nodes, values, required)
+        values.update(origins.items())
+        copy_nodes(copied, values, required)
         return _nest.pack(structure, [None if y is None else values[y] for y in results])
 
     function = trace(name, run, [spec_of(x, x._op.name) for x in arguments])

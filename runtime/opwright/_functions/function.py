@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from opwright._bound import BoundOp
+from opwright._errors import ArgumentTypeError
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._names import first_free
 from opwright._order import needed_nodes
@@ -94,6 +95,26 @@ def map_functions(bound: BoundOp, convert: Callable[[Any], Any]) -> BoundOp:
         value = attrs[attr.name]
         attrs[attr.name] = tuple(map(convert, value)) if attr.is_list else convert(value)
     return BoundOp(bound.spec, attrs)
+
+
+def require_fit(bound: BoundOp, graph: Graph | None = None) -> None:
+    """Holds the functions of a call, a branch or a loop to the dtypes of its inputs and outputs."""
+    name = bound.spec.name
+    if name not in PLAYABLE:
+        return
+    takes = bound.input_dtypes[name in BRANCHES :]
+    for attr in bound.spec.function_attrs:
+        value = bound.attrs[attr.name]
+        for item in value if attr.is_list else (value,):
+            if not isinstance(function := resolved(graph, item) if graph else item, Function):
+                continue
+            if tuple(x._dtype for x in function.arguments) != takes:
+                raise ArgumentTypeError(f"{function} cannot take {list(takes)}")
+            gives = tuple(y._dtype for y in function.results)
+            if attr.name == "cond" and len(gives) != 1:
+                raise ArgumentTypeError(f"{function} must return one tensor")
+            if attr.name != "cond" and gives != bound.output_dtypes:
+                raise ArgumentTypeError(f"{function} must return {list(bound.output_dtypes)}")
 
 
 def resolved(graph: Graph, attr: Any) -> Any:

@@ -24,7 +24,7 @@ from opwright._context import PLAIN, changed, current
 from opwright._dtypes import RESOURCE, VARIANT, DType
 from opwright._errors import UnimplementedError
 from opwright._functions.calls import call
-from opwright._functions.control_flow import add_branches, branch_attrs
+from opwright._functions.control_nodes import add_branches, branch_attrs
 from opwright._functions.function import BRANCHES, CALLS, LOOPS, Function, with_callees
 from opwright._functions.inlining import copy_of, inline, run_openly
 from opwright._functions.tracing import TensorSpec, spec_of, trace

@@ -10,8 +10,14 @@ from typing import Any
 
 from opwright._bound import BoundOp
 from opwright._devices.device import NUMPY, Device
-from opwright._errors import InvalidArgumentError, NotFoundError, UnimplementedError
-from opwright._functions.function import BRANCHES, Function, map_functions, with_callees
+from opwright._errors import InvalidArgumentError, NotFoundError, UnimplementedError, located
+from opwright._functions.function import (
+    BRANCHES,
+    Function,
+    map_functions,
+    require_fit,
+    with_callees,
+)
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright._registry import kernels
@@ -88,6 +94,10 @@ class Compiler:
         bound, state = node._bound, NodeState(node.name, self._shared)
         may_wait = node.type.startswith(_QUEUE_OPS)
         if bound.spec.function_attrs:
+            try:
+                require_fit(bound, node.graph)
+            except InvalidArgumentError as error:
+                raise located(error, f'node "{node.name}" ({node.type})') from None
             bound = map_functions(bound, functools.partial(self._attr_value, node.graph))
             may_wait = any(n.type.startswith(_QUEUE_OPS) for n in with_callees([node]))
         state = self._states.setdefault((function, node.name), state)
@@ -203,4 +213,5 @@ def for_eager_call(bound: BoundOp) -> BoundOp:
         result: Callee = attr._eager[1]
         return result
 
+    require_fit(bound)
     return map_functions(bound, callee)

@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright import _nest
 from opwright._arrays import Array, fitted, read_array
-from opwright._context import current
+from opwright._context import PLAIN, changed, current
 from opwright._devices.device import Device
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, located
 from opwright._graph import Graph, GraphTensor, Operation
@@ -22,6 +22,7 @@ from opwright._session.plan import Plan
 from opwright._shapes import compatible
 from opwright._state import NodeState, Store, run_options
 from opwright._tensor import Output
+from opwright._variable import Variable
 
 T = TypeVar("T", bound=np.generic)
 Feeds = Mapping[Any, object] | None
@@ -67,6 +68,7 @@ class Session:
             (None if name is None else self.graph._function(name), node): state
             for (name, node), state in states.items()
         }
+        self._reads: dict[Variable[Any], Output[Any]] = {}
         self._forget_plans()
 
     def _forget_plans(self) -> None:
@@ -103,8 +105,8 @@ class Session:
         """Computes tensors, running only the nodes that they and the targets need.
 
         Args:
-            fetches: A tensor or a name such as "y:0", or nested lists, tuples and dicts of them.
-                A node among them is run and gives None.
+            fetches: A tensor, a variable or a name such as "y:0", or nested lists, tuples and
+                dicts of them. A node among them is run and gives None.
             feeds: Values that replace tensors, by tensor or by name. A value is cast to the
                 tensor's dtype if it fits, and must agree with the tensor's static shape.
             targets: Nodes, or their names, to run for their effects.
@@ -154,6 +156,11 @@ class Session:
             return graph._own_node(item)
         if item is None:
             return None
+        if isinstance(item, Variable):
+            if item not in self._reads:
+                with changed(**PLAIN._replace(graph=graph)._asdict()):
+                    self._reads[item] = item.read()
+            item = self._reads[item]
         return graph._own_node(item) if isinstance(item, Operation) else graph._own_tensor(item)
 
     def _feeds(self, feeds: Mapping[Any, object]) -> dict[GraphTensor, Array]:
