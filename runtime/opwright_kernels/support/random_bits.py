@@ -96,9 +96,12 @@ def from_key(key: Array, counter: Array, alg: Array) -> Philox:
 class _Position:
     """How many blocks a seeded op has used."""
 
-    def __init__(self) -> None:
-        self._used = 0
+    def __init__(self, used: int = 0) -> None:
+        self._used = used
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return _Position, (self._used,)
 
     def advance(self, blocks: int) -> int:
         with self._lock:
