@@ -68,6 +68,7 @@ _abi.register(
             "opwright_kernels.control_functional",
             "Assert Case FakeParam For If PartitionedCall StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile SymbolicGradient ToBool While",
         ),
+        ("._ops.control_serving", "opwright_kernels.control_serving", "BatchFunction DeviceIndex"),
         ("._ops.debugging_print", "opwright_kernels.debugging_print", "Print PrintV2 Timestamp"),
         (
             "._ops.identity",
@@ -113,6 +114,11 @@ _abi.register(
             "._ops.io_examples",
             "opwright_kernels.io_examples",
             "ParseExample ParseExampleV2 ParseSequenceExampleV2 ParseSingleExample",
+        ),
+        (
+            "._ops.io_examples_legacy",
+            "opwright_kernels.io_examples_legacy",
+            "ParseSingleSequenceExample",
         ),
         (
             "._ops.io_files",
@@ -294,6 +300,7 @@ _abi.register(
             "opwright_kernels.ragged_variant",
             "RaggedTensorFromVariant RaggedTensorToVariant RaggedTensorToVariantGradient",
         ),
+        ("._ops.random_generator", "opwright_kernels.random_generator", "RngReadAndSkip"),
         (
             "._ops.random_stateful",
             "opwright_kernels.random_stateful",
@@ -348,6 +355,11 @@ _abi.register(
             "._ops.sparse_slice",
             "opwright_kernels.sparse_slice",
             "SparseConcat SparseSlice SparseSliceGrad SparseSplit",
+        ),
+        (
+            "._ops.state_dense_table",
+            "opwright_kernels.state_dense_table",
+            "MutableDenseHashTableV2",
         ),
         (
             "._ops.state_list",

@@ -57,6 +57,7 @@ __all__ = [
     "AvgPool3DGrad",
     "AvgPoolGrad",
     "BandedTriangularSolve",
+    "BatchFunction",
     "BatchMatMul",
     "BatchMatMulV2",
     "BatchMatMulV3",
@@ -159,6 +160,7 @@ __all__ = [
     "DeserializeSparse",
     "DestroyResourceOp",
     "DestroyTemporaryVariable",
+    "DeviceIndex",
     "Diag",
     "DiagPart",
     "Digamma",
@@ -352,6 +354,7 @@ __all__ = [
     "Mul",
     "MulNoNan",
     "Multinomial",
+    "MutableDenseHashTableV2",
     "MutableHashTable",
     "MutableHashTableOfTensors",
     "MutableHashTableOfTensorsV2",
@@ -384,6 +387,7 @@ __all__ = [
     "ParseExampleV2",
     "ParseSequenceExampleV2",
     "ParseSingleExample",
+    "ParseSingleSequenceExample",
     "ParseTensor",
     "PartitionedCall",
     "Placeholder",
@@ -510,6 +514,7 @@ __all__ = [
     "ReverseV2",
     "RightShift",
     "Rint",
+    "RngReadAndSkip",
     "Roll",
     "Round",
     "Rsqrt",
@@ -810,6 +815,7 @@ _exports = _abi.Exports(
     AvgPool3DGrad = ._ops.nn_pool:avg_pool3d_grad
     AvgPoolGrad = ._ops.nn_pool:avg_pool_grad
     BandedTriangularSolve = ._ops.linalg_banded:banded_triangular_solve
+    BatchFunction = ._ops.control_serving:batch_function
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
     BatchMatMulV2 = ._ops.math_matmul:batch_mat_mul_v2
     BatchMatMulV3 = ._ops.math_matmul:batch_mat_mul_v3
@@ -912,6 +918,7 @@ _exports = _abi.Exports(
     DeserializeSparse = ._ops.sparse_serialize:deserialize_sparse
     DestroyResourceOp = ._ops.state_variable:destroy_resource_op
     DestroyTemporaryVariable = ._ops.state_variable:destroy_temporary_variable
+    DeviceIndex = ._ops.control_serving:device_index
     Diag = ._ops.array_diagonal:diag
     DiagPart = ._ops.array_diagonal:diag_part
     Digamma = ._ops.math_gamma:digamma
@@ -1105,6 +1112,7 @@ _exports = _abi.Exports(
     Mul = ._ops.math_arithmetic:mul
     MulNoNan = ._ops.math_arithmetic:mul_no_nan
     Multinomial = ._ops.random_stateful:multinomial
+    MutableDenseHashTableV2 = ._ops.state_dense_table:mutable_dense_hash_table_v2
     MutableHashTable = ._ops.state_table:mutable_hash_table
     MutableHashTableOfTensors = ._ops.state_table:mutable_hash_table_of_tensors
     MutableHashTableOfTensorsV2 = ._ops.state_table:mutable_hash_table_of_tensors_v2
@@ -1137,6 +1145,7 @@ _exports = _abi.Exports(
     ParseExampleV2 = ._ops.io_examples:parse_example_v2
     ParseSequenceExampleV2 = ._ops.io_examples:parse_sequence_example_v2
     ParseSingleExample = ._ops.io_examples:parse_single_example
+    ParseSingleSequenceExample = ._ops.io_examples_legacy:parse_single_sequence_example
     ParseTensor = ._ops.io_records:parse_tensor
     PartitionedCall = ._ops.control_functional:partitioned_call
     Placeholder = ._ops.identity:placeholder
@@ -1263,6 +1272,7 @@ _exports = _abi.Exports(
     ReverseV2 = ._ops.array_slice:reverse_v2
     RightShift = ._ops.bitwise:right_shift
     Rint = ._ops.math_unary:rint
+    RngReadAndSkip = ._ops.random_generator:rng_read_and_skip
     Roll = ._ops.array_slice:roll
     Round = ._ops.math_unary:round
     Rsqrt = ._ops.math_unary:rsqrt
@@ -1660,6 +1670,7 @@ if _typing.TYPE_CHECKING:
         to_bool as ToBool,
         while_ as While,
     )
+    from ._ops.control_serving import batch_function as BatchFunction, device_index as DeviceIndex
     from ._ops.debugging_print import print as Print, print_v2 as PrintV2, timestamp as Timestamp
     from ._ops.identity import (
         PlaceholderV2,
@@ -1743,6 +1754,7 @@ if _typing.TYPE_CHECKING:
         parse_sequence_example_v2 as ParseSequenceExampleV2,
         parse_single_example as ParseSingleExample,
     )
+    from ._ops.io_examples_legacy import parse_single_sequence_example as ParseSingleSequenceExample
     from ._ops.io_files import (
         merge_v2_checkpoints as MergeV2Checkpoints,
         read_file as ReadFile,
@@ -2099,6 +2111,7 @@ if _typing.TYPE_CHECKING:
         ragged_tensor_to_variant as RaggedTensorToVariant,
         ragged_tensor_to_variant_gradient as RaggedTensorToVariantGradient,
     )
+    from ._ops.random_generator import rng_read_and_skip as RngReadAndSkip
     from ._ops.random_stateful import (
         multinomial as Multinomial,
         random_shuffle as RandomShuffle,
@@ -2193,6 +2206,7 @@ if _typing.TYPE_CHECKING:
         sparse_slice_grad as SparseSliceGrad,
         sparse_split as SparseSplit,
     )
+    from ._ops.state_dense_table import mutable_dense_hash_table_v2 as MutableDenseHashTableV2
     from ._ops.state_list import (
         empty_tensor_list as EmptyTensorList,
         tensor_list_concat_lists as TensorListConcatLists,

@@ -86,6 +86,12 @@ class Table:
     def pairs(self, keys: Array, values: Array) -> Iterable[tuple[Any, Any]]:
         return zip(self.flat_keys(keys), self.flat_values(values, keys), strict=True)
 
+    def imported(self, keys: Array, values: Array) -> Iterable[tuple[Any, Any]]:
+        return self.pairs(keys, values)
+
+    def exported(self) -> dict[Any, Any]:
+        return self.entries.copy()
+
 
 def _open(handle: Handle, is_mutable: bool | None = None) -> Table:
     table = opened(handle, Table, "a table")
@@ -100,6 +106,15 @@ def _filled(handle: Handle) -> Table:
     return table
 
 
+def named_table(state: ow.NodeState, attrs: dict[str, Any], make: Callable[[], Table]) -> Table:
+    by_node = state.name if attrs["use_node_name_sharing"] else None
+    name = attrs["shared_name"] or by_node or ""
+    table = shared(state, "table", attrs["container"], name, make)
+    if (table.key_dtype, table.value_dtype) != (attrs["key_dtype"], attrs["value_dtype"]):
+        raise ValueError(f'a table of other dtypes has the shared_name "{name}"')
+    return table
+
+
 def _register_maker(op: str, is_mutable: bool) -> None:
     @ow.kernel(f"Anonymous{op}")
     def new(**attrs: Any) -> Table:
@@ -109,12 +124,7 @@ def _register_maker(op: str, is_mutable: bool) -> None:
 
     @ow.kernel(f"{op}V2")
     def resource(*, node_state: ow.NodeState, **attrs: Any) -> Table:
-        by_node = node_state.name if attrs["use_node_name_sharing"] else None
-        name = attrs["shared_name"] or by_node or ""
-        table = shared(node_state, "table", attrs["container"], name, lambda: new(**attrs))
-        if (table.key_dtype, table.value_dtype) != (attrs["key_dtype"], attrs["value_dtype"]):
-            raise ValueError(f'a table of other dtypes has the shared_name "{name}"')
-        return table
+        return named_table(node_state, attrs, lambda: new(**attrs))
 
     @ow.kernel(op)
     def reference(*, node_state: ow.NodeState, **attrs: Any) -> NamedHandle:
@@ -179,7 +189,7 @@ def remove(handle: Array, keys: Array) -> None:
 def import_entries(handle: Handle, keys: Array, values: Array) -> None:
     table = _open(handle)
     if table.is_mutable:
-        table.entries = dict(table.pairs(keys, values))
+        table.entries = dict(table.imported(keys, values))
     else:
         table.fill(table.pairs(keys, values))
 
@@ -189,7 +199,7 @@ def export_entries(handle: Handle, *, Tkeys: DType, Tvalues: DType) -> tuple[Arr
     table = _filled(handle)
     require_dtype(table.key_dtype, Tkeys, "each key of the table")
     require_dtype(table.value_dtype, Tvalues, "each value of the table")
-    entries = table.entries.copy()
+    entries = table.exported()
     values = np.array(list(entries.values()), Tvalues).reshape(len(entries), *table.value_shape)
     return np.array(list(entries), Tkeys), values
 

@@ -136,6 +136,7 @@ def test_unknown_ops_stop_only_the_runs_that_need_them():
         (const("z", "DT_FLOAT", [1] * 65, ""), "cannot have the shape"),
         (const("z", "DT_INT8", [2**22 + 3], "int_val: [1, 2]"), "repeat only 4,194,304 times"),
         (node("z", "AddN", "x", T=FLOAT, N=f"i: {2**22}"), "4,194,304 inputs and outputs"),
+        (const("z", "DT_INT8", [], "").replace("INT8", "BOOL", 1), "bool, but its value is int8"),
         (node("z", "Unpack", "x", T=FLOAT, num="i: 65537"), "65,536 outputs"),
         (node("z", "AddN", "x", T=FLOAT, N=f"i: {2**40}"), '"N" is'),
     ],

@@ -6,8 +6,10 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "batch_call",
     "call",
     "case",
+    "device_index",
     "fake_param",
     "for_",
     "if_",
@@ -24,8 +26,10 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
+    batch_call = .._ops.control_serving:batch_function
     call = .._ops.control_functional:partitioned_call
     case = .._ops.control_functional:case
+    device_index = .._ops.control_serving:device_index
     fake_param = .._ops.control_functional:fake_param
     for_ = .._ops.control_functional:for_
     if_ = .._ops.control_functional:if_
@@ -55,5 +59,6 @@ if _typing.TYPE_CHECKING:
         to_bool,
         while_,
     )
+    from .._ops.control_serving import batch_function as batch_call, device_index
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

@@ -67,6 +67,7 @@ __all__ = [
     "non_max_suppression",
     "non_max_suppression_v2",
     "parse_example",
+    "parse_single_sequence_example",
     "placeholder_v2",
     "print",
     "quantize_and_dequantize_v2",
@@ -192,6 +193,7 @@ _exports = _abi.Exports(
     non_max_suppression = .._ops.image_suppress:non_max_suppression
     non_max_suppression_v2 = .._ops.image_suppress:non_max_suppression_v2
     parse_example = .._ops.io_examples:parse_example
+    parse_single_sequence_example = .._ops.io_examples_legacy:parse_single_sequence_example
     placeholder_v2 = .._ops.identity:placeholder_v2
     print = .._ops.debugging_print:print
     quantize_and_dequantize_v2 = .._ops.quantize_fake:quantize_and_dequantize_v2
@@ -296,6 +298,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.image_suppress import non_max_suppression, non_max_suppression_v2
     from .._ops.image_warp import image_projective_transform_v2
     from .._ops.io_examples import parse_example
+    from .._ops.io_examples_legacy import parse_single_sequence_example
     from .._ops.math_arithmetic import add
     from .._ops.math_division import div, mod
     from .._ops.math_histogram import bincount

@@ -9,6 +9,7 @@ __all__ = [
     "anonymous_hash_table",
     "anonymous_mutable_hash_table",
     "anonymous_mutable_hash_table_of_tensors",
+    "dense_hash_table",
     "export_entries",
     "find",
     "hash_table",
@@ -29,6 +30,7 @@ _exports = _abi.Exports(
     anonymous_hash_table = .._ops.state_table:anonymous_hash_table
     anonymous_mutable_hash_table = .._ops.state_table:anonymous_mutable_hash_table
     anonymous_mutable_hash_table_of_tensors = .._ops.state_table:anonymous_mutable_hash_table_of_tensors
+    dense_hash_table = .._ops.state_dense_table:mutable_dense_hash_table_v2
     export_entries = .._ops.state_table:lookup_table_export_v2
     find = .._ops.state_table:lookup_table_find_v2
     hash_table = .._ops.state_table:hash_table_v2
@@ -45,6 +47,7 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops.state_dense_table import mutable_dense_hash_table_v2 as dense_hash_table
     from .._ops.state_table import (
         anonymous_hash_table,
         anonymous_mutable_hash_table,

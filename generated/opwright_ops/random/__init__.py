@@ -16,6 +16,7 @@ __all__ = [
     "keyed_uniform",
     "keyed_uniform_int",
     "normal",
+    "read_and_skip",
     "shuffle",
     "stateless_bits",
     "stateless_categorical",
@@ -42,6 +43,7 @@ _exports = _abi.Exports(
     keyed_uniform = .._ops.random_stateless:stateless_random_uniform_v2
     keyed_uniform_int = .._ops.random_stateless:stateless_random_uniform_int_v2
     normal = .._ops.random_stateful:random_standard_normal
+    read_and_skip = .._ops.random_generator:rng_read_and_skip
     shuffle = .._ops.random_stateful:random_shuffle
     stateless_bits = .._ops.random_stateless:stateless_random_uniform_full_int
     stateless_categorical = .._ops.random_stateless:stateless_multinomial
@@ -57,6 +59,7 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops.random_generator import rng_read_and_skip as read_and_skip
     from .._ops.random_stateful import (
         multinomial as categorical,
         random_shuffle as shuffle,

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError, EncodeError
 
 from opwright import _proto
 from opwright._bound import BoundOp
-from opwright._errors import OpwrightError, ResourceExhaustedError, located
+from opwright._errors import InvalidArgumentError, OpwrightError, ResourceExhaustedError, located
 from opwright._formats import legacy
 from opwright._formats.attrs import StoredAttrs, bind_stored, read_signature
 from opwright._functions.function import Function
@@ -155,7 +155,13 @@ class Library(MutableMapping[str, Function]):
         if (found := find_op(op) or find_op(legacy.SUCCESSORS.get(op, op))) is None:
             return None
         if op == "Const":  # Its key would be one more copy of the weights.
-            return self._bind_op(found.spec, attrs)
+            binding = self._bind_op(found.spec, attrs)
+            claimed, value = binding.bound.attrs["dtype"], binding.bound.attrs["value"]
+            if value.dtype is not claimed:
+                raise InvalidArgumentError(
+                    f"its dtype is {claimed}, but its value is {value.dtype}"
+                )
+            return binding
         key = op, *[attrs[n].SerializeToString() if n in attrs else None for n in found.spec.attrs]
         if key not in self._bindings:
             self._bindings[key] = self._bind_op(found.spec, attrs)
