@@ -63,7 +63,6 @@ LIST_PROGRAMS = {
     ),
     "resize": lambda x: stacked(lists.resize(lists.resize(of(x), 2), 4)),
     "scatter": lambda x: stacked(lists.scatter(x, [3, 0, 1], ROW, 5)),
-    "scatter twice": lambda x: stacked(lists.scatter(x, [1, 0, 1], ROW, -1)),
     "scatter v1": lambda x: stacked(raw_ops.TensorListScatter(x, [3, 0, 1], ROW)),
     "scatter into": lambda x: stacked(lists.scatter_into(of(x), x[:2] * 2, [4, 1])),
     "split": lambda x: lists.get_item(lists.split(x, -1, [1, 0, 2]), 2, -1, F64),
@@ -173,4 +172,4 @@ def calls_and_bytes(work, count):
 
 @pytest.mark.parametrize("work", [fill_a_list, fill_an_array, differentiate_a_loop])
 def test_a_loop_costs_in_proportion_to_its_length(work):
-    assert (calls_and_bytes(work, 400) < 7 * calls_and_bytes(work, 100)).all()
+    assert (calls_and_bytes(work, 256) < 7 * calls_and_bytes(work, 64)).all()

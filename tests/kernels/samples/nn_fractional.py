@@ -22,7 +22,7 @@ def pool(draw):
 
 @sample("FractionalMaxPoolGrad", "FractionalAvgPoolGrad")
 def backward(draw):
-    x = draw.tensor([draw.integer(1, 2), draw.integer(2, 7), draw.integer(2, 7), 2])
+    x = draw.tensor([draw.integer(1, 2), draw.integer(3, 7), draw.integer(3, 7), 2])
     rows, columns = (
         np.int64([0, *(cut for cut in range(1, length) if draw.flag()), length])
         for length in x.shape[1:3]

@@ -52,7 +52,8 @@ def scatter(draw, variables, op):
     x = value_for(draw)
     indices = indices_below(draw, len(x), draw.shape(draw.integer(0, 2)))
     shape = draw.choice((), *[indices.shape + x.shape[1:]] * 3)
-    updates = draw.tensor((5, *shape) if draw.rarely() else shape, x.dtype)
+    # Of the updates for one index, TensorFlow's resource ops check only the rank.
+    updates = draw.tensor((5, *shape) if shape and draw.rarely() else shape, x.dtype)
     if draw.op.endswith("Div"):  # TensorFlow crashes on a zero.
         updates = np.where(updates == 0, -2, updates).astype(x.dtype)
     variable = variables.make(x)
