@@ -61,6 +61,8 @@ def located(error: Exception, where: str) -> OpwrightError:
         return type(error)(f"{where}: {error}")
     if isinstance(error, MemoryError):
         return ResourceExhaustedError(f"{where}: out of memory. {error}")
+    if isinstance(error, RecursionError):
+        return ResourceExhaustedError(f"{where}: calls are nested past Python's recursion limit")
     if isinstance(error, NotImplementedError):
         return UnimplementedError(f"{where}: {error}")
     if isinstance(error, ValueError | IndexError | ArithmeticError):

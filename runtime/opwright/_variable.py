@@ -77,7 +77,7 @@ class Variable(Output[E]):
         if graph := first.op.graph if isinstance(first, GraphTensor) else None:
             if graph._is_body:
                 raise FailedPreconditionError(
-                    f'variable "{self._name}" would start anew in each call of the traced function, '
+                    f'variable "{self._name}" would start anew in each call of the function, '
                     "branch or loop body; make it outside, and use it inside"
                 )
             self._name = graph._unique_name(current.get().name_scope + self._name)

@@ -260,3 +260,53 @@ def test_deeply_nested_calls_are_run_and_exported():
     with ow.Graph().as_default() as graph:
         y = function(0)
     assert ow.Session(ow.load_graph(graph.to_graph_def())).run(y.name) == function(0) == 400
+    with ow.GradientTape(), pytest.raises(ow.ResourceExhaustedError, match="recursion limit"):
+        function(0)
+
+
+def test_trace_pickles_after_it_has_run():
+    w = ow.Variable(2.0)
+    function = ow.function(lambda x: {"y": ow.cond(x > 0, lambda: x * w, lambda: x)}).trace(SCALAR)
+    assert function(3) == pickle.loads(pickle.dumps(function))(3) == {"y": 6}
+
+
+def exported_call(python):
+    """A GraphDef in which "y" calls a function on "x", and which also holds `weighted`."""
+
+    @ow.function
+    def weighted(x, dy):
+        return dy * 7
+
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32, (), name="x")
+        traced(python)(x, name="y")
+        weighted(x, x)
+    return graph.to_graph_def()
+
+
+def traced(python):
+    return ow.function(python).trace(SCALAR)
+
+
+def test_gradient_function_of_a_graph_def_is_used_and_written_again():
+    message = exported_call(ops.square)
+    message.library.gradient.add(function_name="square", gradient_func="weighted")
+    graph = ow.load_graph(ow.load_graph(message).to_graph_def())
+    x = graph.tensor("x")
+    slopes = [
+        ow.gradients(graph.tensor("y"), x),
+        *ops.control.symbolic_gradient([x, x], [np.float32], "square"),
+    ]
+    assert ow.Session(graph).run(slopes, {x: 2}) == [7, 14]
+
+
+def test_recursive_function_has_no_gradient():
+    def outer(x):
+        return traced(ops.square)(x)
+
+    message = exported_call(outer)
+    (function,) = [f for f in message.library.function if f.signature.name == "outer"]
+    function.node_def[0].attr["f"].func.name = "outer"
+    graph = ow.load_graph(message)
+    with pytest.raises(ow.UnimplementedError, match="recursive"):
+        ow.gradients(graph.tensor("y"), graph.tensor("x"))

@@ -139,7 +139,7 @@ def test_mistakes_in_a_request():
         watching(ow.constant(1))
     with pytest.raises(ow.ArgumentTypeError, match=r"ow\.constant"):
         watching(np.ones(1))
-    with pytest.raises(ow.InvalidArgumentError, match="output gradient.*shape"):
+    with pytest.raises(ow.InvalidArgumentError, match=r"output gradient.*shape"):
         watching(x).gradient([x], [x], [[1.0]])
     with pytest.raises(ow.InvalidArgumentError, match="GradientTape"):
         ow.gradients(x, x)

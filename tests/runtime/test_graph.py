@@ -119,9 +119,9 @@ def test_control_dependencies_add_up_and_can_be_dropped():
                 free = ops.no_op()
     assert (y.op.control_inputs, free.control_inputs) == ((first, x.op), ())
     assert graph.to_graph_def().node[3].input == ["Const", "Const_1", "^NoOp", "^Const"]
-    with ow.Graph().as_default(), ow.control_dependencies([first]):
-        with pytest.raises(ow.InvalidArgumentError, match="another graph"):
-            ops.no_op()
+    refused = pytest.raises(ow.InvalidArgumentError, match="another graph")
+    with ow.Graph().as_default(), ow.control_dependencies([first]), refused:
+        ops.no_op()
 
 
 def test_scopes_do_nothing_eagerly():

@@ -17,7 +17,7 @@ def graph():
 
 
 def loop(frame, goes_on, body, starts, constants):
-    """Builds a loop as TensorFlow 1 did. Only a loaded graph can have back edges, hence `_inputs`."""
+    """Builds a loop as TensorFlow 1 did. Nothing public makes a back edge, hence `_inputs`."""
     fixed = [raw_ops.Enter(data=x, frame_name=frame, is_constant=True) for x in constants]
     entered = [raw_ops.Enter(data=x, frame_name=frame) for x in starts]
     merged = [raw_ops.Merge(inputs=[x, x]).output for x in entered]
@@ -97,6 +97,15 @@ def test_loop_has_no_gradient_but_does_not_stop_others(graph):
     assert ow.Session(graph).run(ow.gradients(y * w, w)) == 3
     with pytest.raises(ow.UnimplementedError, match="while_loop"):
         ow.gradients(y, step)
+
+
+def test_function_with_a_frame_runs_eagerly_but_not_under_a_tape():
+    with ow.Graph().as_default() as graph:
+        n = ow.placeholder(np.int32)
+        function = graph.to_function("count", [n], count_to(n, ow.constant(2)))
+    assert function(3) == [4]
+    with ow.GradientTape(), pytest.raises(ow.UnimplementedError, match="while_loop"):
+        function(3)
 
 
 def test_references_pass_through_control_flow(graph):

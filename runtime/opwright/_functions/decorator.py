@@ -84,7 +84,7 @@ class TracedFunction(Generic[R_co]):
         leaves, structure = _nest.flatten(given.arguments)
         leaves = [as_tensor(x) if _is_array(x) else x for x in leaves]
         key = structure, tuple(map(_key_of, leaves))
-        tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor | TensorSpec)]
+        tensors: list[Any] = [leaf for leaf in leaves if isinstance(leaf, Tensor | TensorSpec)]
         graph = graph_for(current.get(), tensors)
         with self._lock:
             function = self._traces.get(key)
@@ -110,7 +110,7 @@ class TracedFunction(Generic[R_co]):
     ) -> Function:
         names = [name for name, value in given.arguments.items() for _ in _nest.flatten(value)[0]]
         specs = {
-            position: TensorSpec(x.dtype, x.shape, isinstance(x, TensorSpec) and x.name or name)
+            position: TensorSpec(x.dtype, x.shape, (isinstance(x, TensorSpec) and x.name) or name)
             for position, (x, name) in enumerate(zip(leaves, names, strict=True))
             if isinstance(x, Tensor | TensorSpec)
         }

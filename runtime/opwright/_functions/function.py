@@ -74,6 +74,10 @@ class Function:
         targets = [*self.control_results, *stateful]
         return needed_nodes(self.graph, self.arguments, self.results, targets)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy computes the same, on copies of its captures, and compiles itself anew."""
+        return vars(self) | {"_variables": (), "_call_op": None, "_eager": None}
+
     def __repr__(self) -> str:
         arguments = ", ".join(f"{x.op.name}: {x.dtype}" for x in self.arguments)
         return f"Function({self.name}({arguments}) -> {[y.dtype for y in self.results]})"

@@ -1,172 +1,37 @@
-"""Gradients through calls, branches and loops.
-
-A node is differentiated by tracing a backward function for a copy of its own. What that reads of
-the forward pass becomes further outputs of the node, so no op runs twice, and random draws and
-variables count with the values that they had.
-"""
+"""The gradients of calls and branches, and SymbolicGradient."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Iterator, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from opwright._autodiff.backward import DIFFERENTIABLE
 from opwright._autodiff.call import OpCall
 from opwright._autodiff.graph import graph_gradients
 from opwright._autodiff.tape import GradientTape
-from opwright._bound import BoundOp
-from opwright._context import PLAIN, changed, current
-from opwright._dtypes import RESOURCE, VARIANT, DType
+from opwright._dtypes import VARIANT, DType
 from opwright._errors import UnimplementedError
+from opwright._functions.backward import (
+    Backward,
+    Gradients,
+    Site,
+    building,
+    differentiating,
+    empty_list,
+    zeros_like,
+)
 from opwright._functions.calls import call
 from opwright._functions.control_nodes import add_branches, branch_attrs
-from opwright._functions.function import BRANCHES, CALLS, LOOPS, Function, with_callees
+from opwright._functions.function import BRANCHES, CALLS, PLAYABLE, Function, with_callees
 from opwright._functions.inlining import copy_of, inline, run_openly
-from opwright._functions.tracing import TensorSpec, spec_of, trace
-from opwright._graph import Graph, GraphTensor
+from opwright._functions.tracing import spec_of, trace
+from opwright._graph import GraphTensor, current_graph
 from opwright._registry import call_op
-from opwright._shapes import Shape, is_known, most_general
-from opwright._tensor import EagerTensor, Tensor
+from opwright._shapes import most_general
+from opwright._tensor import Tensor
 
-Gradients = Sequence[Tensor | None]
-
-_REPEATABLE = {*BRANCHES, *CALLS, *LOOPS, "Assert", "ReadVariableOp", "ResourceGather"}
-_in_progress: ContextVar[tuple[Function, ...]] = ContextVar("differentiating", default=())
-
-
-class Site:
-    """A node that is being differentiated. It may have grown since a tape recorded it."""
-
-    def __init__(self, op: OpCall, dys: Gradients) -> None:
-        self.node = op.outputs[0].op
-        self.inputs: list[Any] = [*op.inputs, *self.node._inputs[len(op.inputs) :]]
-        self.needs = [*op.needs] + [False] * (len(self.inputs) - len(op.needs))
-        self.dys = {y.index: dy for y, dy in zip(op.outputs, dys, strict=True) if dy is not None}
-
-    def function(self, attr: str) -> Function:
-        return self.node.graph._function(self.node._bound.attrs[attr])
-
-    def grow(
-        self, attrs: Mapping[str, Any], shapes: Sequence[Shape], inputs: Sequence[GraphTensor] = ()
-    ) -> Sequence[GraphTensor]:
-        """Gives the node other attrs and further inputs, and returns its further outputs."""
-        old = self.node._bound
-        attrs = {**old.attrs, **attrs}
-        if "output_shapes" in attrs:
-            attrs["output_shapes"] = (*(y._shape for y in self.node._outputs), *shapes)
-        bound = BoundOp(old.spec, attrs)
-        outputs = self.node.graph._grow(self.node, bound, inputs, shapes)
-        for recorder in current.get().recorders:
-            recorder.record(bound, [*self.inputs, *inputs], outputs)
-        return outputs
-
-
-class Backward:
-    """The backward function of a copy of a function: from some results to some arguments.
-
-    Attributes:
-        saved: The tensors of the copy that it needs and cannot get from the node's inputs.
-    """
-
-    def __init__(
-        self,
-        forward: Function,
-        seeds: Mapping[int, DType[Any]],
-        sources: Sequence[int],
-        inputs: Mapping[GraphTensor, Tensor],
-        with_zeros: Sequence[int] = (),
-    ) -> None:
-        targets = [forward.results[i] for i in seeds]
-        arguments = [forward.arguments[i] for i in sources]
-
-        def run(*dys: Tensor) -> dict[int, Any]:
-            found = dict(zip(sources, graph_gradients(targets, dys, arguments), strict=True))
-            missing = [i for i in with_zeros if found[i] is None]
-            return found | {i: zeros_like(forward.arguments[i]) for i in missing}
-
-        specs = [
-            TensorSpec(dtype, None if y._dtype is RESOURCE else y._shape, "gradient")
-            for y, dtype in zip(targets, seeds.values(), strict=True)
-        ]
-        outers = forward.graph, current.get().graph
-        self.function = trace(f"{forward.name}_gradient", run, specs, *outers)
-        found = self.function._arrange(self.function.results)
-        self.dtypes: dict[int, DType[Any]] = {i: x.dtype for i, x in found.items() if x is not None}
-        self._known: dict[Tensor, Tensor] = {}
-        self.saved: list[GraphTensor] = []
-        for tensor in self.function.captures:
-            if not isinstance(tensor, GraphTensor) or tensor._op.graph is not forward.graph:
-                self._known[tensor] = tensor
-            elif (source := passed_on(tensor)) in inputs:
-                self._known[tensor] = inputs[source]
-            elif source._op.type == "Const":
-                self._known[tensor] = EagerTensor(*source._op._bound.attrs["value"])
-            else:
-                self.saved.append(tensor)
-
-    def inputs(self, dys: Sequence[Tensor], saved: Sequence[Tensor]) -> list[Tensor]:
-        values = self._known | dict(zip(self.saved, saved, strict=True))
-        return [*dys, *(values[tensor] for tensor in self.function.captures)]
-
-    def inline(self, dys: Sequence[Tensor], saved: Sequence[Tensor]) -> dict[int, Any]:
-        found: dict[int, Any] = self.function._arrange(
-            inline(self.function, *self.inputs(dys, saved))
-        )
-        return found
-
-
-def passed_on(tensor: GraphTensor) -> GraphTensor:
-    """The tensor whose value this one is, looking through identities and loop constants."""
-    while True:
-        node = tensor._op
-        if node.type in LOOPS:
-            body = node.graph._function(node._bound.attrs["body"])
-            if passed_on(body.results[tensor._index]) is not body.arguments[tensor._index]:
-                return tensor
-        elif node.type != "Identity":
-            return tensor
-        tensor = node._inputs[tensor._index]
-
-
-def zeros_like(tensor: Tensor, dtype: DType[Any] | None = None) -> Tensor:
-    """The gradient that stands for no path. That of a handle needs its variable's dtype."""
-    if tensor._dtype is RESOURCE:
-        tensor = call_op("ReadVariableOp", tensor, dtype=dtype)
-    if tensor._dtype is not VARIANT and is_known(tensor.shape):
-        sizes = np.array(tensor.shape, np.int64)
-        zeros: Tensor = call_op("Fill", sizes, np.zeros((), tensor._dtype))
-    else:
-        zeros = call_op("ZerosLike", tensor)
-    return zeros
-
-
-def empty_list(dtype: DType[Any]) -> GraphTensor:
-    handle: GraphTensor = call_op("EmptyTensorList", -1, -1, element_dtype=dtype)
-    return handle
-
-
-def building(graph: Graph) -> contextlib.AbstractContextManager[None]:
-    """Adds nodes to a graph, out of sight of the tapes."""
-    scope = current.get().name_scope if current.get().graph is graph else ""
-    return changed(**PLAIN._replace(graph=graph, name_scope=scope)._asdict())
-
-
-@contextlib.contextmanager
-def differentiating(graph: Graph, *functions: Function) -> Iterator[None]:
-    for function in functions:
-        if function in _in_progress.get():
-            raise UnimplementedError(f'"{function.name}" is recursive, so it has no gradient')
-    token = _in_progress.set(_in_progress.get() + functions)
-    try:
-        with (current.get().graph or graph).as_default():
-            yield
-    finally:
-        _in_progress.reset(token)
+_REPEATABLE = {*PLAYABLE, "Assert", "ReadVariableOp", "ResourceGather"}
 
 
 def call_gradient(op: OpCall, *dys: Tensor | None) -> Gradients:
@@ -215,15 +80,11 @@ def _branch_gradients(site: Site, branches: list[Function], first: int) -> dict[
             for i, dtype in dtypes.items()
         }
 
-    found: dict[int, Any]
     if site.node.type in CALLS:
-        found = call(backwards[0].function, backwards[0].inputs(dys, outputs))
-    else:
-        graph, op_name = current.get().graph, site.node.type.removeprefix("Stateless")
-        assert graph is not None
-        runs = [functools.partial(run, backward) for backward in backwards]
-        found = add_branches(graph, op_name, site.inputs[0], runs, f"{site.node.name}_gradient")
-    return found
+        return dict(call(backwards[0].function, backwards[0].inputs(dys, outputs)))
+    graph, op_name = current_graph("gradients"), site.node.type.removeprefix("Stateless")
+    runs = [functools.partial(run, backward) for backward in backwards]
+    return dict(add_branches(graph, op_name, site.inputs[0], runs, f"{site.node.name}_gradient"))
 
 
 def _also_returning(branch: Function, tensors: Sequence[GraphTensor]) -> Function:

@@ -13,7 +13,7 @@ from opwright._devices.device import NUMPY, DeviceTensor
 from opwright._devices.placement import choose_device
 from opwright._dispatch import execute
 from opwright._dtypes import BOOL
-from opwright._errors import NotFoundError
+from opwright._errors import NotFoundError, UnimplementedError, located
 from opwright._functions.body import Body
 from opwright._functions.function import (
     CALLS,
@@ -72,6 +72,11 @@ def copy_nodes(
             bound.own_gradient = functools.partial(_moved_gradient, node, values)
         if all(x in values for x in node._inputs):
             inputs = [values[x] for x in node._inputs]
+        elif current.get().graph is None:
+            raise UnimplementedError(
+                f'tapes and devices cannot follow the loop of node "{node.name}" eagerly; '
+                "build it with ow.while_loop, or call the function outside them"
+            )
         else:  # A back edge, for which a stand-in serves until its node is copied.
             entered = next(values[x] for x in node._inputs if x in values)
             inputs = [GraphTensor(entered.op, 0, x._dtype, x._shape) for x in node._inputs]
@@ -121,7 +126,14 @@ def run_openly(
 def _player(function: object) -> Callable[[Sequence[Tensor]], list[Tensor]]:
     if not isinstance(function, Function):
         raise NotFoundError(f'"{function}" names no function outside a graph; pass one')
-    return lambda inputs: inline(function, *inputs)
+
+    def play(inputs: Sequence[Tensor]) -> list[Tensor]:
+        try:
+            return inline(function, *inputs)
+        except RecursionError as error:
+            raise located(error, f'function "{function.name}"') from None
+
+    return play
 
 
 def _truth(x: Tensor) -> Tensor:

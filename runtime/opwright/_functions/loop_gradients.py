@@ -11,10 +11,7 @@ from opwright._autodiff.backward import DIFFERENTIABLE, gradient_function
 from opwright._autodiff.call import OpCall
 from opwright._dtypes import INT32, RESOURCE, VARIANT
 from opwright._errors import UnimplementedError
-from opwright._functions.body import Body
-from opwright._functions.control_flow import while_loop
-from opwright._functions.function import Function
-from opwright._functions.gradients import (
+from opwright._functions.backward import (
     Backward,
     Gradients,
     Site,
@@ -22,9 +19,12 @@ from opwright._functions.gradients import (
     differentiating,
     empty_list,
     passed_on,
-    repeated_gradient,
     zeros_like,
 )
+from opwright._functions.body import Body
+from opwright._functions.control_flow import while_loop
+from opwright._functions.function import Function
+from opwright._functions.gradients import repeated_gradient
 from opwright._functions.inlining import copy_of
 from opwright._graph import GraphTensor
 from opwright._registry import call_op, no_gradient
@@ -71,8 +71,8 @@ def _loop_gradients(site: Site, body: Function) -> dict[int, Any]:
         return count - 1, earlier, [handle for handle, _ in popped]
 
     start, name = (count, gradients, lists), f"{site.node.name}_gradient"
-    _, gradients, _ = while_loop(lambda count, *_: count > 0, step, start, name=name)
-    return site.dys | gradients
+    _, totals, _ = while_loop(lambda count, *_: count > 0, step, start, name=name)
+    return {**site.dys, **totals}
 
 
 def _last_value(site: Site, index: int, carried: Sequence[int]) -> Tensor:

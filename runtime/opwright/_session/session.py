@@ -56,7 +56,7 @@ class Session:
         # The graph travels as a GraphDef, in which functions go by their names.
         names = function_names(self.graph)
         states = {
-            (function and names[function], node): state
+            (None if function is None else names[function], node): state
             for (function, node), state in list(self._states.items())
             if function is None or function in names
         }
