@@ -300,7 +300,27 @@ _abi.register(
             "opwright_kernels.ragged_variant",
             "RaggedTensorFromVariant RaggedTensorToVariant RaggedTensorToVariantGradient",
         ),
+        (
+            "._ops.random_candidates",
+            "opwright_kernels.random_candidates",
+            "ComputeAccidentalHits LogUniformCandidateSampler UniformCandidateSampler",
+        ),
+        (
+            "._ops.random_counts",
+            "opwright_kernels.random_counts",
+            "RandomPoisson RandomPoissonV2 StatelessRandomBinomial StatelessRandomPoisson",
+        ),
+        (
+            "._ops.random_gamma",
+            "opwright_kernels.random_gamma",
+            "RandomGamma RandomGammaGrad StatelessRandomGammaV2 StatelessRandomGammaV3",
+        ),
         ("._ops.random_generator", "opwright_kernels.random_generator", "RngReadAndSkip"),
+        (
+            "._ops.random_sequences",
+            "opwright_kernels.random_sequences",
+            "RandomIndexShuffle SobolSample",
+        ),
         (
             "._ops.random_stateful",
             "opwright_kernels.random_stateful",
@@ -312,6 +332,11 @@ _abi.register(
             "StatelessMultinomial StatelessRandomGetAlg StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessShuffle StatelessTruncatedNormal StatelessTruncatedNormalV2",
         ),
         (
+            "._ops.random_truncated",
+            "opwright_kernels.random_truncated",
+            "ParameterizedTruncatedNormal StatelessParameterizedTruncatedNormal",
+        ),
+        (
             "._ops.signal_fft",
             "opwright_kernels.signal_fft",
             "FFT FFT2D FFT3D IFFT IFFT2D IFFT3D IRFFT IRFFT2D IRFFT3D RFFT RFFT2D RFFT3D",
@@ -320,6 +345,11 @@ _abi.register(
             "._ops.sparse_count",
             "opwright_kernels.sparse_count",
             "DenseCountSparseOutput RaggedBincount RaggedCountSparseOutput SparseBincount SparseCountSparseOutput",
+        ),
+        (
+            "._ops.sparse_cross",
+            "opwright_kernels.sparse_cross",
+            "RaggedCross SparseCross SparseCrossHashed SparseCrossV2",
         ),
         (
             "._ops.sparse_fill",

@@ -106,6 +106,7 @@ __all__ = [
     "CombinedNonMaxSuppression",
     "Complex",
     "ComplexAbs",
+    "ComputeAccidentalHits",
     "Concat",
     "ConcatOffset",
     "ConcatV2",
@@ -293,6 +294,7 @@ __all__ = [
     "Log1p",
     "LogMatrixDeterminant",
     "LogSoftmax",
+    "LogUniformCandidateSampler",
     "LogicalAnd",
     "LogicalNot",
     "LogicalOr",
@@ -383,6 +385,7 @@ __all__ = [
     "PadV2",
     "PaddingFIFOQueueV2",
     "ParallelDynamicStitch",
+    "ParameterizedTruncatedNormal",
     "ParseExample",
     "ParseExampleV2",
     "ParseSequenceExampleV2",
@@ -420,6 +423,7 @@ __all__ = [
     "RGBToHSV",
     "RaggedBincount",
     "RaggedCountSparseOutput",
+    "RaggedCross",
     "RaggedFillEmptyRows",
     "RaggedFillEmptyRowsGrad",
     "RaggedGather",
@@ -429,6 +433,11 @@ __all__ = [
     "RaggedTensorToTensor",
     "RaggedTensorToVariant",
     "RaggedTensorToVariantGradient",
+    "RandomGamma",
+    "RandomGammaGrad",
+    "RandomIndexShuffle",
+    "RandomPoisson",
+    "RandomPoissonV2",
     "RandomShuffle",
     "RandomShuffleQueueV2",
     "RandomStandardNormal",
@@ -561,6 +570,7 @@ __all__ = [
     "Size",
     "Slice",
     "Snapshot",
+    "SobolSample",
     "Softmax",
     "SoftmaxCrossEntropyWithLogits",
     "Softplus",
@@ -585,6 +595,9 @@ __all__ = [
     "SparseBincount",
     "SparseConcat",
     "SparseCountSparseOutput",
+    "SparseCross",
+    "SparseCrossHashed",
+    "SparseCrossV2",
     "SparseDenseCwiseAdd",
     "SparseDenseCwiseDiv",
     "SparseDenseCwiseMul",
@@ -636,11 +649,16 @@ __all__ = [
     "StatelessCase",
     "StatelessIf",
     "StatelessMultinomial",
+    "StatelessParameterizedTruncatedNormal",
+    "StatelessRandomBinomial",
+    "StatelessRandomGammaV2",
+    "StatelessRandomGammaV3",
     "StatelessRandomGetAlg",
     "StatelessRandomGetKeyCounter",
     "StatelessRandomGetKeyCounterAlg",
     "StatelessRandomNormal",
     "StatelessRandomNormalV2",
+    "StatelessRandomPoisson",
     "StatelessRandomUniform",
     "StatelessRandomUniformFullInt",
     "StatelessRandomUniformFullIntV2",
@@ -732,6 +750,7 @@ __all__ = [
     "UnicodeEncode",
     "UnicodeScript",
     "UnicodeTranscode",
+    "UniformCandidateSampler",
     "Unique",
     "UniqueV2",
     "UniqueWithCounts",
@@ -864,6 +883,7 @@ _exports = _abi.Exports(
     CombinedNonMaxSuppression = ._ops.image_suppress:combined_non_max_suppression
     Complex = ._ops.math_convert:complex
     ComplexAbs = ._ops.math_convert:complex_abs
+    ComputeAccidentalHits = ._ops.random_candidates:compute_accidental_hits
     Concat = ._ops.array_join:concat
     ConcatOffset = ._ops.array_join:concat_offset
     ConcatV2 = ._ops.array_join:concat_v2
@@ -1051,6 +1071,7 @@ _exports = _abi.Exports(
     Log1p = ._ops.math_unary:log1p
     LogMatrixDeterminant = ._ops.linalg_functions:log_matrix_determinant
     LogSoftmax = ._ops.nn_loss:log_softmax
+    LogUniformCandidateSampler = ._ops.random_candidates:log_uniform_candidate_sampler
     LogicalAnd = ._ops.math_logic:logical_and
     LogicalNot = ._ops.math_logic:logical_not
     LogicalOr = ._ops.math_logic:logical_or
@@ -1141,6 +1162,7 @@ _exports = _abi.Exports(
     PadV2 = ._ops.array_pad:pad_v2
     PaddingFIFOQueueV2 = ._ops.state_queue:padding_fifo_queue_v2
     ParallelDynamicStitch = ._ops.array_partition:parallel_dynamic_stitch
+    ParameterizedTruncatedNormal = ._ops.random_truncated:parameterized_truncated_normal
     ParseExample = ._ops.io_examples:parse_example
     ParseExampleV2 = ._ops.io_examples:parse_example_v2
     ParseSequenceExampleV2 = ._ops.io_examples:parse_sequence_example_v2
@@ -1178,6 +1200,7 @@ _exports = _abi.Exports(
     RGBToHSV = ._ops.image_color:rgb_to_hsv
     RaggedBincount = ._ops.sparse_count:ragged_bincount
     RaggedCountSparseOutput = ._ops.sparse_count:ragged_count_sparse_output
+    RaggedCross = ._ops.sparse_cross:ragged_cross
     RaggedFillEmptyRows = ._ops.sparse_fill:ragged_fill_empty_rows
     RaggedFillEmptyRowsGrad = ._ops.sparse_fill:ragged_fill_empty_rows_grad
     RaggedGather = ._ops.ragged_rows:ragged_gather
@@ -1187,6 +1210,11 @@ _exports = _abi.Exports(
     RaggedTensorToTensor = ._ops.ragged_convert:ragged_tensor_to_tensor
     RaggedTensorToVariant = ._ops.ragged_variant:ragged_tensor_to_variant
     RaggedTensorToVariantGradient = ._ops.ragged_variant:ragged_tensor_to_variant_gradient
+    RandomGamma = ._ops.random_gamma:random_gamma
+    RandomGammaGrad = ._ops.random_gamma:random_gamma_grad
+    RandomIndexShuffle = ._ops.random_sequences:random_index_shuffle
+    RandomPoisson = ._ops.random_counts:RandomPoisson
+    RandomPoissonV2 = ._ops.random_counts:random_poisson_v2
     RandomShuffle = ._ops.random_stateful:random_shuffle
     RandomShuffleQueueV2 = ._ops.state_queue:random_shuffle_queue_v2
     RandomStandardNormal = ._ops.random_stateful:random_standard_normal
@@ -1319,6 +1347,7 @@ _exports = _abi.Exports(
     Size = ._ops.array_shape:size
     Slice = ._ops.array_slice:slice
     Snapshot = ._ops.identity:snapshot
+    SobolSample = ._ops.random_sequences:sobol_sample
     Softmax = ._ops.nn_loss:softmax
     SoftmaxCrossEntropyWithLogits = ._ops.nn_loss:softmax_cross_entropy_with_logits
     Softplus = ._ops.nn_activation:softplus
@@ -1343,6 +1372,9 @@ _exports = _abi.Exports(
     SparseBincount = ._ops.sparse_count:sparse_bincount
     SparseConcat = ._ops.sparse_slice:sparse_concat
     SparseCountSparseOutput = ._ops.sparse_count:sparse_count_sparse_output
+    SparseCross = ._ops.sparse_cross:sparse_cross
+    SparseCrossHashed = ._ops.sparse_cross:sparse_cross_hashed
+    SparseCrossV2 = ._ops.sparse_cross:sparse_cross_v2
     SparseDenseCwiseAdd = ._ops.sparse_math:sparse_dense_cwise_add
     SparseDenseCwiseDiv = ._ops.sparse_math:sparse_dense_cwise_div
     SparseDenseCwiseMul = ._ops.sparse_math:sparse_dense_cwise_mul
@@ -1394,11 +1426,16 @@ _exports = _abi.Exports(
     StatelessCase = ._ops.control_functional:stateless_case
     StatelessIf = ._ops.control_functional:stateless_if
     StatelessMultinomial = ._ops.random_stateless:stateless_multinomial
+    StatelessParameterizedTruncatedNormal = ._ops.random_truncated:stateless_parameterized_truncated_normal
+    StatelessRandomBinomial = ._ops.random_counts:stateless_random_binomial
+    StatelessRandomGammaV2 = ._ops.random_gamma:stateless_random_gamma_v2
+    StatelessRandomGammaV3 = ._ops.random_gamma:stateless_random_gamma_v3
     StatelessRandomGetAlg = ._ops.random_stateless:stateless_random_get_alg
     StatelessRandomGetKeyCounter = ._ops.random_stateless:stateless_random_get_key_counter
     StatelessRandomGetKeyCounterAlg = ._ops.random_stateless:stateless_random_get_key_counter_alg
     StatelessRandomNormal = ._ops.random_stateless:stateless_random_normal
     StatelessRandomNormalV2 = ._ops.random_stateless:stateless_random_normal_v2
+    StatelessRandomPoisson = ._ops.random_counts:stateless_random_poisson
     StatelessRandomUniform = ._ops.random_stateless:stateless_random_uniform
     StatelessRandomUniformFullInt = ._ops.random_stateless:stateless_random_uniform_full_int
     StatelessRandomUniformFullIntV2 = ._ops.random_stateless:stateless_random_uniform_full_int_v2
@@ -1490,6 +1527,7 @@ _exports = _abi.Exports(
     UnicodeEncode = ._ops.strings_unicode:unicode_encode
     UnicodeScript = ._ops.strings_unicode:unicode_script
     UnicodeTranscode = ._ops.strings_unicode:unicode_transcode
+    UniformCandidateSampler = ._ops.random_candidates:uniform_candidate_sampler
     Unique = ._ops.array_search:unique
     UniqueV2 = ._ops.array_search:unique_v2
     UniqueWithCounts = ._ops.array_search:unique_with_counts
@@ -2111,7 +2149,28 @@ if _typing.TYPE_CHECKING:
         ragged_tensor_to_variant as RaggedTensorToVariant,
         ragged_tensor_to_variant_gradient as RaggedTensorToVariantGradient,
     )
+    from ._ops.random_candidates import (
+        compute_accidental_hits as ComputeAccidentalHits,
+        log_uniform_candidate_sampler as LogUniformCandidateSampler,
+        uniform_candidate_sampler as UniformCandidateSampler,
+    )
+    from ._ops.random_counts import (
+        RandomPoisson,
+        random_poisson_v2 as RandomPoissonV2,
+        stateless_random_binomial as StatelessRandomBinomial,
+        stateless_random_poisson as StatelessRandomPoisson,
+    )
+    from ._ops.random_gamma import (
+        random_gamma as RandomGamma,
+        random_gamma_grad as RandomGammaGrad,
+        stateless_random_gamma_v2 as StatelessRandomGammaV2,
+        stateless_random_gamma_v3 as StatelessRandomGammaV3,
+    )
     from ._ops.random_generator import rng_read_and_skip as RngReadAndSkip
+    from ._ops.random_sequences import (
+        random_index_shuffle as RandomIndexShuffle,
+        sobol_sample as SobolSample,
+    )
     from ._ops.random_stateful import (
         multinomial as Multinomial,
         random_shuffle as RandomShuffle,
@@ -2137,6 +2196,10 @@ if _typing.TYPE_CHECKING:
         stateless_truncated_normal as StatelessTruncatedNormal,
         stateless_truncated_normal_v2 as StatelessTruncatedNormalV2,
     )
+    from ._ops.random_truncated import (
+        parameterized_truncated_normal as ParameterizedTruncatedNormal,
+        stateless_parameterized_truncated_normal as StatelessParameterizedTruncatedNormal,
+    )
     from ._ops.signal_fft import (
         fft as FFT,
         fft2d as FFT2D,
@@ -2157,6 +2220,12 @@ if _typing.TYPE_CHECKING:
         ragged_count_sparse_output as RaggedCountSparseOutput,
         sparse_bincount as SparseBincount,
         sparse_count_sparse_output as SparseCountSparseOutput,
+    )
+    from ._ops.sparse_cross import (
+        ragged_cross as RaggedCross,
+        sparse_cross as SparseCross,
+        sparse_cross_hashed as SparseCrossHashed,
+        sparse_cross_v2 as SparseCrossV2,
     )
     from ._ops.sparse_fill import (
         ragged_fill_empty_rows as RaggedFillEmptyRows,

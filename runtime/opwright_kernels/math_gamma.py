@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from scipy import special
 
@@ -22,6 +20,7 @@ from opwright_kernels.support.elementwise import (
 from opwright_kernels.support.gradients import (
     Gradients,
 )
+from opwright_kernels.support.incomplete_gamma import in_domain, slope_by_a
 from opwright_kernels.support.numbers import (
     in_float32,
 )
@@ -30,8 +29,6 @@ from opwright_kernels.support.shapes import (
     broadcast,
     merge,
 )
-
-_MAX_TERMS = 2000
 
 
 def _is_whole(x: Array) -> Array:
@@ -54,50 +51,14 @@ def polygamma(a: Array, x: Array) -> Array:
     return np.where((a < 0) | ~_is_whole(a), np.nan, np.where(a == 0, digamma(x), higher))
 
 
-def _in_domain(a: Array, x: Array, values: Any) -> Array:
-    return np.where((a > 0) & (x >= 0), values, np.nan)
-
-
-def _lower_by_series(a: Array, x: Array, terms: int) -> Any:
-    """Differentiates igamma = x**a * exp(-x) / gamma(a + 1) * (1 + x / (a + 1) * (1 + ...))."""
-    series, slope = np.ones_like(x), np.zeros_like(x)
-    for n in range(terms, 0, -1):
-        ratio = x / (a + n)
-        series, slope = 1 + ratio * series, ratio * (slope - series / (a + n))
-    scale = np.exp(a * np.log(x) - x - special.gammaln(a + 1))
-    return scale * (series * (np.log(x) - special.psi(a + 1)) + slope)
-
-
-def _upper_by_fraction(a: Array, x: Array, terms: int) -> Any:
-    """Differentiates igammac = x**a * exp(-x) / gamma(a) / Legendre's continued fraction."""
-    fraction, slope = x + 2 * terms + 1 - a, np.zeros_like(x)
-    for n in range(terms, 0, -1):
-        step = n * (n - a) / fraction
-        fraction, slope = x + 2 * n - 1 - a - step, (n + step * slope) / fraction - 1
-    scale = np.exp(a * np.log(x) - x - special.gammaln(a))
-    return scale / fraction * (np.log(x) - special.psi(a) - slope / fraction)
-
-
-def igamma_grad_a(a: Array, x: Array) -> Array:
-    dtype = a.dtype
-    a, x = np.broadcast_arrays(a.astype(np.float64), x.astype(np.float64))
-    # Both converge slowest near x = a, within some standard deviations of a gamma variate.
-    terms = int(min(100 + 10 * np.sqrt(a.max(initial=0, where=a > 0)), _MAX_TERMS))
-    far = x > np.maximum(a, 1)
-    result = np.empty(a.shape, dtype)
-    result[far] = -_upper_by_fraction(a[far], x[far], terms)
-    result[~far] = _lower_by_series(a[~far], x[~far], terms)
-    return np.where(x == 0, 0, _in_domain(a, x, np.where(np.isinf(a + x), 0, result)))
-
-
 _KERNELS: dict[str, Kernel] = {
     "Lgamma": lambda x: special.gammaln(np.where(x == -np.inf, np.inf, x)),
     "Digamma": digamma,
     "Polygamma": polygamma,
     "Zeta": zeta,
-    "Igamma": lambda a, x: np.where(x == 0, 0, _in_domain(a, x, special.gammainc(a, x))),
-    "Igammac": lambda a, x: _in_domain(a, x, special.gammaincc(a, x)),
-    "IgammaGradA": igamma_grad_a,
+    "Igamma": lambda a, x: np.where(x == 0, 0, in_domain(a, x, special.gammainc(a, x))),
+    "Igammac": lambda a, x: in_domain(a, x, special.gammaincc(a, x)),
+    "IgammaGradA": slope_by_a,
 }
 register_elementwise({name: in_float32(kernel) for name, kernel in _KERNELS.items()})
 register_derivatives(

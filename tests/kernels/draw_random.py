@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from kernels.outcomes import flat
+
 FLOATS = "float32 float64 float16 bfloat16"
 
 
@@ -50,4 +52,14 @@ def logits(draw):
 def two_runs(draw, raw, run, **arguments):
     """The second run shows that the stream has moved on as far as TensorFlow's."""
     result = getattr(raw, draw.op)(**arguments, **seed_attrs(draw))
-    return [*run([result]), *run([result])]
+    return [*run(flat(result)), *run(flat(result))]
+
+
+def parameters(draw, dtype, *typical):
+    """A distribution's parameters, taken from values that reach each of its methods."""
+    return np.asarray(draw.rng.choice(typical, draw.shape(draw.integer(0, 2)))).astype(dtype)
+
+
+def shape_ending_in(draw, attr, parameter):
+    ending = (9,) if parameter.size and draw.rarely() else parameter.shape
+    return np.array([*draw.choice((), (3,), (9, 2)), *ending], draw.dtype(attr))

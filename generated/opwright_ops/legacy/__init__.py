@@ -72,6 +72,7 @@ __all__ = [
     "print",
     "quantize_and_dequantize_v2",
     "quantize_and_dequantize_v3",
+    "random_poisson",
     "ref_enter",
     "ref_exit",
     "ref_identity",
@@ -198,6 +199,7 @@ _exports = _abi.Exports(
     print = .._ops.debugging_print:print
     quantize_and_dequantize_v2 = .._ops.quantize_fake:quantize_and_dequantize_v2
     quantize_and_dequantize_v3 = .._ops.quantize_fake:quantize_and_dequantize_v3
+    random_poisson = .._ops.random_counts:random_poisson
     ref_enter = .._ops.control_dataflow:ref_enter
     ref_exit = .._ops.control_dataflow:ref_exit
     ref_identity = .._ops.control_dataflow:ref_identity
@@ -315,6 +317,7 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.nn_order import in_top_k, top_k
     from .._ops.quantize_fake import quantize_and_dequantize_v2, quantize_and_dequantize_v3
+    from .._ops.random_counts import random_poisson
     from .._ops.random_stateless import stateless_random_get_key_counter_alg
     from .._ops.state_list_bulk import tensor_list_concat, tensor_list_scatter
     from .._ops.state_optimizer_apply import (

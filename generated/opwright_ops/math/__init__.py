@@ -105,6 +105,7 @@ __all__ = [
     "sign",
     "sin",
     "sinh",
+    "sobol_sample",
     "softmax",
     "softplus",
     "softsign",
@@ -233,6 +234,7 @@ _exports = _abi.Exports(
     sign = .._ops.math_unary:sign
     sin = .._ops.math_trigonometry:sin
     sinh = .._ops.math_trigonometry:sinh
+    sobol_sample = .._ops.random_sequences:sobol_sample
     softmax = .._ops.nn_loss:softmax
     softplus = .._ops.nn_activation:softplus
     softsign = .._ops.nn_activation:softsign
@@ -383,5 +385,6 @@ if _typing.TYPE_CHECKING:
     from .._ops.nn_activation import softplus, softsign
     from .._ops.nn_loss import log_softmax, softmax
     from .._ops.nn_order import in_top_kv2 as in_top_k, top_kv2 as top_k
+    from .._ops.random_sequences import sobol_sample
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

@@ -12,6 +12,7 @@ __all__ = [
     "avg_pool3d_grad",
     "bias_add",
     "bias_add_grad",
+    "compute_accidental_hits",
     "conv2d",
     "conv2d_backprop_filter",
     "conv2d_backprop_input",
@@ -98,6 +99,7 @@ _exports = _abi.Exports(
     avg_pool3d_grad = .._ops.nn_pool:avg_pool3d_grad
     bias_add = .._ops.nn_channels:bias_add
     bias_add_grad = .._ops.nn_channels:bias_add_grad
+    compute_accidental_hits = .._ops.random_candidates:compute_accidental_hits
     conv2d = .._ops.nn_conv:conv2d
     conv2d_backprop_filter = .._ops.nn_conv:conv2d_backprop_filter
     conv2d_backprop_input = .._ops.nn_conv:conv2d_backprop_input
@@ -268,5 +270,6 @@ if _typing.TYPE_CHECKING:
         max_pool_v2 as dynamic_max_pool2d,
         max_pool_with_argmax,
     )
+    from .._ops.random_candidates import compute_accidental_hits
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

@@ -7,6 +7,7 @@ from opwright import abi as _abi
 
 __all__ = [
     "bincount",
+    "cross",
     "fill_empty_rows",
     "fill_empty_rows_grad",
     "from_variant",
@@ -23,6 +24,7 @@ _exports = _abi.Exports(
     globals(),
     """
     bincount = .._ops.sparse_count:ragged_bincount
+    cross = .._ops.sparse_cross:ragged_cross
     fill_empty_rows = .._ops.sparse_fill:ragged_fill_empty_rows
     fill_empty_rows_grad = .._ops.sparse_fill:ragged_fill_empty_rows_grad
     from_variant = .._ops.ragged_variant:ragged_tensor_from_variant
@@ -48,6 +50,7 @@ if _typing.TYPE_CHECKING:
         ragged_tensor_to_variant_gradient as to_variant_grad,
     )
     from .._ops.sparse_count import ragged_bincount as bincount
+    from .._ops.sparse_cross import ragged_cross as cross
     from .._ops.sparse_fill import (
         ragged_fill_empty_rows as fill_empty_rows,
         ragged_fill_empty_rows_grad as fill_empty_rows_grad,

@@ -8,24 +8,36 @@ from opwright import abi as _abi
 __all__ = [
     "categorical",
     "default_algorithm",
+    "gamma",
+    "gamma_grad",
+    "index_shuffle",
     "key_and_counter",
     "keyed_bits",
+    "keyed_gamma",
     "keyed_normal",
     "keyed_shuffle",
     "keyed_truncated_normal",
     "keyed_uniform",
     "keyed_uniform_int",
+    "log_uniform_candidate_sampler",
     "normal",
+    "parameterized_truncated_normal",
+    "poisson",
     "read_and_skip",
     "shuffle",
+    "stateless_binomial",
     "stateless_bits",
     "stateless_categorical",
+    "stateless_gamma",
     "stateless_normal",
+    "stateless_parameterized_truncated_normal",
+    "stateless_poisson",
     "stateless_truncated_normal",
     "stateless_uniform",
     "stateless_uniform_int",
     "truncated_normal",
     "uniform",
+    "uniform_candidate_sampler",
     "uniform_int",
 ]
 
@@ -35,31 +47,56 @@ _exports = _abi.Exports(
     """
     categorical = .._ops.random_stateful:multinomial
     default_algorithm = .._ops.random_stateless:stateless_random_get_alg
+    gamma = .._ops.random_gamma:random_gamma
+    gamma_grad = .._ops.random_gamma:random_gamma_grad
+    index_shuffle = .._ops.random_sequences:random_index_shuffle
     key_and_counter = .._ops.random_stateless:stateless_random_get_key_counter
     keyed_bits = .._ops.random_stateless:stateless_random_uniform_full_int_v2
+    keyed_gamma = .._ops.random_gamma:stateless_random_gamma_v3
     keyed_normal = .._ops.random_stateless:stateless_random_normal_v2
     keyed_shuffle = .._ops.random_stateless:stateless_shuffle
     keyed_truncated_normal = .._ops.random_stateless:stateless_truncated_normal_v2
     keyed_uniform = .._ops.random_stateless:stateless_random_uniform_v2
     keyed_uniform_int = .._ops.random_stateless:stateless_random_uniform_int_v2
+    log_uniform_candidate_sampler = .._ops.random_candidates:log_uniform_candidate_sampler
     normal = .._ops.random_stateful:random_standard_normal
+    parameterized_truncated_normal = .._ops.random_truncated:parameterized_truncated_normal
+    poisson = .._ops.random_counts:random_poisson_v2
     read_and_skip = .._ops.random_generator:rng_read_and_skip
     shuffle = .._ops.random_stateful:random_shuffle
+    stateless_binomial = .._ops.random_counts:stateless_random_binomial
     stateless_bits = .._ops.random_stateless:stateless_random_uniform_full_int
     stateless_categorical = .._ops.random_stateless:stateless_multinomial
+    stateless_gamma = .._ops.random_gamma:stateless_random_gamma_v2
     stateless_normal = .._ops.random_stateless:stateless_random_normal
+    stateless_parameterized_truncated_normal = .._ops.random_truncated:stateless_parameterized_truncated_normal
+    stateless_poisson = .._ops.random_counts:stateless_random_poisson
     stateless_truncated_normal = .._ops.random_stateless:stateless_truncated_normal
     stateless_uniform = .._ops.random_stateless:stateless_random_uniform
     stateless_uniform_int = .._ops.random_stateless:stateless_random_uniform_int
     truncated_normal = .._ops.random_stateful:truncated_normal
     uniform = .._ops.random_stateful:random_uniform
+    uniform_candidate_sampler = .._ops.random_candidates:uniform_candidate_sampler
     uniform_int = .._ops.random_stateful:random_uniform_int
     """,
 )
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops.random_candidates import log_uniform_candidate_sampler, uniform_candidate_sampler
+    from .._ops.random_counts import (
+        random_poisson_v2 as poisson,
+        stateless_random_binomial as stateless_binomial,
+        stateless_random_poisson as stateless_poisson,
+    )
+    from .._ops.random_gamma import (
+        random_gamma as gamma,
+        random_gamma_grad as gamma_grad,
+        stateless_random_gamma_v2 as stateless_gamma,
+        stateless_random_gamma_v3 as keyed_gamma,
+    )
     from .._ops.random_generator import rng_read_and_skip as read_and_skip
+    from .._ops.random_sequences import random_index_shuffle as index_shuffle
     from .._ops.random_stateful import (
         multinomial as categorical,
         random_shuffle as shuffle,
@@ -83,6 +120,10 @@ if _typing.TYPE_CHECKING:
         stateless_shuffle as keyed_shuffle,
         stateless_truncated_normal,
         stateless_truncated_normal_v2 as keyed_truncated_normal,
+    )
+    from .._ops.random_truncated import (
+        parameterized_truncated_normal,
+        stateless_parameterized_truncated_normal,
     )
 else:
     __getattr__, __dir__ = _exports.get, _exports.dir

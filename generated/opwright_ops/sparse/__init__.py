@@ -15,6 +15,9 @@ __all__ = [
     "count",
     "count_dense",
     "count_ragged",
+    "cross",
+    "cross_hashed",
+    "cross_with_key",
     "divide_dense",
     "fill_empty_rows",
     "fill_empty_rows_grad",
@@ -60,6 +63,9 @@ _exports = _abi.Exports(
     count = .._ops.sparse_count:sparse_count_sparse_output
     count_dense = .._ops.sparse_count:dense_count_sparse_output
     count_ragged = .._ops.sparse_count:ragged_count_sparse_output
+    cross = .._ops.sparse_cross:sparse_cross_v2
+    cross_hashed = .._ops.sparse_cross:sparse_cross_hashed
+    cross_with_key = .._ops.sparse_cross:sparse_cross
     divide_dense = .._ops.sparse_math:sparse_dense_cwise_div
     fill_empty_rows = .._ops.sparse_fill:sparse_fill_empty_rows
     fill_empty_rows_grad = .._ops.sparse_fill:sparse_fill_empty_rows_grad
@@ -114,6 +120,11 @@ if _typing.TYPE_CHECKING:
         ragged_count_sparse_output as count_ragged,
         sparse_bincount as bincount,
         sparse_count_sparse_output as count,
+    )
+    from .._ops.sparse_cross import (
+        sparse_cross as cross_with_key,
+        sparse_cross_hashed as cross_hashed,
+        sparse_cross_v2 as cross,
     )
     from .._ops.sparse_fill import (
         sparse_fill_empty_rows as fill_empty_rows,

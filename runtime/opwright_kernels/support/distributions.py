@@ -9,9 +9,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
-from opwright_kernels.support.checks import require, require_rank, scalar
+from opwright_kernels.support.checks import require, require_rank, scalar, sizes
 from opwright_kernels.support.random_bits import Stream, words
-from opwright_kernels.support.shapes import Tensor, with_rank
+from opwright_kernels.support.shapes import Tensor, joined, with_rank
 
 Sizes = tuple[int, ...]
 _FRACTION_BITS = {"bfloat16": 7, "float16": 10, "float32": 23}
@@ -132,3 +132,18 @@ def categorical_shape(logits: Tensor, num_samples: Tensor, *_: Tensor) -> Shape:
     require_rank(num_samples, "num_samples", 0)
     count = ow.static_value(num_samples)
     return with_rank(logits, "logits", 2)[0], None if count is None else int(count)
+
+
+def shape_before(shape: Tensor, parameter: Tensor) -> Shape:
+    """The shape function of an op that draws values of a given shape for each parameter."""
+    return joined(ow.static_sizes(shape), parameter.shape)
+
+
+def sizes_ending_in(shape: Array, parameters: Sizes, names: str) -> Sizes:
+    """The value of a `shape` that takes in the axes of the distribution's parameters."""
+    wanted = sizes(shape, "shape")
+    require(
+        wanted[max(len(wanted) - len(parameters), 0) :] == parameters,
+        f"shape is {wanted}, but must end in {parameters}, the shape of {names}",
+    )
+    return wanted
