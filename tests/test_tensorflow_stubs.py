@@ -42,7 +42,8 @@ def test_type_checkers_accept_right_calls_and_report_wrong_ones(tmp_path):
         [tool.opwright]
         ops = "{(ROOT / 'opdefs').as_posix()}"
         api-defs = "{(ROOT / 'opdefs/api').as_posix()}"
-        include = ["Sqrt", "Split", "ConcatV2", "Reshape", "Sum", "Cast", "Unique*", "MirrorPad", "PlaceholderV2"]
+        include = ["Sqrt", "Split", "ConcatV2", "Reshape", "Sum", "Cast", "Unique*",
+                   "MirrorPad", "PlaceholderV2"]
         target = "tensorflow-stubs"
         out = "typings/tensorflow"
         [tool.mypy]
@@ -56,15 +57,21 @@ def test_type_checkers_accept_right_calls_and_report_wrong_ones(tmp_path):
 
 
 def without_tensorflow(folder, *arguments):
-    script = "import sys; sys.modules['tensorflow'] = None; from opwright_codegen.__main__ import main; main()"
-    return run(folder, "-c", script, *arguments)
+    hide = "import sys; sys.modules['tensorflow'] = None"
+    return run(
+        folder, "-c", f"{hide}; from opwright_codegen.__main__ import main; main()", *arguments
+    )
 
 
 def test_saved_model_gives_its_ops_with_the_keywords_of_raw_ops(tmp_path):
     (tmp_path / "saved_model.pbtxt").write_text("""
         meta_graphs {
           meta_info_def { stripped_op_list {
-            op { name: "Where" input_arg { name: "input" type: DT_BOOL } output_arg { name: "index" type: DT_INT64 } }
+            op {
+              name: "Where"
+              input_arg { name: "input" type: DT_BOOL }
+              output_arg { name: "index" type: DT_INT64 }
+            }
             op { name: "Unused" }
           } }
           graph_def { node { name: "n" op: "Where" } }
@@ -74,6 +81,13 @@ def test_saved_model_gives_its_ops_with_the_keywords_of_raw_ops(tmp_path):
     passes(tmp_path, "opwright_codegen", "generate", "--ops=ops.pbtxt", "--out=used")
     script = "import used; print(used.__all__, used.where(condition=[False, True]).tolist())"
     assert run(tmp_path, "-c", script).stdout == "['raw_ops', 'where'] [[1]]\n"
+
+
+def test_extract_names_a_bad_source_and_never_overwrites_one(tmp_path):
+    (tmp_path / "graph.pbtxt").write_text("node {")
+    for out, words in {"ops.pbtxt": "not a text GraphDef", "graph.pbtxt": "overwrite"}.items():
+        done = without_tensorflow(tmp_path, "extract", "graph.pbtxt", "--out", out)
+        assert (done.returncode, words in done.stderr) == (2, True), done.stderr
 
 
 def test_extract_says_what_to_install(tmp_path):

@@ -1,5 +1,7 @@
 """The `opwright` command."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -18,6 +20,9 @@ from opwright_codegen._pipeline import InvalidDefinitions
 
 class _Command(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Names and quoted text need not fit the locale's encoding.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except InvalidDefinitions as mistakes:

@@ -7,16 +7,19 @@ it cannot be stale. A package's cache is one file outside the project, and holds
 import contextlib
 import hashlib
 import importlib.metadata
+import importlib.util
 import marshal
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import platformdirs
 
 _TOOLS = ("black", "jinja2", "opwright", "protobuf")
+# What the output depends on in the runtime.
+_RUNTIME_FILES = ("abi.py", "dtypes.py", "_dtypes.py", "_tensor_proto.py", "_proto/schema.binpb")
 _KEPT_SECONDS = 14 * 24 * 3600
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -30,6 +33,14 @@ def folder_digest(folder: Path) -> bytes:
     return digest(
         part for file in files for part in (bytes(file.relative_to(folder)), file.read_bytes())
     )
+
+
+def _own_code() -> Iterator[bytes]:
+    """Two commits of opwright may have one version. Importing the runtime would load NumPy."""
+    yield folder_digest(Path(__file__).parent)
+    runtime = importlib.util.find_spec("opwright")
+    assert runtime and runtime.origin
+    yield from ((Path(runtime.origin).parent / name).read_bytes() for name in _RUNTIME_FILES)
 
 
 class Cache:
@@ -52,7 +63,7 @@ class Cache:
         """The cache for the package at `out`. Another release of any tool finds it empty."""
         folder = os.environ.get("OPWRIGHT_CACHE_DIR") or platformdirs.user_cache_dir("opwright")
         versions = [sys.version, *map(importlib.metadata.version, _TOOLS)]
-        salt = digest([repr(versions).encode(), folder_digest(Path(__file__).parent)])
+        salt = digest([repr(versions).encode(), *_own_code()])
         return cls(Path(folder, f"{digest([bytes(out.resolve())]).hex()}.cache"), salt)
 
     def get(self, key: str) -> bytes | None:
@@ -64,10 +75,6 @@ class Cache:
     def put(self, key: str, value: bytes) -> bytes:
         self._used[hashlib.sha256(key.encode()).digest()] = value
         return value
-
-    def remember(self, key: str, make: Callable[[], bytes]) -> bytes:
-        value = self.get(key)
-        return self.put(key, make()) if value is None else value
 
     def save(self) -> None:
         """Stores what this run used. A failed or torn write only makes the next run slower."""

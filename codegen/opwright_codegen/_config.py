@@ -11,7 +11,8 @@ from typing import Any
 from opwright_codegen._diagnostics import CODES, Diagnostic, GenerationError, quoted, suggestion
 
 PYPROJECT = "pyproject.toml"
-TARGETS = ("python", "tensorflow-stubs")
+STUBS = "tensorflow-stubs"
+TARGETS = ("python", STUBS)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Settings:
             code == diagnostic.code and fnmatch.fnmatchcase(diagnostic.op, pattern or "*")
             for code, _, pattern in rules
         )
+
+    @property
+    def is_stubs(self) -> bool:
+        return self.target == STUBS
 
     def package_folder(self) -> Path:
         if self.out is None:
@@ -117,7 +122,8 @@ def _packages(tools: dict[str, Any], root: Path) -> list[Settings]:
 
 def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Settings:
     def path(value: object) -> Path:
-        return root / _string(value)
+        # The file is UTF-8, whatever the locale says of file names.
+        return root / os.fsdecode(_string(value).encode())
 
     def paths(value: object) -> tuple[Path, ...]:
         return tuple(map(path, _strings(value)))

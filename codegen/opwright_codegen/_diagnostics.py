@@ -15,6 +15,7 @@ class Error(StrEnum):
     """The stable codes of mistakes in definitions, and in the kernels that go with them."""
 
     SYNTAX = "syntax"
+    TOO_LARGE = "too-large"
     DUPLICATE_OP = "duplicate-op"
     DUPLICATE_NAME = "duplicate-name"
     INVALID_NAME = "invalid-name"
@@ -116,6 +117,8 @@ def quoted(name: str) -> str:
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """Returns ` (did you mean "x"?)` if one of `known` is close to `wrong`, and else nothing."""
+    if len(wrong) > 200:  # Comparing takes time that grows with the square of the length.
+        return ""
     by_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(wrong.lower(), by_case, n=1)
     return f" (did you mean {quoted(by_case[close[0]])}?)" if close else ""

@@ -1,4 +1,4 @@
-"""Gets op definitions out of TensorFlow, a compiled op library or a model, and writes them as text."""
+"""Gets op definitions out of TensorFlow, a compiled op library or a model, as text."""
 
 import importlib.util
 import inspect
@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from google.protobuf import text_format
-from opwright._formats.graph_def import is_saved_model, read_graph_file
-from opwright._formats.messages import read_message
 
 from opwright import _proto
+from opwright._formats.graph_def import is_saved_model, read_graph_file
+from opwright._formats.messages import read_message
 from opwright._registry import STANDARD_LIBRARY
 from opwright_codegen._definitions.files import API_COMMENT
 from opwright_codegen._diagnostics import GenerationError
@@ -94,7 +94,7 @@ def as_text(ops: Iterable[_proto.OpDef]) -> Iterator[str]:
 
 
 def _renames(op: _proto.OpDef) -> _proto.ApiDef | None:
-    """TensorFlow ships no ApiDefs, but the order of a wrapper's parameters shows what they rename."""
+    """TensorFlow ships no ApiDefs, but a wrapper's parameters show what they rename."""
     inferred = {
         n for arg in op.input_arg for n in (arg.type_attr, arg.type_list_attr, arg.number_attr)
     }
@@ -112,7 +112,7 @@ def _renames(op: _proto.OpDef) -> _proto.ApiDef | None:
 
 
 def _keywords(op_name: str) -> list[str]:
-    """Those of tf.raw_ops; without TensorFlow, those of the standard library, which are the same."""
+    """Those of tf.raw_ops; without TensorFlow, those of the standard library, which agree."""
     if importlib.util.find_spec("tensorflow"):
         raw_ops = importlib.import_module("tensorflow").raw_ops
     else:

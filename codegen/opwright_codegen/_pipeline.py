@@ -15,6 +15,7 @@ from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import Sources
 from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError
 from opwright_codegen._output.folder import Plan, plan
+from opwright_codegen._workers import Workers
 
 if TYPE_CHECKING:
     from opwright_codegen._definitions.library import Library
@@ -33,11 +34,11 @@ def find_sources(settings: Settings) -> Sources:
     return sources
 
 
-def read_library(settings: Settings, sources: Sources, cache: Cache) -> "Library":
+def read_library(settings: Settings, sources: Sources, workers: Workers | None = None) -> "Library":
     """The ops that the settings select, and the mistakes that bear on them."""
     from opwright_codegen._definitions.library import Library, load
 
-    library = load(sources, cache)
+    library = load(sources, workers or Workers())
     return Library(
         tuple(op for op in library.ops if settings.selects(op.name)),
         tuple(
@@ -48,9 +49,11 @@ def read_library(settings: Settings, sources: Sources, cache: Cache) -> "Library
     )
 
 
-def sound_library(settings: Settings, sources: Sources, cache: Cache) -> "Library":
+def sound_library(
+    settings: Settings, sources: Sources, workers: Workers | None = None
+) -> "Library":
     """Raises unless the ops can be used. Like TensorFlow, it can do with ApiDefs of other ops."""
-    library = read_library(settings, sources, cache)
+    library = read_library(settings, sources, workers)
     left = tuple(
         each
         for each in library.diagnostics
@@ -67,11 +70,13 @@ def plan_package(settings: Settings, *, parallel: bool = False) -> Plan:
     cache = Cache.of_package(out)
     key = _fingerprint(settings, sources)
     if (stored := cache.get(key)) is None:
-        library = sound_library(settings, sources, cache)
+        workers = Workers(cache, parallel)
+        library = sound_library(settings, sources, workers)
         warnings = [diagnostic.line("warning") for diagnostic in library.diagnostics]
-        stored = cache.put(
-            key, marshal.dumps((_files(settings, library, cache, parallel), warnings))
-        )
+        if not any(op.is_wrapped for op in library.ops):
+            warnings.append(f"{out}: warning: no op is defined or included, so it has no wrappers")
+        files = _files(settings, library, workers)
+        stored = cache.put(key, marshal.dumps((files, warnings)))
         cache.save()
     files, warnings = marshal.loads(stored)
     for warning in warnings:
@@ -90,9 +95,7 @@ def _fingerprint(settings: Settings, sources: Sources) -> str:
     return digest(parts).hex()
 
 
-def _files(
-    settings: Settings, library: "Library", cache: Cache, parallel: bool
-) -> dict[str, bytes]:
+def _files(settings: Settings, library: "Library", workers: Workers) -> dict[str, bytes]:
     from opwright_codegen._output.formatting import Style, format_files
     from opwright_codegen._output.render import Templates, render_package, render_stubs
     from opwright_codegen._python.interface import interfaces
@@ -100,13 +103,13 @@ def _files(
     from opwright_codegen._python.tensorflow_stubs import build_stubs
 
     style = Style.from_table(settings.black)
-    if settings.target == "tensorflow-stubs":
-        is_tensorflow = (
-            settings.package_folder().resolve().name.removesuffix("-stubs") == "tensorflow"
-        )
+    templates = Templates(settings.templates)
+    if settings.is_stubs:
+        module = settings.package_folder().resolve().name.removesuffix("-stubs")
+        is_tensorflow = module == "tensorflow"
         stubs = build_stubs(interfaces(library.ops), not is_tensorflow, style.line_length)
-        texts = render_stubs(stubs, is_tensorflow, Templates(settings.templates))
-        return format_files(texts, replace(style, pyi=True), cache, parallel)
+        texts = render_stubs(stubs, is_tensorflow, templates)
+        return format_files(texts, replace(style, pyi=True), workers)
     package = build_package(interfaces(library.ops), settings.kernels, style.line_length)
-    texts = render_package(package, Templates(settings.templates))
-    return format_files(texts, style, cache, parallel) | {"py.typed": b""}
+    texts = render_package(package, templates)
+    return format_files(texts, style, workers) | {"py.typed": b""}

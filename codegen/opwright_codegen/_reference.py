@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from opwright_codegen._cache import Cache
 from opwright_codegen._checks.implementation import Implementation, implementations
 from opwright_codegen._config import Settings
+from opwright_codegen._definitions.files import portable_name
 from opwright_codegen._output.folder import Plan, plan
 from opwright_codegen._output.render import Templates
 from opwright_codegen._pipeline import find_sources, sound_library
@@ -21,7 +21,11 @@ from opwright_codegen._python.wrappers import Wrapper
 
 _WIDTH = 88
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
-_CODE_OR_MARKUP = re.compile(r"(?P<code>(?<![`\\])(`++)[^`]+\2(?!`))|\\[\\`<]|[`<]|!(?=\[)")
+_CODE_OR_MARKUP = re.compile(
+    r"(?<![`\\])(`++)[^`]+\1(?!`)|\\[\\`<!\]]"  # These stay as they are.
+    r"|[`<]|!(?=\[)"
+    r"|\](?=[(:])(?!. ?https?://|\([\w./#-]*\)|: *+[\w./#-]++(?: |$))"  # A link that may run code.
+)
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,8 @@ class Page:
 
 
 def plan_reference(settings: Settings, folder: Path) -> Plan:
-    library = sound_library(settings, find_sources(settings), Cache())
-    implemented = implementations(settings) if settings.out else {}
+    library = sound_library(settings, find_sources(settings))
+    implemented = implementations(settings) if settings.out and not settings.is_stubs else {}
     pages = [
         Page(
             # Not every file system tells readme from README.
@@ -60,7 +64,7 @@ def plan_reference(settings: Settings, folder: Path) -> Plan:
         for module in build_package(interfaces(library.ops), None, _WIDTH).modules
     ]
     templates = Templates(settings.templates)
-    package = markdown(settings.out.name) if settings.out else "Op"
+    package = _inline(portable_name(settings.out.name)) if settings.out else "Op"
     texts = {"README.md": templates.render("reference/README.md", package=package, pages=pages)}
     for page in pages:
         texts[f"{page.name}.md"] = templates.render("reference/page.md", page=page)
@@ -68,7 +72,7 @@ def plan_reference(settings: Settings, folder: Path) -> Plan:
 
 
 def markdown(text: str) -> str:
-    """Keeps a description's formatting, but lets in no HTML or images, and closes its code."""
+    """Keeps the formatting, but lets in no HTML, images or scripts, and closes blocks of code."""
     return "\n".join(_safe_lines(text))
 
 
@@ -84,9 +88,13 @@ def _safe_lines(text: str) -> Iterator[str]:
             fence = found[1]
             yield line.lstrip()
         else:
-            yield _CODE_OR_MARKUP.sub(lambda m: m[0] if len(m[0]) > 1 else f"\\{m[0]}", line)
+            yield _inline(line)
     if fence:
         yield fence
+
+
+def _inline(line: str) -> str:
+    return _CODE_OR_MARKUP.sub(lambda m: m[0] if len(m[0]) > 1 else f"\\{m[0]}", visible(line))
 
 
 def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
@@ -104,7 +112,7 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
         names=", ".join([*names, f"`raw_ops.{interface.raw_name}`"]),
         signature=Brackets(head, wrapper.parameters, tail).lay_out(_WIDTH),
         summary=markdown(prose.summary),
-        brief=markdown(" ".join(prose.summary.split())).split("\n")[0].replace("|", r"\|"),
+        brief=_inline(" ".join(prose.summary.split())).replace("|", r"\|"),
         description=markdown(prose.description),
         deprecation=markdown(deprecation_message(op) or ""),
         parameters=[_item(*parameter) for parameter in prose.parameters],

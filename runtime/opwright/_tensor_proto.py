@@ -84,7 +84,7 @@ def read_tensor(message: _proto.TensorProto) -> TensorValue:
     if content := message.tensor_content:
         array = _read_content(content, dtype, size).reshape(shape)
     else:
-        values = _read_values(message, dtype)[:size]
+        values = read_values(message, dtype)[:size]
         if values.size > 1 and size - values.size > _MAX_REPEATS:
             raise ResourceExhaustedError(
                 f"a tensor of shape {shape} lists {values.size} values, but the last one may "
@@ -104,7 +104,7 @@ def _read_content(content: bytes, dtype: DType[Any], size: int) -> Array:
     return np.frombuffer(content, dtype.numpy)
 
 
-def _read_values(message: _proto.TensorProto, dtype: DType[Any]) -> Array:
+def read_values(message: _proto.TensorProto, dtype: DType[Any]) -> Array:
     if dtype.name in ("float16", "bfloat16"):  # These and the smaller floats are stored as bits.
         return np.array(message.half_val[:], np.int32).astype(np.uint16).view(dtype.numpy)
     if dtype.kind == "float" and dtype.name not in _FIELDS:

@@ -72,6 +72,19 @@ def test_reference_shows_what_each_op_has(library):
     assert command("docs", "--check").returncode == 0
 
 
+def test_summary_cannot_open_a_block_in_the_table(project):
+    project.write({"a.pbtxt": op("A", 'summary: "~~~ <img src=x>"')})
+    project.run("docs", "--ops=a.pbtxt", "--out=ref")
+    assert rb"| ~~~ \<img src=x> |" in project.files("ref")["README.md"]
+
+
+def test_stubs_need_no_kernels(project):
+    project.define(op("A"), config='target = "tensorflow-stubs"\ndocs = "ref"')
+    for verb in ("generate", "kernels", "docs"):
+        project.run(verb)
+    assert "lib.md" in project.files("ref")
+
+
 def test_reference_of_bare_definitions_drops_old_pages(project):
     project.write({"a.pbtxt": op("A"), "b.pbtxt": op("B"), "ref/notes.md": "Mine."})
     project.run("docs", "--ops=a.pbtxt", "--out=ref")
@@ -87,6 +100,11 @@ def test_reference_of_bare_definitions_drops_old_pages(project):
         ("`a < b` and <script>", r"`a < b` and \<script>"),
         ("![x](http://example.com)", r"\![x](http://example.com)"),
         (r"\`<b>`", r"\`\<b>\`"),
+        (
+            "[a](javascript:x) [b](https://b.c) [c](c.md#d)",
+            r"[a\](javascript:x) [b](https://b.c) [c](c.md#d)",
+        ),
+        ("[a]: javascript:x", r"[a\]: javascript:x"),
         ("```\n<kept>", "```\n<kept>\n```"),
         ("~~~\n```\n~~~\n<b>", "~~~\n```\n~~~\n\\<b>"),
     ],

@@ -12,6 +12,9 @@ LIST = 'type: DT_FLOAT number_attr: "N"'
 @pytest.mark.parametrize(
     ("code", "ops", "layer"),
     [
+        ("too-large", op("A" * 201), ""),
+        ("too-large", op("A"), api("A", endpoint("a." * 100 + "a"))),
+        ("too-large", op("A", *(attr(f"a{n}", "int") for n in range(1001))), ""),
         ("duplicate-op", op("A") + op("A"), ""),
         ("duplicate-name", op("A", X, attr("x", "int")), ""),
         ("invalid-name", op("lower"), ""),
@@ -35,6 +38,8 @@ LIST = 'type: DT_FLOAT number_attr: "N"'
             op("A", attr("n", "int")),
             api("A", 'attr { name: "n" default_value { b: true } }'),
         ),
+        ("default-value", op("A", attr("t", "tensor", "tensor { dtype: 1 int_val: 1 }")), ""),
+        ("default-value", op("A", attr("t", "tensor", "tensor { dtype: 3 scomplex_val: 1 }")), ""),
         ("arg-type", op("A", arg("input", "x", "")), ""),
         ("arg-type", op("A", arg("output", "y", "type: DT_FLOAT_REF")), ""),
         ("arg-type", op("A", arg("input", "x", 'type: 1 type_attr: "T"'), attr("T", "type")), ""),

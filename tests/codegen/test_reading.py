@@ -1,11 +1,13 @@
 """Files as people save them, and what is said about those that cannot be read."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from google.protobuf import text_format
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from codegen.definitions import X, Y, api, op
+from codegen.definitions import X, Y, api, attr, node_of, op
 from opwright import _proto
 
 OPS = op("Dim", X, Y, 'summary: "Dims à la <<END # not a comment"')
@@ -91,23 +93,44 @@ def test_api_def_of_another_op_only_warns_when_generating(project):
         )
 
 
-PIECES = [
-    *'{}<>[]:,;"\\\n#',
-    "op",
-    "name",
-    '"A"',
-    "attr",
-    "input_arg",
-    "type",
-    "<<E\n",
-    "\nE",
-    "9" * 11,
-]
+def test_escapes_mean_what_the_format_says(project):
+    written = r"\?\u005cn\\?\x9\101\U0001F600" + r"\\" * 33 + "n"
+    say = project.package(op("Say", X, Y, attr("text", "string", f's: "{written}"'))).say
+    assert node_of(say).attr["text"].s.decode() == "?\\n\\?\tA\U0001f600" + "\\" * 33 + "n"
 
 
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from(PIECES)).map(" ".join), st.integers(0, len(OPS)))
-def test_no_text_crashes_the_reader(project, noise, place):
-    project.define(OPS[:place] + noise + OPS[place:])
-    lines = noise.count("\n") + 2
-    assert all(1 <= finding["line"] <= lines for finding in project.findings("lint"))
+def test_each_op_of_a_list_has_its_own_place(project):
+    project.define('op: [{ name: "A" },\n { name: "b" }]  # Both.\n, op { name: "c" }')
+    found = project.findings("lint", "--ignore=missing-summary")
+    assert [(each["line"], each["column"]) for each in found] == [(2, 4), (3, 8)]
+
+
+def test_many_mistakes_are_all_reported_but_only_the_first_get_suggestions(project):
+    names = [f"Op{number}" for number in range(80)]
+    project.define("".join(map(op, names)), "".join(api(f"{name}x") for name in names))
+    found = project.findings("lint", "--ignore=missing-summary")
+    assert ["did you mean" in each["message"] for each in found] == [True] * 50 + [False] * 30
+
+
+def test_package_without_ops_is_worth_a_warning(project):
+    project.define(OPS, config='include = "dim"')
+    assert "no op is defined or included" in project.run("generate").stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
+def test_locale_changes_nothing(project):
+    config = '[tool.opwright]\nops = "défs"\nout = "généré"\ndocs = "réf"'
+    files = {"pyproject.toml": config, "défs/é中.pbtxt": OPS, "中.pbtxt": op("中")}
+    project.write({os.fsdecode(name.encode()): text for name, text in files.items()})
+    project.run("generate")
+    project.run("docs")
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    def run(*arguments, **more):
+        command = [sys.executable, "-m", "opwright_codegen", *arguments]
+        done = subprocess.run(command, env=os.environ | plain | more, capture_output=True)
+        return done.returncode, done.stdout + done.stderr
+
+    assert run("generate", "--check") == run("docs", "--check") == (0, b"")
+    status, output = run("lint", "--ops=.", PYTHONIOENCODING="cp1252")
+    assert (status, rb'"\u4e2d" cannot name an op' in output) == (1, True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from opwright_codegen._definitions.model import Op
-from opwright_codegen._definitions.text import Reporter
+from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import Advice, Diagnostic, quoted
 from opwright_codegen._python.interface import Interface, interfaces, wanted_path
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from opwright_codegen._definitions.model import Arg, Attr, Op, Value
-from opwright_codegen._definitions.text import Reporter
+from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._definitions.values import show
 from opwright_codegen._diagnostics import GraphBreak, quoted
 

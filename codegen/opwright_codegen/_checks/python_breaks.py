@@ -2,7 +2,7 @@
 
 from opwright_codegen._checks.graph_breaks import default_change, narrowing
 from opwright_codegen._definitions.model import Arg, Attr
-from opwright_codegen._definitions.text import Reporter
+from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import PythonBreak, quoted
 from opwright_codegen._python.interface import Interface
 

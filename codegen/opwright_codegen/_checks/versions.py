@@ -7,14 +7,13 @@ from pathlib import Path
 
 import click
 
-from opwright_codegen._cache import Cache
 from opwright_codegen._checks.git import Commit
 from opwright_codegen._checks.graph_breaks import check_graphs
 from opwright_codegen._checks.python_breaks import check_callers
 from opwright_codegen._config import PYPROJECT, Settings, nearest_pyproject, read_config, read_tools
 from opwright_codegen._definitions.files import File, Sources
 from opwright_codegen._definitions.model import Op
-from opwright_codegen._definitions.text import Reporter
+from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import Diagnostic, GenerationError, GraphBreak, PythonBreak
 from opwright_codegen._pipeline import InvalidDefinitions, find_sources, read_library, sound_library
 from opwright_codegen._python.interface import interfaces
@@ -49,7 +48,7 @@ def at_path(path: Path, api_defs: tuple[Path, ...], packages: Sequence[Settings]
         return [version]
     # Today's ApiDefs may name what the earlier ops lack. Those parts do not apply.
     settings = replace(settings, api_defs=packages[0].api_defs)
-    return [Version(settings, read_library(settings, find_sources(settings), Cache()).ops)]
+    return [Version(settings, read_library(settings, find_sources(settings)).ops)]
 
 
 def at_commit(ref: str, flags: Settings | None) -> list[Version]:
@@ -98,7 +97,7 @@ def _counterpart(before: Version, new: Sequence[Version]) -> Version | None:
 
 def _load(settings: Settings, sources: Sources) -> Version:
     try:
-        return Version(settings, sound_library(settings, sources, Cache()).ops)
+        return Version(settings, sound_library(settings, sources).ops)
     except InvalidDefinitions as mistakes:
         raise GenerationError(f"definitions with mistakes cannot be compared\n{mistakes}") from None
 

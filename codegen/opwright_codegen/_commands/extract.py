@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from opwright_codegen._diagnostics import GenerationError, printable
+
 
 @click.command()
 @click.argument(
@@ -22,13 +24,19 @@ def extract(source: Path | None, out: Path) -> None:
     LIBRARY_OR_MODEL is a compiled op library, whose code is run, or a SavedModel or a GraphDef.
     Without it, all ops of the installed TensorFlow are written.
     """
+    from opwright import OpwrightError
     from opwright._formats.files import replacing
     from opwright_codegen import _extract
     from opwright_codegen._definitions.files import BINARY_SUFFIXES
 
     if out.suffix.lower() in BINARY_SUFFIXES:
         raise click.BadParameter("the output is text; name it *.pbtxt", param_hint="--out")
-    ops = _extract.extract(source)
-    with replacing(out) as file:
-        file.write("".join(_extract.as_text(ops)).encode())
+    if source and out.exists() and out.samefile(source):
+        raise click.BadParameter("that would overwrite the source", param_hint="--out")
+    try:
+        ops = _extract.extract(source)
+        with replacing(out) as file:
+            file.write("".join(_extract.as_text(ops)).encode())
+    except OpwrightError as error:
+        raise GenerationError(printable(str(error))) from None
     click.echo(f"Wrote {len(ops)} ops to {out}")

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import click
 
-from opwright_codegen._cache import Cache
 from opwright_codegen._commands import options
 from opwright_codegen._commands.findings import report
 from opwright_codegen._diagnostics import Diagnostic
@@ -29,8 +28,10 @@ def check_kernels(
 
     findings: list[Diagnostic] = []
     for settings in options.packages(ignore, ops=ops, api_defs=api_defs, out=out, kernels=kernels):
+        if settings.is_stubs:
+            continue
         implemented = implementations(settings)
-        for op in sound_library(settings, find_sources(settings), Cache()).ops:
+        for op in sound_library(settings, find_sources(settings)).ops:
             found = kernel_findings(op, implemented[op.name]) if op.is_wrapped else ()
             findings += (finding for finding in found if not settings.ignores(finding))
     report(findings, form)

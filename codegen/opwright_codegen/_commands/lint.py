@@ -2,7 +2,6 @@ from pathlib import Path
 
 import click
 
-from opwright_codegen._cache import Cache
 from opwright_codegen._commands import options
 from opwright_codegen._commands.findings import report
 from opwright_codegen._diagnostics import Diagnostic
@@ -22,7 +21,7 @@ def lint(
 
     findings: list[Diagnostic] = []
     for settings in options.packages(ignore, ops=ops, api_defs=api_defs):
-        library = read_library(settings, find_sources(settings), Cache())
+        library = read_library(settings, find_sources(settings))
         found = [*library.diagnostics, *advice(library.ops)]
         findings += (finding for finding in found if not settings.ignores(finding))
     report(findings, form)

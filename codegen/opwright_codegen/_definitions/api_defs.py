@@ -1,6 +1,7 @@
 """Lays an ApiDef over an `Op`, by TensorFlow's rules: what it leaves out stays as it was."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
@@ -8,9 +9,9 @@ from typing import TypeVar
 from opwright import _proto
 from opwright_codegen._definitions import values
 from opwright_codegen._definitions.model import Arg, Attr, Endpoint, Op
-from opwright_codegen._definitions.op_defs import NAME, NAME_RULE
-from opwright_codegen._definitions.text import Origin, Reporter
-from opwright_codegen._diagnostics import Error, quoted, suggestion
+from opwright_codegen._definitions.op_defs import MAX_NAME, NAME, NAME_RULE
+from opwright_codegen._definitions.places import Origin, Reporter
+from opwright_codegen._diagnostics import Error, quoted
 
 Part = TypeVar("Part", Arg, Attr)
 
@@ -51,7 +52,8 @@ def _merge(
     for index, change in enumerate(changes):
         place = origin.at(field, index)
         if change.name not in merged:
-            hint = suggestion(change.name, merged) or f"; it has: {', '.join(merged) or 'none'}"
+            names = textwrap.shorten(", ".join(merged) or "none", 200)
+            hint = report.suggestion(change.name, merged) or f"; it has: {names}"
             message = f"{field} {quoted(change.name)} names something that the op lacks{hint}"
             report(place.at("name"), Error.UNKNOWN_ARG, message)
         elif change.rename_to and not NAME.fullmatch(change.rename_to):
@@ -100,7 +102,10 @@ def _endpoints(api: _proto.ApiDef, origin: Origin, report: Reporter) -> tuple[En
     endpoints = []
     for index, endpoint in enumerate(api.endpoint):
         place = origin.at("endpoint", index)
-        if all(map(_ENDPOINT_PART.fullmatch, endpoint.name.split("."))):
+        if len(endpoint.name) > MAX_NAME:
+            message = f"the endpoint's name has more than {MAX_NAME} characters; shorten it"
+            report(place.at("name"), Error.TOO_LARGE, message)
+        elif all(map(_ENDPOINT_PART.fullmatch, endpoint.name.split("."))):
             deprecated = endpoint.deprecated or bool(endpoint.deprecation_version)
             endpoints.append(Endpoint(endpoint.name, deprecated, place))
         else:

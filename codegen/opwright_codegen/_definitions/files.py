@@ -1,6 +1,7 @@
 """Finds the files of definitions that the settings name."""
 
 import codecs
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,10 @@ API_COMMENT = "# opwright api:"
 class File:
     path: Path
     content: bytes
+
+    @property
+    def is_binary(self) -> bool:
+        return self.path.suffix.lower() in BINARY_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,15 @@ class Sources:
         return cls(op_defs, (*filter(None, map(_api_comments, op_defs)), *_read(api_files)))
 
 
+def portable_name(name: str) -> str:
+    """A file's name as it reads in every locale, for output that mentions it."""
+    return os.fsencode(name).decode(errors="surrogateescape")
+
+
 def _api_comments(file: File) -> File | None:
     """The file with all else blanked out, so that positions stay right."""
     mark = API_COMMENT.encode()
-    if file.path.suffix.lower() in BINARY_SUFFIXES or mark not in file.content:
+    if file.is_binary or mark not in file.content:
         return None
     lines = file.content.removeprefix(codecs.BOM_UTF8).splitlines()
     kept = [x.replace(mark, b" " * len(mark), 1) if x.startswith(mark) else b"" for x in lines]
@@ -49,8 +59,8 @@ def _read(paths: Iterable[Path]) -> tuple[File, ...]:
     return tuple(File(path, path.read_bytes()) for path in paths)
 
 
-def _name(path: Path) -> str:
-    return path.name
+def _name(path: Path) -> bytes:
+    return os.fsencode(path.name)
 
 
 def _files_at(path: Path) -> list[Path]:

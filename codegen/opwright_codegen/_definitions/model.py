@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from opwright_codegen._definitions.text import Origin
+from opwright_codegen._definitions.places import Origin
 
 
 @dataclass(frozen=True)

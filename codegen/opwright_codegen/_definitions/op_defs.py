@@ -6,12 +6,14 @@ from dataclasses import replace
 from opwright import _dtypes, _proto
 from opwright_codegen._definitions import values
 from opwright_codegen._definitions.model import Arg, Attr, Op
-from opwright_codegen._definitions.text import Origin, Reporter
+from opwright_codegen._definitions.places import Origin, Reporter
 from opwright_codegen._diagnostics import Error, quoted, suggestion
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 NAME_RULE = "use ASCII letters, digits and underscores, and do not begin with a digit"
+MAX_NAME = 200  # An op's or an endpoint's, of which paths are made.
 
+_MAX_PARTS = 1000
 _OP_NAME = re.compile(r"_.*|[A-Z]\w*(>[A-Z]\w*)*", re.ASCII)
 _ATTR_TYPES = {kind: (kind, False) for kind in values.KINDS} | {
     f"list({kind})": (kind, True) for kind in values.KINDS
@@ -27,6 +29,12 @@ def build_op(op_def: _proto.OpDef, origin: Origin, source: str, report: Reporter
             Error.INVALID_NAME,
             f'{quoted(op_def.name)} cannot name an op; use CamelCase, as in "ZeroOut" or "My>Op"',
         )
+    elif len(op_def.name) > MAX_NAME:
+        message = f"the op's name has more than {MAX_NAME} characters; shorten it"
+        report(origin.at("name"), Error.TOO_LARGE, message)
+    if len(op_def.input_arg) + len(op_def.output_arg) + len(op_def.attr) > _MAX_PARTS:
+        message = f"the op has more than {_MAX_PARTS} inputs, outputs and attrs; use lists"
+        report(origin, Error.TOO_LARGE, message)
     attrs = [_attr(attr, origin.at("attr", i), report) for i, attr in enumerate(op_def.attr)]
     by_name = {attr.name: attr for attr in attrs}
     inputs = [
@@ -133,7 +141,7 @@ def _arg(
     needs = {"type_attr": "type", "type_list_attr": "list(type)", "number_attr": "int"}
     for field, needed in needs.items():
         name = getattr(arg_def, field)
-        if name and (problem := _reference_problem(name, needed, attrs)):
+        if name and (problem := _reference_problem(name, needed, attrs, report)):
             fail(field, Error.ARG_ATTR, f"has {field} {quoted(name)}, but {problem}")
 
     dtype = ""
@@ -154,10 +162,12 @@ def _arg(
     )
 
 
-def _reference_problem(name: str, needed: str, attrs: dict[str, Attr]) -> str | None:
+def _reference_problem(
+    name: str, needed: str, attrs: dict[str, Attr], report: Reporter
+) -> str | None:
     attr = attrs.get(name)
     if attr is None:
-        return f"the op has no such attr{suggestion(name, attrs) or '; add it'}"
+        return f"the op has no such attr{report.suggestion(name, attrs) or '; add it'}"
     if attr.type != needed:
         return f"that attr's type is {quoted(attr.type)}; it must be {quoted(needed)}"
     if needed == "int" and (attr.minimum is None or attr.minimum < 0):

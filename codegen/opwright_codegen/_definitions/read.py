@@ -1,20 +1,22 @@
 """Reads OpDefs and ApiDefs from text and binary files."""
 
+import functools
 import io
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from google.protobuf import text_format
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from opwright import _proto
-from opwright_codegen._cache import Cache
-from opwright_codegen._definitions.files import BINARY_SUFFIXES, File
-from opwright_codegen._definitions.text import Origin, TextError, advance, check_escapes, entries
+from opwright_codegen._definitions.files import File
+from opwright_codegen._definitions.places import Entry, Origin, advance
+from opwright_codegen._definitions.text import TextError, entries, with_sound_escapes
 from opwright_codegen._diagnostics import Diagnostic, Error, Location, quoted, suggestion
+from opwright_codegen._workers import Workers
 
 Container = TypeVar("Container", _proto.OpList, _proto.ApiDefs)
 
@@ -39,52 +41,67 @@ _MISPLACED = {
 
 @dataclass
 class Reader:
-    cache: Cache
+    workers: Workers
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
-    def op_defs(self, file: File) -> Iterator[tuple[_proto.OpDef, Origin]]:
-        for op_list, origin in self._read(file, _proto.OpList):
+    def op_defs(self, files: Iterable[File]) -> Iterator[tuple[_proto.OpDef, Origin, File]]:
+        for op_list, entry, file in self._read(files, _proto.OpList):
             for index, op_def in enumerate(op_list.op):
-                yield op_def, origin.at("op", index)
+                yield op_def, Origin(entry).at("op", index), file
 
-    def api_defs(self, file: File) -> Iterator[tuple[_proto.ApiDef, Origin]]:
-        for api_defs, origin in self._read(file, _proto.ApiDefs):
+    def api_defs(self, files: Iterable[File]) -> Iterator[tuple[_proto.ApiDef, Origin]]:
+        for api_defs, entry, _ in self._read(files, _proto.ApiDefs):
             for index, api_def in enumerate(api_defs.op):
-                yield api_def, origin.at("op", index)
+                yield api_def, Origin(entry).at("op", index)
 
-    def _read(self, file: File, kind: type[Container]) -> Iterator[tuple[Container, Origin]]:
+    def _read(
+        self, files: Iterable[File], kind: type[Container]
+    ) -> Iterator[tuple[Container, Entry, File]]:
+        pieces = [(file, entry) for file in files for entry in self._entries(file)]
+        job = functools.partial(_binary_or_nothing, kind)
+        binary = self.workers.map("Reading", job, kind.__name__, (e.text for _, e in pieces))
+        for file, entry in pieces:
+            try:
+                # Text that gave nothing is parsed again here, where its place is known.
+                content = file.content if file.is_binary else binary[entry.text]
+                yield kind.FromString(content or _binary(kind, entry)), entry, file
+            except TextError as error:
+                op = _OP_NAME.search(entry.text)
+                self.diagnostics.append(replace(error.diagnostic, op=op[1] if op else ""))
+            except DecodeError:
+                message = (
+                    f"this is not a whole binary {kind.__name__}: it is cut short, nests too deeply"
+                    " or is something else; if it is text, name it *.pbtxt"
+                )
+                self.diagnostics.append(Diagnostic(entry.start, Error.SYNTAX, "", message))
+
+    def _entries(self, file: File) -> Iterator[Entry]:
         name = file.path.as_posix()
+        if file.is_binary:
+            yield Entry(Location(name))
+            return
         try:
-            if file.path.suffix.lower() in BINARY_SUFFIXES:
-                yield kind.FromString(file.content), Origin(Location(name))
-            else:
-                for entry in entries(name, _decode(name, file.content)):
-                    yield self._parse(entry, kind), entry
-        except DecodeError:
-            message = (
-                f"this is not a whole binary {kind.__name__}: it is cut short, nests too deeply or"
-                " is something else; if it is text, name it *.pbtxt"
-            )
-            self.diagnostics.append(Diagnostic(Location(name), Error.SYNTAX, "", message))
+            yield from entries(name, _decode(name, file.content))
         except TextError as error:
             self.diagnostics.append(error.diagnostic)
 
-    def _parse(self, entry: Origin, kind: type[Container]) -> Container:
-        def parse() -> bytes:
-            check_escapes(entry)
-            try:
-                return text_format.Parse(entry.text, kind()).SerializeToString()
-            except text_format.ParseError as error:
-                raise _placed(entry, error) from None
-            except ValueError as error:  # Such as an enum's number that is out of range.
-                raise TextError(entry.at("op").location, str(error)) from None
 
-        try:
-            return kind.FromString(self.cache.remember(kind.__name__ + entry.text, parse))
-        except TextError as error:
-            op = _OP_NAME.search(entry.text)
-            self.diagnostics.append(replace(error.diagnostic, op=op[1] if op else ""))
-            return kind()
+def _binary(kind: type[Message], entry: Entry) -> bytes:
+    text = with_sound_escapes(entry)
+    try:
+        return text_format.Parse(text, kind()).SerializeToString()
+    except text_format.ParseError as error:
+        raise _placed(Entry(entry.start, text), error) from None
+    except ValueError as error:  # Such as an enum's number that is out of range.
+        space = entry.text[: -len(entry.text.lstrip())]
+        raise TextError(advance(entry.start, space), _explain(str(error))) from None
+
+
+def _binary_or_nothing(kind: type[Message], text: str) -> bytes:
+    try:
+        return _binary(kind, Entry(Location(""), text))
+    except TextError:
+        return b""
 
 
 def _decode(name: str, content: bytes) -> str:
@@ -97,7 +114,7 @@ def _decode(name: str, content: bytes) -> str:
         ) from None
 
 
-def _placed(entry: Origin, error: text_format.ParseError) -> TextError:
+def _placed(entry: Entry, error: text_format.ParseError) -> TextError:
     lines = entry.text.split("\n")
     line, column = error.GetLine() or len(lines), error.GetColumn() or 1
     before = "\n".join([*lines[: line - 1], " " * (column - 1)])

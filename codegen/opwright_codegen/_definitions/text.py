@@ -1,28 +1,36 @@
-"""The protobuf text format with TensorFlow's `<<END` blocks, and positions within it.
+"""Prepares the protobuf text format, with TensorFlow's `<<END` blocks, for protobuf's parser.
 
-protobuf's parser stops at the first mistake and keeps no positions. So a file is cut into its
-top-level entries, each is parsed alone, and the place of a field is found only when asked for.
+That stops at the first mistake, so a file is cut into its top-level entries, each parsed alone.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from enum import StrEnum
 
+from opwright_codegen._definitions.places import OPAQUE, Entry, advance
 from opwright_codegen._diagnostics import Diagnostic, Error, Location
 
 MAX_DEPTH = 50
 
-# Whatever is within a comment or a string is not syntax. An unclosed string ends with its line.
-_OPAQUE = r"""\#.*|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
-_BLOCK = re.compile(_OPAQUE + r"|<<(?P<tag>\w+)[ \t]*$(?s:(?P<body>\n.*?)^(?P=tag)\b)?", re.M)
-_BRACKET = re.compile(_OPAQUE + r"|(?P<open>[{<\[])|(?P<close>[}>\]](?:\s*+[,;])?)")
-_TOKEN = re.compile(_OPAQUE + r"|[\w.+-]+|\S")
-_GOOD_ESCAPES = re.compile(r"""(?:[^\\]++|\\[abfnrtv\\'"xuU]|\\(?![4-7][0-7]{2})[0-7])*+""")
+_OPAQUE = re.compile(OPAQUE)
+_BLOCK = re.compile(OPAQUE + r"|<<(?P<tag>\w+)[ \t]*$(?s:(?P<body>\n.*?)^(?P=tag)\b)?", re.M)
+# All up to the next bracket or the end, and the separator after a closing one.
+_BRACKET = re.compile(
+    rf"""(?:[^][{{}}<>"'#]++|{OPAQUE})*+"""
+    r"(?:(?P<open>[{<\[])|(?P<close>[}>\]](?:(?:\s|\#.*)*+[,;])?))?"
+)
+_GOOD_ESCAPES = re.compile(r"""(?:[^\\]++|\\[abfnrtv?\\'"xuU]|\\(?![4-7][0-7]{2})[0-7])*+""")
 
-# A field's name, and which of its repetitions is meant.
-Step = tuple[str, int]
+# protobuf's Python parser misreads the first three, and takes quadratic time over a long run of
+# backslashes. The last is here so that its second backslash does not begin another escape.
+_RESPELT = {
+    r"\?": r"\077",
+    r"\u005c": r"\134",
+    r"\U0000005c": r"\134",
+    r"\\" * 16: r"\134" * 16,
+    r"\\": r"\\",
+}
+_RESPELT |= {escape.replace("c", "C"): octal for escape, octal in _RESPELT.items()}
+_TO_RESPELL = re.compile("|".join(map(re.escape, _RESPELT)))
 
 
 class TextError(Exception):
@@ -32,48 +40,7 @@ class TextError(Exception):
         self.diagnostic = Diagnostic(location, Error.SYNTAX, "", message)
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where a message or field was written: a path of fields into a piece of a file."""
-
-    start: Location
-    text: str = ""
-    path: tuple[Step, ...] = ()
-
-    def at(self, field: str, index: int = 0) -> "Origin":
-        return Origin(self.start, self.text, (*self.path, (field, index)))
-
-    @property
-    def location(self) -> Location:
-        """The field's place or, if the text leaves it out, that of the nearest one around it."""
-        offset = 0
-        for path, start in _fields(self.text):
-            if path == self.path[: len(path)]:
-                offset = start
-            if path == self.path:
-                break
-        return advance(self.start, self.text[:offset])
-
-
-@dataclass(frozen=True)
-class Reporter:
-    """Adds diagnostics about one op to a run's list."""
-
-    op: str
-    diagnostics: list[Diagnostic]
-
-    def __call__(self, origin: Origin, code: StrEnum, message: str) -> None:
-        self.diagnostics.append(Diagnostic(origin.location, code, self.op, message))
-
-
-def advance(start: Location, text: str) -> Location:
-    """The place just after `text`, if that begins at `start`."""
-    if "\n" not in text:
-        return replace(start, column=start.column + len(text))
-    return Location(start.file, start.line + text.count("\n"), len(text) - text.rindex("\n"))
-
-
-def entries(file: str, text: str) -> Iterator[Origin]:
+def entries(file: str, text: str) -> Iterator[Entry]:
     """Cuts a file into its top-level entries, in plain text format."""
     start = Location(file, 1, 1)
     text = _quote_blocks(text, start)
@@ -83,28 +50,31 @@ def entries(file: str, text: str) -> Iterator[Origin]:
             depth += 1
             if depth > MAX_DEPTH:
                 raise TextError(
-                    advance(start, text[cut : token.start()]),
+                    advance(start, text[cut : token.start("open")]),
                     f"brackets nest more than {MAX_DEPTH} deep; close some, or simplify the value",
                 )
         elif token.lastgroup == "close":
             depth = max(depth - 1, 0)
             if depth == 0:
                 entry = text[cut : token.end()]
-                yield Origin(start, entry)
+                yield Entry(start, entry)
                 start, cut = advance(start, entry), token.end()
     if rest := text[cut:].rstrip():
-        yield Origin(start, rest)
+        yield Entry(start, rest)
 
 
-def check_escapes(entry: Origin) -> None:
+def with_sound_escapes(entry: Entry) -> str:
     """The format forbids unknown escapes, but protobuf's Python parser lets them through."""
-    for token in _TOKEN.finditer(entry.text) if "\\" in entry.text else ():
-        good = _GOOD_ESCAPES.match(entry.text, *token.span()) if token[0][0] in "\"'" else None
-        if good and good.end() < token.end():
+    if "\\" not in entry.text:
+        return entry.text
+    for token in _OPAQUE.finditer(entry.text):
+        good = _GOOD_ESCAPES.match(entry.text, *token.span())
+        if good and good.end() < token.end() and not token[0].startswith("#"):
             raise TextError(
                 advance(entry.start, entry.text[: good.end()]),
                 "this escape is unknown; write a backslash as \\\\, or use a <<END block",
             )
+    return _TO_RESPELL.sub(lambda escape: _RESPELT[escape[0]], entry.text)
 
 
 def _quote_blocks(text: str, start: Location) -> str:
@@ -123,32 +93,3 @@ def _quote_blocks(text: str, start: Location) -> str:
         return f'"{escaped}"' + "\n" * body.count("\n") + " " * len(tag)
 
     return _BLOCK.sub(quote, text) if "<<" in text else text
-
-
-def _fields(text: str) -> Iterator[tuple[tuple[Step, ...], int]]:
-    """Yields the path and offset of each field in well-formed text."""
-    path: list[Step] = []
-    seen: Counter[tuple[tuple[Step, ...], str]] = Counter()
-    field, offset, expects_value, in_list = "", 0, False, [False]
-    for match in _TOKEN.finditer(text):
-        token = match[0]
-        if token in ("[", "]"):
-            in_list[-1] = expects_value = token == "["
-        elif token in ("}", ">"):
-            field, _ = path.pop()
-            in_list.pop()
-        elif token in (",", ";"):
-            expects_value = in_list[-1]
-        elif token == ":":
-            expects_value = True
-        elif token in ("{", "<") or (expects_value and token[0] != "#"):
-            key = (tuple(path), field)
-            step = (field, seen[key])
-            seen[key] += 1
-            yield (*path, step), match.start() if in_list[-1] else offset
-            expects_value = False
-            if token in ("{", "<"):
-                path.append(step)
-                in_list.append(False)
-        elif token[0] not in "#\"'":
-            field, offset = token, match.start()

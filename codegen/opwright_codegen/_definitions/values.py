@@ -1,12 +1,12 @@
 """Turns `AttrValue` messages into the model's values, and checks them on the way."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwright import _dtypes, _proto
+from opwright import OpwrightError, _dtypes, _proto, _tensor_proto
 from opwright_codegen._definitions.model import Attr, Function, Item, Shape, Tensor, Value
 from opwright_codegen._diagnostics import quoted
 
@@ -54,9 +54,8 @@ def read_default(message: _proto.AttrValue, attr: Attr) -> Value:
     if attr.allowed is not None:
         if attr.kind not in ("string", "type"):
             raise BadValue("cannot go with allowed_values, which only string and type attrs have")
-        for item in value if isinstance(value, tuple) else [value]:
-            if item not in attr.allowed:
-                raise BadValue(f"is not among the allowed_values: {show(attr.allowed)}")
+        if not set(attr.allowed).issuperset(value if isinstance(value, tuple) else [value]):
+            raise BadValue(f"is not among the allowed_values: {show(attr.allowed)}")
     return value
 
 
@@ -97,14 +96,16 @@ def _shape(message: _proto.TensorShapeProto) -> Shape:
 def _tensor(message: _proto.TensorProto) -> Tensor:
     """Keeps only the values that are written, however many the shape claims."""
     dtype = dtype_name(message.dtype)
-    shape = tuple(dim.size for dim in message.tensor_shape.dim)
-    if message.tensor_shape.unknown_rank or any(size < 0 for size in shape):
-        raise BadValue("is a tensor whose shape is not fully known")
+    if message.tensor_shape.unknown_rank:
+        raise BadValue("is a tensor whose shape is not known")
     if dtype in ("resource", "variant"):
         raise BadValue(f"is a {dtype} tensor, which cannot be written down")
-    values = list(_tensor_values(message, dtype))
-    size = math.prod(shape)
-    if len(values) > size or (message.tensor_content and len(values) < size):
+    try:
+        shape = _tensor_proto.read_sizes(message.tensor_shape)
+        values = _written_values(message)
+    except OpwrightError as error:
+        raise BadValue(f"is a malformed tensor: {error}") from None
+    if len(values) > math.prod(shape):
         raise BadValue(f"is a tensor of shape {list(shape)} with {len(values)} values")
     # However a tensor is encoded, it gets one form: no repeats at the end, and no lone zero.
     while len(values) > 1 and repr(values[-1]) == repr(values[-2]):
@@ -113,33 +114,18 @@ def _tensor(message: _proto.TensorProto) -> Tensor:
     return Tensor(dtype, shape, () if is_zero else tuple(values))
 
 
-def _tensor_values(message: _proto.TensorProto, dtype: str) -> Iterable[Any]:
-    if dtype == "string":
-        return message.string_val
-    numpy_dtype = _dtypes.BY_NUMBER[message.dtype].numpy
-    if message.half_val:
-        content = np.array(message.half_val).astype(np.uint16).tobytes()
-    elif message.scomplex_val or message.dcomplex_val:
-        parts = message.scomplex_val or message.dcomplex_val
-        content = np.array(parts, np.finfo(numpy_dtype).dtype).tobytes()
+def _written_values(message: _proto.TensorProto) -> list[Any]:
+    dtype = _dtypes.BY_NUMBER[message.dtype]
+    if message.tensor_content:
+        array = _tensor_proto.read_tensor(message).array
     else:
-        content = message.tensor_content or message.float8_val
-    if len(content) % numpy_dtype.itemsize:
-        raise BadValue(f"is a tensor whose last {dtype} value is cut short")
-    numbers = np.array(getattr(message, _NUMBER_FIELDS.get(dtype, "int_val")))
-    array = np.frombuffer(content, numpy_dtype) if content else numbers.astype(numpy_dtype)
-    values: list[Any] = array.tolist()
-    return map(_float32, values) if dtype == "float32" else values
+        array = _tensor_proto.read_values(message, dtype)
+        fields = [field.name for field, _ in message.ListFields() if field.name.endswith("_val")]
+        if fields and not array.size:
+            raise BadValue(f"is a {dtype.name} tensor, but {quoted(fields[0])} gives it no values")
+    values: list[Any] = array.ravel().tolist()
+    return list(map(_float32, values)) if dtype.name == "float32" else values
 
-
-_NUMBER_FIELDS = {
-    "float32": "float_val",
-    "float64": "double_val",
-    "int64": "int64_val",
-    "uint32": "uint32_val",
-    "uint64": "uint64_val",
-    "bool": "bool_val",
-}
 
 # Each kind of attr, with the field of AttrValue that holds it and the function that reads that.
 KINDS: dict[str, tuple[str, Callable[[Any], Item]]] = {

@@ -1,24 +1,16 @@
-"""Formats modules with black, piece by piece: only pieces that are new, and side by side if many.
+"""Formats modules with black, piece by piece, so that an edit formats little again.
 
 A template ends a piece with `CUT`, between two top-level statements. The blank lines after it stay.
 """
 
-import multiprocessing
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import click
-
-from opwright_codegen._cache import Cache
 from opwright_codegen._diagnostics import GenerationError
+from opwright_codegen._workers import Workers
 
 CUT = "\0"
-
-# Below this many characters, about a second of work, starting processes costs more than it saves.
-_MUCH_TEXT = 200_000
-_MAX_WORKERS = 8
 
 
 @dataclass(frozen=True)
@@ -47,7 +39,7 @@ class Style:
                     raise GenerationError(f"[tool.black]: {key} cannot be {value!r}") from None
         return cls(**fields)
 
-    def format(self, code: str) -> str:
+    def format(self, code: str) -> bytes:
         # A run that finds all in the cache saves these imports.
         import black
         from black.mode import Preview, TargetVersion
@@ -67,37 +59,21 @@ class Style:
         except KeyError as error:
             raise GenerationError(f"[tool.black]: black does not know {error}") from None
         try:
-            return black.format_str(code, mode=mode)
+            return black.format_str(code, mode=mode).encode()
         except InvalidInput as error:
             raise GenerationError(f"the templates made invalid Python: {error}") from None
 
 
-def format_files(
-    files: Mapping[str, str], style: Style, cache: Cache, parallel: bool
-) -> dict[str, bytes]:
+def format_files(files: Mapping[str, str], style: Style, workers: Workers) -> dict[str, bytes]:
+    def code(piece: str) -> str:
+        return piece.strip("\n") + "\n"
+
     pieces = {path: text.split(CUT) for path, text in files.items()}
-    distinct = dict.fromkeys(piece.strip("\n") + "\n" for each in pieces.values() for piece in each)
-    salt = repr(style)
-    done = {code: known for code in distinct if (known := cache.get(salt + code)) is not None}
-    todo = [code for code in distinct if code not in done]
-    size = sum(map(len, todo))
-    hidden = size < _MUCH_TEXT or not sys.stderr.isatty()
-    with click.progressbar(length=size, label="Formatting", file=sys.stderr, hidden=hidden) as bar:
-        results = _format(todo, style, parallel and size >= _MUCH_TEXT)
-        for code, formatted in zip(todo, results, strict=True):
-            done[code] = cache.put(salt + code, formatted.encode())
-            bar.update(len(code))
+    codes = (code(piece) for each in pieces.values() for piece in each)
+    done = workers.map("Formatting", style.format, repr(style), codes)
 
     def finished(piece: str) -> bytes:
         blank_lines = len(piece) - len(piece.lstrip("\n"))
-        return b"\n" * blank_lines + done[piece.strip("\n") + "\n"]
+        return b"\n" * blank_lines + done[code(piece)]
 
     return {path: b"".join(map(finished, each)).lstrip(b"\n") for path, each in pieces.items()}
-
-
-def _format(pieces: list[str], style: Style, parallel: bool) -> Iterator[str]:
-    if not parallel:
-        yield from map(style.format, pieces)
-        return
-    with multiprocessing.Pool(min(multiprocessing.cpu_count(), _MAX_WORKERS)) as pool:
-        yield from pool.imap(style.format, pieces, chunksize=16)

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from opwright_codegen._definitions.model import Arg, Attr, Op
 from opwright_codegen._definitions.values import show
@@ -75,25 +75,23 @@ def deprecation_message(op: Op) -> str | None:
 
 def function_docstring(interface: Interface, deprecation: str | None, width: int) -> str:
     prose = Prose(interface)
-    name = ("name", "A name for the node, in a graph.")
+    inner = 2 * INDENT
+    # The first line also holds the opening quotes.
+    lines = [*_wrap(prose.summary, width - len('r"""'), INDENT), ""]
+    if prose.description:
+        lines += [*_wrap(prose.description, width, INDENT), ""]
+    if deprecation:
+        lines += [f"{INDENT}Deprecated:", *_wrap(deprecation, width, inner), ""]
+    parameters = [*prose.parameters, ("name", "A name for the node, in a graph.")]
+    lines += [f"{INDENT}Args:", *_entries(parameters, width, inner), "", f"{INDENT}Returns:"]
     match prose.outputs:
         case []:
-            returns = ["In a graph, the operation. Eagerly, None."]
+            lines += _wrap("In a graph, the operation. Eagerly, None.", width, inner)
         case [(_, text)]:
-            returns = [text]
+            lines += _wrap(text, width, inner)
         case outputs:
-            returns = ["A named tuple.", "", *_entries(outputs, width - 2 * len(INDENT))]
-    sections = [
-        prose.description,
-        _section("Deprecated", [deprecation], width) if deprecation else "",
-        _section("Args", _entries([*prose.parameters, name], width - 2 * len(INDENT)), width),
-        _section("Returns", returns, width),
-    ]
-    # The first line also holds the opening quotes.
-    summary = _wrap(prose.summary, width - len(INDENT) - len('r"""'))
-    body = _wrap("\n\n".join(filter(None, sections)), width - len(INDENT))
-    text = textwrap.indent("\n".join([*summary, "", *body]), INDENT).lstrip()
-    return triple_quoted(f"{text}\n{INDENT}")
+            lines += [f"{inner}A named tuple.", "", *_entries(outputs, width, inner)]
+    return triple_quoted("\n".join([*lines, INDENT]).lstrip())
 
 
 def _one_of(attr: Attr) -> str:
@@ -114,33 +112,28 @@ def _attr_facts(attr: Attr) -> str:
     return " ".join(facts)
 
 
-def _section(title: str, lines: Iterable[str], width: int) -> str:
-    body = _wrap("\n".join(lines), width - 2 * len(INDENT))
-    return f"{title}:\n" + textwrap.indent("\n".join(body), INDENT)
-
-
-def _entries(entries: Sequence[tuple[str, str]], width: int) -> Iterator[str]:
+def _entries(entries: Sequence[tuple[str, str]], width: int, margin: str) -> Iterator[str]:
     for name, text in entries:
-        first, *rest = text.split("\n")
-        yield from _wrap(f"{name}: {first}", width, hang=INDENT)
-        yield from _wrap("\n".join(INDENT + line for line in rest), width) if rest else ()
+        first, _, rest = text.partition("\n")
+        yield from _wrap(f"{name}: {first}", width, margin, hang=INDENT)
+        if rest:
+            yield from _wrap(rest, width, margin + INDENT)
 
 
-def _wrap(text: str, width: int, hang: str = "") -> list[str]:
+def _wrap(text: str, width: int, margin: str, hang: str = "") -> Iterator[str]:
     """Breaks long lines at spaces. Lines are never joined: they may be code, lists or tables."""
-    wrapped = []
     for line in text.split("\n"):
-        rest = line.rstrip(" ")
-        margin = " " * (len(rest) - len(rest.lstrip(" "))) + hang
-        if len(rest) <= width or len(margin) > width // 2:
-            wrapped.append(rest)
+        line = (margin + line).rstrip(" ")
+        indent = " " * (len(line) - len(line.lstrip(" ")))
+        if len(line) <= width or len(indent) > width // 2:
+            yield line
             continue
-        wrapped += textwrap.wrap(
-            rest,
+        yield from textwrap.wrap(
+            line.lstrip(" "),
             width,
-            subsequent_indent=margin,
+            initial_indent=indent,
+            subsequent_indent=indent + hang,
             replace_whitespace=False,
             break_long_words=False,
             break_on_hyphens=False,
         )
-    return wrapped

@@ -22,6 +22,10 @@ class Brackets:
     def tuple_of(cls, items: Sequence[str]) -> "Brackets":
         return cls("(", items, ",)" if len(items) == 1 else ")")
 
+    @property
+    def _is_collection(self) -> bool:
+        return self.head == "(" or self.head.endswith(("[", " ("))
+
     def __str__(self) -> str:
         return f"{self.head}{', '.join(map(str, self.items))}{self.tail}"
 
@@ -32,10 +36,18 @@ class Brackets:
         inner = margin + INDENT
         body = ", ".join(map(str, self.items))
         # Unlike arguments, the items of a collection never share a line of their own.
-        if len(inner) + len(body) > width or self.head == "(":
-            end = "" if body.startswith("*") and len(self.items) == 1 else ","
+        if len(inner) + len(body) > width or self._is_collection:
+            is_lone_argument = len(self.items) == 1 and not self._is_collection
+            end = "" if is_lone_argument else ","
             body = f"\n{inner}".join(
                 item + end if isinstance(item, str) else item.lay_out(width, inner, end)
                 for item in self.items
             )
         return f"{self.head}\n{inner}{body}\n{margin}{self.tail}{comma}"
+
+
+def import_statement(module: str, names: Sequence[str], width: int, margin: str = "") -> str:
+    line = f"from {module} import {', '.join(names)}"
+    if len(margin) + len(line) <= width:
+        return line
+    return Brackets(f"from {module} import (", names).lay_out(width, margin)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from opwright import abi
 from opwright_codegen._python.interface import Interface
+from opwright_codegen._python.layout import INDENT, Brackets, import_statement
 from opwright_codegen._python.literals import indented_block, string
 from opwright_codegen._python.names import Namer, snake_case
 from opwright_codegen._python.wrappers import Module, build_module, build_old_names
@@ -14,6 +15,7 @@ from opwright_codegen._python.wrappers import Module, build_module, build_old_na
 # Calling an op imports its whole module, and editing it formats that again, so modules stay small.
 _MAX_MODULE = 48
 _MIN_SHARING_A_WORD = 10
+_MAX_WORDS = 4
 
 
 @dataclass
@@ -21,6 +23,7 @@ class Namespace:
     """A public module. It holds no code, and imports each of its names on first use."""
 
     path: tuple[str, ...]
+    width: int
     submodules: set[str] = field(default_factory=set)
     # Each name's module of wrappers, and its function there.
     functions: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -30,8 +33,9 @@ class Namespace:
     own: tuple[str, ...] = ()
 
     @property
-    def all(self) -> list[str]:
-        return [string(name) for name in sorted([*self.submodules, *self.functions, *self.own])]
+    def all(self) -> str:
+        names = sorted([*self.submodules, *self.functions, *self.own])
+        return Brackets("__all__ = [", list(map(string, names)), "]").lay_out(self.width)
 
     @property
     def imports(self) -> list[str]:
@@ -42,7 +46,7 @@ class Namespace:
         for name, (module, function) in sorted(self.functions.items(), key=lambda item: item[1]):
             target = name if name == function else f"{function} as {name}"
             targets[self._relative(module)].append(target)
-        return [f"from {module} import {', '.join(names)}" for module, names in targets.items()]
+        return [import_statement(*target, self.width, INDENT) for target in targets.items()]
 
     @property
     def table(self) -> str:
@@ -59,15 +63,14 @@ class Namespace:
 
 @dataclass(frozen=True)
 class Package:
-    """`families` are the literals by which the runtime finds each module's ops and kernels."""
+    """`registration` is the call that tells the runtime of each module's ops and kernels."""
 
     modules: list[Module]
     old_names: list[Module]
     root: Namespace
     namespaces: list[Namespace]
     raw_ops: Namespace
-    families: list[str]
-    interface: int = abi.INTERFACE
+    registration: str
 
 
 def build_package(interfaces: Sequence[Interface], kernels: str | None, width: int) -> Package:
@@ -83,9 +86,11 @@ def build_package(interfaces: Sequence[Interface], kernels: str | None, width: i
         modules.append(build_module(name, members, width))
         if old := build_old_names(f"_{name}_deprecated", members, width):
             old_names.append(old)
-    root, *namespaces = _namespaces(modules, old_names)
-    families = [_family(module, kernels) for module in modules]
-    return Package(modules, old_names, root, namespaces, _raw_ops(modules), families)
+    root, *namespaces = _namespaces(modules, old_names, width)
+    families = Brackets("families=[", [_family(module, kernels) for module in modules], "]")
+    call = Brackets("_abi.register(", ["__name__", f"interface={abi.INTERFACE}", families])
+    raw_ops = _raw_ops(modules, width)
+    return Package(modules, old_names, root, namespaces, raw_ops, call.lay_out(width))
 
 
 def _module_name(source: str) -> str:
@@ -116,7 +121,7 @@ def _split(
         return
     rest = []
     for shared, sharing in _group(members, word).items():
-        if shared and len(sharing) >= _MIN_SHARING_A_WORD:
+        if shared and len(sharing) >= _MIN_SHARING_A_WORD and depth < _MAX_WORDS:
             yield from _split(f"{name}_{shared}", sharing, depth + 1)
         else:
             rest += sharing
@@ -125,8 +130,10 @@ def _split(
         yield f"{name}_{letter}" if letter else name, sharing
 
 
-def _namespaces(modules: Sequence[Module], old_names: Sequence[Module]) -> list[Namespace]:
-    namespaces: dict[tuple[str, ...], Namespace] = {(): Namespace((), {"raw_ops"})}
+def _namespaces(
+    modules: Sequence[Module], old_names: Sequence[Module], width: int
+) -> list[Namespace]:
+    namespaces: dict[tuple[str, ...], Namespace] = {(): Namespace((), width, {"raw_ops"})}
     for module in modules:
         for wrapper in module.wrappers:
             for public in wrapper.interface.public_names:
@@ -135,7 +142,7 @@ def _namespaces(modules: Sequence[Module], old_names: Sequence[Module]) -> list[
                 for parent in parents:
                     namespace.submodules.add(parent)
                     path = (*namespace.path, parent)
-                    namespace = namespaces.setdefault(path, Namespace(path))
+                    namespace = namespaces.setdefault(path, Namespace(path, width))
                 namespace.functions[name] = (module.name, wrapper.function_for(name))
     for module in old_names:
         for wrapper in module.wrappers:
@@ -146,8 +153,8 @@ def _namespaces(modules: Sequence[Module], old_names: Sequence[Module]) -> list[
     return [namespaces[path] for path in sorted(namespaces)]
 
 
-def _raw_ops(modules: Sequence[Module]) -> Namespace:
-    raw_ops = Namespace((), own=("lookup",))
+def _raw_ops(modules: Sequence[Module], width: int) -> Namespace:
+    raw_ops = Namespace((), width, own=("lookup",))
     for module in modules:
         for wrapper in module.wrappers:
             name = wrapper.interface.raw_name
@@ -156,8 +163,8 @@ def _raw_ops(modules: Sequence[Module]) -> Namespace:
     return raw_ops
 
 
-def _family(module: Module, kernels: str | None) -> str:
+def _family(module: Module, kernels: str | None) -> Brackets:
     kernel_module = kernels and kernels.replace("{source}", module.source)
     ops = " ".join(wrapper.interface.op.name for wrapper in module.wrappers)
     items = [f"._ops.{module.name}", kernel_module, ops]
-    return f"({', '.join(string(item) if item else 'None' for item in items)})"
+    return Brackets.tuple_of([string(item) if item else "None" for item in items])

@@ -1,6 +1,6 @@
 """The top level of a module of wrappers: its imports, its type variables, and their names."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from opwright import abi, dtypes
@@ -47,7 +47,7 @@ class Scope:
         self._defined = frozenset(defined)
         self.namer = Namer(self._defined | _IMPORTABLE)
         self._imported: dict[str, str] = {}
-        self._variables: dict[tuple[str, str, str], TypeVariable] = {}
+        self._variables: dict[Hashable, TypeVariable] = {}
 
     def name(self, name: str) -> str:
         """Imports something, and returns what it is called here."""
@@ -69,12 +69,12 @@ class Scope:
 
     def type_variable(self, attr: Attr) -> str:
         """The variable for a type attr. Attrs of one name that allow the same dtypes share it."""
-        allowed = sorted(set(map(str, attr.allowed or ())), key=_dtype_order)
-        bound = " | ".join(map(self.scalar, allowed)) or f"{self.name('np')}.generic"
         default = attr.api_default
-        fallback = self.scalar(default) if isinstance(default, str) else self.name("Any")
-        key = (attr.name, bound, fallback)
+        key = (attr.name, frozenset(attr.allowed or ()), default)
         if key not in self._variables:
+            allowed = sorted(map(str, key[1]), key=_dtype_order)
+            bound = " | ".join(map(self.scalar, allowed)) or f"{self.name('np')}.generic"
+            fallback = self.scalar(default) if isinstance(default, str) else self.name("Any")
             name = self.namer.claim_numbered(_variable_name(attr.name, allowed))
             self._variables[key] = TypeVariable(name, bound, fallback)
             self.name("TypeVar")

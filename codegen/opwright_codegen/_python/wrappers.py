@@ -37,7 +37,6 @@ class Wrapper:
     """`functions` are alike but for their names. Their keys are the names that were asked for."""
 
     interface: Interface
-    constant: str
     spec: str
     result: Result | None
     functions: dict[str, Function]
@@ -56,8 +55,7 @@ class Module:
     source: str
     docstring: str
     imports: list[list[str]]
-    names: dict[str, str]
-    type_variables: list[TypeVariable]
+    type_variables: list[str]
     wrappers: list[Wrapper]
 
 
@@ -106,17 +104,27 @@ def _module(name: str, title: str, requests: Sequence[_Request], width: int) -> 
         _wrapper(request, names, scope, width)
         for request, names in zip(requests, functions, strict=True)
     ]
-    needed = ["Op", "TypeVar"] if scope.type_variables else ["Op"]
     source = requests[0].interface.op.source
     return Module(
         name=name,
         source=source,
         docstring=triple_quoted(f"{title} of ops that are defined in `{source}`."),
-        names={each: scope.name(each) for each in needed},
         imports=scope.imports,
-        type_variables=scope.type_variables,
+        type_variables=[_type_variable(each, scope, width) for each in scope.type_variables],
         wrappers=wrappers,
     )
+
+
+def _type_variable(variable: TypeVariable, scope: Scope, width: int) -> str:
+    bound = f"bound={variable.bound}"
+    if len(f"{INDENT}{bound},") > width:
+        bound = bound.replace(" | ", f"\n{INDENT}| ")
+    arguments = [string(variable.name), bound, f"default={variable.default}"]
+    return Brackets(f"{variable.name} = {scope.name('TypeVar')}(", arguments).lay_out(width)
+
+
+def _deprecated(message: str, scope: Scope, width: int) -> str:
+    return Brackets(f"@{scope.name('deprecated')}(", [string(message)]).lay_out(width)
 
 
 def _inner_names(interface: Interface) -> Iterator[str]:
@@ -146,15 +154,15 @@ def _wrapper(request: _Request, names: dict[str, str], scope: Scope, width: int)
             returns, method = annotator.output(only), "output_list" if only.is_list else "output"
         case _:
             (result, returns), method = _result(interface, annotator, scope), "outputs"
-    decorators = [f"{scope.name('deprecated')}({string(deprecation)})"] if deprecation else []
+    decorators = [_deprecated(deprecation, scope, width)] if deprecation else []
     docstring = function_docstring(interface, deprecation, width)
     functions = {}
     for spelling, name in names.items():
         signature = Brackets(f"def {name}(", parameters, f") -> {returns}:").lay_out(width)
         functions[spelling] = Function(name, decorators, signature, docstring)
-    spec = indented_block(spec_lines(interface))
+    spec = f"{constant} = {scope.name('Op')}({indented_block(spec_lines(interface))})"
     body = _body(interface, f"{constant}.{method}", result).lay_out(width, INDENT)
-    return Wrapper(interface, constant, spec, result, functions, parameters, returns, body)
+    return Wrapper(interface, spec, result, functions, parameters, returns, body)
 
 
 def _body(interface: Interface, method: str, result: Result | None) -> Brackets:
