@@ -19,7 +19,7 @@ from opwright_codegen._diagnostics import GenerationError, printable
     help="The text file to write, such as ops.pbtxt.",
 )
 def extract(source: Path | None, out: Path) -> None:
-    """Write the definitions of TensorFlow's ops, a library's or a model's.
+    """Write the OpDefs of TensorFlow, an op library or a model.
 
     LIBRARY_OR_MODEL is a compiled op library, whose code is run, or a SavedModel or a GraphDef.
     Without it, all ops of the installed TensorFlow are written.

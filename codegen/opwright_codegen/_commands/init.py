@@ -15,7 +15,10 @@ from opwright_codegen._commands import options
     " where this opwright came from.",
 )
 def init(folder: Path, name: str | None, source: str | None) -> None:
-    """Start an op library: a definition, its kernel, a test, a build and CI."""
+    """Start an op library, with a test, a build and CI.
+
+    FOLDER, by default the current one, is made if need be. No file in it is overwritten.
+    """
     from opwright_codegen._new_project import create_project, source_url
 
     url = source_url(source)

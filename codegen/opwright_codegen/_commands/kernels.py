@@ -23,7 +23,10 @@ def check_kernels(
     ignore: tuple[str, ...],
     form: str,
 ) -> None:
-    """Report ops without a kernel, and kernels that do not fit their op."""
+    """Report kernels that are missing or do not fit their op.
+
+    This imports the generated package and its kernels, so run it in the project's environment.
+    """
     from opwright_codegen._checks.implementation import implementations, kernel_findings
 
     findings: list[Diagnostic] = []
