@@ -23,7 +23,7 @@ from opwright._state import NO_LIMITS, run_options
 from opwright._tensor import EagerTensor, Output, OutputList, Tensor
 
 _CACHE_SIZE = 512
-_NDARRAY = np.ndarray
+_NDARRAY, _new = np.ndarray, object.__new__
 _PLAIN_TYPES = (int, float, str, bytes, type, DType, np.dtype, np.generic)
 Values = tuple[Any, ...]
 
@@ -56,10 +56,10 @@ class Op:
             bound = None
         if bound is None:
             return self._convert_and_execute(inputs, attrs, name)
-        graph, _, _, recorders, device = current.get()
+        context = current.get()
         version, _, function, dtype, storage = bound.eager_kernel
-        is_plain = graph is None and device is None and len(arrays) == len(inputs)
-        if not is_plain or function is None or version != kernels.version:
+        is_eager = context is PLAIN or (context.graph is None and context.device is None)
+        if not (is_eager and function and version == kernels.version and len(arrays) == len(key)):
             return _returned(bound, *execute(bound, inputs, name))
         # What `execute` would do, spelt out for the commonest case, which halves its time.
         quiet = QUIET.copy() if run_options.get() is NO_LIMITS else kernel_context()
@@ -69,9 +69,12 @@ class Op:
                 array = checked_output(array, bound, 0)
         except Exception as error:
             raise located(error, bound.spec.name) from error
-        output = EagerTensor(array, dtype)
-        for recorder in recorders:
-            recorder.record(bound, inputs, (output,))
+        array.setflags(False)
+        output = _new(EagerTensor)
+        output._array, output._dtype = array, dtype
+        if context is not PLAIN:
+            for recorder in context.recorders:
+                recorder.record(bound, inputs, (output,))
         return output
 
     if TYPE_CHECKING:

@@ -55,7 +55,7 @@ def _reduction(reduce: Callable[[Array, Axes, bool], Any]) -> Callable[..., Any]
     def kernel(x: Array, axis: Array, *, keep_dims: bool) -> Any:
         axes = _checked_axes(tuple(axis.ravel().tolist()) if axis.ndim else axis.item(), x.ndim)
         if x.itemsize > 2:
-            return reduce(x, axes, keep_dims)
+            return np.asarray(reduce(x, axes, keep_dims))
         return reduce(widened(x), axes, keep_dims).astype(x.dtype, copy=False)
 
     return kernel
