@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import logging
 import sys
 import time
@@ -63,7 +62,9 @@ def print_in_passing(
     summarize: int,
     node_state: ow.NodeState,
 ) -> Array:
-    if first_n < 0 or next(node_state.own(itertools.count)) < first_n:
+    runs = node_state.own(lambda: [0])  # A list, since Python 3.14 pickles no itertools.count.
+    runs[0] += 1
+    if first_n < 0 or runs[0] <= first_n:
         shown = b"".join(b"[%b]" % summaries.start(tensor, summarize) for tensor in data)
         _write(sys.stderr, as_bytes(message) + shown + b"\n")
     return x

@@ -17,7 +17,7 @@ ERROR = "error"
 UNSUPPORTED = "unsupported"  # TensorFlow has no kernel or no gradient, so anything goes.
 LACKS_KERNEL = re.compile(
     "Could not find device|No OpKernel|No registered '_Mkl|list of allowed values"
-    "|TensorSetZero type not supported|is_training=False only support NHWC"
+    "|TensorSetZero type not supported|is_training=False only support NHWC|Dtype \\w+ not supported"
 )
 TOLERANCES = {"bfloat16": 3e-2, "float16": 4e-3, "float32": 2e-5, "float64": 1e-10}
 TOLERANCES |= {"complex64": TOLERANCES["float32"], "complex128": TOLERANCES["float64"]}

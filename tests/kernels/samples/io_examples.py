@@ -107,13 +107,16 @@ def examples(draw):
 
 @sample("ParseSequenceExampleV2")
 def sequence_examples(draw):
-    messages = Messages(draw, draw.shape(draw.choice(0, 1)))
+    # TensorFlow refuses a required feature in an empty batch, and without a batch it leaves the
+    # splits of a ragged one uninitialized.
+    batch = draw.choice((), (draw.integer(1, 4),))
+    messages = Messages(draw, batch)
     arguments = {"debug_name": strings([])}
     for part, is_list in ("context", False), ("feature_list", True):
         keys, dtypes = messages.several(draw.integer(0, 2), is_list)
         arguments |= {f"{part}_sparse_keys": keys, f"{part}_sparse_types": dtypes}
         arguments[f"N{part}_sparse"] = len(keys)
-        keys, dtypes = messages.several(draw.integer(0, 1), is_list)
+        keys, dtypes = messages.several(draw.integer(0, len(batch)), is_list)
         arguments |= {f"{part}_ragged_keys": keys, f"{part}_ragged_value_types": dtypes}
         arguments[f"{part}_ragged_split_types"] = messages.splits(keys)
         keys, dtypes, shapes, defaults, optional = messages.dense(is_list=is_list)
