@@ -12,6 +12,7 @@ class Exports:
 
     def __init__(self, namespace: dict[str, Any], table: str) -> None:
         self._namespace = namespace
+        self._found: dict[str, Any] = {}
         words = table.split()
         self._targets = dict(zip(words[::3], words[2::3], strict=True))
 
@@ -22,8 +23,9 @@ class Exports:
             raise AttributeError(f"module {owner!r} has no attribute {name!r}")
         module_name, _, function = self._targets[name].partition(":")
         module = importlib.import_module(module_name, self._namespace["__package__"])
-        self._namespace[name] = getattr(module, function) if function else module
-        return self._namespace[name]
+        found = getattr(module, function) if function else module
+        self._namespace[name] = self._found[name] = found
+        return found
 
     def dir(self) -> list[str]:
         """The module's `__dir__`."""
@@ -34,5 +36,5 @@ class Exports:
         if op not in self._targets:
             package = self._namespace["__package__"]
             raise KeyError(f"{package} has no op {op}{did_you_mean(op, self._targets)}")
-        function: Callable[..., Any] = self.get(op)
+        function: Callable[..., Any] = self._found.get(op) or self.get(op)
         return function

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from opwright._errors import ArgumentTypeError
+from opwright._tensor import Output
 
 _MAX_DEPTH = 100
 _BRANCHES = (list, tuple, Mapping)
@@ -28,12 +29,12 @@ def flatten(nest: object) -> tuple[list[Any], Structure]:
 
 
 def _take_apart(nest: object, leaves: list[Any], depth: int) -> Structure:
-    if not isinstance(nest, _BRANCHES):
+    if isinstance(nest, Output) or not isinstance(nest, _BRANCHES):  # The first test is quicker.
         leaves.append(nest)
         return None
     if depth == _MAX_DEPTH:
         raise ArgumentTypeError(f"lists and dicts are nested more than {_MAX_DEPTH} deep")
-    keys, items = (tuple(nest), nest.values()) if isinstance(nest, Mapping) else (None, nest)
+    keys, items = (None, nest) if isinstance(nest, (list, tuple)) else (tuple(nest), nest.values())
     return _Branch(type(nest), keys, tuple([_take_apart(x, leaves, depth + 1) for x in items]))
 
 

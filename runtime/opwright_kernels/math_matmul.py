@@ -83,21 +83,21 @@ def sparse_matmul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -
 
 @ow.gradient("MatMul", "SparseMatMul")
 def matmul_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
-    a, b = (conjugate(_as(x, dz)) for x in op.inputs)
-    attrs = op.attrs
+    first, second = op.inputs
+    a, b, attrs = conjugate(_as(first, dz)), conjugate(_as(second, dz)), op.attrs
     flip_a, flip_b = attrs["transpose_a"], attrs["transpose_b"]
-
-    def times(x: Tensor, flip_x: bool, y: Tensor, flip_y: bool) -> Tensor:
-        return ops.matmul(x, y, transpose_a=flip_x, transpose_b=flip_y)
-
     da = db = None
     if op.needs[0]:
-        da = times(b, flip_b, dz, True) if flip_a else times(dz, False, b, not flip_b)
-        da = _as(da, op.inputs[0])
+        da = _as(_times(b, flip_b, dz, True) if flip_a else _times(dz, False, b, not flip_b), first)
     if op.needs[1]:
-        db = times(dz, True, a, flip_a) if flip_b else times(a, not flip_a, dz, False)
-        db = _as(db, op.inputs[1])
+        db = _as(
+            _times(dz, True, a, flip_a) if flip_b else _times(a, not flip_a, dz, False), second
+        )
     return da, db
+
+
+def _times(x: Tensor, flip_x: bool, y: Tensor, flip_y: bool) -> Tensor:
+    return ops.matmul(x, y, transpose_a=flip_x, transpose_b=flip_y)
 
 
 def _as(x: Tensor, like: Tensor) -> Tensor:

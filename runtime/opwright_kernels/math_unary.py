@@ -28,6 +28,7 @@ from opwright_kernels.support.shapes import (
     Tensor,
     merge,
 )
+from opwright_ops import raw_ops
 
 
 @in_float32
@@ -69,7 +70,7 @@ register_elementwise(
 register_derivatives(
     {
         "Abs": lambda x, y: ops.sign(x),
-        "Square": lambda x, y: 2 * x,
+        "Square": lambda x, y: x + x,
         "Exp": lambda x, y: y,
         "Expm1": lambda x, y: ops.exp(x),
         "Log": lambda x, y: ops.math.reciprocal(x),
@@ -126,7 +127,7 @@ for _name, (_slope, _) in _SLOPES.items():
 @ow.gradient(*(name.removesuffix("Grad") for name in _SLOPES))
 def gradient_from_result(op: ow.OpCall, dy: Tensor) -> Gradients:
     name, y = f"{op.type}Grad", op.outputs[0]
-    return [ops.raw_ops.lookup(name)(y=conjugate(y) if name in _HOLOMORPHIC else y, dy=dy)]
+    return [raw_ops.lookup(name)(conjugate(y) if name in _HOLOMORPHIC else y, dy)]
 
 
 @ow.gradient(*_SLOPES)
@@ -135,4 +136,4 @@ def backward_gradient(op: ow.OpCall, dz: Tensor) -> Gradients:
     _, curvature = _SLOPES[op.type]
     by_y = curvature(conjugate(y))
     by_y *= dz * conjugate(dy) if op.type in _HOLOMORPHIC else conjugate(dz) * dy
-    return by_y, ops.raw_ops.lookup(op.type)(y=conjugate(y), dy=dz)
+    return by_y, raw_ops.lookup(op.type)(y=conjugate(y), dy=dz)

@@ -45,8 +45,8 @@ def bias_add_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 @in_float32
 def bias_add_grad(dy: Array, *, data_format: str) -> Any:
     require_min_rank(dy, "out_backprop", 2)
-    kept = channel_axis(data_format) % dy.ndim
-    return dy.sum(tuple(axis for axis in range(dy.ndim) if axis != kept), dy.dtype)
+    others = range(dy.ndim - 1) if channel_axis(data_format) == -1 else (0, *range(2, dy.ndim))
+    return np.add.reduce(dy, tuple(others), dy.dtype)
 
 
 @ow.shape_function("BiasAddGrad")

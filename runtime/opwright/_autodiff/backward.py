@@ -51,11 +51,14 @@ def backpropagate(
             terms.setdefault(id(target), []).append(_seed(target, given))
     while steps:
         step = steps.pop()
-        dys, is_reached = [], False
+        if terms.keys().isdisjoint(map(id, step.outputs)):
+            continue
+        dys, needs = [], []
         for y in step.outputs:
-            is_reached |= id(y) in terms
             dys.append(_take(terms, id(y), id(y) in wanted))
-        if is_reached and any(needs := [id(x) in dependent for x in step.inputs]):
+        for x in step.inputs:
+            needs.append(id(x) in dependent)
+        if True in needs:
             _differentiate(step, dys, needs, terms)
     return [_take(terms, id(source), keep=True) for source in sources]
 

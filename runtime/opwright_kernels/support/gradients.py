@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -9,6 +10,7 @@ import numpy as np
 
 import opwright as ow
 import opwright_ops as ops
+from opwright._tensor import EagerTensor
 from opwright_kernels.support.shapes import Tensor
 
 Gradients: TypeAlias = Sequence[Tensor | None]
@@ -25,7 +27,12 @@ def is_static(x: Tensor) -> bool:
 
 def shape_of(x: Tensor) -> Tensor:
     """The shape as an int32 tensor: a constant where it is known."""
-    return ow.constant(np.array(x.shape, np.int32)) if is_static(x) else ops.shape(x)
+    return _sizes(x.shape) if is_static(x) else ops.shape(x)
+
+
+@functools.lru_cache(1024)
+def _sizes(shape: ow.Shape) -> Tensor:
+    return EagerTensor(np.array(shape, np.int32), ow.as_dtype("int32"))
 
 
 def conjugate(x: Tensor) -> Tensor:

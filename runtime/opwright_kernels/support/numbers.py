@@ -22,7 +22,7 @@ def is_narrow_float(dtype: np.dtype[Any]) -> bool:
 
 def widened(x: Array) -> Array:
     """Narrow floats as float32, in which NumPy is both faster and more exact."""
-    return x.astype(np.float32) if is_narrow_float(x.dtype) else x
+    return x.astype(np.float32) if x.itemsize <= 2 and is_narrow_float(x.dtype) else x
 
 
 def in_float32(kernel: Callable[..., Any]) -> Callable[..., Any]:
@@ -30,7 +30,7 @@ def in_float32(kernel: Callable[..., Any]) -> Callable[..., Any]:
 
     def run(*inputs: Array, **attrs: Any) -> Any:
         for x in inputs:
-            if is_narrow_float(x.dtype):
+            if x.itemsize <= 2 and is_narrow_float(x.dtype):
                 return _narrowed(kernel(*map(widened, inputs), **attrs), x.dtype)
         return kernel(*inputs, **attrs)
 
