@@ -19,9 +19,10 @@ from opwright_kernels.support.checks import (
     require_min_rank,
     require_rank,
 )
+from opwright_kernels.support.ragged import lengths_of, splits_of
 from opwright_kernels.support.segments import given_count, known_given_count
 from opwright_kernels.support.shapes import Tensor, joined, merge, part, unknown_sizes, with_rank
-from opwright_kernels.support.strings import as_bytes, require_splits, splits_of, strings
+from opwright_kernels.support.strings import as_bytes, lengths, strings
 
 ow.not_differentiable("StringJoin", "ReduceJoin", "UnsortedSegmentJoin", "StringNGrams")
 
@@ -30,7 +31,8 @@ ow.not_differentiable("StringJoin", "ReduceJoin", "UnsortedSegmentJoin", "String
 def join(inputs: list[Array], *, separator: str) -> Array | bytes:
     if not inputs:
         return b""
-    shape = join_shape(inputs) or ()
+    join_shape(inputs)
+    shape = max((x.shape for x in inputs), key=len)
     columns = [np.broadcast_to(x, shape).ravel().tolist() for x in inputs]
     return strings(map(as_bytes(separator).join, zip(*columns, strict=True))).reshape(shape)
 
@@ -104,7 +106,7 @@ def ngrams(
     preserve_short_sequences: bool,
 ) -> tuple[Array, Array]:
     ngrams_shape(data, data_splits)
-    require_splits(data_splits, len(data), "data_splits")
+    lengths_of(data_splits, len(data), "data_splits")
     require(min(ngram_widths, default=1) > 0, f"ngram_widths must be positive: {ngram_widths}")
     if not data.size:  # Not even padding makes n-grams then.
         return data, np.zeros_like(data_splits)
@@ -123,7 +125,7 @@ def ngrams(
         return list(of_width(row, len(row) + 2 * pad_width))
 
     rows = [of_row(data[a:b].tolist()) for a, b in itertools.pairwise(data_splits.tolist())]
-    return strings(itertools.chain(*rows)), splits_of(map(len, rows), data_splits.dtype)
+    return strings(itertools.chain.from_iterable(rows)), splits_of(lengths(rows), data_splits.dtype)
 
 
 @ow.shape_function("StringNGrams")

@@ -10,8 +10,9 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Shape
 from opwright_kernels.support.checks import require_rank, scalar
+from opwright_kernels.support.ragged import ranges, rows_of
 from opwright_kernels.support.shapes import Tensor
-from opwright_kernels.support.strings import splits_of, strings
+from opwright_kernels.support.strings import lengths, strings
 
 Sparse = tuple[Array, Array, Array]
 
@@ -21,11 +22,9 @@ ow.not_differentiable("StringSplit", "StringSplitV2")
 def _sparse(split: Callable[[bytes], list[bytes]], x: Array) -> Sparse:
     require_rank(x, "input", 1)
     rows = list(map(split, x.tolist()))
-    splits = splits_of(map(len, rows))
-    lengths = np.diff(splits)
-    row_ids = np.repeat(np.arange(len(rows), dtype=np.int64), lengths)
-    indices = np.stack([row_ids, np.arange(len(row_ids)) - splits[row_ids]], 1)
-    shape = np.array([len(rows), lengths.max(initial=0)], np.int64)
+    counts = lengths(rows)
+    indices = np.stack([rows_of(counts), ranges(0, counts)], 1)
+    shape = np.array([len(rows), counts.max(initial=0)], np.int64)
     return indices, strings(itertools.chain.from_iterable(rows)), shape
 
 

@@ -12,9 +12,10 @@ import opwright as ow
 from opwright import Array, Shape
 from opwright_kernels.support import charsets
 from opwright_kernels.support.checks import Shaped, require, require_rank
+from opwright_kernels.support.ragged import lengths_of, splits_of
 from opwright_kernels.support.scripts import script_of
 from opwright_kernels.support.shapes import Tensor, like_first, product, total, with_rank
-from opwright_kernels.support.strings import each, require_splits, splits_of, strings
+from opwright_kernels.support.strings import each, lengths, strings
 
 ow.not_differentiable("UnicodeDecode", "UnicodeDecodeWithOffsets", "UnicodeEncode")
 ow.not_differentiable("UnicodeTranscode", "UnicodeScript")
@@ -29,15 +30,14 @@ def _repaired(
     """Applies the policy for errors: the new code points, their splits, and which were kept."""
     require(0 <= replacement <= _LAST, f"replacement_char is {replacement}, not a code point")
     is_kept = ~is_bad if errors == "ignore" else np.ones_like(is_bad)
-    kept_before = np.concatenate([[0], np.cumsum(is_kept)])
-    return np.where(is_bad, replacement, points)[is_kept], kept_before[splits], is_kept
+    return np.where(is_bad, replacement, points)[is_kept], splits_of(is_kept)[splits], is_kept
 
 
 def _decoded(x: Array, encoding: str, is_strict: bool) -> tuple[Array, Array]:
     """All code points, with marks for what is malformed, and the splits between the strings."""
     codec = charsets.codec_of(encoding)
     texts = [charsets.decode(data, codec) for data in x.ravel().tolist()]
-    points, splits = charsets.code_points("".join(texts)), splits_of(map(len, texts))
+    points, splits = charsets.code_points("".join(texts)), splits_of(lengths(texts))
     if is_strict:
         _refuse(charsets.is_surrogate(points), splits, f"is not valid {encoding}")
     return points, splits
@@ -103,7 +103,7 @@ def encode(
     points: Array, splits: Array, *, errors: str, output_encoding: str, replacement_char: int
 ) -> Array:
     encode_shape(points, splits)
-    require_splits(splits, len(points), "input_splits")
+    lengths_of(splits, len(points), "input_splits")
     is_bad = charsets.is_surrogate(points) | (points < 0) | (points > _LAST)
     if errors == "strict":
         _refuse(is_bad, splits, "has a value that is a surrogate or no code point")

@@ -39,7 +39,8 @@ def test_a_jpeg_that_is_cut_short_is_recovered_only_on_request():
 def test_noise_is_encoded_progressively(quality):
     noise = Draw("EncodeJpeg", 0).tensor((300, 300, 3), np.uint8, high=1) * 255
     options = {"quality": quality, "progressive": True, "chroma_downsampling": False}
-    decoded = raw_ops.DecodeJpeg(contents=raw_ops.EncodeJpeg(image=noise, **options))
+    file = raw_ops.EncodeJpeg(image=noise, **options)
+    decoded = raw_ops.DecodeJpeg(contents=file, dct_method="INTEGER_ACCURATE")
     np.testing.assert_array_equal(np.asarray(decoded) > 127, noise > 127)
 
 

@@ -59,7 +59,7 @@ def decode_and_crop_jpeg(
         fancy_upscaling: Whether colors that the file stores at a lower resolution are interpolated,
             not repeated.
         try_recover_truncated: Whether a file that is cut short is decoded, with gray for what is
-            missing.
+            missing. The rows near the cut differ from TensorFlow's.
         acceptable_fraction: Not used. A file that is cut short is an error unless
             `try_recover_truncated` is set.
         dct_method: "INTEGER_FAST", which "" means too, or "INTEGER_ACCURATE".
@@ -214,7 +214,7 @@ def decode_jpeg(
         fancy_upscaling: Whether colors that the file stores at a lower resolution are interpolated,
             not repeated.
         try_recover_truncated: Whether a file that is cut short is decoded, with gray for what is
-            missing.
+            missing. The rows near the cut differ from TensorFlow's.
         acceptable_fraction: Not used. A file that is cut short is an error unless
             `try_recover_truncated` is set.
         dct_method: "INTEGER_FAST", which "" means too, or "INTEGER_ACCURATE".

@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from opwright import Array
+from opwright_kernels.support.ragged import splits_of
 
 MALFORMED = 0xD800
 """Plus a number of bytes, this marks a malformed sequence: no valid text holds a surrogate."""
@@ -65,7 +66,7 @@ def starts(points: Array, splits: Array, encoded: list[bytes], codec: str) -> Ar
     distinct, inverse = np.unique(points, return_inverse=True)
     widths = np.array([len(chr(c).encode(plain, "ignore")) for c in distinct.tolist()], np.int64)
     widths = np.where(is_surrogate(distinct), distinct - MALFORMED, widths)[inverse]
-    totals = np.concatenate([[0], np.cumsum(widths)])
+    totals = splits_of(widths)
     marks = np.array([_byte_order(data, codec)[1] for data in encoded], np.int64)
     if (marks + np.diff(totals[splits]) != list(map(len, encoded))).any():
         raise NotImplementedError(f"cannot find offsets in {codec}; transcode to UTF-8 first")

@@ -22,7 +22,7 @@ def decode(data: bytes, channels: int, is_wide: bool) -> Array:
     with pillow.opened(data, "Png") as image:
         pillow.require_small(*image.size)
         depth, key = data[_DEPTH_AT], image.info.get("transparency")
-        pixels = _wide_samples(image, data) if depth == 16 else _samples(image)
+        pixels: Array = _wide_samples(image, data) if depth == 16 else _samples(image)
     channels = channels or pixels.shape[2]
     color, alpha = np.split(pixels, [1 if pixels.shape[2] < 3 else 3], 2)
     if channels % 2 == 0 and not alpha.size:
@@ -33,7 +33,7 @@ def decode(data: bytes, channels: int, is_wide: bool) -> Array:
     pixels = np.dstack([color, alpha][: 2 - channels % 2])
     if is_wide == (depth == 16):
         return pixels
-    return pixels * np.uint16(257) if is_wide else (pixels >> 8).astype(np.uint8)
+    return np.asarray(pixels * np.uint16(257)) if is_wide else (pixels >> 8).astype(np.uint8)
 
 
 def _samples(image: Any) -> Array:
@@ -48,10 +48,10 @@ def _wide_samples(image: Any, data: bytes) -> Array:
     if stored == "LA;16B":
         return _unpacked(data, "RGBA").view(">u2").astype(np.uint16)
     image.load()
-    pixels = np.atleast_3d(image).astype(np.uint16)
+    pixels: Array = np.atleast_3d(image).astype(np.uint16)
     if pixels.shape[2] == 1:
         return pixels
-    return pixels << 8 | _unpacked(data, stored.replace("16B", "16L"))
+    return np.asarray(pixels << 8 | _unpacked(data, stored.replace("16B", "16L")))
 
 
 def _unpacked(data: bytes, raw_mode: str) -> Array:
