@@ -57,7 +57,7 @@ def _unbatched_shape(x: Shaped, block_shape: Array, crops: Array) -> Any:
 
 
 def _blocks_first(count: int) -> list[int]:
-    """Reorders [batch, grid 1, block 1, grid 2, block 2, ..., rest] as [*blocks, batch, *grid, rest]."""
+    """Reorders [batch, grid 1, block 1, grid 2, ..., rest] as [*blocks, batch, *grid, rest]."""
     return [*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count + 2, 2)]
 
 
@@ -138,7 +138,7 @@ def _formatted(sizes: Sequence[Any], data_format: str) -> Any:
 
 
 def _swap_halves(x: Array, cut: Sequence[int], sizes: Sequence[int], data_format: str) -> Array:
-    """Cuts images, channels last, into six axes, swaps the middle two and merges them to `sizes`."""
+    """Cuts NHWC images into six axes, swaps the middle two and merges them to `sizes`."""
     if data_format != "NHWC":
         x = np.moveaxis(x, 1, 3)
     result = x.reshape(cut).swapaxes(2, 3).reshape(sizes)

@@ -61,7 +61,7 @@ def diag_part_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 
 @dataclass(frozen=True)
 class _Band:
-    """Neighbouring diagonals. Packed, they are the rows of a matrix, or a vector if there is one."""
+    """Neighbouring diagonals. Packed, they are the rows of a matrix; a lone one is a vector."""
 
     low: int = 0
     high: int = 0

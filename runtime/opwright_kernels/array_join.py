@@ -31,7 +31,7 @@ from opwright_kernels.support.shapes import (
     with_rank,
 )
 
-_ALL = (slice(None),)
+_ALL: tuple[Any, ...] = (slice(None),)
 
 
 def _static_axis(axis: Tensor, rank: int | None) -> int | None:

@@ -55,7 +55,9 @@ def slice_box(x: Array, begin: Array, size: Array) -> Array:
         _box_rank(x, begin, size)
     axes = zip(x.shape, begin.tolist(), size.tolist(), strict=True)
     box = [slice(start, start + _box_size(limit, start, length)) for limit, start, length in axes]
-    return x[(*box, ...)]
+    key: tuple[Any, ...] = (*box, ...)
+    inside: Array = x[key]
+    return inside
 
 
 @ow.shape_function("Slice")

@@ -25,7 +25,10 @@ def colors_shape(images: Shaped) -> Shape:
     require_min_rank(images, "images", 1)
     if images.shape is None:
         return None
-    return (*images.shape[:-1], merge_sizes(images.shape[-1], 3, what="the channels of images and 3"))
+    return (
+        *images.shape[:-1],
+        merge_sizes(images.shape[-1], 3, what="the channels of images and 3"),
+    )
 
 
 def _hue_and_range(rgb: Array) -> tuple[Array, Array, Array]:
@@ -91,7 +94,9 @@ def rgb_to_hsv_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     signs = turned(is_high, 2) - turned(is_high, 1)
     ratio = divided(ops.reduce_sum(signs * rgb, -1, keep_dims=True), spread)
     through_hue = divided(signs - ratio * widens, 6 * spread)
-    through_saturation = divided(widens - saturation * is_high, value) * (value > 0).astype(dy.dtype)
+    through_saturation = divided(widens - saturation * is_high, value) * (value > 0).astype(
+        dy.dtype
+    )
     return [d_hue * through_hue + d_saturation * through_saturation + d_value * is_high]
 
 
@@ -156,7 +161,8 @@ def _outline_colors(colors: Array | None, channels: int) -> Array:
             return colors[:, :channels]
     if channels == 1:
         return np.ones((1, 1))
-    return np.array([[*map(int, halves), 2] for halves in _PALETTE])[:, :channels] / 2
+    palette: Array = np.array([[*map(int, halves), 2] for halves in _PALETTE])[:, :channels] / 2
+    return palette
 
 
 @ow.kernel("DrawBoundingBoxes", "DrawBoundingBoxesV2")

@@ -34,7 +34,9 @@ class _Samples(NamedTuple):
         return [(self.below, 1 - self.share), (self.above, self.share)]
 
 
-def _samples(starts: Array, stops: Array, length: int, count: int, axis: int, method: str) -> _Samples:
+def _samples(
+    starts: Array, stops: Array, length: int, count: int, axis: int, method: str
+) -> _Samples:
     if count > 1:
         step = (stops - starts) * (length - 1) / (count - 1)
         positions = starts * (length - 1) + np.arange(count, dtype=np.float32) * step
@@ -64,7 +66,9 @@ def _grid(
 def _box_count(boxes: Shaped, box_ind: Shaped) -> Size:
     count, corners = with_rank(boxes, "boxes", 2)
     merge_sizes(corners, 4, what="the columns of boxes and the sides of a box")
-    return merge_sizes(count, *with_rank(box_ind, "box_ind", 1), what="the rows of boxes and box_ind")
+    return merge_sizes(
+        count, *with_rank(box_ind, "box_ind", 1), what="the rows of boxes and box_ind"
+    )
 
 
 def _between(first: Array, second: Array, share: Array) -> Any:
@@ -203,7 +207,8 @@ def _glimpses(images: Array, size: Array, offsets: Array, is_old: bool, attrs: A
     y_inside, x_inside = y.clip(0, images.shape[1] - 1), x.clip(0, images.shape[2] - 1)
     pixels = images[np.arange(len(images))[:, None, None], y_inside, x_inside]
     is_inside = ((y == y_inside) & (x == x_inside))[..., None]
-    return np.where(is_inside, pixels, _noise(images, shape, kind).astype(np.float32))
+    glimpses: Array = np.where(is_inside, pixels, _noise(images, shape, kind).astype(np.float32))
+    return glimpses
 
 
 @ow.kernel("ExtractGlimpse")

@@ -78,7 +78,9 @@ def _backward(method: Method) -> Callable[..., Array]:
     def kernel(dy: Array, images: Array, *inputs: Array, **attrs: Any) -> Array:
         original_shape(dy, images)
         old = images.shape[1:3]
-        return _passed_back(dy, old, *method(old, dy.shape[1:3], inputs, attrs)).astype(images.dtype)
+        return _passed_back(dy, old, *method(old, dy.shape[1:3], inputs, attrs)).astype(
+            images.dtype
+        )
 
     return kernel
 
@@ -92,7 +94,8 @@ for _name in _DIFFERENTIABLE:
 @ow.kernel("ResizeNearestNeighbor")
 def resize_nearest(images: Array, size: Array, **attrs: Any) -> Array:
     rows, columns = _nearest(images.shape[1:3], _new_size(images, size), (), attrs)
-    return images.take(columns.sources[0], 2).take(rows.sources[0], 1)
+    resized: Array = images.take(columns.sources[0], 2).take(rows.sources[0], 1)
+    return resized
 
 
 @ow.kernel("ResizeNearestNeighborGrad")

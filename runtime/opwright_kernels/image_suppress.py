@@ -185,7 +185,9 @@ def combined(
         found = [np.zeros((0, 6))]
         for label in range(classes):
             own = boxes[image, :, label]
-            indices, best = _choose(scores[image, :, label], _intersection_over_union(own), *settings)
+            indices, best = _choose(
+                scores[image, :, label], _intersection_over_union(own), *settings
+            )
             found.append(np.column_stack([own[indices], best, np.full(len(best), label)]))
         rows = np.concatenate(found)
         rows = rows[np.argsort(-rows[:, 4], stable=True)[:total]]
@@ -207,7 +209,9 @@ def combined_shapes(
     total = _static_count(max_total_size, "max_total_size")
     if pad_per_class:
         each = _static_count(max_per_class, "max_output_size_per_class")
-        total = None if total is None or each is None or classes is None else min(total, each * classes)
+        total = (
+            None if total is None or each is None or classes is None else min(total, each * classes)
+        )
     return (batch, total, 4), (batch, total), (batch, total), (batch,)
 
 

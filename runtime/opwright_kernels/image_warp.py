@@ -46,7 +46,9 @@ def _warped(image: Array, y: Array, x: Array, fill: Array, is_nearest: bool) -> 
     framed[1:-1, 1:-1] = image
 
     def read(y: Array, x: Array) -> Any:
-        rows, columns = (np.fmin(np.fmax(v, -1), n).astype(np.intp) for v, n in [(y, height), (x, width)])
+        rows, columns = (
+            np.fmin(np.fmax(v, -1), n).astype(np.intp) for v, n in [(y, height), (x, width)]
+        )
         return framed[rows + 1, columns + 1]
 
     if is_nearest:
@@ -79,7 +81,9 @@ def projective_transform(
     require(is_known, f"interpolation is {interpolation!r}, not NEAREST or BILINEAR")
     require(fill_mode in _FILL_MODES, f"fill_mode is {fill_mode!r}, not in {list(_FILL_MODES)}")
     size = height_and_width(output_shape, "output_shape")
-    fill = np.array(0 if fill_value is None else scalar(fill_value, "fill_value")).astype(images.dtype)
+    fill = np.array(0 if fill_value is None else scalar(fill_value, "fill_value")).astype(
+        images.dtype
+    )
 
     result = np.empty((len(images), *size, images.shape[3]), images.dtype)
     y, x = np.indices(size, np.float32, sparse=True)
@@ -95,7 +99,9 @@ def projective_transform(
 
 
 @ow.shape_function(*_OPS)
-def transformed_shape(images: Tensor, transforms: Tensor, output_shape: Tensor, *_: Tensor) -> Shape:
+def transformed_shape(
+    images: Tensor, transforms: Tensor, output_shape: Tensor, *_: Tensor
+) -> Shape:
     shape = with_rank(images, "images", 4)
     require_rank(transforms, "transforms", 2)
     return (shape[0], *static_height_and_width(output_shape, "output_shape"), shape[3])
@@ -104,7 +110,9 @@ def transformed_shape(images: Tensor, transforms: Tensor, output_shape: Tensor, 
 @ow.gradient(*_OPS)
 def projective_transform_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     images, transforms, *_ = op.inputs
-    matrices = ops.reshape(ops.concat([transforms, ops.ones_like(transforms[:, :1])], 1), [-1, 3, 3])
+    matrices = ops.reshape(
+        ops.concat([transforms, ops.ones_like(transforms[:, :1])], 1), [-1, 3, 3]
+    )
     inverses = ops.reshape(raw_ops.MatrixInverse(input=matrices), [-1, 9])
     attrs = {name: op.attrs[name] for name in ("interpolation", "fill_mode")}
     backward, size = inverses[:, :8] / inverses[:, 8:], shape_of(images)[1:3]

@@ -156,11 +156,12 @@ def _checked_window(convolution: _Convolution, x: Sizes, filter: Sizes, **attrs:
 
 
 def _register(convolution: _Convolution, forward: str, to_input: str, to_filter: str) -> None:
-    for name, kernel, shape_function in [
+    rows: list[tuple[str, Callable[..., Array], Callable[..., Shape]]] = [
         (forward, convolution.forward, convolution.forward_shape),
         (to_input, convolution.input_gradient, convolution.input_shape),
         (to_filter, convolution.filter_gradient, convolution.filter_shape),
-    ]:
+    ]
+    for name, kernel, shape_function in rows:
         ow.kernel(name)(in_float32(kernel))
         ow.shape_function(name)(shape_function)
 
@@ -169,7 +170,7 @@ def _register(convolution: _Convolution, forward: str, to_input: str, to_filter:
     @ow.gradient(forward, to_input, to_filter)
     def gradient(op: ow.OpCall, incoming: Tensor) -> Gradients:
         missing = (to_input, to_filter, forward).index(op.type)
-        x, filter, dy = [*op.inputs[:missing], incoming, *op.inputs[missing + 1 :]]
+        x, filter, dy = (incoming if i == missing else op.inputs[i] for i in range(3))
         attrs = {name: value for name, value in op.attrs.items() if name in _GEOMETRY}
         derivatives: list[Callable[[], Tensor]] = [
             lambda: raw_ops.lookup(to_input)(shape_of(x), filter, dy, **attrs),

@@ -26,7 +26,7 @@ def _shifted(logits: Array) -> Array:
 @in_float32
 def softmax(logits: Array) -> Array:
     # Shifting each row by its peak takes a third of the time, and moderate logits do without.
-    is_moderate = logits.ndim and logits.size and -40 < logits.min() and logits.max() < 40
+    is_moderate = logits.ndim and logits.size and logits.min() > -40 and logits.max() < 40
     result: Array = np.exp(logits if is_moderate else _shifted(logits))
     result /= result.sum(-1, keepdims=True)
     return result

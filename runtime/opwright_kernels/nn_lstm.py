@@ -165,7 +165,7 @@ def _register_block(version: str, order: str) -> None:
         dx = np.zeros_like(x)
         dx[:steps] = np.tensordot(d_gates, w_x.T, 1)
         seen = np.concatenate([x[:steps], np.concatenate([h_first[None], h])[:steps]], 2)
-        dw = np.tensordot(seen, d_gates, [(0, 1), (0, 1)])
+        dw = np.tensordot(seen, d_gates, ((0, 1), (0, 1)))
         return dx, dcs, dh, dw, *d_peepholes, d_gates.sum((0, 1))
 
 

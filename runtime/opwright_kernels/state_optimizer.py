@@ -28,7 +28,8 @@ Rule = Callable[..., Values]
 
 
 def _toward(average: Array, x: Array, decay: Array) -> Array:
-    return average + (x - average) * (1 - decay)
+    moved: Array = average + (x - average) * (1 - decay)
+    return moved
 
 
 def _require_penalties(**penalties: Array) -> None:

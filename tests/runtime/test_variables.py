@@ -52,7 +52,22 @@ def test_operators_indexing_and_numpy_see_the_present_value():
 
 
 @pytest.mark.parametrize(
-    "name", "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()
+    "name",
+    [
+        "add",
+        "sub",
+        "mul",
+        "truediv",
+        "floordiv",
+        "mod",
+        "pow",
+        "matmul",
+        "and",
+        "or",
+        "xor",
+        "lshift",
+        "rshift",
+    ],
 )
 def test_an_operator_in_place_is_refused(name):
     w = ow.Variable([[1]], name="w")

@@ -42,7 +42,9 @@ def take(params: Array, indices: Array, axis: int) -> Array:
     require_indices(indices, params.shape[axis])
     if params.flags.c_contiguous:  # Otherwise `take` would first copy all of params.
         return params.take(indices, axis)
-    return params[(*[slice(None)] * axis, indices)]
+    key: tuple[Any, ...] = (*[slice(None)] * axis, indices)
+    taken: Array = params[key]
+    return taken
 
 
 def gather(params: Array, indices: Array, axis: Array, *, batch_dims: int) -> Array:
@@ -56,7 +58,8 @@ def gather(params: Array, indices: Array, axis: Array, *, batch_dims: int) -> Ar
     require_indices(indices, size)
     count, outer = math.prod(shape[:batch]), math.prod(shape[batch:along])
     rows = np.arange(count * outer).reshape(count, outer, 1) * size + indices.reshape(count, 1, -1)
-    return params.reshape(count * outer * size, -1).take(rows, 0).reshape(shape)
+    taken: Array = params.reshape(count * outer * size, -1).take(rows, 0).reshape(shape)
+    return taken
 
 
 def _rows_at(indices: Array, shape: tuple[int, ...], policy: str) -> tuple[Array, Array | None]:
@@ -68,7 +71,7 @@ def _rows_at(indices: Array, shape: tuple[int, ...], policy: str) -> tuple[Array
     depth = indices.shape[-1]
     matrix = indices.reshape(math.prod(indices.shape[:-1]), depth).astype(np.int64, copy=False)
     inside = matrix.view(np.uint64) < np.array(shape[:depth], np.uint64)  # Negatives are huge.
-    valid = None
+    valid: Any = None
     if not inside.all():
         valid = inside.all(1)
         culprit = matrix[valid.argmin()].tolist()

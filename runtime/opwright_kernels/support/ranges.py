@@ -33,4 +33,5 @@ def reach(limit: float, end: Array) -> Array:
     """The factor that takes one end of a range to an integer's limit on the same side of 0."""
     bound = end.dtype.type(limit)
     largest = np.nextafter(end.dtype.type(np.inf), end.dtype.type(0))
-    return np.where(bound * end > 0, bound / end, largest)
+    factor: Array = np.where(bound * end > 0, bound / end, largest)
+    return factor
