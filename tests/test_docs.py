@@ -46,7 +46,8 @@ def test_examples_run(page, tmp_path):
     script = [statement(*block) for block in blocks(page) if is_runnable(block[1])]
     (tmp_path / "_page.py").write_text("\n".join(script), "utf-8")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command, environment = [sys.executable, "_page.py"], os.environ | {"PATH": path}
+    command = [sys.executable, "_page.py"]
+    environment = os.environ | {"PATH": path, "CHECKOUT": str(ROOT)}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
