@@ -11,12 +11,15 @@ CALLS = """\
 import numpy as np
 import tensorflow as tf
 
+import opwright_ops as ops
+
 x = tf.raw_ops.Sqrt(x=tf.constant([4.0]))
 parts = tf.raw_ops.Split(axis=0, value=x, num_split=1)
 whole: tf.Tensor = tf.raw_ops.ConcatV2(values=parts, axis=0) + 1
 tf.raw_ops.Reshape(tensor=np.ones(2), shape=[whole[0], -1])
 tf.raw_ops.Sum(input=[[1, 2]], axis=(0, 1), keep_dims=True)
 tf.raw_ops.Cast(x=tf.raw_ops.UniqueWithCounts(x=x).count, DstT=tf.float32)
+tf.raw_ops.Sum(input=ops.sqrt(x), axis=np.int32(0))
 
 tf.raw_ops.Sum(input=x, axis=0, keepdims=True)  # type: ignore
 tf.raw_ops.Sqrt(x=parts)  # type: ignore
@@ -41,7 +44,7 @@ def test_type_checkers_accept_right_calls_and_report_wrong_ones(tmp_path):
     (tmp_path / "pyproject.toml").write_text(f"""
         [tool.opwright]
         ops = "{(ROOT / 'opdefs').as_posix()}"
-        api-defs = "{(ROOT / 'opdefs/api').as_posix()}"
+        api-defs = ["{(ROOT / 'opdefs/api').as_posix()}", "count.pbtxt"]
         include = ["Sqrt", "Split", "ConcatV2", "Reshape", "Sum", "Cast", "Unique*",
                    "MirrorPad", "PlaceholderV2"]
         target = "tensorflow-stubs"
@@ -49,6 +52,9 @@ def test_type_checkers_accept_right_calls_and_report_wrong_ones(tmp_path):
         [tool.mypy]
         mypy_path = "typings"
         """)
+    (tmp_path / "count.pbtxt").write_text(  # TensorFlow's own name, which hides tuple.count.
+        'op { graph_op_name: "UniqueWithCounts" out_arg { name: "count" rename_to: "count" } }'
+    )
     (tmp_path / "calls.py").write_text(CALLS)
     passes(tmp_path, "opwright_codegen", "generate")
     passes(tmp_path, "pyright", "--pythonpath", sys.executable, "calls.py", "typings")

@@ -27,11 +27,18 @@ class _Named(Protocol):
     def name(self) -> str: ...
 
 
-_Scalar: TypeAlias = complex | str | bytes | np.generic
-_Element: TypeAlias = "_Scalar | np.ndarray[Any, Any] | Output[Any] | _Nested[_Element]"
+class _TensorFlowTensor(Protocol):
+    """A tf.Tensor or a tf.Variable, told without importing TensorFlow."""
+
+    def get_shape(self) -> Any: ...
+
+
+# What says nothing of its dtype.
+_Untyped: TypeAlias = complex | str | bytes | np.generic | _TensorFlowTensor
+_Element: TypeAlias = "_Untyped | np.ndarray[Any, Any] | Output[Any] | _Nested[_Element]"
 
 # A bare T among the members would spoil mypy's inference, so NumPy scalars go unchecked.
-Input: TypeAlias = Output[T] | np.ndarray[Any, np.dtype[T]] | _Scalar | _Nested[_Element] | range
+Input: TypeAlias = Output[T] | np.ndarray[Any, np.dtype[T]] | _Untyped | _Nested[_Element] | range
 DTypeLike: TypeAlias = type[T] | np.dtype[T] | DType[T]
 ShapeLike: TypeAlias = Sequence[int | None] | None
 TensorLike: TypeAlias = Input[Any]
