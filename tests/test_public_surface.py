@@ -21,7 +21,7 @@ from opwright_codegen.__main__ import main
 ROOT = Path(__file__).parent.parent
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
 MODULES = ["opwright", "opwright.abi", "opwright.dtypes", "opwright.testing", "opwright_codegen"]
-PLUMBING = {"__getstate__", "__reduce__", "__replace__", "__repr__", "__setstate__", "__str__"}
+PLUMBING = {"__getstate__", "__reduce__", "__repr__", "__setstate__", "__str__"}
 
 
 def is_ours(value):
@@ -33,16 +33,22 @@ def public_names():
         yield from ((module.__name__, n, getattr(module, n)) for n in sorted(module.__all__))
 
 
+def is_special(name, value):
+    """Which methods a dataclass makes depends on the release of Python, so they are left out."""
+    if not (name.endswith("__") and inspect.isfunction(value) and is_ours(value)):
+        return False
+    return name == "__init__" or (name not in PLUMBING and value.__code__.co_filename[0] != "<")
+
+
 def members(cls):
     """What a class and its private bases add: public attributes, and special methods of ours."""
     found = {}
     bases = itertools.takewhile(lambda base: base.__name__ not in opwright.__all__, cls.__mro__[1:])
     for base in filter(is_ours, reversed([cls, *bases])):
         for name, value in (inspect.get_annotations(base) | dict(vars(base))).items():
-            is_written = inspect.isfunction(value) and is_ours(value)
-            if name[0] != "_" or (name.endswith("__") and is_written and name not in PLUMBING):
+            if name[0] != "_" or is_special(name, value):
                 found[name] = getattr(value, "__func__", value)
-            if name == "__init__" and is_written:
+            if name == "__init__" and inspect.isfunction(value):
                 stores = (op for op in dis.get_instructions(value) if op.opname == "STORE_ATTR")
                 found |= {op.argval: None for op in stores if op.argval[0] != "_"}
     return sorted(found.items())
@@ -128,19 +134,19 @@ def test_every_name_has_a_docstring():
             name in variables or ((is_ours(value) or inspect.ismodule(value)) and value.__doc__)
         )
     ]
-    assert lacking == []
+    assert not lacking, ", ".join(lacking)
 
 
 def test_every_name_and_flag_is_in_the_docs():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     text = "\n".join(page.read_text("utf-8") for page in pages)
-    code = " ".join(span for _, span in re.findall(r"(`+)([^`]+)\1", text))
-    words = set(re.findall(r"--[\w-]+|\w+", code))
+    words = set(re.findall(r"--[\w-]+|(?<=[`.])\w+|(?<=opwright )\w+", text))
     names = {f"{module}.{name}": name for module, name, _ in public_names()}
     for verb, command in main.commands.items():
         options = (each for each in command.params if isinstance(each, click.Option))
         names |= {verb: verb} | {f"{verb} {each.opts[0]}": each.opts[0] for each in options}
-    assert [full for full, name in names.items() if name not in words] == []
+    lacking = [full for full, name in names.items() if name not in words]
+    assert not lacking, ", ".join(lacking)
 
 
 def test_every_flag_has_help():

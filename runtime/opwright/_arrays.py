@@ -11,6 +11,7 @@ from opwright._dtypes import STRING, DType, from_numpy
 from opwright._errors import ArgumentTypeError, InvalidArgumentError
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+"""A NumPy array of any shape and dtype, as a kernel takes and returns it."""
 
 # The kinds of dtype that can stand for a value of each kind.
 HOLDERS = {

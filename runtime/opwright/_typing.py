@@ -39,7 +39,12 @@ _Element: TypeAlias = "_Untyped | np.ndarray[Any, Any] | Output[Any] | _Nested[_
 
 # A bare T among the members would spoil mypy's inference, so NumPy scalars go unchecked.
 Input: TypeAlias = Output[T] | np.ndarray[Any, np.dtype[T]] | _Untyped | _Nested[_Element] | range
+"""What an op takes as a tensor of dtype T: a tensor, an array, a number, a string or a list."""
 DTypeLike: TypeAlias = type[T] | np.dtype[T] | DType[T]
+"""What names the dtype T: its scalar type, NumPy's dtype or ours."""
 ShapeLike: TypeAlias = Sequence[int | None] | None
+"""A size for each axis, or None where a size or the whole rank is unknown."""
 TensorLike: TypeAlias = Input[Any]
+"""The value of a `tensor` attr."""
 FunctionLike: TypeAlias = str | _Named
+"""The value of a `func` attr: a function, or its name."""
