@@ -315,7 +315,11 @@ _abi.register(
             "opwright_kernels.random_gamma",
             "RandomGamma RandomGammaGrad StatelessRandomGammaV2 StatelessRandomGammaV3",
         ),
-        ("._ops.random_generator", "opwright_kernels.random_generator", "RngReadAndSkip"),
+        (
+            "._ops.random_generator",
+            "opwright_kernels.random_generator",
+            "RngReadAndSkip RngSkip StatefulRandomBinomial StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt StatefulUniformInt",
+        ),
         (
             "._ops.random_sequences",
             "opwright_kernels.random_sequences",

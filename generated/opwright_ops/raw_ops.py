@@ -524,6 +524,7 @@ __all__ = [
     "RightShift",
     "Rint",
     "RngReadAndSkip",
+    "RngSkip",
     "Roll",
     "Round",
     "Rsqrt",
@@ -646,6 +647,12 @@ __all__ = [
     "StackPushV2",
     "StackV2",
     "StatefulPartitionedCall",
+    "StatefulRandomBinomial",
+    "StatefulStandardNormalV2",
+    "StatefulTruncatedNormal",
+    "StatefulUniform",
+    "StatefulUniformFullInt",
+    "StatefulUniformInt",
     "StatelessCase",
     "StatelessIf",
     "StatelessMultinomial",
@@ -1301,6 +1308,7 @@ _exports = _abi.Exports(
     RightShift = ._ops.bitwise:right_shift
     Rint = ._ops.math_unary:rint
     RngReadAndSkip = ._ops.random_generator:rng_read_and_skip
+    RngSkip = ._ops.random_generator:rng_skip
     Roll = ._ops.array_slice:roll
     Round = ._ops.math_unary:round
     Rsqrt = ._ops.math_unary:rsqrt
@@ -1423,6 +1431,12 @@ _exports = _abi.Exports(
     StackPushV2 = ._ops.state_stack:stack_push_v2
     StackV2 = ._ops.state_stack:stack_v2
     StatefulPartitionedCall = ._ops.control_functional:stateful_partitioned_call
+    StatefulRandomBinomial = ._ops.random_generator:stateful_random_binomial
+    StatefulStandardNormalV2 = ._ops.random_generator:stateful_standard_normal_v2
+    StatefulTruncatedNormal = ._ops.random_generator:stateful_truncated_normal
+    StatefulUniform = ._ops.random_generator:stateful_uniform
+    StatefulUniformFullInt = ._ops.random_generator:stateful_uniform_full_int
+    StatefulUniformInt = ._ops.random_generator:stateful_uniform_int
     StatelessCase = ._ops.control_functional:stateless_case
     StatelessIf = ._ops.control_functional:stateless_if
     StatelessMultinomial = ._ops.random_stateless:stateless_multinomial
@@ -2166,7 +2180,16 @@ if _typing.TYPE_CHECKING:
         stateless_random_gamma_v2 as StatelessRandomGammaV2,
         stateless_random_gamma_v3 as StatelessRandomGammaV3,
     )
-    from ._ops.random_generator import rng_read_and_skip as RngReadAndSkip
+    from ._ops.random_generator import (
+        rng_read_and_skip as RngReadAndSkip,
+        rng_skip as RngSkip,
+        stateful_random_binomial as StatefulRandomBinomial,
+        stateful_standard_normal_v2 as StatefulStandardNormalV2,
+        stateful_truncated_normal as StatefulTruncatedNormal,
+        stateful_uniform as StatefulUniform,
+        stateful_uniform_full_int as StatefulUniformFullInt,
+        stateful_uniform_int as StatefulUniformInt,
+    )
     from ._ops.random_sequences import (
         random_index_shuffle as RandomIndexShuffle,
         sobol_sample as SobolSample,

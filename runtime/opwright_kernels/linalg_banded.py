@@ -5,6 +5,8 @@ Such a matrix is stored with one band a row, the highest first, and column r hol
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
@@ -61,7 +63,7 @@ def banded_solve(matrix: Array, rhs: Array, *, lower: bool, adjoint: bool) -> Ar
     banded_solve_shape(matrix, rhs)
     require(matrix.size and rhs.size, "matrix and rhs must not be empty")
     require(matrix[..., 0 if lower else -1, :].all(), "matrix is not invertible")
-    (solve,) = get_lapack_funcs(["tbtrs"], [matrix])
+    solve: Any = get_lapack_funcs("tbtrs", [matrix])
     # Upside down, the bands are LAPACK's storage of the transpose.
     transposed = (matrix.conj() if adjoint else matrix)[..., ::-1, :]
     options = {"uplo": "U" if lower else "L", "trans": "N" if adjoint else "T"}
@@ -89,7 +91,8 @@ def tridiagonal_solve(
 ) -> Array:
     tridiagonal_solve_shape(diagonals, rhs)
     require(partial_pivoting or not perturb_singular, "perturb_singular needs partial_pivoting")
-    factor, substitute = get_lapack_funcs(["gbtrf", "gbtrs"], [diagonals])
+    routines: Any = get_lapack_funcs(["gbtrf", "gbtrs"], [diagonals])
+    factor, substitute = routines
     limits = np.finfo(rhs.dtype)
 
     def solve(bands: Array, b: Array) -> Array:

@@ -34,7 +34,9 @@ def _reciprocal(x: Tensor) -> Tensor:
 
 
 def _inverse_gaps(values: Tensor) -> Tensor:
-    return _reciprocal(values[..., None, :] - values[..., None])
+    inverses = _reciprocal(values[..., None, :] - values[..., None])
+    # The diagonal is 0 already, but its huge slope would drown a gradient of the second order.
+    return inverses - diagonal_only(inverses)
 
 
 @ow.kernel("SelfAdjointEigV2")
@@ -89,7 +91,7 @@ def eig_gradient(op: ow.OpCall, de: Tensor, dv: Tensor) -> Gradients:
 @in_float32
 def svd(x: Array, *, compute_uv: bool, full_matrices: bool) -> tuple[Array, Array, Array]:
     matrices(x)
-    is_finite = np.isfinite(x).all((-2, -1), keepdims=True)
+    is_finite = np.asarray(np.isfinite(x).all((-2, -1), keepdims=True))
     x = np.where(is_finite, x, 0)  # LAPACK would fail for the whole batch.
     if compute_uv:
         u, s, v_adjoint = np.linalg.svd(x, full_matrices)

@@ -13,7 +13,6 @@ from opwright_kernels.support import distributions, rejection
 from opwright_kernels.support.checks import sizes
 from opwright_kernels.support.numbers import finite_extremes
 from opwright_kernels.support.random_bits import BLOCKS_PER_VALUE, Stream, from_seed, reserve
-from opwright_kernels.support.shapes import broadcast
 
 _STATEFUL = "RandomPoisson", "RandomPoissonV2"
 _STATELESS = "StatelessRandomPoisson", "StatelessRandomBinomial"
@@ -55,8 +54,4 @@ def seeded_poisson(shape: Array, seed: Array, lam: Array, *, dtype: ow.DType[Any
 def binomial(
     shape: Array, seed: Array, counts: Array, probs: Array, *, dtype: ow.DType[Any]
 ) -> Array:
-    broadcast(counts.shape, probs.shape)
-    counts, probs = np.broadcast_arrays(counts, probs)
-    wanted = distributions.sizes_ending_in(shape, counts.shape, "counts and probs")
-    (lanes, counts), (_, probs) = (rejection.per_value(wanted, x) for x in (counts, probs))
-    return rejection.binomial(from_seed(seed), lanes, counts, probs).astype(dtype).reshape(wanted)
+    return rejection.binomials(from_seed(seed), shape, counts, probs).astype(dtype)

@@ -47,7 +47,8 @@ class _Simon(NamedTuple):
 
     def __call__(self, x: Array) -> Array:
         width, mask = self.width, (1 << self.width) - 1
-        left, right = x >> width & mask, x & mask
+        left: Array = x >> width & mask
+        right: Array = x & mask
         for key in self.keys:
             one, two, eight = (_rotated(right, bits, width) for bits in (1, 2, 8))
             left, right = right, left ^ (one & eight) ^ two ^ key

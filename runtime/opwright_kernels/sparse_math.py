@@ -27,14 +27,14 @@ from opwright_kernels.support.sparse import (
 )
 
 
-def _common_rank(*parts: Shaped) -> Size:
-    a, b = count_and_rank(*parts[:3], prefix="a_"), count_and_rank(*parts[3:], prefix="b_")
+def _common_rank(*x: Shaped) -> Size:
+    a, b = count_and_rank(x[0], x[1], x[2], "a_"), count_and_rank(x[3], x[4], x[5], "b_")
     return merge_sizes(a[1], b[1], what="the ranks of a and b")
 
 
-def _aligned(*parts: Array) -> tuple[Sparse, Sparse, Array]:
+def _aligned(*x: Array) -> tuple[Sparse, Sparse, Array]:
     """Two operands with the same indices, and how many of them stored each index."""
-    a, b = as_sparse(*parts[:3], prefix="a_"), as_sparse(*parts[3:], prefix="b_")
+    a, b = as_sparse(x[0], x[1], x[2], "a_"), as_sparse(x[3], x[4], x[5], "b_")
     merge(a.shape, b.shape, what="a_shape and b_shape")
     require(a.shape, "a_shape and b_shape must not be empty")
     indices, in_a, in_b = union(a.indices, b.indices)
@@ -193,7 +193,8 @@ def matmul(
     require_inside(indices, a.shape, "a_indices")
     if adjoint_a:
         a = Sparse(indices[:, ::-1], values.conj(), a.shape[::-1])
-    matrix = csr_array((a.values, (a.indices[:, 0], a.indices[:, 1])), a.shape)
+    entries: Any = a.values, (a.indices[:, 0], a.indices[:, 1])
+    matrix = csr_array(entries, (a.shape[0], a.shape[1]))
     return np.asarray(matrix @ (b.conj().T if adjoint_b else b), b.dtype)
 
 

@@ -63,3 +63,15 @@ def parameters(draw, dtype, *typical):
 def shape_ending_in(draw, attr, parameter):
     ending = (9,) if parameter.size and draw.rarely() else parameter.shape
     return np.array([*draw.choice((), (3,), (9, 2)), *ending], draw.dtype(attr))
+
+
+def binomial(draw):
+    dtype = draw.dtype("T", "float32 float64 float16")
+    counts = parameters(draw, dtype, 0, 1, 7, 25, 60, 900)
+    probs = draw.rng.choice([0, 0.01, 0.3, 0.5, 0.8, 1], counts.shape[draw.integer(0, 1) :])
+    return {
+        "shape": shape_ending_in(draw, "S", counts),
+        "counts": counts,
+        "probs": np.asarray(probs, dtype),
+        "dtype": draw.dtype("dtype"),
+    }

@@ -3,10 +3,27 @@
 
 from __future__ import annotations
 
+from typing import Any, Literal
+
 import numpy as np
+from typing_extensions import TypeVar
 
 from opwright import dtypes
-from opwright.abi import Input, Op, Output
+from opwright.abi import DTypeLike, Input, Op, Operation, Output
+
+Dtype = TypeVar(
+    "Dtype", bound=np.int32 | np.int64 | np.float16 | np.float32 | np.float64, default=np.int64
+)
+Dtype2 = TypeVar("Dtype2", bound=np.generic, default=np.float32)
+Dtype3 = TypeVar("Dtype3", bound=np.generic, default=np.uint64)
+Dtype4 = TypeVar("Dtype4", bound=np.generic, default=np.int64)
+IntOrFloatT = TypeVar(
+    "IntOrFloatT",
+    bound=np.int32 | np.int64 | np.float16 | np.float32 | np.float64,
+    default=np.float64,
+)
+S = TypeVar("S", bound=np.int32 | np.int64, default=Any)
+ShapeDtype = TypeVar("ShapeDtype", bound=np.generic, default=np.int64)
 
 _RNG_READ_AND_SKIP = Op("""
     RngReadAndSkip
@@ -43,3 +60,289 @@ def rng_read_and_skip(
         A tensor of int64.
     """
     return _RNG_READ_AND_SKIP.output((resource, alg, delta), (), name)
+
+
+_RNG_SKIP = Op("""
+    RngSkip
+    input resource: resource
+    input algorithm: int64
+    input delta: int64
+    stateful
+    """)
+
+
+def rng_skip(
+    resource: Input[dtypes.resource],
+    algorithm: Input[np.int64],
+    delta: Input[np.int64],
+    *,
+    name: str | None = None,
+) -> Operation | None:
+    """Moves a generator that lives in a variable on.
+
+    Args:
+        resource: A variable of at least three int64: two for the counter, then the key.
+            A tensor of resource.
+        algorithm: The algorithm: 1 for Philox.
+            A tensor of int64.
+        delta: How many random values to pass over.
+            A tensor of int64.
+        name: A name for the node, in a graph.
+
+    Returns:
+        In a graph, the operation. Eagerly, None.
+    """
+    return _RNG_SKIP.run((resource, algorithm, delta), (), name)
+
+
+_STATEFUL_RANDOM_BINOMIAL = Op("""
+    StatefulRandomBinomial
+    input resource: resource
+    input algorithm: int64
+    input shape: S
+    input counts: T
+    input probs: T
+    output output: dtype
+    attr S: type in {int32, int64}
+    attr T: type in {float16, float32, float64, int32, int64} = 'float64'
+    attr dtype: type in {float16, float32, float64, int32, int64} = 'int64'
+    stateful
+    """)
+
+
+def stateful_random_binomial(
+    resource: Input[dtypes.resource],
+    algorithm: Input[np.int64],
+    shape: Input[S],
+    counts: Input[IntOrFloatT],
+    probs: Input[IntOrFloatT],
+    *,
+    dtype: DTypeLike[Dtype] | Literal["int64"] = "int64",
+    name: str | None = None,
+) -> Output[Dtype]:
+    """Draws from binomial distributions, with a generator that lives in a variable.
+
+    Args:
+        resource: A variable of at least three int64: two for the counter, then the key.
+            A tensor of resource.
+        algorithm: The algorithm: 1 for Philox.
+            A tensor of int64.
+        shape: The shape of the result, which must end in that to which `counts` and `probs`
+            broadcast.
+            A tensor of int32 or int64.
+        counts: The number of trials of each distribution.
+            A tensor of float16, float32, float64, int32 or int64.
+        probs: The probability that a trial succeeds.
+            A tensor with the dtype of `counts`.
+        dtype: The dtype of the result.
+            It is float16, float32, float64, int32 or int64.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The numbers.
+        A tensor of the dtype `dtype`.
+    """
+    return _STATEFUL_RANDOM_BINOMIAL.output(
+        (resource, algorithm, shape, counts, probs), (dtype,), name
+    )
+
+
+_STATEFUL_STANDARD_NORMAL_V2 = Op("""
+    StatefulStandardNormalV2
+    input resource: resource
+    input algorithm: int64
+    input shape: shape_dtype
+    output output: dtype
+    attr dtype: type = 'float32'
+    attr shape_dtype: type = 'int64'
+    stateful
+    """)
+
+
+def stateful_standard_normal_v2(
+    resource: Input[dtypes.resource],
+    algorithm: Input[np.int64],
+    shape: Input[ShapeDtype],
+    *,
+    dtype: DTypeLike[Dtype2] | Literal["float32"] = "float32",
+    name: str | None = None,
+) -> Output[Dtype2]:
+    """Draws from the standard normal distribution, with a generator that lives in a variable.
+
+    Args:
+        resource: A variable of at least three int64: two for the counter, then the key.
+            A tensor of resource.
+        algorithm: The algorithm: 1 for Philox.
+            A tensor of int64.
+        shape: The shape of the result.
+            A tensor of any dtype.
+        dtype: The dtype of the result.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The numbers.
+        A tensor of the dtype `dtype`.
+    """
+    return _STATEFUL_STANDARD_NORMAL_V2.output((resource, algorithm, shape), (dtype,), name)
+
+
+_STATEFUL_TRUNCATED_NORMAL = Op("""
+    StatefulTruncatedNormal
+    input resource: resource
+    input algorithm: int64
+    input shape: shape_dtype
+    output output: dtype
+    attr dtype: type = 'float32'
+    attr shape_dtype: type = 'int64'
+    stateful
+    """)
+
+
+def stateful_truncated_normal(
+    resource: Input[dtypes.resource],
+    algorithm: Input[np.int64],
+    shape: Input[ShapeDtype],
+    *,
+    dtype: DTypeLike[Dtype2] | Literal["float32"] = "float32",
+    name: str | None = None,
+) -> Output[Dtype2]:
+    """Draws standard normal numbers between -2 and 2, with a generator that lives in a variable.
+
+    Args:
+        resource: A variable of at least three int64: two for the counter, then the key.
+            A tensor of resource.
+        algorithm: The algorithm: 1 for Philox.
+            A tensor of int64.
+        shape: The shape of the result.
+            A tensor of any dtype.
+        dtype: The dtype of the result.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The numbers.
+        A tensor of the dtype `dtype`.
+    """
+    return _STATEFUL_TRUNCATED_NORMAL.output((resource, algorithm, shape), (dtype,), name)
+
+
+_STATEFUL_UNIFORM = Op("""
+    StatefulUniform
+    input resource: resource
+    input algorithm: int64
+    input shape: shape_dtype
+    output output: dtype
+    attr dtype: type = 'float32'
+    attr shape_dtype: type = 'int64'
+    stateful
+    """)
+
+
+def stateful_uniform(
+    resource: Input[dtypes.resource],
+    algorithm: Input[np.int64],
+    shape: Input[ShapeDtype],
+    *,
+    dtype: DTypeLike[Dtype2] | Literal["float32"] = "float32",
+    name: str | None = None,
+) -> Output[Dtype2]:
+    """Draws floats evenly from [0, 1), with a generator that lives in a variable.
+
+    Args:
+        resource: A variable of at least three int64: two for the counter, then the key.
+            A tensor of resource.
+        algorithm: The algorithm: 1 for Philox.
+            A tensor of int64.
+        shape: The shape of the result.
+            A tensor of any dtype.
+        dtype: The dtype of the result.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The numbers.
+        A tensor of the dtype `dtype`.
+    """
+    return _STATEFUL_UNIFORM.output((resource, algorithm, shape), (dtype,), name)
+
+
+_STATEFUL_UNIFORM_FULL_INT = Op("""
+    StatefulUniformFullInt
+    input resource: resource
+    input algorithm: int64
+    input shape: shape_dtype
+    output output: dtype
+    attr dtype: type = 'uint64'
+    attr shape_dtype: type = 'int64'
+    stateful
+    """)
+
+
+def stateful_uniform_full_int(
+    resource: Input[dtypes.resource],
+    algorithm: Input[np.int64],
+    shape: Input[ShapeDtype],
+    *,
+    dtype: DTypeLike[Dtype3] | Literal["uint64"] = "uint64",
+    name: str | None = None,
+) -> Output[Dtype3]:
+    """Draws integers of 32 or 64 random bits, with a generator that lives in a variable.
+
+    Args:
+        resource: A variable of at least three int64: two for the counter, then the key.
+            A tensor of resource.
+        algorithm: The algorithm: 1 for Philox.
+            A tensor of int64.
+        shape: The shape of the result.
+            A tensor of any dtype.
+        dtype: The dtype of the result.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The numbers.
+        A tensor of the dtype `dtype`.
+    """
+    return _STATEFUL_UNIFORM_FULL_INT.output((resource, algorithm, shape), (dtype,), name)
+
+
+_STATEFUL_UNIFORM_INT = Op("""
+    StatefulUniformInt
+    input resource: resource
+    input algorithm: int64
+    input shape: shape_dtype
+    input minval: dtype
+    input maxval: dtype
+    output output: dtype
+    attr dtype: type = 'int64'
+    attr shape_dtype: type = 'int64'
+    stateful
+    """)
+
+
+def stateful_uniform_int(
+    resource: Input[dtypes.resource],
+    algorithm: Input[np.int64],
+    shape: Input[ShapeDtype],
+    minval: Input[Dtype4],
+    maxval: Input[Dtype4],
+    *,
+    name: str | None = None,
+) -> Output[Dtype4]:
+    """Draws integers from [minval, maxval), with a generator that lives in a variable.
+
+    Args:
+        resource: A variable of at least three int64: two for the counter, then the key.
+            A tensor of resource.
+        algorithm: The algorithm: 1 for Philox.
+            A tensor of int64.
+        shape: The shape of the result.
+            A tensor of any dtype.
+        minval: The lowest possible value, a scalar.
+            A tensor of any dtype.
+        maxval: The scalar just above the highest possible value.
+            A tensor with the dtype of `minval`.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The numbers.
+        A tensor with the dtype of `minval`.
+    """
+    return _STATEFUL_UNIFORM_INT.output((resource, algorithm, shape, minval, maxval), (), name)

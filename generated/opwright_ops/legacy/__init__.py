@@ -81,6 +81,7 @@ __all__ = [
     "ref_select",
     "ref_switch",
     "reverse",
+    "rng_skip",
     "scatter_add",
     "scatter_div",
     "scatter_max",
@@ -110,6 +111,11 @@ __all__ = [
     "stack_new",
     "stack_pop",
     "stack_push",
+    "stateful_standard_normal",
+    "stateful_truncated_normal",
+    "stateful_uniform",
+    "stateful_uniform_full_int",
+    "stateful_uniform_int",
     "stateless_random_get_key_counter_alg",
     "strided_slice_assign",
     "string_split",
@@ -208,6 +214,7 @@ _exports = _abi.Exports(
     ref_select = .._ops.control_dataflow:ref_select
     ref_switch = .._ops.control_dataflow:ref_switch
     reverse = .._ops.array_slice:reverse
+    rng_skip = .._ops.random_generator:rng_skip
     scatter_add = .._ops.state_scatter:scatter_add
     scatter_div = .._ops.state_scatter:scatter_div
     scatter_max = .._ops.state_scatter:scatter_max
@@ -237,6 +244,11 @@ _exports = _abi.Exports(
     stack_new = .._ops.state_stack:stack_v2
     stack_pop = .._ops.state_stack:stack_pop_v2
     stack_push = .._ops.state_stack:stack_push_v2
+    stateful_standard_normal = .._ops.random_generator:stateful_standard_normal_v2
+    stateful_truncated_normal = .._ops.random_generator:stateful_truncated_normal
+    stateful_uniform = .._ops.random_generator:stateful_uniform
+    stateful_uniform_full_int = .._ops.random_generator:stateful_uniform_full_int
+    stateful_uniform_int = .._ops.random_generator:stateful_uniform_int
     stateless_random_get_key_counter_alg = .._ops.random_stateless:stateless_random_get_key_counter_alg
     strided_slice_assign = .._ops.state_scatter:strided_slice_assign
     string_split = .._ops.strings_split:string_split
@@ -318,6 +330,14 @@ if _typing.TYPE_CHECKING:
     from .._ops.nn_order import in_top_k, top_k
     from .._ops.quantize_fake import quantize_and_dequantize_v2, quantize_and_dequantize_v3
     from .._ops.random_counts import random_poisson
+    from .._ops.random_generator import (
+        rng_skip,
+        stateful_standard_normal_v2 as stateful_standard_normal,
+        stateful_truncated_normal,
+        stateful_uniform,
+        stateful_uniform_full_int,
+        stateful_uniform_int,
+    )
     from .._ops.random_stateless import stateless_random_get_key_counter_alg
     from .._ops.state_list_bulk import tensor_list_concat, tensor_list_scatter
     from .._ops.state_optimizer_apply import (

@@ -10,6 +10,7 @@ __all__ = [
     "default_algorithm",
     "gamma",
     "gamma_grad",
+    "generator_binomial",
     "index_shuffle",
     "key_and_counter",
     "keyed_bits",
@@ -49,6 +50,7 @@ _exports = _abi.Exports(
     default_algorithm = .._ops.random_stateless:stateless_random_get_alg
     gamma = .._ops.random_gamma:random_gamma
     gamma_grad = .._ops.random_gamma:random_gamma_grad
+    generator_binomial = .._ops.random_generator:stateful_random_binomial
     index_shuffle = .._ops.random_sequences:random_index_shuffle
     key_and_counter = .._ops.random_stateless:stateless_random_get_key_counter
     keyed_bits = .._ops.random_stateless:stateless_random_uniform_full_int_v2
@@ -95,7 +97,10 @@ if _typing.TYPE_CHECKING:
         stateless_random_gamma_v2 as stateless_gamma,
         stateless_random_gamma_v3 as keyed_gamma,
     )
-    from .._ops.random_generator import rng_read_and_skip as read_and_skip
+    from .._ops.random_generator import (
+        rng_read_and_skip as read_and_skip,
+        stateful_random_binomial as generator_binomial,
+    )
     from .._ops.random_sequences import random_index_shuffle as index_shuffle
     from .._ops.random_stateful import (
         multinomial as categorical,

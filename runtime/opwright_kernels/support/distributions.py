@@ -29,9 +29,9 @@ def _words_for(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
 def fractions(bits: Array, dtype: np.dtype[Any]) -> Array:
     """Numbers in [0, 1) from the words along the last axis, two for each float64."""
     if dtype == np.float64:
-        return ((bits[..., ::2] & 0xFFFFF) * 2.0**32 + bits[..., 1::2]) * 2.0**-52
+        return np.asarray(((bits[..., ::2] & 0xFFFFF) * 2.0**32 + bits[..., 1::2]) * 2.0**-52)
     scale = 2 ** _FRACTION_BITS[dtype.name]
-    values = (bits & (scale - 1)).view(np.int32).astype(np.float32)
+    values: Array = (bits & (scale - 1)).view(np.int32).astype(np.float32)
     values *= 1 / scale
     return values.astype(dtype, copy=False)
 
@@ -120,7 +120,7 @@ def categorical(stream: Stream, logits: Array, shape: Sizes, dtype: np.dtype[Any
     # Complex numbers sort by their real part first, so one search serves all rows.
     rows = np.arange(len(logits))[:, None]
     found = np.searchsorted((rows + 1j * totals).ravel(), rows + 1j * targets, "right")
-    return (found - rows * logits.shape[1]).astype(dtype)
+    return np.asarray(found - rows * logits.shape[1], dtype)
 
 
 def requested_shape(shape: Tensor, *_: Tensor) -> Shape:

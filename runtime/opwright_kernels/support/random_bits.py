@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -30,7 +31,8 @@ _SCRAMBLING_KEY = 0x02461E29_3EC8F720
 _CHUNK = 8192  # Blocks that stay in the cache through all the rounds.
 
 
-class Philox(NamedTuple):
+@dataclass(frozen=True)
+class Philox:
     """The stream that has a 64-bit key and starts at a 128-bit counter."""
 
     key: int
@@ -74,6 +76,7 @@ def require_seed(seed: Shaped) -> None:
 def from_seed(seed: Array) -> Philox:
     """Scrambles a pair of integers, so that similar seeds give unrelated streams."""
     require_seed(seed)
+    require(seed.dtype.kind == "i", f"seed must be int32 or int64, not {seed.dtype}")
     mixer = Philox(_SCRAMBLING_KEY, joined_halves(*seed.tolist()))
     a, b, c, d = words(mixer, 4).tolist()
     return Philox(b << 32 | a, (d << 32 | c) << 64)

@@ -13,8 +13,9 @@ import numpy as np
 from scipy import special
 
 from opwright import Array
-from opwright_kernels.support.distributions import box_muller, fractions
+from opwright_kernels.support.distributions import box_muller, fractions, sizes_ending_in
 from opwright_kernels.support.random_bits import BLOCKS_PER_VALUE, Stream
+from opwright_kernels.support.shapes import broadcast
 
 _FLOAT64 = np.dtype(np.float64)
 _BLOCKS_PER_SMALL_BINOMIAL = 42
@@ -111,7 +112,7 @@ def _log_binomial(k: Array, count: Array, p: Array) -> Any:
     return k * special.logit(p) - special.betaln(k + 1, count - k + 1)
 
 
-def binomial(stream: Stream, lanes: Array, counts: Array, probs: Array) -> Array:
+def _binomial(stream: Stream, lanes: Array, counts: Array, probs: Array) -> Array:
     """Geometric waiting times for small means, and Hörmann's BTRS (1993) for the others."""
     is_flipped = probs > 0.5
     rarer = np.where(is_flipped, 1 - probs, probs)
@@ -142,3 +143,11 @@ def binomial(stream: Stream, lanes: Array, counts: Array, probs: Array) -> Array
         np.isnan(counts + rarer), np.nan, np.where(is_flipped, counts - result, result)
     )
     return np.where((counts <= 0) | (probs <= 0), 0, result)
+
+
+def binomials(stream: Stream, shape: Array, counts: Array, probs: Array) -> Array:
+    broadcast(counts.shape, probs.shape)
+    counts, probs = np.broadcast_arrays(counts, probs)
+    wanted = sizes_ending_in(shape, counts.shape, "counts and probs")
+    (lanes, counts), (_, probs) = (per_value(wanted, x) for x in (counts, probs))
+    return _binomial(stream, lanes, counts, probs).reshape(wanted)

@@ -6,7 +6,8 @@ from kernels.catalogue import sample
 
 @sample("BandedTriangularSolve")
 def banded_solve(draw):
-    dtype, size, lower = draw_matrices.dtype(draw), draw.integer(1, 4), draw.flag()
+    # TensorFlow's gradient of a batch of 1 by 1 matrices has the wrong shape.
+    dtype, size, lower = draw_matrices.dtype(draw), draw.integer(1 + draw.smooth, 4), draw.flag()
     left, right = draw.broadcast_shapes()
     matrix = draw.tensor((*left[-2:], draw.integer(1, size), size), dtype, low=-1, high=1)
     diagonal = matrix[..., 0 if lower else -1, :]
@@ -21,8 +22,10 @@ def tridiagonal_solve(draw):
     size, perturbs = draw.size(1, 5), draw.integer(0, 3) == 0
     diagonals = draw.tensor((*batch, 3 + draw.rarely(), size), dtype, low=-1, high=1)
     diagonals[..., 1, :] += 4
+    # TensorFlow's mark for a singular system, NaN, is 0 in the complex dtypes.
+    is_singular = draw.rarely() and not perturbs and dtype.kind == "f"
     return {
-        "diagonals": np.zeros_like(diagonals) if draw.rarely() and not perturbs else diagonals,
+        "diagonals": np.zeros_like(diagonals) if is_singular else diagonals,
         "rhs": draw_matrices.rhs(draw, batch, size, dtype),
         "partial_pivoting": (perturbs and not draw.rarely()) or draw.flag(),
         "perturb_singular": perturbs,

@@ -6,8 +6,8 @@ from kernels.catalogue import sample
 
 @sample("Cholesky", numeric=False)
 def cholesky(draw):
-    x = draw_matrices.square(draw, draw_matrices.dtype(draw))
-    return {"input": -x if draw.rarely() else x}
+    # For a matrix that is not positive definite, part of TensorFlow's result is arbitrary.
+    return {"input": draw_matrices.square(draw, draw_matrices.dtype(draw))}
 
 
 @sample("CholeskyGrad")

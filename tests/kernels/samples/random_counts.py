@@ -1,5 +1,3 @@
-import numpy as np
-
 from kernels import draw_random
 from kernels.catalogue import elsewhere, sample, scenario
 
@@ -25,13 +23,4 @@ def seeded_poisson(draw):
 
 @sample("StatelessRandomBinomial")
 def binomial(draw):
-    dtype = draw.dtype("T", "float32 float64 float16")
-    counts = draw_random.parameters(draw, dtype, 0, 1, 7, 25, 60, 900)
-    probs = draw.rng.choice([0, 0.01, 0.3, 0.5, 0.8, 1], counts.shape[draw.integer(0, 1) :])
-    return {
-        "shape": draw_random.shape_ending_in(draw, "S", counts),
-        "counts": counts,
-        "probs": np.asarray(probs, dtype),
-        "dtype": draw.dtype("dtype"),
-        **draw_random.seed(draw),
-    }
+    return draw_random.binomial(draw) | draw_random.seed(draw)
