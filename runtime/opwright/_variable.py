@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar, overload
 
@@ -19,6 +20,9 @@ from opwright._tensor import Output, Tensor
 from opwright._typing import DTypeLike, Input
 
 E = TypeVar("E", bound=np.generic)
+
+BY_HANDLE: weakref.WeakValueDictionary[int, Variable[Any]] = weakref.WeakValueDictionary()
+"""Each variable by the id of its handle, which is all that a graph keeps of it."""
 
 
 class Variable(Output[E]):
@@ -89,6 +93,7 @@ class Variable(Output[E]):
             self._initializer: Operation | None = call_op(
                 "AssignVariableOp", self._handle, first, name=f"{self._name}/Assign"
             )
+        BY_HANDLE[id(self._handle)] = self
 
     @property
     def dtype(self) -> DType[E]:

@@ -56,7 +56,8 @@ def const(*, value: Array, dtype: ow.DType[np.generic]) -> Array:
 
 @ow.shape_function("Const")
 def const_shape(*, value: Array, dtype: ow.DType[np.generic]) -> Shape:
-    return const(value=value, dtype=dtype).shape
+    shape: Shape = const(value=value, dtype=dtype).shape
+    return shape
 
 
 @ow.kernel("Placeholder", "PlaceholderV2")

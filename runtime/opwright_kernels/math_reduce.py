@@ -20,9 +20,16 @@ from opwright_kernels.support.shapes import Tensor, product, unknown_sizes
 Axes = tuple[int, ...]
 
 
+# NumPy's stubs take only a literal for keepdims.
+_sum: Any = np.add.reduce
+_prod: Any = np.multiply.reduce
+_max: Any = np.maximum.reduce
+_min: Any = np.minimum.reduce
+
+
 def _mean(x: Array, axes: Axes, keep: bool) -> Any:
-    count = math.prod(x.shape[axis] for axis in axes)
-    total = np.add.reduce(x, axes, keepdims=keep)  # Integers are added in 64 bits.
+    count = math.prod([x.shape[axis] for axis in axes])
+    total = _sum(x, axes, keepdims=keep)  # Integers are added in 64 bits.
     if x.dtype.kind != "f":  # Only real floats average nothing to NaN.
         count = max(count, 1)
     if x.dtype.kind not in "iu":
@@ -31,16 +38,16 @@ def _mean(x: Array, axes: Axes, keep: bool) -> Any:
 
 
 def _norm(x: Array, axes: Axes, keep: bool) -> Any:
-    return np.sqrt(np.add.reduce(x * x.conj(), axes, x.dtype, keepdims=keep)).astype(x.dtype)
+    return np.sqrt(_sum(x * x.conj(), axes, x.dtype, keepdims=keep)).astype(x.dtype)
 
 
 _REDUCTIONS: dict[str, Callable[[Array, Axes, bool], Any]] = {
-    "Sum": lambda x, axes, keep: np.add.reduce(x, axes, x.dtype, None, keep),
-    "Prod": lambda x, axes, keep: np.multiply.reduce(x, axes, x.dtype, None, keep),
-    "Max": lambda x, axes, keep: np.maximum.reduce(x, axes, keepdims=keep, initial=extremes(x)[0]),
-    "Min": lambda x, axes, keep: np.minimum.reduce(x, axes, keepdims=keep, initial=extremes(x)[1]),
-    "All": lambda x, axes, keep: np.logical_and.reduce(x, axes, keepdims=keep),
-    "Any": lambda x, axes, keep: np.logical_or.reduce(x, axes, keepdims=keep),
+    "Sum": lambda x, axes, keep: _sum(x, axes, x.dtype, None, keep),
+    "Prod": lambda x, axes, keep: _prod(x, axes, x.dtype, None, keep),
+    "Max": lambda x, axes, keep: _max(x, axes, keepdims=keep, initial=extremes(x)[0]),
+    "Min": lambda x, axes, keep: _min(x, axes, keepdims=keep, initial=extremes(x)[1]),
+    "All": lambda x, axes, keep: x.all(axes, keepdims=keep),
+    "Any": lambda x, axes, keep: x.any(axes, keepdims=keep),
     "Mean": _mean,
     "EuclideanNorm": _norm,
 }

@@ -310,3 +310,14 @@ def test_recursive_function_has_no_gradient():
     graph = ow.load_graph(message)
     with pytest.raises(ow.UnimplementedError, match="recursive"):
         ow.gradients(graph.tensor("y"), graph.tensor("x"))
+
+
+def test_tape_watches_the_variables_of_a_part_of_a_graph():
+    weight = ow.Variable(3.0)
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32, [])
+        y = weight * x
+    scale = graph.to_function("scale", [x], y)
+    with ow.GradientTape() as tape:
+        result = scale(2.0)
+    assert tape.gradient(result, weight).item() == 2

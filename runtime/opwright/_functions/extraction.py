@@ -14,6 +14,7 @@ from opwright._graph import Graph, GraphTensor, Operation
 from opwright._names import argument_name
 from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright._tensor import Output, Tensor
+from opwright._variable import BY_HANDLE
 
 
 def extract(
@@ -45,6 +46,8 @@ def extract(
         return _nest.pack(structure, [None if y is None else values[y] for y in results])
 
     function = trace(name, run, [spec_of(x, x._op.name) for x in arguments])
+    variables = [BY_HANDLE.get(id(origin)) for origin in origins.values()]
+    function._variables = [v for v in variables if v is not None and v.trainable]
     names = [argument_name(y._op.name) for y in present]
     function.result_names = distinct(names, function.arguments)
     return function

@@ -67,9 +67,12 @@ class Program:
     frozen: list[tuple[Ref, Array]] = field(default_factory=list)  # The values that it assumes.
 
 
-def readers_of(program: Program) -> defaultdict[Value, list[Step | None]]:
+Readers = defaultdict[Value, list[Step | None]]
+
+
+def readers_of(program: Program) -> Readers:
     """For each value, the steps that read it, in order, and then None if it is a result."""
-    readers: defaultdict[Value, list[Step | None]] = defaultdict(list)
+    readers: Readers = defaultdict(list)
     for step in program.steps:
         for value in step.inputs:
             readers[value].append(step)

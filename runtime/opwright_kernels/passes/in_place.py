@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from opwright import Array
 from opwright._kernel_call import kernel_function
 from opwright._registry import kernels
-from opwright._session.steps import Program, Step, readers_of
+from opwright._session.steps import Program, Readers, Step, readers_of
 
 Function = Callable[..., Any]
 
@@ -34,7 +35,8 @@ _CLIPS: dict[str, Function] = {
 }
 
 
-class _InPlace(NamedTuple):
+@dataclass(slots=True)
+class _InPlace:
     """Calls `writer` with the input at `position` as its output, or else the op's own kernel."""
 
     writer: Function
@@ -71,7 +73,7 @@ def _is_fresh(step: Step) -> bool:
     return step.type in FRESH or isinstance(kernels.find(step.type), np.ufunc)
 
 
-def _take_over_input(step: Step, readers: Any) -> None:
+def _take_over_input(step: Step, readers: Readers) -> None:
     bound = step.bound
     dtypes = {dtype.name for dtype in bound.input_dtypes + bound.output_dtypes}
     kernel: Any = kernels.find(step.type)
@@ -95,7 +97,7 @@ def tile_biases(program: Program) -> None:
         if step.type in ("Add", "AddV2", "BiasAdd") and isinstance(step.tuned, _InPlace):
             bias = step.inputs[1].constant
             if bias is not None and bias.ndim == 1 and 1 < bias.size < _ROW:
-                step.tuned = step.tuned._replace(writer=_tiled(step.tuned.writer, bias))
+                step.tuned.writer = _tiled(step.tuned.writer, bias)
 
 
 def _tiled(add: Function, vector: Array) -> Function:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,8 @@ import numpy as np
 from opwright import Array
 from opwright._dispatch import bind
 from opwright._registry import require_op
-from opwright._session.steps import Program, Step, Value, readers_of
+from opwright._session.steps import Program, Readers, Step, Value, readers_of
 
-Readers = Mapping[Value, list[Step | None]]
 Affine = tuple[Any, Any]
 """A scale and a shift, each a number or a vector with one for every channel."""
 
@@ -57,7 +55,7 @@ def _fold_into(product: Step, weights: Array, readers: Readers) -> list[Step]:
         scale, shift = scale * affine[0], shift * affine[0] + affine[1]
         chain.append(step)
         value = step.outputs[0]
-    if not any(step.type != "BiasAdd" for step in chain[1:]) and (scale == 1).all():
+    if len(chain) < 2 and (scale == 1).all():  # Nothing would be saved.
         return []
     scaled = weights * scale.astype(weights.dtype).reshape(channels)
     bias = shift.astype(weights.dtype)
