@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import reprlib
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -108,3 +108,9 @@ def padded(values: Array, shape: tuple[int, ...]) -> Array:
     flat[: values.size] = values
     flat[values.size :] = values[-1:]
     return result
+
+
+class Unread(NamedTuple):
+    """A resource or variant of a file, as its serialized TensorProto."""
+
+    message: bytes

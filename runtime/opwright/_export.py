@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from opwright import _proto
+from opwright._arrays import Unread
 from opwright._errors import UnimplementedError
 from opwright._formats.library import Library
 from opwright._functions.function import Function, functions_called, map_functions, resolved
 from opwright._graph import Graph, GraphTensor, Operation
 from opwright._names import first_free
-from opwright._spec import Attr
+from opwright._spec import Attr, TensorValue
 from opwright._tensor_proto import write_shape, write_tensor
 
 # From version 22 on, a placeholder's empty shape means a scalar. Later versions only remove ops.
@@ -109,13 +110,17 @@ def _write_node(
     bound = node._bound
     if bound.spec.function_attrs:
         bound = map_functions(bound, lambda attr: names.get(resolved(node.graph, attr), attr))
-    if node.type == "Const" and bound.attrs["dtype"].kind == "opaque":
+    if node.type == "Const" and _is_live(bound.attrs["value"]):
         raise UnimplementedError(
             f'node "{node.name}" holds a {bound.attrs["dtype"]} that was made eagerly, which a '
             "GraphDef cannot store; make variables, queues and tables under graph.as_default()"
         )
     for name, attr in bound.spec.attrs.items():
         write_attr(attr, bound.attrs[name], message.attr[name])
+
+
+def _is_live(value: TensorValue) -> bool:
+    return value.dtype.kind == "opaque" and not all(type(x) is Unread for x in value.array.flat)
 
 
 def write_attr(attr: Attr, value: Any, message: _proto.AttrValue) -> None:

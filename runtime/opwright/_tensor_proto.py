@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from google.protobuf.message import DecodeError
 
 from opwright import _proto
-from opwright._arrays import Array, padded
+from opwright._arrays import Array, Unread, padded
 from opwright._dtypes import BY_NUMBER, REF_OFFSET, DType
 from opwright._errors import InvalidArgumentError, ResourceExhaustedError, UnimplementedError
 from opwright._formats.cursor import Cursor
@@ -59,12 +59,6 @@ def write_shape(shape: Shape, message: _proto.TensorShapeProto) -> None:
     message.unknown_rank = shape is None
     for size in shape or ():
         message.dim.add(size=-1 if size is None else size)
-
-
-class Unread(NamedTuple):
-    """A stored resource or variant, which no kernel takes, but which can be stored again."""
-
-    message: bytes
 
 
 def read_constant(message: _proto.TensorProto) -> TensorValue:

@@ -230,8 +230,7 @@ def parse_sequence_example_shape(serialized: Tensor, *_: Any, **attrs: Any) -> S
         serialized, attrs["Ncontext_sparse"], attrs["context_dense_shapes"], ragged_count
     )
     step_shapes = [joined([None], shape) for shape in attrs["feature_list_dense_shapes"]]
-    *_, dense, values, outer = _feature_shapes(
-        serialized, 0, step_shapes, len(attrs["feature_list_ragged_value_types"])
-    )
+    ragged_count = len(attrs["feature_list_ragged_value_types"])
+    dense, values, outer = _feature_shapes(serialized, 0, step_shapes, ragged_count)[3:]
     sparse = _sparse_shapes(serialized, attrs["Nfeature_list_sparse"], 2)
     return *context, *sparse, dense, [serialized.shape] * len(dense), values, outer, values

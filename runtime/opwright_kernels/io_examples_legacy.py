@@ -14,7 +14,7 @@ from opwright_kernels.support.shapes import Tensor
 
 T = TypeVar("T")
 
-_NOTHING_RAGGED = {
+_NOTHING_RAGGED: dict[str, Any] = {
     f"{part}_ragged_{kind}_types": ()
     for part in ("context", "feature_list")
     for kind in ("value", "split")
@@ -36,7 +36,8 @@ def parse(
     **attrs: Any,
 ) -> io_examples.Outputs:
     require_rank(serialized, "serialized", 0)
-    lists = sparse_keys, dense_keys, [], list_sparse_keys, list_dense_keys, []
+    none: list[Array] = []
+    lists = sparse_keys, dense_keys, none, list_sparse_keys, list_dense_keys, none
     keys = [np.array([scalar(key, "a key") for key in each], object) for each in lists]
     optional = np.array([key in may_be_missing.tolist() for key in keys[4]], bool)
     inputs: tuple[Any, ...] = serialized, name, *keys, optional, dense_defaults

@@ -10,7 +10,8 @@ from typing import Any
 import opwright as ow
 from opwright import Array, Shape
 from opwright._formats import files
-from opwright._formats.checkpoint import Checkpoint, index_path, merge_checkpoints, write_checkpoint
+from opwright._formats.checkpoint import Checkpoint, index_path
+from opwright._formats.checkpoint_writer import merge_checkpoints, write_checkpoint
 from opwright._formats.slices import Part, parse_part
 from opwright._spec import TensorValue
 from opwright_kernels.support.checks import require, require_rank, scalar

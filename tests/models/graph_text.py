@@ -25,6 +25,15 @@ def load(*parts):
 
 
 X = node("x", "Placeholder", dtype=FLOAT)
+# A list of [unset, 7] as TensorFlow stores it, and its elements stacked.
+_LIST = r"""variant_val { type_name: "tensorflow::TensorList"
+  metadata: "\001\000\001\377\377\377\377\377\377\377\377\377\001"
+  tensors { dtype: DT_FLOAT tensor_shape {} float_val: 7 } }"""
+STORED_LIST = (
+    const("list", "DT_VARIANT", [], _LIST)
+    + const("any_shape", "DT_INT32", [], "int_val: -1")
+    + node("stacked", "TensorListStack", "list", "any_shape", element_dtype=FLOAT)
+)
 NEGATION = X + node("y", "Neg", "x", T=FLOAT)
 CALL_WITH_ATTRS = f"""{X} {node("y", "Twice", "x", T=FLOAT)}
 library {{ function {{

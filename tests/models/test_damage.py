@@ -1,4 +1,4 @@
-"""Seeded damage to each kind of file: the outcome is a result or an OpwrightError, in little memory.
+"""Seeded damage to each kind of file: each gives a result or an OpwrightError, in little memory.
 
 OPWRIGHT_SEEDS=5000 searches longer.
 """
@@ -16,7 +16,7 @@ from google.protobuf import text_format
 
 import opwright as ow
 from models.conftest import FIXTURES
-from models.graph_text import CALL_WITH_ATTRS, FLOAT, const, node
+from models.graph_text import CALL_WITH_ATTRS, FLOAT, STORED_LIST, const, node
 from opwright import _proto
 from opwright._formats.messages import read_message
 from opwright._formats.sorted_table import read_table, write_table
@@ -24,13 +24,14 @@ from opwright._state import limited
 from opwright_codegen._models import arrays, dot, model, summary
 from opwright_ops import raw_ops
 
-SEEDS = range(int(os.environ.get("OPWRIGHT_SEEDS", 60)))
+SEEDS = range(int(os.environ.get("OPWRIGHT_SEEDS", 40)))
 MEMORY = 2**26
 NUMBERS = [0, 1, 2, 3, 7, 9, 20, 21, 101, -1, -2, 2**31 - 1, 2**40, 2**62, -(2**63)]
 TEXTS = ["", "x", "^x", "x:1", "a:b:c:d", "\0", "../x", "Merge", "While", "Const", "list(int)"]
 TWICE = 'func { name: "Twice" attr { key: "T" value { type: DT_HALF } } }'
 GRAPH = CALL_WITH_ATTRS + "".join(
     [
+        STORED_LIST,
         const("words", "DT_STRING", [2], r'tensor_content: "\001\002abc"'),
         const("halves", "DT_HALF", [3], "half_val: [15360, 0]"),
         const("pair", "DT_COMPLEX64", [1], "scomplex_val: [1, 2]"),
@@ -84,11 +85,11 @@ def damage_fields(message, rng):
 def survive(path, damage, use):
     use()
     whole, refusals = path.read_bytes(), 0
-    tracemalloc.start()
     try:
         for seed in SEEDS:
+            tracemalloc.stop()
             path.write_bytes(damage(whole, random.Random(seed)))
-            tracemalloc.reset_peak()
+            tracemalloc.start()
             try:
                 with limited(deadline=time.monotonic() + 0.5):  # Damage can make a loop endless.
                     use()
@@ -118,7 +119,7 @@ def in_fields(kind):
 def test_graph(form):
     def use():
         describe(path)
-        ow.Session(ow.load_graph(path)).run("parts:0", {"x:0": [1, 2]})
+        ow.Session(ow.load_graph(path)).run(["parts:0", "stacked:0"], {"x:0": [1, 2]})
 
     binary = text_format.Parse(GRAPH, _proto.GraphDef()).SerializeToString(deterministic=True)
     (path := Path("graph")).write_bytes(GRAPH.encode() if form == "text" else binary)

@@ -6,7 +6,7 @@ import pytest
 
 import opwright as ow
 import opwright_ops as ops
-from models.graph_text import CALL_WITH_ATTRS, FLOAT, NEGATION, X, const, load, node
+from models.graph_text import CALL_WITH_ATTRS, FLOAT, NEGATION, STORED_LIST, X, const, load, node
 from opwright import _proto
 
 
@@ -108,6 +108,17 @@ def test_convolution_with_a_fused_resize_and_padding_runs():
     attrs |= {"T": FLOAT, "resize_align_corners": "b: true"}
     graph = load(X, *inputs.values(), node("y", "FusedResizeAndPadConv2D", "x", *inputs, **attrs))
     assert y_of(graph, [[[[1], [3]]]]) == [[[[21], [12], [23]]]]
+
+
+def test_constant_list_is_read():
+    for graph in load(STORED_LIST), pickle.loads(pickle.dumps(load(STORED_LIST))):
+        assert ow.Session(graph).run("stacked:0").tolist() == [0, 7]
+
+
+def test_floats_at_the_ends_of_their_range_are_read_as_tensorflow_prints_them():
+    graph = load(const("y", "DT_FLOAT", [4], "float_val: [3.40282347e+38, -inf, 1.4013e-45, 2f]"))
+    largest, smallest = np.finfo(np.float32).max, np.finfo(np.float32).smallest_subnormal
+    assert ow.Session(graph).run("y:0").tolist() == [largest, -np.inf, smallest, 2]
 
 
 def test_function_with_attrs_runs_and_survives_a_pickle():

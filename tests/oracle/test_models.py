@@ -48,6 +48,32 @@ def test_tensorflow_runs_its_graph_after_we_wrote_it_again(name, suffix, tmp_pat
         )
 
 
+@pytest.mark.parametrize("is_lowered", [False, True])
+def test_frozen_keras_model_gives_tensorflows_results(is_lowered, tmp_path):
+    from tensorflow.python.framework import convert_to_constants
+
+    inputs = EXPORTERS["masked_sequences"](folder := str(tmp_path / "model"))
+    model = tf.saved_model.load(folder)
+    freeze = convert_to_constants.convert_variables_to_constants_v2_as_graph
+    frozen, message = freeze(model.signatures["serving_default"], is_lowered)
+    session = ow.Session(ow.load_graph(message))
+    got = session.run(tuple(y.name for y in frozen.outputs), {"x:0": inputs["x"]})
+    assert_agree(got, tuple(frozen(tf.constant(inputs["x"]))))
+
+
+def test_we_read_a_list_as_tensorflow_stores_it():
+    items = tf.raw_ops.TensorListReserve(element_shape=[2], num_elements=3, element_dtype=tf.int32)
+    items = tf.raw_ops.TensorListSetItem(input_handle=items, index=1, item=[4, 5])
+    message = v1.GraphDef()
+    node = message.node.add(name="list", op="Const", attr={"dtype": {"type": "DT_VARIANT"}})
+    node.attr["value"].tensor.ParseFromString(tf.io.serialize_tensor(items).numpy())
+    with ow.load_graph(message).as_default() as graph:
+        stacked = ops.raw_ops.TensorListStack(
+            input_handle=graph.tensor("list"), element_shape=-1, element_dtype=np.int32
+        )
+    assert ow.Session(graph).run(stacked).tolist() == [[0, 0], [4, 5], [0, 0]]
+
+
 def tensors():
     named = {name: below(9, 3, 2).astype(ow.as_dtype(name).numpy) for name in DTYPES.split()}
     words = np.array([b"", b"\0\xff", b"long" * 99], object)

@@ -61,7 +61,7 @@ def joined_inputs(
 
 def flat_results(results: Mapping[str, Any]) -> dict[str, ow.Array]:
     """The parts of a sparse or composite result are numbered."""
-    flat = {}
+    flat: dict[str, ow.Array] = {}
     for name, value in results.items():
         is_composite = isinstance(value, tuple)
         flat |= {f"{name}/{i}": x for i, x in enumerate(value)} if is_composite else {name: value}

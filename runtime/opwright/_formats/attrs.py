@@ -96,3 +96,24 @@ def _read_arg(arg: _proto.OpDef.ArgDef, attrs: Mapping[str, Attr]) -> Arg:
     dtype = None if arg.type_attr or arg.type_list_attr else read_dtype(arg.type)
     names = arg.type_attr or None, arg.type_list_attr or None, arg.number_attr or None
     return Arg(arg.name, arg.name, dtype, *names)
+
+
+def substituted(attrs: StoredAttrs, values: StoredAttrs) -> StoredAttrs:
+    """The attrs, with each "$T" replaced by the function's attr T."""
+    if not values:
+        return dict(attrs.items())
+    result = {}
+    for name, attr in attrs.items():
+        if attr.HasField("placeholder"):
+            attr = values.get(attr.placeholder, attr)
+        elif attr.HasField("func"):
+            attr = _proto.AttrValue(func=_substituted_function(attr.func, values))
+        elif attr.list.func:
+            functions = [_substituted_function(item, values) for item in attr.list.func]
+            attr = _proto.AttrValue(list=_proto.AttrValue.ListValue(func=functions))
+        result[name] = attr
+    return result
+
+
+def _substituted_function(item: _proto.NameAttrList, values: StoredAttrs) -> _proto.NameAttrList:
+    return _proto.NameAttrList(name=item.name, attr=substituted(item.attr, values))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
-import copy
 import functools
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,21 +19,19 @@ from opwright._errors import (
     DataLossError,
     InvalidArgumentError,
     NotFoundError,
-    OpwrightError,
     UnimplementedError,
     did_you_mean,
 )
 from opwright._formats import files
-from opwright._formats.cursor import Cursor, varints
+from opwright._formats.cursor import Cursor
 from opwright._formats.slices import Part, overlap, read_part, shared_size, whole
-from opwright._formats.sorted_table import checksum, read_table, write_table
-from opwright._spec import TensorValue
-from opwright._tensor_proto import read_dtype, read_sizes, write_shape
+from opwright._formats.sorted_table import checksum, read_table
+from opwright._tensor_proto import read_dtype, read_sizes
 
 Entries = dict[bytes, _proto.BundleEntryProto]
 
-_VERSION = 1
-_HEADER_KEY = b""
+VERSION = 1
+HEADER_KEY = b""
 _MAX_SHARDS = 99_999
 
 
@@ -43,18 +39,18 @@ def index_path(prefix: str) -> Path:
     return Path(f"{prefix}.index")
 
 
-def _shard_paths(prefix: str, count: int) -> list[Path]:
+def shard_paths(prefix: str, count: int) -> list[Path]:
     return [Path(f"{prefix}.data-{number:05d}-of-{count:05d}") for number in range(count)]
 
 
-def _shown(key: bytes) -> str:
+def shown(key: bytes) -> str:
     return key.decode("utf-8", "replace")
 
 
 @functools.lru_cache(maxsize=1)  # Early graphs restore each variable with an op of its own.
 def _parse_index(data: bytes) -> tuple[_proto.BundleHeaderProto, Entries]:
     table = read_table(data)
-    header = _proto.BundleHeaderProto.FromString(table.pop(_HEADER_KEY, b""))
+    header = _proto.BundleHeaderProto.FromString(table.pop(HEADER_KEY, b""))
     entries = {key: _proto.BundleEntryProto.FromString(value) for key, value in table.items()}
     if not 0 < header.num_shards <= _MAX_SHARDS:
         raise DataLossError(f"it claims {header.num_shards} shards")
@@ -73,20 +69,20 @@ class Checkpoint:
         except NotFoundError:
             if Path(prefix).is_file():
                 raise NotFoundError(
-                    f'"{prefix}" is a file, but a checkpoint is named by what comes before ".index"; '
+                    f'"{prefix}" is a file, but a checkpoint goes by what comes before ".index"; '
                     "one from before TensorFlow 0.12 has no index, and must be saved again"
                 ) from None
             raise
         except (DataLossError, DecodeError) as error:
             raise DataLossError(f'"{self.index}" is damaged: {error}') from None
-        if header.version.min_consumer > _VERSION or header.endianness != header.LITTLE:
+        if header.version.min_consumer > VERSION or header.endianness != header.LITTLE:
             raise UnimplementedError(f'"{self.index}" is big-endian, or of a newer format')
         self.entries: Mapping[bytes, _proto.BundleEntryProto] = entries
-        self.shards = _shard_paths(prefix, header.num_shards)
+        self.shards = shard_paths(prefix, header.num_shards)
 
     def read(self, name: bytes, dtype: DType[Any], wanted: Part | None = None) -> Array:
         """A tensor, or a part of it."""
-        entry, where = self._entry(name), f'"{_shown(name)}" in "{self.index}"'
+        entry, where = self._entry(name), f'"{shown(name)}" in "{self.index}"'
         try:
             shape, stored_dtype = read_sizes(entry.shape), read_dtype(entry.dtype)
             parts = [read_part(shape, message) for message in entry.slices]
@@ -119,8 +115,8 @@ class Checkpoint:
 
     def _entry(self, key: bytes) -> _proto.BundleEntryProto:
         if key not in self.entries:
-            hint = did_you_mean(_shown(key), map(_shown, self.entries))
-            raise NotFoundError(f'"{self.index}" has no tensor "{_shown(key)}"{hint}')
+            hint = did_you_mean(shown(key), map(shown, self.entries))
+            raise NotFoundError(f'"{self.index}" has no tensor "{shown(key)}"{hint}')
         return self.entries[key]
 
     def _read_stored(self, key: bytes, dtype: DType[Any], shape: tuple[int, ...]) -> Array:
@@ -130,7 +126,7 @@ class Checkpoint:
             try:
                 return _read_values(file, entry, dtype, math.prod(shape)).reshape(shape)
             except DataLossError as error:
-                raise DataLossError(f'"{path}" is damaged at "{_shown(key)}": {error}') from None
+                raise DataLossError(f'"{path}" is damaged at "{shown(key)}": {error}') from None
 
 
 def _read_values(
@@ -152,99 +148,3 @@ def _read_values(
     if int.from_bytes(found, "little") != entry.crc32c:
         raise DataLossError("its bytes do not match their checksum")
     return values
-
-
-def write_checkpoint(
-    prefix: str, tensors: Iterable[tuple[bytes, TensorValue, Part | None]]
-) -> None:
-    entries: Entries = {}
-    with files.drafting(index_path(prefix)) as draft:
-        with files.writing(draft) as file:
-            for name, (array, dtype), part in tensors:
-                if part and part.shape != array.shape:
-                    raise InvalidArgumentError(
-                        f'"{_shown(name)}" has shape {array.shape}, but its slice {part.shape}'
-                    )
-                if part and part.shape != part.whole_shape:
-                    listing = _new_entry(dtype, part.whole_shape)
-                    part.write(listing.slices.add())
-                    _add(entries, name, listing)
-                    name = part.key(name)
-                _add(entries, name, _write_values(file, array, dtype))
-        _commit(prefix, entries, [draft])
-
-
-def _new_entry(dtype: DType[Any], shape: tuple[int, ...]) -> _proto.BundleEntryProto:
-    entry = _proto.BundleEntryProto(dtype=_proto.DataType.ValueType(dtype._number))
-    write_shape(shape, entry.shape)
-    return entry
-
-
-def _write_values(file: BinaryIO, array: Array, dtype: DType[Any]) -> _proto.BundleEntryProto:
-    if dtype.kind == "opaque":
-        raise UnimplementedError(f"a tensor of dtype {dtype} cannot be saved")
-    entry = _new_entry(dtype, array.shape)
-    entry.offset = file.tell()
-    if dtype is STRING:
-        lengths = list(map(len, array.flat))
-        wide_lengths = np.array(lengths, "<u4").tobytes()
-        rest = [checksum(wide_lengths), *array.flat]
-        file.writelines([varints(*lengths), *rest])
-        crc = checksum(wide_lengths, *rest)
-    else:
-        raw = array.ravel().view(np.uint8)
-        file.write(raw.data)
-        crc = checksum(raw)
-    entry.size, entry.crc32c = file.tell() - entry.offset, int.from_bytes(crc, "little")
-    return entry
-
-
-def _add(entries: Entries, key: bytes, entry: _proto.BundleEntryProto) -> None:
-    """Entries may share a key only to list more slices of one tensor."""
-    if key == _HEADER_KEY:
-        raise InvalidArgumentError("a tensor's name must not be empty")
-    if (earlier := entries.setdefault(key, entry)) is not entry:
-        is_alike = (earlier.dtype, earlier.shape) == (entry.dtype, entry.shape)
-        if not (is_alike and earlier.slices and entry.slices):
-            raise InvalidArgumentError(f'two tensors are named "{_shown(key)}"')
-        earlier.slices.extend(entry.slices)
-
-
-def merge_checkpoints(sources: Sequence[str], prefix: str) -> None:
-    """Moves the sources' shards into one checkpoint."""
-    entries: Entries = {}
-    shards: dict[Path, int] = {}
-    for checkpoint in map(Checkpoint, sources):
-        for key, entry in copy.deepcopy(checkpoint.entries).items():
-            if not entry.slices:
-                entry.shard_id = shards.setdefault(checkpoint.shards[entry.shard_id], len(shards))
-            _add(entries, key, entry)
-    with files.drafting(index_path(prefix)):
-        _commit(prefix, entries, list(shards))
-        for source in {index_path(source).resolve() for source in sources}:
-            if source != index_path(prefix).resolve():
-                source.unlink()
-
-
-def _commit(prefix: str, entries: Entries, shards: Sequence[Path]) -> None:
-    """Makes finished shards the checkpoint, in such a way that an earlier one is never half gone.
-
-    Only one rename is atomic, so the index decides. A shard's name holds the number of shards:
-    if that is the earlier checkpoint's, one more, empty shard keeps the names apart.
-    """
-    earlier: list[Path] = []
-    with contextlib.suppress(OpwrightError):
-        earlier = Checkpoint(prefix).shards
-    count = max(len(shards), 1)
-    targets = _shard_paths(prefix, count + (count == len(earlier)))
-    header = _proto.BundleHeaderProto(num_shards=len(targets), version={"producer": _VERSION})
-    table = {key: entry.SerializeToString() for key, entry in entries.items()}
-    index = write_table(table | {_HEADER_KEY: header.SerializeToString()})
-    for shard, target in zip(shards, targets, strict=False):
-        shard.replace(target)
-    for target in targets[len(shards) :]:
-        target.write_bytes(b"")
-    with files.replacing(index_path(prefix)) as file:
-        file.write(index)
-    for shard in earlier:
-        shard.unlink(missing_ok=True)

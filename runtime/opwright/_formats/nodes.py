@@ -17,7 +17,7 @@ from opwright._errors import (
     located,
 )
 from opwright._formats import legacy
-from opwright._formats.attrs import StoredAttrs
+from opwright._formats.attrs import StoredAttrs, substituted
 from opwright._formats.library import Binding, Library
 from opwright._formats.unknown_ops import stand_in
 from opwright._graph import Graph, GraphTensor, Operation
@@ -65,7 +65,7 @@ class NodeReader:
             try:
                 if message.name in self._drafts or not message.name:
                     raise InvalidArgumentError("its name is empty, or is that of another node")
-                attrs = _substituted(message.attr, function_attrs)
+                attrs = substituted(message.attr, function_attrs)
                 texts = message.input[:]
                 if binding := self._library.bind(message.op, attrs):
                     self._count(binding.bound)
@@ -126,7 +126,7 @@ class NodeReader:
             raise InvalidArgumentError(f'"{text}" is not the name of a tensor')
         if not self._is_function:
             return Edge(text, node, "", int(number or 0))
-        return Edge(text, node, "".join(rest), number and int(number), not rest)
+        return Edge(text, node, "".join(rest), int(number) if number else None, not rest)
 
     def tensors(self, edge: Edge) -> Sequence[GraphTensor]:
         found: Sequence[GraphTensor] = ()
@@ -138,7 +138,8 @@ class NodeReader:
             found = self.node(edge.node)._outputs
         else:
             outputs, declared = self.node(edge.node)._outputs, self._declared[edge.node]
-            places = dict(zip([a.name for a in declared.spec.outputs], declared.output_layout))
+            names = [arg.name for arg in declared.spec.outputs]
+            places = dict(zip(names, declared.output_layout, strict=True))
             if (at := places.get(edge.output)) is None:
                 raise InvalidArgumentError(
                     f'"{edge.text}" names none of the outputs {list(places)}'
@@ -243,24 +244,3 @@ def require_dtypes(tensors: Sequence[GraphTensor], dtypes: Sequence[DType[Any]],
 
 def _at(node: _proto.NodeDef, error: OpwrightError) -> OpwrightError:
     return located(error, f'node "{node.name}" ({node.op})')
-
-
-def _substituted(attrs: StoredAttrs, values: StoredAttrs) -> StoredAttrs:
-    """The attrs, with each "$T" replaced by the function's attr T."""
-    if not values:
-        return dict(attrs.items())
-    result = {}
-    for name, attr in attrs.items():
-        if attr.HasField("placeholder"):
-            attr = values.get(attr.placeholder, attr)
-        elif attr.HasField("func"):
-            attr = _proto.AttrValue(func=_substituted_function(attr.func, values))
-        elif attr.list.func:
-            functions = [_substituted_function(item, values) for item in attr.list.func]
-            attr = _proto.AttrValue(list=_proto.AttrValue.ListValue(func=functions))
-        result[name] = attr
-    return result
-
-
-def _substituted_function(item: _proto.NameAttrList, values: StoredAttrs) -> _proto.NameAttrList:
-    return _proto.NameAttrList(name=item.name, attr=_substituted(item.attr, values))

@@ -41,7 +41,7 @@ class Part(NamedTuple):
 def _sortable(number: int) -> bytes:
     """Two's complement, with as many leading bits flipped as it has bytes."""
     size = max(number, ~number).bit_length() // 7 + 1
-    return (number % 256**size ^ (2**size - 1) << 7 * size).to_bytes(size, "big")
+    return (number % (1 << 8 * size) ^ ((1 << size) - 1) << 7 * size).to_bytes(size, "big")
 
 
 def whole(shape: tuple[int, ...]) -> Part:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from opwright._dtypes import DType
 from opwright._errors import ArgumentTypeError, InvalidArgumentError
-from opwright._formats.checkpoint import Checkpoint, write_checkpoint
+from opwright._formats.checkpoint import Checkpoint
+from opwright._formats.checkpoint_writer import write_checkpoint
 from opwright._formats.files import StrPath
 from opwright._kernel_call import make_kernel
 from opwright._ref import Ref

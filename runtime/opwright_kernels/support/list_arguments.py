@@ -8,6 +8,7 @@ from typing import Any
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
+from opwright._arrays import Unread
 from opwright_kernels.support.checks import require, scalar
 from opwright_kernels.support.resources import opened
 from opwright_kernels.support.shapes import (
@@ -21,7 +22,12 @@ ANY_SHAPE = -1
 
 
 def open_list(handle: Array, dtype: DType | None = None) -> TensorList:
-    found = opened(handle, TensorList, "a tensor list")
+    if handle.size == 1 and type(handle.item()) is Unread:
+        from opwright_kernels.support.stored_lists import stored_list  # It loads protobuf.
+
+        found = stored_list(handle.item())
+    else:
+        found = opened(handle, TensorList, "a tensor list")
     if dtype is not None and dtype is not found.dtype:
         raise ValueError(f"the list holds {found.dtype}, not {dtype}")
     return found
