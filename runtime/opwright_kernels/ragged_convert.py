@@ -78,6 +78,7 @@ def _levels(types: tuple[str, ...], partitions: list[Array]) -> tuple[int, list[
         elif kind == _ROW_IDS:
             require_rank(partition, name, 1)
             rows = partition.astype(np.int64)
+            require((rows[:-1] <= rows[1:]).all(), f"{name} must be sorted")
             lengths = np.diff(np.flatnonzero(np.diff(rows, prepend=-1, append=-1)))
         else:
             continue

@@ -13,7 +13,7 @@ from opwright_kernels.support.checks import require, require_rank, sizes
 from opwright_kernels.support.gradients import Gradients, unbroadcast
 from opwright_kernels.support.shapes import Tensor, merge_sizes, with_rank
 from opwright_kernels.support.sparse import (
-    as_sparse,
+    Sparse,
     count_and_rank,
     offsets,
     require_ascending,
@@ -94,7 +94,8 @@ ow.not_differentiable("SparseReshape")
 
 @ow.kernel("SparseReorder")
 def reorder(indices: Array, values: Array, shape: Array) -> tuple[Array, Array]:
-    return as_sparse(indices, values, shape, "input_").sorted()[:2]
+    count_and_rank(indices, values, shape, "input_")
+    return Sparse(indices, values, tuple(shape)).sorted()[:2]
 
 
 @ow.shape_function("SparseReorder")

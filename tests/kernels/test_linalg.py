@@ -45,6 +45,10 @@ def test_a_complex_tridiagonal_system_has_the_numeric_gradient():
     ow.testing.check_op(raw_ops.TridiagonalSolve, diagonals=matrix(3, 4) + 2, rhs=matrix(4, 2))
 
 
+def test_a_single_band_has_the_numeric_gradient():
+    ow.testing.check_op(raw_ops.BandedTriangularSolve, matrix=matrix(1, 3) + 2, rhs=matrix(3, 2))
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])
 def test_the_cholesky_factor_of_a_hermitian_matrix_has_the_numeric_gradient(dtype):
     def factor(x):

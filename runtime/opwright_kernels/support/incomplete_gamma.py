@@ -45,5 +45,9 @@ def slope_by_a(a: Array, x: Array, *, of_sample: bool = False) -> Array:
     slope[far] = -_upper_by_fraction(a[far], x[far], terms)
     slope[~far] = _lower_by_series(a[~far], x[~far], terms)
     # Both leave out the factor x**a * exp(-x) / gamma(a), which is x times the density.
-    slope *= -x if of_sample else np.exp(a * np.log(x) - x - special.gammaln(a))
+    log_factor = a * np.log(x) - x - special.gammaln(a)
+    if of_sample:  # TensorFlow gives 0 for a value that the dtype makes impossible.
+        slope *= np.where(log_factor < -np.log(np.finfo(dtype).max), 0, -x)
+    else:
+        slope *= np.exp(log_factor)
     return np.where(x == 0, 0, in_domain(a, x, np.where(np.isinf(a + x), 0, slope))).astype(dtype)

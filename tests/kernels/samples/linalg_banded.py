@@ -6,10 +6,10 @@ from kernels.catalogue import sample
 
 @sample("BandedTriangularSolve")
 def banded_solve(draw):
-    # TensorFlow's gradient of a batch of 1 by 1 matrices has the wrong shape.
-    dtype, size, lower = draw_matrices.dtype(draw), draw.integer(1 + draw.smooth, 4), draw.flag()
+    fewest = 2 if draw.smooth else 1  # TensorFlow's gradient of a single band lacks an axis.
+    dtype, size, lower = draw_matrices.dtype(draw), draw.integer(fewest, 4), draw.flag()
     left, right = draw.broadcast_shapes()
-    matrix = draw.tensor((*left[-2:], draw.integer(1, size), size), dtype, low=-1, high=1)
+    matrix = draw.tensor((*left[-2:], draw.integer(fewest, size), size), dtype, low=-1, high=1)
     diagonal = matrix[..., 0 if lower else -1, :]
     diagonal[...] = 0 if draw.rarely() else diagonal + 3
     rhs = draw_matrices.rhs(draw, right[-2:], size, dtype)

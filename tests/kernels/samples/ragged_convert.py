@@ -23,6 +23,9 @@ def to_tensor(draw):
         partitions.insert(0, np.array(len(nested[0]) - 1, nested[0].dtype))
     inner = values.shape[1:]
     shape = [draw.choice(-1, draw.size()) for _ in range(len(nested) + 1 + draw.rarely())]
+    # TensorFlow does not look at the partitions if the result is empty.
+    if types[-1] == "VALUE_ROWIDS" and 0 not in (*shape, *inner) and draw.rarely():
+        partitions[-1] = partitions[-1][::-1]
     shape += [draw.choice(-1, size) for size in inner]
     # TensorFlow checks a default of a rank in between against the wrong axes.
     default = [draw.choice(1, size) for size in draw.choice((), inner)]

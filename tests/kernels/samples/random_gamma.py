@@ -26,4 +26,4 @@ def stateless(draw):
 @sample("RandomGammaGrad", tolerance=1e-9)
 def gamma_grad(draw):
     alpha, values = (draw.tensor(shape, low=0.05, high=12) for shape in draw.broadcast_shapes())
-    return {"alpha": alpha, "sample": np.asarray(values * (0 if draw.rarely() else 1))}
+    return {"alpha": alpha, "sample": np.asarray(values * draw.choice(1, 1, 1, 0, 100))}
