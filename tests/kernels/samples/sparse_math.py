@@ -28,7 +28,7 @@ def add_grad(draw):
 
 @sample("SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv")
 def at_stored(draw):
-    real_when_smooth(draw)  # TensorFlow's gradient forgets to conjugate.
+    real_when_smooth(draw)  # TensorFlow has no complex kernels for these.
     shape = draw.shape(min_rank=1)
     tail = [draw.choice(size, size, 1) for size in shape[draw.integer(0, len(shape)) :]]
     dense = draw.tensor([2, *shape] if draw.rarely() else tail, low=1)
