@@ -41,7 +41,7 @@ def parse(
     keys = [np.array([scalar(key, "a key") for key in each], object) for each in lists]
     optional = np.array([key in may_be_missing.tolist() for key in keys[4]], bool)
     inputs: tuple[Any, ...] = serialized, name, *keys, optional, dense_defaults
-    return _kept(io_examples.parse_sequence_example(*inputs, **attrs, **_NOTHING_RAGGED))
+    return _kept(io_examples.parse_sequence_example(*inputs, **attrs | _NOTHING_RAGGED))
 
 
 @ow.shape_function("ParseSingleSequenceExample")

@@ -12,19 +12,28 @@ from opwright._tensor_proto import read_dtype, read_shape, read_tensor
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.tensor_list import TensorList
 
+_TYPE_NAME = "tensorflow::TensorList"
+
 
 def stored_list(stored: Unread) -> TensorList:
+    message = _proto.TensorProto.FromString(stored.message)
+    try:
+        if message.tensor_content:  # Like a string: its length, and then the variant's message.
+            cursor = Cursor(message.tensor_content)
+            message.variant_val.add().ParseFromString(cursor.take(cursor.varint()))
+        kinds = [variant.type_name for variant in message.variant_val]
+        require(kinds == [_TYPE_NAME], f"the input must be a tensor list, not {kinds}")
+        return _read_list(message.variant_val[0])
+    except DecodeError:
+        raise ow.DataLossError("the stored list is damaged") from None
+
+
+def _read_list(variant: _proto.VariantTensorDataProto) -> TensorList:
     """Its metadata is the counted indices of unset elements, the dtype, the limit and the shape."""
-    variants = _proto.TensorProto.FromString(stored.message).variant_val
-    kinds = [variant.type_name for variant in variants]
-    require(kinds == ["tensorflow::TensorList"], f"the input must be a tensor list, not {kinds}")
-    cursor, tensors = Cursor(variants[0].metadata), list(map(read_tensor, variants[0].tensors))
+    cursor, tensors = Cursor(variant.metadata), list(map(read_tensor, variant.tensors))
     unset = set(cursor.varints(cursor.varint()))
     dtype, limit = read_dtype(cursor.varint()), cursor.varint()
-    try:
-        shape = read_shape(_proto.TensorShapeProto.FromString(cursor.take(cursor.remaining)))
-    except DecodeError:
-        raise ow.DataLossError("the element shape of a stored list is damaged") from None
+    shape = read_shape(_proto.TensorShapeProto.FromString(cursor.take(cursor.remaining)))
     length = len(unset) + len(tensors)
     require(max(unset, default=-1) < length, "a stored list has an unset element past its end")
     require(all(x.dtype is dtype for x in tensors), f"a stored list of {dtype} holds another dtype")
