@@ -19,7 +19,7 @@ class GenerateHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         try:
             files = generate(self.root)
-        except GenerationError as error:
+        except (GenerationError, OSError) as error:
             raise SystemExit(str(error)) from None  # A traceback would bury the diagnostics.
         # Artifacts are packed even though git ignores them.
         names = (Path(os.path.relpath(file, self.root)).as_posix() for file in files)

@@ -41,6 +41,11 @@ def _side_by_side(job: Job, texts: list[str]) -> Iterator[bytes]:
     import multiprocessing  # Most runs have too little to do to need it.
 
     count = min(multiprocessing.cpu_count(), _MAX_PROCESSES)
-    # A worker's objects die young, and are cheapest to collect while still in the CPU's cache.
-    with multiprocessing.Pool(count, gc.set_threshold, [5000]) as pool:
+    with multiprocessing.Pool(count, _tune_collector) as pool:
         yield from pool.imap(job, texts, chunksize=16)
+
+
+def _tune_collector() -> None:
+    """Saves a tenth: what a worker inherits lives on, and what it makes dies young."""
+    gc.freeze()
+    gc.set_threshold(5000)

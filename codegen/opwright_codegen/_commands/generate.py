@@ -1,3 +1,4 @@
+import atexit
 import gc
 from pathlib import Path
 
@@ -29,8 +30,10 @@ def generate(
     check: bool,
 ) -> None:
     """Write a typed Python package from op definitions."""
-    # Millions of small objects live to the end; looking for cycles less often saves a fifth.
+    # Millions of small objects live to the end; looking for cycles seldom, and not then,
+    # saves a quarter.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     packages = options.packages(ops=ops, api_defs=api_defs, out=out, target=target, kernels=kernels)
     plans = [plan_package(settings, parallel=True) for settings in packages]
     if check:
