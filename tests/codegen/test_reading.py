@@ -1,5 +1,6 @@
 """Files as people save them, and what is said about those that cannot be read."""
 
+import inspect
 import os
 import subprocess
 import sys
@@ -33,9 +34,9 @@ END
     ],
 )
 def test_way_of_saving_changes_nothing(project, save):
-    doc = project.package(OPS, API).dim.__doc__
+    doc = inspect.getdoc(project.package(OPS, API).dim)
     assert "Dims à la <<END # not a comment" in doc
-    assert 'Says "a\\b" {\n    ENDLESS\n' in doc
+    assert 'Says "a\\b" {\nENDLESS\n' in doc
     project.define(save(OPS), save(API))
     project.run("generate", "--check")
 
