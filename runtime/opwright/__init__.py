@@ -21,7 +21,8 @@ from opwright._errors import (
     ResourceExhaustedError,
     UnimplementedError,
 )
-from opwright._graph import Graph, Operation
+from opwright._graph import Graph
+from opwright._nodes import Operation
 from opwright._registry import gradient, kernel, not_differentiable, shape_function
 from opwright._shape_inference import static_sizes, static_value
 from opwright._shapes import Shape

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 if TYPE_CHECKING:
     from opwright._bound import BoundOp
     from opwright._devices.device import Device
-    from opwright._graph import Graph, Operation
+    from opwright._graph import Graph
+    from opwright._nodes import Operation
     from opwright._tensor import Tensor
 
 

@@ -14,9 +14,10 @@ from opwright._bound import BoundOp
 from opwright._context import PLAIN, Context, current
 from opwright._dtypes import DType
 from opwright._errors import InvalidArgumentError, OpwrightError, located
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
 from opwright._inputs import Signature, convert_inputs, infer_attrs
 from opwright._kernel_call import QUIET, checked_output, kernel_context, run_eagerly
+from opwright._nodes import GraphTensor, Operation
 from opwright._registry import kernels
 from opwright._spec import REQUIRED, OpSpec, parse_spec
 from opwright._state import NO_LIMITS, run_options

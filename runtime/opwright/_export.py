@@ -12,8 +12,9 @@ from opwright._arrays import Unread
 from opwright._errors import UnimplementedError
 from opwright._formats.library import Library
 from opwright._functions.function import Function, functions_called, map_functions, resolved
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
 from opwright._names import first_free
+from opwright._nodes import GraphTensor, Operation
 from opwright._spec import Attr, TensorValue
 from opwright._tensor_proto import write_shape, write_tensor
 

@@ -5,13 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 import weakref
-from collections.abc import (
-    Callable,
-    Iterable,
-    Iterator,
-    MutableMapping,
-    Sequence,
-)
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from opwright._bound import BoundOp
@@ -36,8 +30,6 @@ from opwright._tensor import EagerTensor, Output, Tensor
 if TYPE_CHECKING:
     from opwright._functions.function import Function
     from opwright._proto import GraphDef
-
-__all__ = ["Graph", "GraphTensor", "Operation", "current_graph"]
 
 
 class Graph:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Protocol, TypeVar
 
 from opwright._errors import InvalidArgumentError
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
+from opwright._nodes import GraphTensor, Operation
 
 BACK_EDGES = ("NextIteration", "RefNextIteration")
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")

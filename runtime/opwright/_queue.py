@@ -11,7 +11,7 @@ import numpy as np
 from opwright._convert import to_tensor
 from opwright._dtypes import DType, as_dtype
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
-from opwright._graph import Operation
+from opwright._nodes import Operation
 from opwright._registry import call_op
 from opwright._tensor import Output, OutputList
 from opwright._typing import Input, ShapeLike

@@ -8,8 +8,8 @@ from typing import Any
 
 from opwright._context import changed, current
 from opwright._errors import ArgumentTypeError
-from opwright._graph import GraphTensor, Operation
 from opwright._names import check_name
+from opwright._nodes import GraphTensor, Operation
 from opwright._tensor import Output, Tensor
 
 

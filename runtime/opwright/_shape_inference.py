@@ -19,7 +19,7 @@ from opwright._shapes import Shape
 from opwright._tensor import EagerTensor, Output
 
 if TYPE_CHECKING:
-    from opwright._graph import Operation
+    from opwright._nodes import Operation
 
 _UNKNOWN = -(2**31) + 12345  # Stands for an unknown size while shapes are folded.
 _MAX_FOLDED_SIZE = 256

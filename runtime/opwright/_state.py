@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from opwright._errors import (
-    CancelledError,
-    DeadlineExceededError,
-    FailedPreconditionError,
-    InvalidArgumentError,
-)
+from opwright._errors import CancelledError, DeadlineExceededError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 V = TypeVar("V")
 
@@ -68,30 +64,6 @@ def wait_for(condition: threading.Condition, is_ready: Callable[[], object]) -> 
         if options.deadline is not None:
             waits.append(min(options.deadline - time.monotonic(), threading.TIMEOUT_MAX))
         condition.wait(min(waits, default=None))
-
-
-def readable_path(path: bytes) -> Path:
-    """The file that a kernel may read under a name, with links resolved."""
-    name, folder = _file_name(path), run_options.get().folder
-    resolved = Path(os.path.realpath(name))
-    if folder is not None and not resolved.is_relative_to(os.path.realpath(folder)):
-        raise FailedPreconditionError(
-            f'"{name}" is "{resolved}", outside the model\'s folder "{folder}"; copy it in there'
-        )
-    return resolved
-
-
-def writable_path(path: bytes) -> Path:
-    """The file that a kernel may write under a name."""
-    if run_options.get().folder is not None:
-        raise FailedPreconditionError(f'a loaded model may not write "{os.fsdecode(path)}"')
-    return Path(_file_name(path))
-
-
-def _file_name(path: bytes) -> str:
-    if b"\0" in path:
-        raise InvalidArgumentError(f"{path!r} cannot name a file, since it holds a zero byte")
-    return os.fsdecode(path)
 
 
 class Store:

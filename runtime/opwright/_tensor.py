@@ -14,7 +14,7 @@ from opwright._registry import call_op
 from opwright._shapes import Shape
 
 if TYPE_CHECKING:
-    from opwright._graph import Operation
+    from opwright._nodes import Operation
     from opwright._typing import DTypeLike, Input
 
 E = TypeVar("E", bound=np.generic)

@@ -12,7 +12,7 @@ from opwright._context import PLAIN, changed, current
 from opwright._convert import to_tensor
 from opwright._dtypes import RESOURCE, DType
 from opwright._errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
-from opwright._graph import GraphTensor, Operation
+from opwright._nodes import GraphTensor, Operation
 from opwright._registry import call_op, require_op
 from opwright._shapes import Shape, compatible, is_known
 from opwright._sources import constant

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from opwright._dispatch import Op
 from opwright._errors import FailedPreconditionError
-from opwright._graph import Operation
 from opwright._lazy_exports import Exports
+from opwright._nodes import Operation
 from opwright._registry import Family, libraries
 from opwright._tensor import Output, OutputList
 from opwright._typing import DTypeLike, FunctionLike, Input, ShapeLike, TensorLike

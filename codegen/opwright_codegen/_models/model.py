@@ -12,7 +12,7 @@ import opwright as ow
 from opwright._formats.graph_def import is_saved_model
 from opwright._formats.saved_model import read_saved_model
 from opwright._functions.function import with_callees
-from opwright._graph import GraphTensor
+from opwright._nodes import GraphTensor
 from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright_codegen._models.arrays import read_inputs
 

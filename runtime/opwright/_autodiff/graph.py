@@ -16,8 +16,9 @@ from opwright._errors import (
     InvalidArgumentError,
     UnimplementedError,
 )
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
 from opwright._names import check_name, first_free
+from opwright._nodes import GraphTensor, Operation
 from opwright._registry import require_op
 from opwright._tensor import Output
 

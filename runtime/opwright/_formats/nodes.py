@@ -20,7 +20,8 @@ from opwright._formats import legacy
 from opwright._formats.attrs import StoredAttrs, substituted
 from opwright._formats.library import Binding, Library
 from opwright._formats.unknown_ops import stand_in
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
+from opwright._nodes import GraphTensor, Operation
 from opwright._shapes import Shape
 
 MAX_OUTPUTS = 2**16

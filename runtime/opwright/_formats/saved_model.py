@@ -19,8 +19,9 @@ from opwright._formats.messages import read_message
 from opwright._formats.signature import Runner, Signature
 from opwright._formats.variables import VARIABLE_OPS
 from opwright._graph import Graph
+from opwright._paths import readable_path
 from opwright._session.session import Session
-from opwright._state import limited, readable_path
+from opwright._state import limited
 from opwright._tensor_proto import read_dtype
 
 _INIT_OP = "__saved_model_init_op"

@@ -23,7 +23,8 @@ from opwright._errors import UnimplementedError
 from opwright._functions.function import LOOPS, Function
 from opwright._functions.inlining import inline
 from opwright._functions.tracing import TensorSpec, trace
-from opwright._graph import Graph, GraphTensor
+from opwright._graph import Graph
+from opwright._nodes import GraphTensor
 from opwright._registry import call_op
 from opwright._shapes import Shape, is_known
 from opwright._tensor import EagerTensor, Tensor

@@ -10,8 +10,9 @@ from opwright._bound import BoundOp
 from opwright._context import PLAIN, Context
 from opwright._dtypes import DType
 from opwright._errors import FailedPreconditionError, InvalidArgumentError
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
 from opwright._names import argument_name
+from opwright._nodes import GraphTensor, Operation
 from opwright._registry import require_op
 from opwright._shapes import Shape
 from opwright._tensor import EagerTensor, Tensor

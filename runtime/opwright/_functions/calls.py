@@ -12,7 +12,7 @@ from opwright._dispatch import execute, graph_for
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._functions.function import Function
 from opwright._functions.inlining import run_openly
-from opwright._graph import Operation
+from opwright._nodes import Operation
 from opwright._registry import require_op
 from opwright._shapes import compatible
 from opwright._tensor import Tensor

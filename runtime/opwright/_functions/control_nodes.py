@@ -12,7 +12,8 @@ from opwright._functions.body import Body
 from opwright._functions.calls import announce_variables, arranged, bound_op
 from opwright._functions.function import Function
 from opwright._functions.tracing import TensorSpec, spec_of, trace
-from opwright._graph import Graph, GraphTensor
+from opwright._graph import Graph
+from opwright._nodes import GraphTensor
 from opwright._shapes import most_general
 from opwright._tensor import Tensor
 

@@ -18,7 +18,8 @@ from opwright._functions.body import visible_from
 from opwright._functions.calls import call, call_with_values
 from opwright._functions.function import Function
 from opwright._functions.tracing import TensorSpec, trace
-from opwright._graph import Graph, GraphTensor
+from opwright._graph import Graph
+from opwright._nodes import GraphTensor
 from opwright._tensor import Output, Tensor
 
 R_co = TypeVar("R_co", covariant=True)

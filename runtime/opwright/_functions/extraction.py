@@ -10,8 +10,9 @@ from opwright._errors import ArgumentTypeError, InvalidArgumentError
 from opwright._functions.function import Function, distinct
 from opwright._functions.inlining import copy_nodes
 from opwright._functions.tracing import spec_of, trace
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
 from opwright._names import argument_name
+from opwright._nodes import GraphTensor, Operation
 from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright._tensor import Output, Tensor
 from opwright._variable import BY_HANDLE

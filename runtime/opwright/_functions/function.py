@@ -8,8 +8,9 @@ from typing import Any
 
 from opwright._bound import BoundOp
 from opwright._errors import ArgumentTypeError
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
 from opwright._names import first_free
+from opwright._nodes import GraphTensor, Operation
 from opwright._order import needed_nodes
 from opwright._tensor import Tensor
 

@@ -26,7 +26,8 @@ from opwright._functions.control_nodes import add_branches, branch_attrs
 from opwright._functions.function import BRANCHES, CALLS, PLAYABLE, Function, with_callees
 from opwright._functions.inlining import copy_of, inline, run_openly
 from opwright._functions.tracing import spec_of, trace
-from opwright._graph import GraphTensor, current_graph
+from opwright._graph import current_graph
+from opwright._nodes import GraphTensor
 from opwright._registry import call_op
 from opwright._shapes import most_general
 from opwright._tensor import Tensor

@@ -24,7 +24,8 @@ from opwright._functions.function import (
     resolved,
 )
 from opwright._functions.tracing import spec_of, trace
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
+from opwright._nodes import GraphTensor, Operation
 from opwright._order import needed_nodes
 from opwright._registry import call_op
 from opwright._shapes import Shape, most_specific

@@ -26,7 +26,7 @@ from opwright._functions.control_flow import while_loop
 from opwright._functions.function import Function
 from opwright._functions.gradients import repeated_gradient
 from opwright._functions.inlining import copy_of
-from opwright._graph import GraphTensor
+from opwright._nodes import GraphTensor
 from opwright._registry import call_op, no_gradient
 from opwright._sources import constant
 from opwright._tensor import Tensor

@@ -17,7 +17,8 @@ from opwright._dtypes import DType, as_dtype
 from opwright._errors import OpwrightError, located
 from opwright._functions.body import Body
 from opwright._functions.function import Function
-from opwright._graph import Graph, Operation
+from opwright._graph import Graph
+from opwright._nodes import Operation
 from opwright._shapes import Shape
 from opwright._tensor import Tensor
 from opwright._typing import ShapeLike

@@ -18,7 +18,8 @@ from opwright._functions.function import (
     require_fit,
     with_callees,
 )
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
+from opwright._nodes import GraphTensor, Operation
 from opwright._order import PLACEHOLDERS, needed_nodes
 from opwright._registry import kernels
 from opwright._session.dead_values import DEAD

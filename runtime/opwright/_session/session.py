@@ -13,8 +13,9 @@ from opwright._arrays import Array, fitted, read_array
 from opwright._context import PLAIN, changed, current
 from opwright._devices.device import Device
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, located
-from opwright._graph import Graph, GraphTensor, Operation
+from opwright._graph import Graph
 from opwright._kernel_call import kernel_context
+from opwright._nodes import GraphTensor, Operation
 from opwright._registry import kernels
 from opwright._session.compiler import Compiler, States
 from opwright._session.dead_values import DEAD

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from opwright._graph import Operation
 from opwright._kernel_call import make_kernel
+from opwright._nodes import Operation
 from opwright._ref import Ref
 from opwright._registry import kernels
 from opwright._session.steps import Program, Step, Value, readers_of
