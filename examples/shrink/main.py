@@ -16,8 +16,8 @@ def main() -> None:
         tape.watch(x)
         y = shrink_ops.soft_shrink(x, by=0.5)
         loss = ops.reduce_sum(y * y, axis=0)
-    print("soft_shrink:", y)
-    print("gradient:   ", tape.gradient(loss, x))
+    print("soft_shrink:", y.numpy())
+    print("gradient:   ", tape.gradient(loss, x).numpy())
 
 
 if __name__ == "__main__":

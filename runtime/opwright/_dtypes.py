@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 from functools import cached_property
 from typing import Any, Generic, TypeVar, overload
@@ -156,9 +155,9 @@ def as_dtype(spelling: object) -> DType[Any]:
     if isinstance(spelling, type):
         if found := _PYTHON_TYPES.get(spelling) or BY_NAME.get(spelling.__name__):
             return found
-        if spelling is object or issubclass(spelling, np.generic | complex | bytes | str):
-            with contextlib.suppress(TypeError):  # An abstract one, such as np.floating.
-                return from_numpy(np.dtype(spelling))
+        is_concrete = spelling in np.sctypeDict.values()  # Not such as np.floating.
+        if is_concrete or spelling in (object, complex, bytes, str):
+            return from_numpy(np.dtype(spelling))
     if type(spelling).__module__.startswith("tensorflow.") and hasattr(spelling, "base_dtype"):
         return as_dtype(spelling.base_dtype.name)
     raise ArgumentTypeError(f'{spelling!r} is not a dtype; give one like np.float32 or "int64"')

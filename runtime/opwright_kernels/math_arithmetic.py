@@ -164,9 +164,9 @@ def clip_by_value(t: Array, low: Array, high: Array) -> Any:
     if t.dtype.kind == "c":  # The bounds are the corners of a box.
         real, imag = (clip_by_value(of(t), of(low), of(high)) for of in (np.real, np.imag))
         return from_parts(real, imag, t.dtype)
-    lowest, highest = extremes(t)  # They stand in for a NaN, which is no bound.
-    clipped = np.asarray(np.minimum(t, np.fmin(high, highest, dtype=t.dtype)))
-    return np.maximum(clipped, np.fmax(low, lowest, dtype=t.dtype), out=clipped)
+    lowest, highest = np.array(extremes(t), t.dtype)  # They stand in for a NaN, which is no bound.
+    clipped = np.asarray(np.minimum(t, np.fmin(high, highest)))
+    return np.maximum(clipped, np.fmax(low, lowest), out=clipped)
 
 
 @ow.gradient("ClipByValue")

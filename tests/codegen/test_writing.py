@@ -11,6 +11,7 @@ import pytest
 
 from codegen.definitions import X, Y, api, arg, attr, endpoint, op
 
+LOCK = Path(__file__).parents[2] / "uv.lock"
 OPS = op("Keep", X, Y)
 EXTRA = {"ops/extra.pbtxt": op("Extra"), "api/extra.pbtxt": api("Extra", endpoint("a.b.extra"))}
 
@@ -159,6 +160,10 @@ def test_the_projects_own_black_agrees(project, style):
     assert subprocess.run(command).returncode == 0
 
 
+@pytest.mark.skipif(
+    f'name = "black"\nversion = "{black.__version__}"' not in LOCK.read_text("utf-8"),
+    reason="another release of black may format otherwise",
+)
 def test_standard_library_is_up_to_date_and_does_not_depend_on_the_hash_seed(tmp_path):
     environment = os.environ | {"PYTHONHASHSEED": "7", "OPWRIGHT_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "opwright_codegen", "generate", "--check"]

@@ -166,7 +166,7 @@ def test_pipe_in_place_of_a_vocabulary_is_not_waited_for(copy):
 @pytest.mark.parametrize("op", ["PyFunc", "EagerPyFunc", "payload.Run"])
 def test_model_cannot_name_python_code_to_run(op, copy, monkeypatch):
     def run_at_start(graph):
-        graph.graph_def.node.add(name="start", op=op, attr={"token": {"s": b"payload"}})
+        graph.graph_def.node.add(name="start", op=op).attr["token"].s = b"payload"
         [target] = graph.signature_def["__saved_model_init_op"].outputs.values()
         target.name = "start"
 

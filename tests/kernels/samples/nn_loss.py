@@ -19,7 +19,8 @@ def softmax(draw):
 def cross_entropy(draw):
     shape = draw.size(), draw.integer(1, 4)
     labels = draw.tensor(shape if draw.smooth else draw.choice(shape, shape[1:]), low=0.1) ** 3
-    return {"features": features(draw, shape), "labels": labels / labels.sum(-1, keepdims=True)}
+    labels = (labels / labels.sum(-1, keepdims=True)).astype(draw.dtype())
+    return {"features": features(draw, shape), "labels": labels}
 
 
 @sample("SparseSoftmaxCrossEntropyWithLogits")
