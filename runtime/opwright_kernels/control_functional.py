@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -14,6 +13,7 @@ from opwright._functions.function import BRANCHES, CALLS, LOOPS
 from opwright._functions.gradients import call_gradient
 from opwright._functions.loop_gradients import while_gradient
 from opwright._shapes import compatible, most_general
+from opwright_kernels.support import summaries
 from opwright_kernels.support.checks import require, require_rank
 from opwright_kernels.support.shapes import Tensor, scalar_output
 
@@ -158,16 +158,10 @@ def fake_param_shape(*, shape: Shape) -> Shape:
 def assert_(condition: Array, data: list[Array], *, summarize: int) -> None:
     assert_shape(condition, data)
     if not condition:
-        shown = (_summary(x, sys.maxsize if summarize < 0 else summarize) for x in data)
-        raise ValueError(f"assertion failed: {' '.join(shown)}")
+        shown = b" ".join(b"[%b]" % summaries.start(x, summarize) for x in data)
+        raise ValueError(f"assertion failed: {shown.decode('utf-8', 'backslashreplace')}")
 
 
 @ow.shape_function("Assert")
 def assert_shape(condition: Tensor | Array, data: object) -> None:
     require_rank(condition, "condition", 0)
-
-
-def _summary(x: Array, count: int) -> str:
-    items = x.flat[: min(count, x.size)]
-    words = [i.decode("utf-8", "backslashreplace") if isinstance(i, bytes) else i for i in items]
-    return f"[{' '.join(map(str, words))}{'...' if x.size > count else ''}]"

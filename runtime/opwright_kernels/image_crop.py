@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from opwright_kernels.support.images import (
     rounded,
     static_height_and_width,
 )
+from opwright_kernels.support.indexed import as_rows
+from opwright_kernels.support.segments import sum_rows
 from opwright_kernels.support.shapes import Size, Tensor, merge, merge_sizes, with_rank
 
 
@@ -60,7 +63,8 @@ def _grid(
     require_indices(box_ind, shape[0], "box_ind")
     top, left, bottom, right = boxes.T[..., None]
     rows = _samples(top, bottom, shape[1], size[0], 1, method)
-    return box_ind[:, None, None], rows, _samples(left, right, shape[2], size[1], 2, method)
+    columns = _samples(left, right, shape[2], size[1], 2, method)
+    return box_ind.astype(np.intp)[:, None, None], rows, columns
 
 
 def _box_count(boxes: Shaped, box_ind: Shaped) -> Size:
@@ -71,8 +75,12 @@ def _box_count(boxes: Shaped, box_ind: Shaped) -> Size:
     )
 
 
-def _between(first: Array, second: Array, share: Array) -> Any:
-    return first + (second - first) * share
+def _between(first: Array, second: Array, share: Array) -> Array:
+    """Writes the result over `second`, as crops of feature maps are large."""
+    second -= first
+    second *= share
+    second += first
+    return second
 
 
 def _corners(image: Array, images: Array, rows: _Samples, columns: _Samples) -> list[Array]:
@@ -100,7 +108,8 @@ def crop_and_resize(
     else:
         a, b, c, d = _corners(image, images, rows, columns)
         crops = _between(_between(a, b, columns.share), _between(c, d, columns.share), rows.share)
-    return np.where(rows.is_inside & columns.is_inside, crops, extrapolation_value)
+    crops[~(rows.is_inside & columns.is_inside)[..., 0]] = extrapolation_value
+    return crops
 
 
 @ow.shape_function("CropAndResize")
@@ -128,7 +137,9 @@ def image_gradient(
     images, rows, columns, dy = _backward_grid(shape, dy, boxes, box_ind, method)
     total = np.zeros(shape, np.promote_types(T.numpy, np.float32))
     for (y, y_share), (x, x_share) in itertools.product(rows.neighbors(), columns.neighbors()):
-        np.add.at(total, (images, y, x), dy * y_share * x_share)
+        pixels = ((images * shape[1] + y) * shape[2] + x).ravel()
+        terms = (dy * y_share * x_share).astype(total.dtype, copy=False)
+        total += sum_rows(as_rows(terms, 3), pixels, math.prod(shape[:3])).reshape(shape)
     return total.astype(T, copy=False)
 
 

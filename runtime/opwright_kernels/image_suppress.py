@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,44 +11,7 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
 from opwright_kernels.support.numbers import finite_extremes, in_float32
 from opwright_kernels.support.shapes import Size, Tensor, merge, with_rank
-
-Overlaps: TypeAlias = Callable[[Array, int], Array]
-"""How much each of some candidates overlaps one chosen item."""
-
-
-def _intersection_over_union(boxes: Array) -> Overlaps:
-    corners = boxes.T[:2], boxes.T[2:]
-    low, high = np.minimum(*corners), np.maximum(*corners)
-    areas = (high - low).prod(0)
-
-    def overlaps(candidates: Array, chosen: int) -> Array:
-        sides = np.minimum(high[:, candidates], high[:, chosen, None])
-        sides -= np.maximum(low[:, candidates], low[:, chosen, None])
-        shared = np.maximum(sides, 0).prod(0)
-        return np.where(shared > 0, shared / (areas[candidates] + areas[chosen] - shared), 0)
-
-    return overlaps
-
-
-def _choose(
-    scores: Array, overlaps: Overlaps, count: int, limit: float, floor: float, sigma: float = 0
-) -> tuple[Array, Array]:
-    """Up to `count` items that score above `floor`, with their scores when they were chosen."""
-    candidates = np.flatnonzero(scores > floor)
-    live = scores[candidates]
-    chosen: list[int] = []
-    chosen_scores = []
-    while len(candidates) and len(chosen) < count:
-        best = live.argmax()
-        chosen.append(candidates[best])
-        chosen_scores.append(live[best])
-        overlap = overlaps(candidates, chosen[-1])
-        if sigma:
-            live = live * np.exp(-0.5 / sigma * overlap * overlap)
-        stays = live > floor if sigma else ~(overlap > limit)
-        stays[best] = False
-        candidates, live = candidates[stays], live[stays]
-    return np.array(chosen, np.int32), np.array(chosen_scores, scores.dtype)
+from opwright_kernels.support.suppression import choose, choose_softly, intersection_over_union
 
 
 def _count(size: Array, name: str = "max_output_size", least: int = 0) -> int:
@@ -85,8 +47,11 @@ def _choose_boxes(
     require_rank(np.asarray(floor), "score_threshold", 0)
     sigma = 0 if soft_nms_sigma is None else scalar(soft_nms_sigma, "soft_nms_sigma")
     require(sigma >= 0, f"soft_nms_sigma must not be negative, but is {sigma}")
-    overlaps = _intersection_over_union(boxes)
-    indices, chosen_scores = _choose(scores, overlaps, count, limit, float(floor), sigma)
+    overlaps = intersection_over_union(boxes)
+    if sigma:
+        indices, chosen_scores = choose_softly(scores, overlaps, count, sigma, float(floor))
+    else:
+        indices, chosen_scores = choose(scores, overlaps, count, limit, float(floor))
     padding = (0, count - len(indices) if pad_to_max_output_size else 0)
     return np.pad(indices, padding), np.pad(chosen_scores, padding), np.int32(len(indices))
 
@@ -141,7 +106,8 @@ def with_overlaps(
 ) -> Array:
     with_overlaps_shape(overlaps, scores)
     thresholds = scalar(limit, "overlap_threshold"), scalar(floor, "score_threshold")
-    return _choose(scores, lambda i, j: overlaps[i, j], _count(max_output_size), *thresholds)[0]
+    count = _count(max_output_size)
+    return choose(scores, lambda i, j: overlaps[i[:, None], j], count, *thresholds)[0]
 
 
 @ow.shape_function("NonMaxSuppressionWithOverlaps")
@@ -185,9 +151,7 @@ def combined(
         found = [np.zeros((0, 6))]
         for label in range(classes):
             own = boxes[image, :, label]
-            indices, best = _choose(
-                scores[image, :, label], _intersection_over_union(own), *settings
-            )
+            indices, best = choose(scores[image, :, label], intersection_over_union(own), *settings)
             found.append(np.column_stack([own[indices], best, np.full(len(best), label)]))
         rows = np.concatenate(found)
         rows = rows[np.argsort(-rows[:, 4], stable=True)[:total]]

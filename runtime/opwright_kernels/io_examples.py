@@ -12,6 +12,7 @@ from opwright import Array, Shape
 from opwright_kernels.support import features
 from opwright_kernels.support.checks import Shaped, require, require_rank
 from opwright_kernels.support.features import Batch
+from opwright_kernels.support.ragged import positions_of, splits_of
 from opwright_kernels.support.shapes import Tensor, joined
 
 DTypes = Sequence[ow.DType[Any]]
@@ -104,7 +105,7 @@ def _features(
     indices, values, shapes, dense_values, ragged_values, ragged_splits = outputs = _lists(6)
     for key, dtype, *_ in sparse:
         column = batch.feature(key, dtype)
-        indices.append(features.positions(column.lengths)[:, first:])
+        indices.append(positions_of(column.lengths)[:, first:])
         values.append(column.values)
         shapes.append(np.array([column.lengths.size, column.lengths.max(initial=0)])[first:])
     for key, shape, default in dense:
@@ -113,7 +114,7 @@ def _features(
     for key, dtype, split_dtype in ragged:
         column = batch.feature(key, dtype)
         ragged_values.append(column.values)
-        ragged_splits.append(features.splits(column.lengths, split_dtype))
+        ragged_splits.append(splits_of(column.lengths, split_dtype))
     return outputs
 
 
@@ -168,8 +169,8 @@ def _feature_lists(
     indices, values, shapes, dense_values, dense_lengths, ragged_values, outer, inner = outputs
     for key, dtype, _ in sparse:
         column, steps = batch.feature_list(key, dtype, required=False)
-        step, place = features.positions(column.lengths).T
-        indices.append(np.column_stack([features.positions(steps)[step], place])[:, first:])
+        step, place = positions_of(column.lengths).T
+        indices.append(np.column_stack([positions_of(steps)[step], place])[:, first:])
         values.append(column.values)
         sizes = [steps.size, steps.max(initial=0), column.lengths.max(initial=0)]
         shapes.append(np.array(sizes[first:]))
@@ -182,8 +183,8 @@ def _feature_lists(
     for key, dtype, split_dtype in ragged:
         column, steps = batch.feature_list(key, dtype, required=False)
         ragged_values.append(column.values)
-        outer.append(features.splits(steps, split_dtype))
-        inner.append(features.splits(column.lengths, split_dtype))
+        outer.append(splits_of(steps, split_dtype))
+        inner.append(splits_of(column.lengths, split_dtype))
     return outputs
 
 

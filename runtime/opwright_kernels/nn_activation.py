@@ -51,7 +51,7 @@ _ACTIVATIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "Softplus": (_softplus, lambda x: 1 / (1 + np.exp(-x))),
     "Softsign": (lambda x: x / (1 + abs(x)), lambda x: 1 / np.square(1 + abs(x))),
 }
-_BY_OUTPUT = ("Relu", "Relu6", "Elu", "Selu")  # Their gradients do not keep the input alive.
+_BY_OUTPUT = ("Relu", "Relu6")  # Their gradients do not keep the input alive.
 
 
 def _settings(attrs: Any) -> dict[str, Any]:
@@ -77,10 +77,20 @@ for _name, (_function, _slope) in _ACTIVATIONS.items():
     ow.shape_function(f"{_name}Grad")(backward_shape)
 
 
-@ow.gradient(*_ACTIVATIONS)
+@ow.gradient(*_BY_OUTPUT, "LeakyRelu", "Softplus", "Softsign")
 def activation_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     at = op.outputs[0] if op.type in _BY_OUTPUT else op.inputs[0]
     return [raw_ops.lookup(f"{op.type}Grad")(dy, at, **_settings(op.attrs))]
+
+
+@ow.gradient("Elu", "Selu")
+def exponential_unit_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
+    # Far below zero the output is rounded to its floor, and no longer tells the slope.
+    x = op.inputs[0]
+    slope = ops.exp(ops.minimum(x, 0))
+    return [
+        dy * (slope if op.type == "Elu" else ops.where(x >= 0, _SELU_SCALE, slope * _SELU_FLOOR))
+    ]
 
 
 def _exponential_bend(y: Tensor) -> Tensor:

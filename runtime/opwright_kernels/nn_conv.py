@@ -215,8 +215,7 @@ def conv_shape(
     rank = filter.ndim or max(len(attrs["strides"]), 4)
     shape, weights = with_rank(x, "input", batch_dims + rank - 1), with_rank(filter, "filter", rank)
     flat = (None, *shape[batch_dims:])
-    if groups != 1:
-        channels = _channels_last(flat, attrs)[-1], product([groups, weights[-2]])
-        merge_sizes(*channels, what="the channels of input and of all groups")
+    channels = _channels_last(flat, attrs)[-1], product([groups, weights[-2]])
+    merge_sizes(*channels, what="the channels of input and groups times those that filter takes")
     _, output = _Convolution(rank).plan(flat, weights, _with_dilations(attrs))
     return (*shape[:batch_dims], *output[1:])

@@ -160,9 +160,9 @@ def loss(logits: Array, indices: Array, labels: Array, lengths: Array, **attrs: 
     counts, (steps, batch, classes) = _counted_steps(logits, lengths), logits.shape
     states = _states(indices, labels, batch, classes - 1, attrs["preprocess_collapse_repeated"])
     is_short = lengths < np.bincount(indices[:, 0], minlength=batch)
-    if not attrs["ignore_longer_outputs_than_inputs"] and (is_short & (lengths > 0)).any():
+    if not attrs["ignore_longer_outputs_than_inputs"] and is_short.any():
         raise ValueError(
-            f"sequence {(is_short & (lengths > 0)).argmax()} has more labels than steps; "
+            f"sequence {is_short.argmax()} has more labels than steps; "
             "set ignore_longer_outputs_than_inputs to give it a loss of 0"
         )
     counts &= ~is_short

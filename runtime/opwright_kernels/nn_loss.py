@@ -10,7 +10,7 @@ import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_indices, require_min_rank
-from opwright_kernels.support.gradients import Gradients, unbroadcast
+from opwright_kernels.support.gradients import Gradients, shape_of, unbroadcast
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import Tensor, broadcast, merge_sizes, scalar_output, with_rank
 
@@ -109,11 +109,16 @@ def cross_entropy_gradient(
     (logits, labels), (loss, backprop) = op.inputs, op.outputs
     d_loss = ops.reshape(ops.zeros_like(loss) if d_loss is None else d_loss, [-1, 1])
     d_logits = d_loss * backprop
+
+    def broadcast_logits() -> Tensor:
+        return ops.broadcast_to(logits, shape_of(backprop))
+
     if d_backprop is not None:
-        d_logits += _through_softmax(ops.nn.softmax(logits), d_backprop)
+        d_logits += _through_softmax(ops.nn.softmax(broadcast_logits()), d_backprop)
     if labels.dtype.kind == "int" or not op.needs[1]:
         return unbroadcast(d_logits, logits), None
-    return unbroadcast(d_logits, logits), unbroadcast(d_loss * -ops.nn.log_softmax(logits), labels)
+    d_labels = d_loss * -ops.nn.log_softmax(broadcast_logits())
+    return unbroadcast(d_logits, logits), unbroadcast(d_labels, labels)
 
 
 @ow.kernel("L2Loss")

@@ -18,6 +18,7 @@ from opwright_kernels.support.sparse import (
     as_sparse,
     count_and_rank,
     distinct,
+    require_inside,
     sparse_shapes,
 )
 
@@ -54,6 +55,11 @@ def _sparse_items(indices: Array, values: Array, dense_shape: Array) -> _Items:
         return _Items(values, np.zeros(len(values), np.int64), ())
     require_indices(indices[:, 0], shape[0], "the first column of indices")
     return _Items(values, indices[:, 0], shape[:1])
+
+
+def _sparse_items_inside(indices: Array, values: Array, dense_shape: Array) -> _Items:
+    require_inside(indices, as_sparse(indices, values, dense_shape).shape)
+    return _sparse_items(indices, values, dense_shape)
 
 
 def _ragged_items(splits: Array, values: Array) -> _Items:
@@ -95,7 +101,7 @@ def _sparse_count(read: Callable[..., _Items]) -> Callable[..., tuple[Array, ...
 ow.kernel("SparseBincount")(_bincount(_sparse_items))
 ow.kernel("RaggedBincount")(_bincount(_ragged_items))
 ow.kernel("DenseCountSparseOutput")(_sparse_count(_dense_items))
-ow.kernel("SparseCountSparseOutput")(_sparse_count(_sparse_items))
+ow.kernel("SparseCountSparseOutput")(_sparse_count(_sparse_items_inside))
 ow.kernel("RaggedCountSparseOutput")(_sparse_count(_ragged_items))
 ow.not_differentiable("SparseBincount", "RaggedBincount", "DenseCountSparseOutput")
 ow.not_differentiable("SparseCountSparseOutput", "RaggedCountSparseOutput")

@@ -83,6 +83,7 @@ def add_grad(dy: Array, a: Array, b: Array, total: Array) -> tuple[Array, Array]
 def _extreme(choose: np.ufunc) -> Callable[..., Any]:
     def kernel(*parts: Array) -> tuple[Array, Array]:
         a, b, _ = _aligned(*parts)
+        require_inside(a.indices, a.shape, "a_indices or b_indices")
         return a.indices, choose(a.values, b.values)
 
     return kernel
@@ -99,10 +100,8 @@ def extreme_shapes(*parts: Tensor) -> tuple[Shape, ...]:
 
 
 def _divide(x: Array, y: Array) -> Array:
-    if x.dtype.kind not in "iu":
-        return x / y
-    require(y.all(), "dense holds 0, by which integers cannot be divided")
-    return quotient_toward_zero(x, y)
+    require(y.all(), "dense holds 0 where the sparse tensor stores a value")
+    return quotient_toward_zero(x, y) if x.dtype.kind in "iu" else x / y
 
 
 def _at_stored(combine: Callable[[Array, Array], Array]) -> Callable[..., Array]:

@@ -16,6 +16,7 @@ from opwright_kernels.support.sparse import (
     count_and_rank,
     require_inside,
     sparse_shapes,
+    union,
     values_at,
 )
 
@@ -100,6 +101,8 @@ def slice_grad(dy: Array, indices: Array, start: Array, kept: Array) -> Array:
     merge(start.shape, indices.shape[1:], what="the shapes of input_start and of an index")
     what = "the shape of output_indices and that which backprop_val_grad and input_start call for"
     merge(kept.shape, (*with_rank(dy, "backprop_val_grad", 1), len(start)), what=what)
+    _, stored, wanted = union(indices, kept + start)
+    require(np.isin(wanted, stored).all(), "output_indices must come from input_indices")
     return values_at(indices, kept + start, dy)
 
 

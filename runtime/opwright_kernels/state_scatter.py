@@ -15,6 +15,7 @@ from opwright._shapes import is_known
 from opwright_kernels.support import indexed, strided
 from opwright_kernels.support.checks import Shaped, require, require_indices
 from opwright_kernels.support.gradients import Gradients
+from opwright_kernels.support.numbers import quotient_toward_zero
 from opwright_kernels.support.resources import Handle, value_of, variable, variable_shape
 from opwright_kernels.support.shapes import Tensor, joined, merge, part
 
@@ -117,8 +118,7 @@ def _check_rows(shape: Shape, indices: Shaped, updates: Shaped) -> None:
 def _divide_integers(rows: Array, at: Array, divisors: Array) -> None:
     require(divisors.all(), "updates must not hold 0")
     for positions in indexed.rounds(at):
-        x, y = rows[at[positions]], divisors[positions]
-        rows[at[positions]] = (x - np.fmod(x, y)) // y  # NumPy rounds down, and not toward zero.
+        rows[at[positions]] = quotient_toward_zero(rows[at[positions]], divisors[positions])
 
 
 def _row_scatter(ufunc: np.ufunc | None) -> Callable[..., None]:

@@ -62,9 +62,8 @@ def _cut_bytes(text: bytes, pos: int, count: int) -> bytes:
     return text[start : None if count < 0 else start + count]
 
 
-def _cut_characters(text: bytes, pos: int, count: int) -> bytes:
+def _cut_characters(characters: list[bytes], pos: int, count: int) -> bytes:
     require(pos >= 0 or count >= 0, "pos and len must not both be negative to count characters")
-    characters = _CHARACTER.findall(text)
     start = _start(characters, pos)
     return b"".join(characters[start : start + max(count, 0)])
 
@@ -72,8 +71,10 @@ def _cut_characters(text: bytes, pos: int, count: int) -> bytes:
 @ow.kernel("Substr")
 def substr(x: Array, pos: Array, count: Array, *, unit: str) -> Array:
     substr_shape(x, pos, count)
+    cut: Callable[..., bytes] = _cut_bytes
+    if unit != "BYTE":  # A string that is cut many times is taken apart only once.
+        x, cut = each(_CHARACTER.findall, x), _cut_characters
     arrays = np.broadcast_arrays(x, pos, count)
-    cut = _cut_bytes if unit == "BYTE" else _cut_characters
     return strings(map(cut, *(a.ravel().tolist() for a in arrays))).reshape(arrays[0].shape)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Shape
 from opwright_kernels.support.checks import require_rank, scalar
-from opwright_kernels.support.ragged import ranges, rows_of
+from opwright_kernels.support.ragged import positions_of
 from opwright_kernels.support.shapes import Tensor
 from opwright_kernels.support.strings import lengths, strings
 
@@ -23,9 +23,8 @@ def _sparse(split: Callable[[bytes], list[bytes]], x: Array) -> Sparse:
     require_rank(x, "input", 1)
     rows = list(map(split, x.tolist()))
     counts = lengths(rows)
-    indices = np.stack([rows_of(counts), ranges(0, counts)], 1)
     shape = np.array([len(rows), counts.max(initial=0)], np.int64)
-    return indices, strings(itertools.chain.from_iterable(rows)), shape
+    return positions_of(counts), strings(itertools.chain.from_iterable(rows)), shape
 
 
 @ow.kernel("StringSplit")

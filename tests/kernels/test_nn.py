@@ -33,6 +33,7 @@ def by_definition(x, weights, strides, dilations):
 def test_groups_and_dilations(op, strides, dilations):
     x, weights = normal(1, *[4] * len(strides), 2), normal(*[2] * len(strides), 1, 4)
     attrs = {"strides": [1, *strides, 1], "dilations": [1, *dilations, 1], "padding": "VALID"}
+    attrs |= {"groups": 2} if op == "Conv" else {}
 
     def convolve(x, weights):
         return raw_ops.lookup(op)(input=x, filter=weights, **attrs)
@@ -94,3 +95,43 @@ def test_batch_norm_gradient_outside_training_takes_channels_first():
         return raw_ops.FusedBatchNormV3(x, scale, zeros, zeros + 1, zeros + 2, **options).y
 
     ow.testing.check_gradient(normalized, [np.float32(normal(1, 2, 3, 1)), np.float32([2, 3])])
+
+
+@pytest.mark.parametrize(("op", "factor"), [("Elu", 1), ("Selu", 1.7580993)])
+def test_exponential_units_keep_their_slope_far_below_zero(op, factor):
+    x = ow.Variable(np.float32([-20, -40, np.nan]))
+    with ow.GradientTape() as tape:
+        y = raw_ops.lookup(op)(x)
+    np.testing.assert_allclose(tape.gradient(y, x), factor * np.exp(x.numpy()), rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(3, 1), (1, 4), (4,), ()])
+def test_cross_entropy_gradient_of_broadcast_features(shape):
+    logits, labels = np.asarray(normal(*shape)), abs(normal(3, 4))
+
+    def loss(labels):
+        return raw_ops.SoftmaxCrossEntropyWithLogits(features=logits, labels=labels).loss
+
+    ow.testing.check_gradient(loss, [labels])
+
+
+def test_conv_takes_one_group_unless_told():
+    with pytest.raises(ow.InvalidArgumentError, match="groups"):
+        raw_ops.Conv(normal(1, 3, 3, 4), normal(1, 1, 2, 2), [1] * 4, "VALID")
+
+
+@pytest.mark.parametrize("block_bytes", [1, 500, 2000, 9000])
+@pytest.mark.parametrize("filter_shape", [(2, 3, 2, 3), (2, 3, 1, 2), (2, 1, 3, 1, 4)])
+def test_convolution_in_blocks(monkeypatch, block_bytes, filter_shape):
+    rank = len(filter_shape) - 2
+    x, weights = normal(5, *[7] * rank, 2), ow.Variable(normal(*filter_shape))
+
+    def value_and_gradient():
+        with ow.GradientTape() as tape:
+            y = raw_ops.lookup(f"Conv{rank}D")(x, weights, [1] * x.ndim, "SAME")
+        return y, tape.gradient(y, weights, output_gradients=normal(*y.shape))
+
+    whole = value_and_gradient()
+    monkeypatch.setattr("opwright_kernels.support.convolve._BLOCK_BYTES", block_bytes)
+    for got, want in zip(value_and_gradient(), whole, strict=True):
+        np.testing.assert_allclose(got, want, atol=1e-12)

@@ -71,7 +71,7 @@ def conv(
             everywhere.
         batch_dims: How many batch axes there are. They count as one in `strides`, `dilations` and
             `explicit_paddings`.
-        groups: The number of groups. With 1, it follows from the channels of `input` and `filter`.
+        groups: The number of groups of channels, each of which has its own filters.
         name: A name for the node, in a graph.
 
     Returns:

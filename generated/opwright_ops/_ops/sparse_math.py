@@ -262,7 +262,7 @@ def sparse_dense_cwise_div(
 ) -> Output[NumberT]:
     """Divides each stored value of a sparse tensor by the element of a dense one at its index.
 
-    Quotients of integers are rounded toward zero.
+    Quotients of integers are rounded toward zero. Dividing by 0 is an error, for floats too.
 
     Args:
         sp_indices: A matrix with the index of each of `sp_values` in a row.

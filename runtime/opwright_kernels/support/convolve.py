@@ -5,6 +5,7 @@ The input is [batch, *space, channels] and the filter [*cells, channels of a gro
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -71,16 +72,25 @@ def input_gradient(shape: tuple[int, ...], weights: Array, dy: Array, window: Wi
 
 
 def _blocks(x: Array, window: Window) -> Iterator[tuple[Region, Array]]:
-    """Contiguous blocks of the output with their patches: several images, or rows of one."""
-    _, rows, *places, channels = window.output_shape(x.shape)
+    """Contiguous blocks of the output with their patches: images, rows of one, or part of a row."""
+    *places, channels = window.output_shape(x.shape)
     cells = math.prod(slide.size for slide in window.slides)
-    row_step = max(_BLOCK_BYTES // (math.prod(places) * cells * channels * x.itemsize), 1)
-    image_step = max(row_step // rows, 1)
-    for image in range(0, len(x), image_step):
-        images = slice(image, image + image_step)
+    room = _BLOCK_BYTES // (cells * channels * x.itemsize)
+    if math.prod(places) <= room:
+        yield (), window.patches(x)
+        return
+    batches, *cuts = (
+        _slices(length, max(room // math.prod(places[axis + 1 :]), 1))
+        for axis, length in enumerate(places)
+    )
+    for images in batches:
         patches = window.patches(x[images])
-        for row in range(0, rows, row_step):
-            yield (images, slice(row, row + row_step)), patches[:, row : row + row_step]
+        for region in itertools.product(*cuts):
+            yield (images, *region), patches[:, *region]
+
+
+def _slices(length: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, length, step)]
 
 
 def _matrices(x: Array, groups: int) -> Array:
@@ -113,10 +123,7 @@ def _convolve_channels(patches: Array, weights: Array, y: Array) -> None:
         # A row of places lies in one piece. Taken as channels, it makes the inner loop a long one.
         patches = np.moveaxis(patches, rank, -2)
         patches = patches.reshape(*patches.shape[:-2], -1)
-        weights, y, places = (
-            np.tile(weights, y.shape[-2]),
-            y.reshape(*y.shape[:-2], -1),
-            places[:-1],
-        )
+        weights = np.tile(weights, y.shape[-2])
+        y, places = y.reshape(*y.shape[:-2], -1), places[:-1]
     labels = [*places, *cells, channel]
     np.einsum(patches, labels, weights, [*cells, channel], [*places, channel], out=y)

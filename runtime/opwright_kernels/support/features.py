@@ -12,6 +12,7 @@ from google.protobuf.message import DecodeError
 
 from opwright import Array, DType, Shape, _proto
 from opwright_kernels.support.checks import require, require_rank
+from opwright_kernels.support.ragged import rows_of
 
 _FIELDS = {"float32": "float_list", "int64": "int64_list", "string": "bytes_list"}
 
@@ -54,9 +55,9 @@ class Batch:
         if required and None in lists:
             raise ValueError(f'the list "{key}" is missing in {self.labels[lists.index(None)]}')
         steps = [found.feature if found else () for found in lists]
-        counts = list(map(len, steps))
-        labels = [f"a step of {self.labels[row]}" for row in rows(np.array(counts, np.int64))]
-        return _column(key, dtype, itertools.chain(*steps), labels), np.array(counts, np.int64)
+        counts = np.array(list(map(len, steps)), np.int64)
+        labels = [f"a step of {self.labels[row]}" for row in rows_of(counts)]
+        return _column(key, dtype, itertools.chain(*steps), labels), counts
 
 
 def text(key: bytes) -> str:
@@ -85,21 +86,6 @@ def _column(
         counts.append(len(found) if kind else -1)
     lengths = np.array(counts, np.int64)
     return Column(key, np.array(values, dtype.numpy), lengths.clip(0), lengths >= 0, labels)
-
-
-def splits(lengths: Array, dtype: Any = np.int64) -> Array:
-    return np.concatenate([[0], lengths.cumsum()]).astype(dtype)
-
-
-def rows(lengths: Array) -> Array:
-    """For each item, the row that it is in."""
-    return np.repeat(np.arange(lengths.size, dtype=np.int64), lengths)
-
-
-def positions(lengths: Array) -> Array:
-    """For each item, its row and its place in that row."""
-    row = rows(lengths)
-    return np.stack([row, np.arange(row.size) - splits(lengths)[row]], axis=1)
 
 
 def pad(items: Array, lengths: Array, filler: Any) -> Array:

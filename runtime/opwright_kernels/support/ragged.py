@@ -29,6 +29,11 @@ def ranges(starts: Array | int, lengths: Array) -> Array:
     return np.asarray(np.arange(splits[-1]) + np.repeat(starts - splits[:-1], lengths))
 
 
+def positions_of(lengths: Array) -> Array:
+    """For each item, its row and its place in that row."""
+    return np.stack([rows_of(lengths), ranges(0, lengths)], 1)
+
+
 def lengths_of(splits: Array, count: int | None, name: str) -> Array:
     """The lengths of the rows, from splits that must cover `count` items if that is given."""
     require_rank(splits, name, 1)

@@ -100,9 +100,12 @@ def cubic(length: int, count: int, align_corners: bool, half_pixel_centers: bool
 def area(length: int, count: int, align_corners: bool, half_pixel_centers: bool) -> Mix:
     step = _step(length, count, align_corners and length > 1, half_pixel_centers)
     starts, stops = _counting(0, count) * step, _counting(1, count + 1) * step
-    sources = np.floor(starts) + _counting(0, math.ceil(step) + 1)[:, None]
+    # Spare terms share the last pixel's weight: a weight of 0 would let in a NaN from beyond it.
+    last = np.ceil(stops) - 1
+    sources = np.minimum(np.floor(starts) + _counting(0, math.ceil(step) + 1)[:, None], last)
+    repeats = np.where(sources == last, (sources == last).sum(0), 1)
     shared = np.minimum(sources + 1, stops) - np.maximum(sources, starts)
-    return _mix(sources, shared.clip(0) / step, length)
+    return _mix(sources, shared / step / repeats, length)
 
 
 def _renormalized(sources: Array, weights: Array, length: int) -> Mix:

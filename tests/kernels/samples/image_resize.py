@@ -31,7 +31,10 @@ def settings(draw):
 )
 def resize(draw):
     draw.dtype(among="float32" if draw.smooth else None)
-    return {"images": windows.images(draw, shortest=1), "size": new_size(draw), **settings(draw)}
+    images = windows.images(draw, shortest=1)
+    if draw.op == "ResizeArea" and images.dtype.kind == "f":
+        images[:, -1:, -1:] = draw.choice(np.nan, np.inf)
+    return {"images": images, "size": new_size(draw), **settings(draw)}
 
 
 @sample("ResizeBilinearGrad", "ResizeBicubicGrad", "ScaleAndTranslateGrad", tolerance=2e-5)

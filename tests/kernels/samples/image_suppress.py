@@ -14,13 +14,13 @@ def boxes(draw, shape, dtype):
 def suppress(draw):
     version = 1 if draw.op == "NonMaxSuppression" else int(draw.op[-1])
     dtype = draw.dtype() if version > 1 else np.dtype(np.float32)
-    count = draw.size(1, 12)
+    count = draw.choice(draw.size(1, 12), 300 if dtype == np.float32 else 12)
     scores = draw.tensor([count + draw.rarely()], dtype, low=0, high=1)
-    threshold = 1.5 if draw.rarely() else draw.choice(0, 0.2, 0.5, 1)
+    threshold = 1.5 if draw.rarely() else draw.choice(0, 0.2, 0.5, 0.7, 1)
     arguments = {
         "boxes": boxes(draw, [count], dtype),
         "scores": scores.round(1) if version < 5 else scores,
-        "max_output_size": np.int32(draw.size(1, 8)),
+        "max_output_size": np.int32(draw.size(1, max(count, 8))),
         "iou_threshold": dtype.type(threshold) if version > 1 else threshold,
     }
     if version > 2:

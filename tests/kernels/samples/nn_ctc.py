@@ -31,6 +31,7 @@ def beam(draw):
 def loss(draw):
     given = sequences(draw, shortest=3 if draw.smooth else draw.choice(0, 3))
     _, batch, classes = given["inputs"].shape
+    given["sequence_length"][0] *= draw.smooth or draw.choice(0, 1, 1)
     counts = [draw.size(1, 2 if draw.smooth else 4) for _ in range(batch)]
     indices = np.int64([(row, at) for row in range(batch) for at in range(counts[row])])
     indices = indices.reshape(-1, 2)[:: -1 if draw.rarely() else 1]

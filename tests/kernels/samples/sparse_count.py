@@ -31,4 +31,7 @@ def bincount(draw):
 def count(draw):
     draw.dtype("output_type")
     lengths = {"minlength": draw.choice(-1, 0, 3, 9), "maxlength": draw.choice(-1, -1, 0, 4, 9)}
-    return _weighted(draw, _counted(draw, "T"), "output_type") | lengths
+    arguments = _weighted(draw, _counted(draw, "T"), "output_type")
+    if "indices" in arguments:
+        arguments["indices"][-1:, -1] += draw.choice(0, 0, 0, 9)
+    return arguments | lengths

@@ -11,6 +11,7 @@ def two_sparse(draw):
     other = (shape[0] + draw.rarely(), *shape[1:])
     arguments = sparse(draw, "a_", shape) | sparse(draw, "b_", other)
     if draw.op != "SparseAdd":
+        arguments["b_indices"] += draw.choice(0, 0, 0, 9) * (not draw.smooth)
         return arguments
     real = np.zeros((), draw.dtype()).real.dtype
     return arguments | {"thresh": np.array(draw.choice(0, 1, 2), real)}
@@ -32,6 +33,8 @@ def at_stored(draw):
     shape = draw.shape(min_rank=1)
     tail = [draw.choice(size, size, 1) for size in shape[draw.integer(0, len(shape)) :]]
     dense = draw.tensor([2, *shape] if draw.rarely() else tail, low=1)
+    if not draw.smooth and draw.flag():
+        dense.flat[:1] = 0
     return sparse(draw, "sp_", shape, ordered=draw.flag()) | {"dense": dense}
 
 

@@ -39,6 +39,7 @@ def slice_grad(draw):
     indices = indices_in(draw, draw.shape(min_rank=1))
     start = draw.tensor(indices.shape[1:], np.int64, 0, 1)
     kept = indices[((indices >= start) & (indices < start + 2)).all(1)] - start
+    kept[-1:] += draw.choice(0, 0, 0, 9)
     return {
         "backprop_val_grad": draw.tensor([len(kept) + draw.rarely()]),
         "input_indices": indices,
