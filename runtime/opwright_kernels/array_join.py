@@ -10,14 +10,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-    axis_of,
-    require_rank,
-    scalar,
-    single,
-    sizes,
-)
+from opwright_kernels.support.checks import Shaped, axis_of, require_rank, scalar, single, sizes
 from opwright_kernels.support.gradients import Gradients, shape_of
 from opwright_kernels.support.shapes import (
     Size,

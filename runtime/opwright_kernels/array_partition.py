@@ -10,19 +10,10 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-    require,
-    require_indices,
-)
+from opwright_kernels.support.checks import Shaped, require, require_indices
 from opwright_kernels.support.filling import zeros
 from opwright_kernels.support.gradients import Gradients, shape_of
-from opwright_kernels.support.shapes import (
-    Tensor,
-    joined,
-    merge,
-    part,
-)
+from opwright_kernels.support.shapes import Tensor, joined, merge, part
 
 
 def _slice_shape(data: Shaped, indices: Shaped, name: str) -> Any:

@@ -11,23 +11,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-)
-from opwright_kernels.support.elementwise import (
-    per_input,
-    register_elementwise,
-    zero_where_zero,
-)
-from opwright_kernels.support.gradients import (
-    Gradients,
-    conjugate,
-)
+from opwright_kernels.support.checks import Shaped
+from opwright_kernels.support.elementwise import per_input, register_elementwise, zero_where_zero
+from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import extremes, from_parts, in_float32, widened
-from opwright_kernels.support.shapes import (
-    Tensor,
-    merge,
-)
+from opwright_kernels.support.shapes import Tensor, merge
 
 
 @in_float32

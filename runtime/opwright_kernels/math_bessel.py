@@ -13,9 +13,7 @@ from opwright_kernels.support.elementwise import (
     register_derivatives,
     register_elementwise,
 )
-from opwright_kernels.support.shapes import (
-    Tensor,
-)
+from opwright_kernels.support.shapes import Tensor
 from opwright_ops.math import special
 
 

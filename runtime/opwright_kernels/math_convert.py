@@ -10,19 +10,10 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array
-from opwright_kernels.support.elementwise import (
-    Kernel,
-    per_input,
-    register_elementwise,
-)
-from opwright_kernels.support.gradients import (
-    Gradients,
-)
+from opwright_kernels.support.elementwise import Kernel, per_input, register_elementwise
+from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.numbers import from_parts, is_narrow_float
-from opwright_kernels.support.shapes import (
-    Tensor,
-    like_first,
-)
+from opwright_kernels.support.shapes import Tensor, like_first
 
 _INEXACT = ("float", "complex")
 

@@ -9,23 +9,16 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array
-from opwright_kernels.support.checks import (
-    require,
-)
+from opwright_kernels.support.checks import require
 from opwright_kernels.support.elementwise import (
     Kernel,
     per_input,
     register_elementwise,
     zero_where_zero,
 )
-from opwright_kernels.support.gradients import (
-    Gradients,
-    conjugate,
-)
+from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import quotient_toward_zero
-from opwright_kernels.support.shapes import (
-    Tensor,
-)
+from opwright_kernels.support.shapes import Tensor
 
 
 def _division(of_integers: Kernel, of_floats: Kernel) -> Kernel:

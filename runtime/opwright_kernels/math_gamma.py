@@ -8,27 +8,17 @@ from scipy import special
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-)
+from opwright_kernels.support.checks import Shaped
 from opwright_kernels.support.elementwise import (
     Kernel,
     per_input,
     register_derivatives,
     register_elementwise,
 )
-from opwright_kernels.support.gradients import (
-    Gradients,
-)
+from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.incomplete_gamma import in_domain, slope_by_a
-from opwright_kernels.support.numbers import (
-    in_float32,
-)
-from opwright_kernels.support.shapes import (
-    Tensor,
-    broadcast,
-    merge,
-)
+from opwright_kernels.support.numbers import in_float32
+from opwright_kernels.support.shapes import Tensor, broadcast, merge
 
 
 def _is_whole(x: Array) -> Array:

@@ -9,26 +9,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-)
-from opwright_kernels.support.elementwise import (
-    Kernel,
-    per_input,
-    register_elementwise,
-)
-from opwright_kernels.support.gradients import (
-    Gradients,
-    is_static,
-)
+from opwright_kernels.support.checks import Shaped
+from opwright_kernels.support.elementwise import Kernel, per_input, register_elementwise
+from opwright_kernels.support.gradients import Gradients, is_static
 from opwright_kernels.support.numbers import in_float32
-from opwright_kernels.support.shapes import (
-    Tensor,
-    broadcast_inputs,
-    joined,
-    merge,
-    part,
-)
+from opwright_kernels.support.shapes import Tensor, broadcast_inputs, joined, merge, part
 
 _PREDICATES = {
     "Less": np.less,

@@ -10,20 +10,9 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-    require,
-    require_min_rank,
-    require_rank,
-)
-from opwright_kernels.support.elementwise import (
-    per_input,
-)
-from opwright_kernels.support.gradients import (
-    Gradients,
-    conjugate,
-    shape_of,
-)
+from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
+from opwright_kernels.support.elementwise import per_input
+from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
 from opwright_kernels.support.numbers import in_float32, widened
 from opwright_kernels.support.shapes import (
     Size,

@@ -10,25 +10,10 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-    require_indices,
-    require_min_rank,
-    require_rank,
-)
-from opwright_kernels.support.elementwise import (
-    Kernel,
-)
-from opwright_kernels.support.gradients import (
-    Gradients,
-    conjugate,
-    to_first,
-)
-from opwright_kernels.support.numbers import (
-    extremes,
-    finite_extremes,
-    in_float32,
-)
+from opwright_kernels.support.checks import Shaped, require_indices, require_min_rank, require_rank
+from opwright_kernels.support.elementwise import Kernel
+from opwright_kernels.support.gradients import Gradients, conjugate, to_first
+from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32
 from opwright_kernels.support.segments import (
     combine_rows,
     divided,
@@ -37,12 +22,7 @@ from opwright_kernels.support.segments import (
     known_sorted_count,
     sorted_count,
 )
-from opwright_kernels.support.shapes import (
-    Tensor,
-    joined,
-    merge,
-    part,
-)
+from opwright_kernels.support.shapes import Tensor, joined, merge, part
 
 _SORTED = ("SegmentSum", "SegmentMean", "SegmentProd", "SegmentMax", "SegmentMin")
 _UNSORTED = (

@@ -10,23 +10,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    axis_of,
-    require,
-    require_rank,
-    scalar,
-)
-from opwright_kernels.support.elementwise import (
-    Kernel,
-)
-from opwright_kernels.support.gradients import (
-    Gradients,
-    conjugate,
-)
+from opwright_kernels.support.checks import axis_of, require, require_rank, scalar
+from opwright_kernels.support.elementwise import Kernel
+from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import finite_extremes, in_float32, widened
-from opwright_kernels.support.shapes import (
-    Tensor,
-)
+from opwright_kernels.support.shapes import Tensor
 
 
 def _range_length(start: Array, limit: Array, delta: Array) -> int:

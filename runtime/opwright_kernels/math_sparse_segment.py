@@ -9,24 +9,10 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-    require_indices,
-    require_min_rank,
-    require_rank,
-)
-from opwright_kernels.support.elementwise import (
-    Kernel,
-)
-from opwright_kernels.support.gradients import (
-    Gradients,
-    shape_of,
-    to_first,
-)
-from opwright_kernels.support.numbers import (
-    in_float32,
-    widened,
-)
+from opwright_kernels.support.checks import Shaped, require_indices, require_min_rank, require_rank
+from opwright_kernels.support.elementwise import Kernel
+from opwright_kernels.support.gradients import Gradients, shape_of, to_first
+from opwright_kernels.support.numbers import in_float32, widened
 from opwright_kernels.support.segments import (
     divided,
     given_count,
@@ -35,12 +21,7 @@ from opwright_kernels.support.segments import (
     sorted_count,
     sum_rows,
 )
-from opwright_kernels.support.shapes import (
-    Tensor,
-    joined,
-    merge,
-    part,
-)
+from opwright_kernels.support.shapes import Tensor, joined, merge, part
 
 
 def _row_shape(data: Shaped, indices: Shaped, segment_ids: Shaped, name: str) -> Shape:

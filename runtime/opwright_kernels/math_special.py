@@ -14,12 +14,8 @@ from opwright_kernels.support.elementwise import (
     register_derivatives,
     register_elementwise,
 )
-from opwright_kernels.support.numbers import (
-    in_float32,
-)
-from opwright_kernels.support.shapes import (
-    Tensor,
-)
+from opwright_kernels.support.numbers import in_float32
+from opwright_kernels.support.shapes import Tensor
 
 _ROOT_PI = math.sqrt(math.pi)
 

@@ -11,12 +11,8 @@ from opwright_kernels.support.elementwise import (
     register_derivatives,
     register_elementwise,
 )
-from opwright_kernels.support.gradients import (
-    Gradients,
-)
-from opwright_kernels.support.shapes import (
-    Tensor,
-)
+from opwright_kernels.support.gradients import Gradients
+from opwright_kernels.support.shapes import Tensor
 
 register_elementwise(
     {
