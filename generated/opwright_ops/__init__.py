@@ -14,6 +14,11 @@ _abi.register(
             "opwright_kernels.array_blocks",
             "BatchToSpace BatchToSpaceND DepthToSpace ExtractImagePatches ExtractVolumePatches SpaceToBatch SpaceToBatchND SpaceToDepth",
         ),
+        (
+            "._ops.array_broadcast",
+            "opwright_kernels.array_broadcast",
+            "BroadcastArgs BroadcastGradientArgs BroadcastTo",
+        ),
         ("._ops.array_bytes", "opwright_kernels.array_bytes", "Bitcast Fingerprint"),
         (
             "._ops.array_diagonal",
@@ -29,7 +34,7 @@ _abi.register(
         (
             "._ops.array_join",
             "opwright_kernels.array_join",
-            "Concat ConcatOffset ConcatV2 Pack Split SplitV Tile Unpack",
+            "Concat ConcatOffset ConcatV2 Pack Tile",
         ),
         ("._ops.array_pad", "opwright_kernels.array_pad", "MirrorPad MirrorPadGrad Pad PadV2"),
         (
@@ -45,12 +50,18 @@ _abi.register(
         (
             "._ops.array_shape",
             "opwright_kernels.array_shape",
-            "BroadcastArgs BroadcastGradientArgs BroadcastTo ConjugateTranspose ExpandDims InvertPermutation Rank Reshape Shape ShapeN Size Squeeze Transpose",
+            "ExpandDims Rank Reshape Shape ShapeN Size Squeeze",
         ),
         (
             "._ops.array_slice",
             "opwright_kernels.array_slice",
             "Reverse ReverseSequence ReverseV2 Roll Slice StridedSlice StridedSliceGrad TensorStridedSliceUpdate",
+        ),
+        ("._ops.array_split", "opwright_kernels.array_split", "Split SplitV Unpack"),
+        (
+            "._ops.array_transpose",
+            "opwright_kernels.array_transpose",
+            "ConjugateTranspose InvertPermutation Transpose",
         ),
         ("._ops.audio", "opwright_kernels.audio", "AudioSpectrogram DecodeWav EncodeWav Mfcc"),
         (
@@ -672,9 +683,9 @@ _exports = _abi.Exports(
     batch_to_space = ._ops.array_blocks:batch_to_space_nd
     bitcast = ._ops.array_bytes:bitcast
     bitwise = .bitwise
-    broadcast_dynamic_shape = ._ops.array_shape:broadcast_args
-    broadcast_gradient_args = ._ops.array_shape:broadcast_gradient_args
-    broadcast_to = ._ops.array_shape:broadcast_to
+    broadcast_dynamic_shape = ._ops.array_broadcast:broadcast_args
+    broadcast_gradient_args = ._ops.array_broadcast:broadcast_gradient_args
+    broadcast_to = ._ops.array_broadcast:broadcast_to
     cast = ._ops.math_convert:cast
     clip_by_value = ._ops.math_arithmetic:clip_by_value
     complex = ._ops.math_convert:complex
@@ -779,8 +790,8 @@ _exports = _abi.Exports(
     space_to_batch = ._ops.array_blocks:space_to_batch_nd
     space_to_batch_nd = ._ops.array_blocks:space_to_batch_nd
     sparse = .sparse
-    split = ._ops.array_join:split
-    split_sizes = ._ops.array_join:split_v
+    split = ._ops.array_split:split
+    split_sizes = ._ops.array_split:split_v
     sqrt = ._ops.math_unary:sqrt
     square = ._ops.math_unary:square
     squeeze = ._ops.array_shape:squeeze
@@ -804,7 +815,7 @@ _exports = _abi.Exports(
     tile = ._ops.array_join:tile
     timestamp = ._ops.debugging_print:timestamp
     train = .train
-    transpose = ._ops.array_shape:transpose
+    transpose = ._ops.array_transpose:transpose
     truncatediv = ._ops.math_division:truncate_div
     truncatemod = ._ops.math_division:truncate_mod
     unique = ._ops.array_search:unique
@@ -812,7 +823,7 @@ _exports = _abi.Exports(
     unique_slices_with_counts = ._ops.array_search:unique_with_counts_v2
     unique_with_counts = ._ops.array_search:unique_with_counts
     unravel_index = ._ops.array_search:unravel_index
-    unstack = ._ops.array_join:unpack
+    unstack = ._ops.array_split:unpack
     upper_bound = ._ops.array_search:upper_bound
     where = ._ops.math_logic:select_v2
     zeros_like = ._ops.array_fill:zeros_like
@@ -854,6 +865,11 @@ if _typing.TYPE_CHECKING:
         space_to_batch_nd,
         space_to_batch_nd as space_to_batch,
     )
+    from ._ops.array_broadcast import (
+        broadcast_args as broadcast_dynamic_shape,
+        broadcast_gradient_args,
+        broadcast_to,
+    )
     from ._ops.array_bytes import bitcast, fingerprint
     from ._ops.array_fill import empty, fill, one_hot, ones_like, zeros_like
     from ._ops.array_gather import (
@@ -866,15 +882,7 @@ if _typing.TYPE_CHECKING:
         tensor_scatter_sub as tensor_scatter_nd_sub,
         tensor_scatter_update as tensor_scatter_nd_update,
     )
-    from ._ops.array_join import (
-        concat_offset,
-        concat_v2 as concat,
-        pack as stack,
-        split,
-        split_v as split_sizes,
-        tile,
-        unpack as unstack,
-    )
+    from ._ops.array_join import concat_offset, concat_v2 as concat, pack as stack, tile
     from ._ops.array_pad import mirror_pad, mirror_pad_grad, pad, pad_v2 as pad_constant
     from ._ops.array_partition import dynamic_partition, dynamic_stitch, parallel_dynamic_stitch
     from ._ops.array_search import (
@@ -888,19 +896,7 @@ if _typing.TYPE_CHECKING:
         upper_bound,
         where as nonzero,
     )
-    from ._ops.array_shape import (
-        broadcast_args as broadcast_dynamic_shape,
-        broadcast_gradient_args,
-        broadcast_to,
-        expand_dims,
-        rank,
-        reshape,
-        shape,
-        shape_n,
-        size,
-        squeeze,
-        transpose,
-    )
+    from ._ops.array_shape import expand_dims, rank, reshape, shape, shape_n, size, squeeze
     from ._ops.array_slice import (
         reverse_sequence,
         reverse_v2 as reverse,
@@ -910,6 +906,8 @@ if _typing.TYPE_CHECKING:
         strided_slice_grad,
         tensor_strided_slice_update,
     )
+    from ._ops.array_split import split, split_v as split_sizes, unpack as unstack
+    from ._ops.array_transpose import transpose
     from ._ops.debugging_print import print_v2 as print, timestamp
     from ._ops.identity import (
         const,

@@ -872,9 +872,9 @@ _exports = _abi.Exports(
     BlockLSTMGrad = ._ops.nn_lstm:block_lstm_grad
     BlockLSTMGradV2 = ._ops.nn_lstm:block_lstm_grad_v2
     BlockLSTMV2 = ._ops.nn_lstm:block_lstmv2
-    BroadcastArgs = ._ops.array_shape:broadcast_args
-    BroadcastGradientArgs = ._ops.array_shape:broadcast_gradient_args
-    BroadcastTo = ._ops.array_shape:broadcast_to
+    BroadcastArgs = ._ops.array_broadcast:broadcast_args
+    BroadcastGradientArgs = ._ops.array_broadcast:broadcast_gradient_args
+    BroadcastTo = ._ops.array_broadcast:broadcast_to
     Bucketize = ._ops.math_histogram:bucketize
     CTCBeamSearchDecoder = ._ops.nn_ctc:ctc_beam_search_decoder
     CTCGreedyDecoder = ._ops.nn_ctc:ctc_greedy_decoder
@@ -895,7 +895,7 @@ _exports = _abi.Exports(
     ConcatOffset = ._ops.array_join:concat_offset
     ConcatV2 = ._ops.array_join:concat_v2
     Conj = ._ops.math_convert:conj
-    ConjugateTranspose = ._ops.array_shape:conjugate_transpose
+    ConjugateTranspose = ._ops.array_transpose:conjugate_transpose
     Const = ._ops.identity:const
     ControlTrigger = ._ops.control_dataflow:control_trigger
     Conv = ._ops.nn_conv:conv
@@ -1055,7 +1055,7 @@ _exports = _abi.Exports(
     Inv = ._ops.math_unary:inv
     InvGrad = ._ops.math_unary:inv_grad
     Invert = ._ops.bitwise:invert
-    InvertPermutation = ._ops.array_shape:invert_permutation
+    InvertPermutation = ._ops.array_transpose:invert_permutation
     IsFinite = ._ops.math_logic:is_finite
     IsInf = ._ops.math_logic:is_inf
     IsNan = ._ops.math_logic:is_nan
@@ -1419,8 +1419,8 @@ _exports = _abi.Exports(
     SparseToDense = ._ops.sparse_layout:sparse_to_dense
     SparseToSparseSetOperation = ._ops.sparse_sets:sparse_to_sparse_set_operation
     Spence = ._ops.math_special:spence
-    Split = ._ops.array_join:split
-    SplitV = ._ops.array_join:split_v
+    Split = ._ops.array_split:split
+    SplitV = ._ops.array_split:split_v
     Sqrt = ._ops.math_unary:sqrt
     SqrtGrad = ._ops.math_unary:sqrt_grad
     Square = ._ops.math_unary:square
@@ -1530,7 +1530,7 @@ _exports = _abi.Exports(
     ToBool = ._ops.control_functional:to_bool
     TopK = ._ops.nn_order:TopK
     TopKV2 = ._ops.nn_order:top_kv2
-    Transpose = ._ops.array_shape:transpose
+    Transpose = ._ops.array_transpose:transpose
     TridiagonalMatMul = ._ops.linalg_banded:tridiagonal_mat_mul
     TridiagonalSolve = ._ops.linalg_banded:tridiagonal_solve
     TruncateDiv = ._ops.math_division:truncate_div
@@ -1546,7 +1546,7 @@ _exports = _abi.Exports(
     UniqueV2 = ._ops.array_search:unique_v2
     UniqueWithCounts = ._ops.array_search:unique_with_counts
     UniqueWithCountsV2 = ._ops.array_search:unique_with_counts_v2
-    Unpack = ._ops.array_join:unpack
+    Unpack = ._ops.array_split:unpack
     UnravelIndex = ._ops.array_search:unravel_index
     UnsortedSegmentJoin = ._ops.strings_join:unsorted_segment_join
     UnsortedSegmentMax = ._ops.math_segment:unsorted_segment_max
@@ -1581,6 +1581,11 @@ if _typing.TYPE_CHECKING:
         space_to_batch as SpaceToBatch,
         space_to_batch_nd as SpaceToBatchND,
         space_to_depth as SpaceToDepth,
+    )
+    from ._ops.array_broadcast import (
+        broadcast_args as BroadcastArgs,
+        broadcast_gradient_args as BroadcastGradientArgs,
+        broadcast_to as BroadcastTo,
     )
     from ._ops.array_bytes import bitcast as Bitcast, fingerprint as Fingerprint
     from ._ops.array_diagonal import (
@@ -1624,10 +1629,7 @@ if _typing.TYPE_CHECKING:
         concat_offset as ConcatOffset,
         concat_v2 as ConcatV2,
         pack as Pack,
-        split as Split,
-        split_v as SplitV,
         tile as Tile,
-        unpack as Unpack,
     )
     from ._ops.array_pad import (
         mirror_pad as MirrorPad,
@@ -1652,19 +1654,13 @@ if _typing.TYPE_CHECKING:
         where as Where,
     )
     from ._ops.array_shape import (
-        broadcast_args as BroadcastArgs,
-        broadcast_gradient_args as BroadcastGradientArgs,
-        broadcast_to as BroadcastTo,
-        conjugate_transpose as ConjugateTranspose,
         expand_dims as ExpandDims,
-        invert_permutation as InvertPermutation,
         rank as Rank,
         reshape as Reshape,
         shape as Shape,
         shape_n as ShapeN,
         size as Size,
         squeeze as Squeeze,
-        transpose as Transpose,
     )
     from ._ops.array_slice import (
         reverse as Reverse,
@@ -1675,6 +1671,12 @@ if _typing.TYPE_CHECKING:
         strided_slice as StridedSlice,
         strided_slice_grad as StridedSliceGrad,
         tensor_strided_slice_update as TensorStridedSliceUpdate,
+    )
+    from ._ops.array_split import split as Split, split_v as SplitV, unpack as Unpack
+    from ._ops.array_transpose import (
+        conjugate_transpose as ConjugateTranspose,
+        invert_permutation as InvertPermutation,
+        transpose as Transpose,
     )
     from ._ops.audio import (
         audio_spectrogram as AudioSpectrogram,

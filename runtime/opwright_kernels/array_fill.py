@@ -12,6 +12,7 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import require, require_rank, scalar, single, sizes
 from opwright_kernels.support.filling import filled, zeros
 from opwright_kernels.support.gradients import Gradients
+from opwright_kernels.support.segments import given_count, known_given_count
 from opwright_kernels.support.shapes import Tensor, lenient_sizes, like_first
 
 ow.shape_function("ZerosLike", "OnesLike")(like_first)
@@ -66,15 +67,9 @@ def _new_axis(axis: int, rank: int) -> int:
     return rank if axis == -1 else axis
 
 
-def _depth(depth: Array) -> int:
-    count: int = scalar(depth, "depth")
-    require(count >= 0, f"depth must not be negative, but is {count}")
-    return count
-
-
 @ow.kernel("OneHot")
 def one_hot(indices: Array, depth: Array, on_value: Array, off_value: Array, *, axis: int) -> Array:
-    axis, count = _new_axis(axis, indices.ndim), _depth(depth)
+    axis, count = _new_axis(axis, indices.ndim), given_count(depth, "depth")
     require_rank(on_value, "on_value", 0)
     require_rank(off_value, "off_value", 0)
     flat = indices.ravel().astype(np.intp)
@@ -93,5 +88,5 @@ def one_hot_shape(
     if indices.shape is None:
         return None
     axis = _new_axis(axis, len(indices.shape))
-    count = None if (given := ow.static_value(depth)) is None else _depth(given)
+    count = known_given_count(depth, "depth")
     return (*indices.shape[:axis], count, *indices.shape[axis:])

@@ -1,4 +1,4 @@
-"""Ops that join tensors or take them apart."""
+"""Ops that join tensors, or copies of one."""
 
 from __future__ import annotations
 
@@ -13,23 +13,16 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, axis_of, require_rank, scalar, single, sizes
 from opwright_kernels.support.gradients import Gradients, shape_of
 from opwright_kernels.support.shapes import (
-    Size,
     Tensor,
     merge,
     merge_sizes,
     product,
     replaced,
+    static_axis,
     total,
     unknown_sizes,
     with_rank,
 )
-
-_ALL: tuple[Any, ...] = (slice(None),)
-
-
-def _static_axis(axis: Tensor, rank: int | None) -> int | None:
-    given = ow.static_value(axis)
-    return None if given is None or rank is None else axis_of(single(given, "axis"), rank)
 
 
 @ow.kernel("Pack")
@@ -39,7 +32,8 @@ def pack(values: list[Array], *, axis: int) -> Array:
     try:
         if axis == 0 and not first.dtype.hasobject:
             return np.array(values)  # Several times faster on small tensors.
-        return np.concatenate([x[(*_ALL * axis, None)] for x in values], axis)
+        new_axis: tuple[Any, ...] = (*[slice(None)] * axis, None)
+        return np.concatenate([x[new_axis] for x in values], axis)
     except (ValueError, IndexError):
         packed_shape(values, axis=axis)  # Says what is wrong in the op's own terms.
         raise
@@ -56,31 +50,6 @@ def packed_shape(values: Sequence[Shaped], *, axis: int) -> Shape:
 @ow.gradient("Pack")
 def pack_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     return ops.unstack(dy, len(op.inputs), axis=op.attrs["axis"])
-
-
-def _unpacked_axis(shape: tuple[Size, ...], num: int, axis: int) -> int:
-    axis = axis_of(axis, len(shape))
-    if shape[axis] not in (num, None):
-        raise ValueError(f"num is {num}, but axis {axis} of value has size {shape[axis]}")
-    return axis
-
-
-@ow.kernel("Unpack")
-def unpack(value: Array, *, num: int, axis: int) -> list[Array]:
-    before = _ALL * _unpacked_axis(value.shape, num, axis)
-    return [value[(*before, i, ...)] for i in range(num)]
-
-
-@ow.shape_function("Unpack")
-def unpacked_shapes(value: Tensor, *, num: int, axis: int) -> list[Shape]:
-    if value.shape is None:
-        return [None] * num
-    return [replaced(value.shape, _unpacked_axis(value.shape, num, axis))] * num
-
-
-@ow.gradient("Unpack")
-def unpack_gradient(op: ow.OpCall, *dys: Tensor) -> Gradients:
-    return [ops.stack(dys, axis=op.attrs["axis"])]
 
 
 def _concatenated(shapes: Sequence[Shape], axis: int) -> Shape:
@@ -112,7 +81,7 @@ def concat(values: list[Array], axis: Array) -> Array:
 @ow.shape_function("ConcatV2")
 def concat_shape(values: list[Tensor], axis: Tensor) -> Shape:
     rank = _common_rank(values)
-    if (along := _static_axis(axis, rank)) is None:
+    if (along := static_axis(axis, rank)) is None:
         return unknown_sizes(rank)
     return _concatenated([x.shape for x in values], along)
 
@@ -122,7 +91,7 @@ ow.shape_function("Concat")(lambda axis, values: concat_shape(values, axis))
 
 
 def _cut_like(dy: Tensor, values: Sequence[Tensor], axis: Tensor) -> Sequence[Tensor]:
-    along = _static_axis(axis, _common_rank(values))
+    along = static_axis(axis, _common_rank(values))
     lengths = [None if along is None or x.shape is None else x.shape[along] for x in values]
     if along is not None and None not in lengths:
         return ops.split_sizes(dy, np.array(lengths, np.int64), along, len(values))
@@ -159,79 +128,6 @@ def concat_offset_shapes(concat_dim: Shaped, shapes: Sequence[Shaped]) -> list[S
 
 
 ow.not_differentiable("ConcatOffset")
-
-
-def _equal_part(size: int, count: int) -> int:
-    if size % count:
-        raise ValueError(f"num_split is {count}, which does not divide the axis's size {size}")
-    return size // count
-
-
-@ow.kernel("Split")
-def split(axis: Array, value: Array, *, num_split: int) -> list[Array]:
-    along = axis_of(scalar(axis, "axis"), value.ndim)
-    step, before = _equal_part(value.shape[along], num_split), _ALL * along
-    return [value[(*before, slice(i * step, (i + 1) * step))] for i in range(num_split)]
-
-
-@ow.shape_function("Split")
-def split_shapes(axis: Tensor, value: Tensor, *, num_split: int) -> list[Shape]:
-    if value.shape is None or (along := _static_axis(axis, value.ndim)) is None:
-        return [value.shape if num_split == 1 else unknown_sizes(value.ndim)] * num_split
-    size = value.shape[along]
-    return [replaced(value.shape, along, size and _equal_part(size, num_split))] * num_split
-
-
-def _rejoined(dys: Sequence[Tensor], axis: Tensor) -> Tensor:
-    return ops.concat(dys, axis) if len(dys) > 1 else dys[0]
-
-
-@ow.gradient("Split")
-def split_gradient(op: ow.OpCall, *dys: Tensor) -> Gradients:
-    return None, _rejoined(dys, op.inputs[0])
-
-
-def _part_sizes(given: Sequence[Size], size: Size) -> list[Any]:
-    """The sizes of SplitV's parts, with the -1 worked out where that is possible."""
-    known = [length for length in given if length is not None and length != -1]
-    if min(known, default=0) < 0 or given.count(-1) > 1:
-        raise ValueError(f"size_splits may hold one -1 and no other negative size: {list(given)}")
-    rest = None if size is None or None in given else size - sum(known)
-    if rest and (rest < 0 or -1 not in given):
-        raise ValueError(f"size_splits is {list(given)}, but must add up to {size}")
-    return [rest if length == -1 else length for length in given]
-
-
-def _require_length(size_splits: Shaped, num_split: int) -> None:
-    if with_rank(size_splits, "size_splits", 1)[0] not in (num_split, None):
-        raise ValueError(f"num_split is {num_split}, but size_splits has shape {size_splits.shape}")
-
-
-@ow.kernel("SplitV")
-def split_sizes(value: Array, size_splits: Array, axis: Array, *, num_split: int) -> list[Array]:
-    _require_length(size_splits, num_split)
-    along = axis_of(single(axis, "axis"), value.ndim)
-    parts, start = [], 0
-    for length in _part_sizes(size_splits.tolist(), value.shape[along]):
-        parts.append(value[(*_ALL * along, slice(start, start + length))])
-        start += length
-    return parts
-
-
-@ow.shape_function("SplitV")
-def split_sizes_shapes(
-    value: Tensor, size_splits: Tensor, axis: Tensor, *, num_split: int
-) -> list[Shape]:
-    _require_length(size_splits, num_split)
-    if value.shape is None or (along := _static_axis(axis, value.ndim)) is None:
-        return [unknown_sizes(value.ndim)] * num_split
-    lengths = _part_sizes(ow.static_sizes(size_splits) or [None] * num_split, value.shape[along])
-    return [replaced(value.shape, along, length) for length in lengths]
-
-
-@ow.gradient("SplitV")
-def split_sizes_gradient(op: ow.OpCall, *dys: Tensor) -> Gradients:
-    return _rejoined(dys, op.inputs[2]), None, None
 
 
 def _tiled(shape: Shape, multiples: Shape) -> Any:

@@ -13,20 +13,13 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_indices
 from opwright_kernels.support.filling import zeros
 from opwright_kernels.support.gradients import Gradients, shape_of
-from opwright_kernels.support.shapes import Tensor, joined, merge, part
-
-
-def _slice_shape(data: Shaped, indices: Shaped, name: str) -> Any:
-    """What is left of the shape of data after that of the indices, with which it must start."""
-    if indices.shape is None:
-        return None
-    merge(part(data.shape, 0, indices.ndim), indices.shape, what=f"data's first sizes and {name}'")
-    return part(data.shape, indices.ndim)
+from opwright_kernels.support.shapes import Tensor, joined, merge, slice_shape
 
 
 @ow.kernel("DynamicPartition")
 def dynamic_partition(data: Array, partitions: Array, *, num_partitions: int) -> list[Array]:
-    rows = data.reshape(partitions.size, *_slice_shape(data, partitions, "partitions"))
+    slice_shape(data, partitions, "partitions")
+    rows = data.reshape(partitions.size, *data.shape[partitions.ndim :])
     require_indices(partitions, num_partitions, "partitions")
     flat = partitions.ravel()
     ends = np.bincount(flat, minlength=num_partitions).cumsum()
@@ -35,7 +28,7 @@ def dynamic_partition(data: Array, partitions: Array, *, num_partitions: int) ->
 
 @ow.shape_function("DynamicPartition")
 def partition_shapes(data: Tensor, partitions: Tensor, *, num_partitions: int) -> list[Shape]:
-    return [joined([None], _slice_shape(data, partitions, "partitions"))] * num_partitions
+    return [joined([None], slice_shape(data, partitions, "partitions"))] * num_partitions
 
 
 @ow.gradient("DynamicPartition")
@@ -47,7 +40,7 @@ def partition_gradient(op: ow.OpCall, *dys: Tensor) -> Gradients:
 
 
 def _row_shape(indices: Sequence[Shaped], data: Sequence[Shaped]) -> Any:
-    shapes = [_slice_shape(x, at, "indices") for x, at in zip(data, indices, strict=True)]
+    shapes = [slice_shape(x, at, "indices") for x, at in zip(data, indices, strict=True)]
     return merge(*shapes, what="the shapes of the slices of data")
 
 

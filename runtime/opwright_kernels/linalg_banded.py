@@ -15,13 +15,8 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of, unbroadcast
-from opwright_kernels.support.matrices import (
-    Matrices,
-    each_matrix,
-    matrices,
-    matrix_gradient_factors,
-    square_solution_shape,
-)
+from opwright_kernels.support.matrices import Matrices, each_matrix, matrices, square_solution_shape
+from opwright_kernels.support.matrix_gradients import matrix_gradient_factors
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import Tensor, merge, merge_sizes
 

@@ -11,17 +11,14 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
-from opwright_kernels.support.matrices import (
+from opwright_kernels.support.matrices import hermitian_transpose, matrices, square_shape, squares
+from opwright_kernels.support.matrix_gradients import (
     adjoint_of,
     diagonal_only,
     dot,
-    hermitian_transpose,
     inner,
     leading_columns,
-    matrices,
     outer,
-    square_shape,
-    squares,
     triangle,
 )
 from opwright_kernels.support.numbers import in_float32

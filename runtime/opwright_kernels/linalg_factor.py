@@ -12,18 +12,20 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
 from opwright_kernels.support.matrices import (
-    adjoint_of,
-    diagonal_only,
-    dot,
     each_matrix,
     hermitian_transpose,
-    inner,
-    leading_columns,
     matrices,
-    outer,
     square_shape,
     squares,
     substitute,
+)
+from opwright_kernels.support.matrix_gradients import (
+    adjoint_of,
+    diagonal_only,
+    dot,
+    inner,
+    leading_columns,
+    outer,
     triangle,
 )
 from opwright_kernels.support.numbers import in_float32

@@ -12,14 +12,8 @@ import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
-from opwright_kernels.support.matrices import (
-    adjoint_of,
-    each_matrix,
-    identity_like,
-    outer,
-    square_shape,
-    squares,
-)
+from opwright_kernels.support.matrices import each_matrix, square_shape, squares
+from opwright_kernels.support.matrix_gradients import adjoint_of, identity_like, outer
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import Tensor
 

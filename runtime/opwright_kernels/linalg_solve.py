@@ -10,19 +10,21 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
 from opwright_kernels.support.gradients import Gradients, shape_of, unbroadcast
 from opwright_kernels.support.matrices import (
-    adjoint_of,
-    dot,
     hermitian_transpose,
-    identity_like,
-    inner,
     matrices,
-    matrix_gradient_factors,
-    outer,
     solution_shape,
     square_shape,
     square_solution_shape,
     squares,
     substitute,
+)
+from opwright_kernels.support.matrix_gradients import (
+    adjoint_of,
+    dot,
+    identity_like,
+    inner,
+    matrix_gradient_factors,
+    outer,
     triangle,
 )
 from opwright_kernels.support.numbers import in_float32

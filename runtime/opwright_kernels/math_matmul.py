@@ -13,6 +13,7 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
 from opwright_kernels.support.elementwise import per_input
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
+from opwright_kernels.support.matrices import hermitian_transpose
 from opwright_kernels.support.numbers import in_float32, widened
 from opwright_kernels.support.shapes import (
     Size,
@@ -105,11 +106,7 @@ def batch_matmul_shape(x: Shaped, y: Shaped, *, adj_x: bool, adj_y: bool) -> Sha
 def batch_matmul(x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Array:
     if min(x.ndim, y.ndim) < 2 or x.shape[-2 if adj_x else -1] != y.shape[-1 if adj_y else -2]:
         batch_matmul_shape(x, y, adj_x=adj_x, adj_y=adj_y)
-    return _product(_adjoint(x) if adj_x else x, _adjoint(y) if adj_y else y)
-
-
-def _adjoint(x: Array) -> Array:
-    return x.mT.conj() if x.dtype.kind == "c" else x.mT
+    return _product(hermitian_transpose(x) if adj_x else x, hermitian_transpose(y) if adj_y else y)
 
 
 @ow.kernel("BatchMatMulV3")

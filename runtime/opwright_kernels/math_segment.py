@@ -22,7 +22,7 @@ from opwright_kernels.support.segments import (
     known_sorted_count,
     sorted_count,
 )
-from opwright_kernels.support.shapes import Tensor, joined, merge, part
+from opwright_kernels.support.shapes import Tensor, joined, part, slice_shape
 
 _SORTED = ("SegmentSum", "SegmentMean", "SegmentProd", "SegmentMax", "SegmentMin")
 _UNSORTED = (
@@ -33,18 +33,10 @@ _UNSORTED = (
 )
 
 
-def _slice_shape(data: Shaped, segment_ids: Shaped) -> Shape:
-    if segment_ids.ndim is None:
-        return None
-    start = part(data.shape, 0, segment_ids.ndim)
-    merge(start, segment_ids.shape, what="the start of data's shape and the shape of segment_ids")
-    return part(data.shape, segment_ids.ndim)
-
-
 def _row_shape(data: Shaped, segment_ids: Shaped) -> Shape:
     require_rank(segment_ids, "segment_ids", 1)
     require_min_rank(data, "data", 1)
-    _slice_shape(data, segment_ids)
+    slice_shape(data, segment_ids, "segment_ids")
     return part(data.shape, 1)
 
 
@@ -57,7 +49,7 @@ def sorted_shape(data: Tensor, segment_ids: Tensor) -> Shape:
 @ow.shape_function(*_UNSORTED)
 def unsorted_shape(data: Tensor, segment_ids: Tensor, num_segments: Tensor) -> Shape:
     count = known_given_count(num_segments, "num_segments")
-    return joined([count], _slice_shape(data, segment_ids))
+    return joined([count], slice_shape(data, segment_ids, "segment_ids"))
 
 
 def _sorted(combine: np.ufunc, initial: Callable[[Array], Any], if_empty: int) -> Kernel:
@@ -85,7 +77,7 @@ def segment_mean(data: Array, segment_ids: Array) -> Array:
 def _unsorted(combine: np.ufunc, initial: Callable[[Array], Any]) -> Kernel:
     def kernel(data: Array, segment_ids: Array, num_segments: Array) -> Array:
         count = given_count(num_segments, "num_segments")
-        _slice_shape(data, segment_ids)
+        slice_shape(data, segment_ids, "segment_ids")
         ids = segment_ids.ravel()
         rows = data.reshape(ids.size, *data.shape[segment_ids.ndim :])
         if not (kept := ids >= 0).all():

@@ -68,6 +68,15 @@ class Draw:
         tails = [full[self.choice(0, 0, self.integer(0, len(full))) :] for _ in range(count)]
         return [tuple(self.choice(size, size, 1) for size in tail) for tail in tails]
 
+    def joinable(self, least=2):
+        """Shapes that differ along one axis, that axis, and the shape of their concatenation."""
+        shape = self.shape(min_rank=1)
+        axis = self.axis(len(shape))
+        at = axis % len(shape)
+        sizes = [self.size() for _ in range(self.integer(least, 3))]
+        *shapes, whole = [(*shape[:at], size, *shape[at + 1 :]) for size in [*sizes, sum(sizes)]]
+        return shapes, axis, whole
+
     def axis(self, rank):
         """An axis, maybe negative, and rarely out of range."""
         return rank if self.rarely() or not rank else self.integer(-rank, rank - 1)

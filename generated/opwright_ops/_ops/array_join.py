@@ -14,7 +14,6 @@ from opwright.abi import Input, Op, Output, OutputList
 ShapeType = TypeVar("ShapeType", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
 Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
-Tlen = TypeVar("Tlen", bound=np.int8 | np.int32 | np.int64, default=np.int64)
 Tmultiples = TypeVar("Tmultiples", bound=np.int32 | np.int64, default=np.int32)
 
 _CONCAT = Op("""
@@ -131,78 +130,6 @@ def pack(values: Sequence[Input[T]], *, axis: int = 0, name: str | None = None) 
     return _PACK.output((values,), (axis,), name)
 
 
-_SPLIT = Op("""
-    Split
-    input split_dim as axis: int32
-    input value: T
-    output output: num_split * T
-    attr num_split: int >= 1
-    attr T: type
-    """)
-
-
-def split(
-    axis: Input[np.int32], value: Input[T], num_split: int, *, name: str | None = None
-) -> OutputList[T]:
-    """Cuts a tensor into equal parts along an axis.
-
-    Args:
-        axis: The axis to cut; negative ones count from the end.
-            A tensor of int32.
-        value: The tensor to cut.
-            A tensor of any dtype.
-        num_split: The number of parts, which must divide the size of the axis.
-            At least 1.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The parts, in order.
-        A list of `num_split` tensors with the dtype of `value`.
-    """
-    return _SPLIT.output_list((axis, value), (num_split,), name)
-
-
-_SPLIT_V = Op("""
-    SplitV
-    input value: T
-    input size_splits: Tlen
-    input split_dim as axis: int32
-    output output: num_split * T
-    attr num_split: int >= 1
-    attr T: type
-    attr Tlen: type in {int8, int32, int64} = 'int64'
-    """)
-
-
-def split_v(
-    value: Input[T],
-    size_splits: Input[Tlen],
-    axis: Input[np.int32],
-    num_split: int,
-    *,
-    name: str | None = None,
-) -> OutputList[T]:
-    """Cuts a tensor into parts of given sizes along an axis.
-
-    Args:
-        value: The tensor to cut.
-            A tensor of any dtype.
-        size_splits: The size of each part. They must add up to the size of the axis; one may be -1
-            to take the rest.
-            A tensor of int8, int32 or int64.
-        axis: The axis to cut; negative ones count from the end.
-            A tensor of int32.
-        num_split: The number of parts, which is the length of `size_splits`.
-            At least 1.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The parts, in order.
-        A list of `num_split` tensors with the dtype of `value`.
-    """
-    return _SPLIT_V.output_list((value, size_splits, axis), (num_split,), name)
-
-
 _TILE = Op("""
     Tile
     input input: T
@@ -228,31 +155,3 @@ def tile(input: Input[T], multiples: Input[Tmultiples], *, name: str | None = No
         A tensor with the dtype of `input`.
     """
     return _TILE.output((input, multiples), (), name)
-
-
-_UNPACK = Op("""
-    Unpack
-    input value: T
-    output output: num * T
-    attr num: int >= 0
-    attr T: type
-    attr axis: int = 0
-    """)
-
-
-def unpack(value: Input[T], num: int, *, axis: int = 0, name: str | None = None) -> OutputList[T]:
-    """Takes a tensor apart along an axis, which the parts then lack.
-
-    Args:
-        value: The tensor to take apart.
-            A tensor of any dtype.
-        num: The number of parts, which must be the size of the axis.
-            At least 0.
-        axis: The axis to remove; negative ones count from the end.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The parts, in order.
-        A list of `num` tensors with the dtype of `value`.
-    """
-    return _UNPACK.output_list((value,), (num, axis), name)

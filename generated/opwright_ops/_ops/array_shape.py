@@ -4,144 +4,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from typing_extensions import TypeVar
 
 from opwright.abi import DTypeLike, Input, Op, Output, OutputList
 
-IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=np.int32)
 OutType = TypeVar("OutType", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
 Tdim = TypeVar("Tdim", bound=np.int32 | np.int64, default=np.int32)
-Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
-Tperm = TypeVar("Tperm", bound=np.int32 | np.int64, default=np.int32)
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
-
-_BROADCAST_ARGS = Op("""
-    BroadcastArgs
-    input s0: T
-    input s1: T
-    output r0: T
-    attr T: type in {int32, int64} = 'int32'
-    """)
-
-
-def broadcast_args(s0: Input[IntT], s1: Input[IntT], *, name: str | None = None) -> Output[IntT]:
-    """Gives the shape that two shapes broadcast to.
-
-    Args:
-        s0: The first shape, as a vector.
-            A tensor of int32 or int64.
-        s1: The second shape, as a vector.
-            A tensor with the dtype of `s0`.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The broadcast shape.
-        A tensor with the dtype of `s0`.
-    """
-    return _BROADCAST_ARGS.output((s0, s1), (), name)
-
-
-_BROADCAST_GRADIENT_ARGS = Op("""
-    BroadcastGradientArgs
-    input s0: T
-    input s1: T
-    output r0: T
-    output r1: T
-    attr T: type in {int32, int64} = 'int32'
-    """)
-
-
-class BroadcastGradientArgsResult(NamedTuple, Generic[IntT]):
-    """The outputs of `BroadcastGradientArgs`."""
-
-    r0: Output[IntT]
-    r1: Output[IntT]
-
-
-def broadcast_gradient_args(
-    s0: Input[IntT], s1: Input[IntT], *, name: str | None = None
-) -> BroadcastGradientArgsResult[IntT]:
-    """Gives the axes over which the gradients of two broadcast operands must be summed.
-
-    These are the axes of the broadcast shape that an operand lacks or has with size 1. Equal
-    shapes give none.
-
-    Args:
-        s0: The first shape, as a vector.
-            A tensor of int32 or int64.
-        s1: The second shape, as a vector.
-            A tensor with the dtype of `s0`.
-        name: A name for the node, in a graph.
-
-    Returns:
-        A named tuple.
-
-        r0: The axes for the first operand.
-            A tensor with the dtype of `s0`.
-        r1: The axes for the second operand.
-            A tensor with the dtype of `s0`.
-    """
-    return BroadcastGradientArgsResult(*_BROADCAST_GRADIENT_ARGS.outputs((s0, s1), (), name))
-
-
-_BROADCAST_TO = Op("""
-    BroadcastTo
-    input input: T
-    input shape: Tidx
-    output output: T
-    attr T: type
-    attr Tidx: type in {int32, int64} = 'int32'
-    """)
-
-
-def broadcast_to(input: Input[T], shape: Input[Tidx], *, name: str | None = None) -> Output[T]:
-    """Repeats a tensor to fill a shape, by NumPy's rules of broadcasting. It copies nothing.
-
-    Args:
-        input: The tensor to repeat.
-            A tensor of any dtype.
-        shape: The sizes of the result. Counted from the end, each size of `input` must equal these
-            or be 1.
-            A tensor of int32 or int64.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The repeated tensor.
-        A tensor with the dtype of `input`.
-    """
-    return _BROADCAST_TO.output((input, shape), (), name)
-
-
-_CONJUGATE_TRANSPOSE = Op("""
-    ConjugateTranspose
-    input x: T
-    input perm: Tperm
-    output y: T
-    attr T: type
-    attr Tperm: type in {int32, int64} = 'int32'
-    """)
-
-
-def conjugate_transpose(x: Input[T], perm: Input[Tperm], *, name: str | None = None) -> Output[T]:
-    """Reorders the axes of a tensor and takes the complex conjugate of its elements.
-
-    Args:
-        x: The tensor whose axes are reordered.
-            A tensor of any dtype.
-        perm: For each axis of the result, the axis of `x` that it comes from.
-            A tensor of int32 or int64.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The reordered, conjugated tensor.
-        A tensor with the dtype of `x`.
-    """
-    return _CONJUGATE_TRANSPOSE.output((x, perm), (), name)
-
 
 _EXPAND_DIMS = Op("""
     ExpandDims
@@ -168,29 +41,6 @@ def expand_dims(input: Input[T], axis: Input[Tdim], *, name: str | None = None) 
         A tensor with the dtype of `input`.
     """
     return _EXPAND_DIMS.output((input, axis), (), name)
-
-
-_INVERT_PERMUTATION = Op("""
-    InvertPermutation
-    input x: T
-    output y: T
-    attr T: type in {int32, int64} = 'int32'
-    """)
-
-
-def invert_permutation(x: Input[IntT], *, name: str | None = None) -> Output[IntT]:
-    """Gives the permutation that undoes another.
-
-    Args:
-        x: A vector that holds each number from 0 to its length minus 1 once.
-            A tensor of int32 or int64.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The vector for which `y[x[i]] == i`.
-        A tensor with the dtype of `x`.
-    """
-    return _INVERT_PERMUTATION.output((x,), (), name)
 
 
 _RANK = Op("""
@@ -361,30 +211,3 @@ def squeeze(input: Input[T], *, axis: Sequence[int] = (), name: str | None = Non
         A tensor with the dtype of `input`.
     """
     return _SQUEEZE.output((input,), (axis,), name)
-
-
-_TRANSPOSE = Op("""
-    Transpose
-    input x: T
-    input perm: Tperm
-    output y: T
-    attr T: type
-    attr Tperm: type in {int32, int64} = 'int32'
-    """)
-
-
-def transpose(x: Input[T], perm: Input[Tperm], *, name: str | None = None) -> Output[T]:
-    """Reorders the axes of a tensor. It copies nothing.
-
-    Args:
-        x: The tensor whose axes are reordered.
-            A tensor of any dtype.
-        perm: For each axis of the result, the axis of `x` that it comes from.
-            A tensor of int32 or int64.
-        name: A name for the node, in a graph.
-
-    Returns:
-        The reordered tensor.
-        A tensor with the dtype of `x`.
-    """
-    return _TRANSPOSE.output((x, perm), (), name)

@@ -48,7 +48,7 @@ _exports = _abi.Exports(
     batch_matmul = .._ops.math_matmul:batch_mat_mul_v2
     cholesky = .._ops.linalg_factor:cholesky
     cholesky_grad = .._ops.linalg_factor:cholesky_grad
-    conjugate_transpose = .._ops.array_shape:conjugate_transpose
+    conjugate_transpose = .._ops.array_transpose:conjugate_transpose
     cross = .._ops.math_matmul:cross
     det = .._ops.linalg_functions:matrix_determinant
     diag = .._ops.array_diagonal:matrix_diag_v3
@@ -87,7 +87,7 @@ if _typing.TYPE_CHECKING:
         matrix_diag_v3 as diag,
         matrix_set_diag_v3 as set_diag,
     )
-    from .._ops.array_shape import conjugate_transpose
+    from .._ops.array_transpose import conjugate_transpose
     from .._ops.linalg_banded import (
         banded_triangular_solve,
         tridiagonal_mat_mul as tridiagonal_matmul,

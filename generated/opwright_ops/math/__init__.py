@@ -185,7 +185,7 @@ _exports = _abi.Exports(
     igammac = .._ops.math_gamma:igammac
     imag = .._ops.math_convert:imag
     in_top_k = .._ops.nn_order:in_top_kv2
-    invert_permutation = .._ops.array_shape:invert_permutation
+    invert_permutation = .._ops.array_transpose:invert_permutation
     is_finite = .._ops.math_logic:is_finite
     is_inf = .._ops.math_logic:is_inf
     is_nan = .._ops.math_logic:is_nan
@@ -264,7 +264,7 @@ _exports = _abi.Exports(
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from . import special
-    from .._ops.array_shape import invert_permutation
+    from .._ops.array_transpose import invert_permutation
     from .._ops.math_arithmetic import (
         accumulate_nv2 as accumulate_n,
         add_n,

@@ -9,11 +9,6 @@ import numpy as np
 from opwright import Array, as_dtype
 
 
-def kind_of(x: Array) -> str:
-    """One of "bool", "int", "float", "complex" and "string"."""
-    return as_dtype(x.dtype).kind
-
-
 @functools.cache
 def is_narrow_float(dtype: np.dtype[Any]) -> bool:
     """Whether it is float16, bfloat16 or a smaller float."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from opwright import Output, Shape, static_sizes, static_value
-from opwright_kernels.support.checks import Shaped, require_rank
+from opwright_kernels.support.checks import Shaped, axis_of, require_rank, single
 
 Tensor: TypeAlias = Output[Any]
 Size: TypeAlias = int | None
@@ -106,3 +106,18 @@ def lenient_sizes(x: Tensor) -> Shape:
 def replaced(shape: Shape, axis: int, *sizes: Size) -> Shape:
     """A shape with other sizes, or none, in the place of an axis that counts from the front."""
     return None if shape is None else (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def slice_shape(data: Shaped, ids: Shaped, name: str) -> Shape:
+    """What is left of the shape of data after that of some ids, with which it must start."""
+    if ids.ndim is None:
+        return None
+    what = f"the start of data's shape and the shape of {name}"
+    merge(part(data.shape, 0, ids.ndim), ids.shape, what=what)
+    return part(data.shape, ids.ndim)
+
+
+def static_axis(axis: Tensor, rank: int | None) -> int | None:
+    """The value of an input that is one axis, counted from the front, if that is known."""
+    given = static_value(axis)
+    return None if given is None or rank is None else axis_of(single(given, "axis"), rank)

@@ -35,35 +35,3 @@ def squeeze(draw):
     shape = [draw.choice(size, 1) for size in draw.shape(min_rank=1)]
     axes = [i for i, size in enumerate(shape) if (size == 1 and draw.flag()) or draw.rarely()]
     return {"input": draw.tensor(shape), "axis": [i - draw.choice(0, len(shape)) for i in axes]}
-
-
-@sample("BroadcastTo")
-def broadcast_to(draw):
-    first, second = draw.broadcast_shapes()
-    shape = second if draw.rarely() else np.broadcast_shapes(first, second)
-    return {"input": draw.tensor(first), "shape": np.array(shape, draw.dtype("Tidx"))}
-
-
-@sample("BroadcastArgs", "BroadcastGradientArgs")
-def two_shapes(draw):
-    first, second = (draw.shape(), draw.shape()) if draw.rarely() else draw.broadcast_shapes()
-    return {"s0": np.array(first, draw.dtype()), "s1": np.array(second, draw.dtype())}
-
-
-def _permutation(draw, length):
-    order = draw.rng.permutation(length).tolist()
-    return [*order[1:], draw.integer(0, length)] if draw.rarely() else order
-
-
-@sample("Transpose", "ConjugateTranspose")
-def transpose(draw):
-    x = draw.tensor()
-    if x.dtype == object and draw.op == "ConjugateTranspose":  # TensorFlow would abort.
-        x = draw.tensor(dtype=np.complex64)
-    perm = [axis - x.ndim * draw.rarely() for axis in _permutation(draw, x.ndim)]
-    return {"x": x, "perm": np.array(perm, draw.dtype("Tperm"))}
-
-
-@sample("InvertPermutation")
-def invert_permutation(draw):
-    return {"x": np.array(_permutation(draw, draw.size(1, 6)), draw.dtype())}
