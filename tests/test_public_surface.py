@@ -22,6 +22,10 @@ ROOT = Path(__file__).parent.parent
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
 MODULES = ["opwright", "opwright.abi", "opwright.dtypes", "opwright.testing", "opwright_codegen"]
 PLUMBING = {"__getstate__", "__reduce__", "__repr__", "__setstate__", "__str__"}
+HANDED_OUT = {  # Only opwright makes these, so their constructors are not public.
+    *("DType", "DeviceOp", "Function", "NodeState", "OpCall", "Operation"),
+    *("SavedModel", "Signature", "TensorInfo", "TracedFunction"),
+}
 
 
 def is_ours(value):
@@ -51,6 +55,8 @@ def members(cls):
             if name == "__init__" and inspect.isfunction(value):
                 stores = (op for op in dis.get_instructions(value) if op.opname == "STORE_ATTR")
                 found |= {op.argval: None for op in stores if op.argval[0] != "_"}
+    if cls.__name__ in HANDED_OUT:
+        del found["__init__"]
     return sorted(found.items())
 
 
@@ -147,6 +153,12 @@ def test_every_name_and_flag_is_in_the_docs():
         names |= {verb: verb} | {f"{verb} {each.opts[0]}": each.opts[0] for each in options}
     lacking = [full for full, name in names.items() if name not in words]
     assert not lacking, ", ".join(lacking)
+
+
+def test_the_docs_name_the_constructors_that_are_private():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    [paragraph] = [each for each in page.split("\n\n") if "constructors" in each]
+    assert set(re.findall(r"`(\w+)`", paragraph)) == HANDED_OUT
 
 
 def test_every_flag_has_help():

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from opwright._dtypes import STRING, DType, from_numpy
-from opwright._errors import ArgumentTypeError, InvalidArgumentError
+from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 """A NumPy array of any shape and dtype, as a kernel takes and returns it."""
@@ -23,11 +23,13 @@ HOLDERS = {
 }
 
 
-def read_array(value: object) -> Array:
+def read_array(value: Any) -> Array:
     """Reads an array, or an object that can act as one, in its own dtype and without a copy."""
-    if not hasattr(value, "__array__") and not isinstance(value, memoryview):
-        raise ArgumentTypeError(f"{reprlib.repr(value)} is not a number, string, array or tensor")
-    return np.asarray(value)
+    if hasattr(value, "__array__") or isinstance(value, memoryview):
+        return np.asarray(value)
+    if hasattr(value, "__dlpack__"):
+        return np.from_dlpack(value)
+    raise ArgumentTypeError(f"{reprlib.repr(value)} is not a number, string, array or tensor")
 
 
 def exactly(array: Array, dtype: DType[Any]) -> Array:
@@ -46,12 +48,14 @@ def wrong_dtype(found: DType[Any], wanted: DType[Any]) -> ArgumentTypeError:
 
 def fitted(value: Any, dtype: DType[Any]) -> Array:
     """Makes a new array of a dtype, if that loses no more than a float's last digits."""
-    if dtype is STRING:
-        return _as_bytes(np.array(value, object))
     try:
-        array = np.array(value)
+        array = np.array(value, object if dtype is STRING else None)
+    except OpwrightError:
+        raise
     except ValueError:
-        raise InvalidArgumentError("is ragged: its rows differ in length") from None
+        raise _ragged() from None
+    if dtype is STRING:
+        return _as_bytes(array)
     if array.dtype == dtype.numpy and dtype.kind != "opaque":
         return array
     kind = from_numpy(array.dtype).kind
@@ -65,6 +69,10 @@ def fitted(value: Any, dtype: DType[Any]) -> Array:
     if (result := _cast_if_in_range(array, dtype)) is None:
         raise InvalidArgumentError(f"{reprlib.repr(value)} is out of the range of {dtype}")
     return result
+
+
+def _ragged() -> InvalidArgumentError:
+    return InvalidArgumentError("is ragged: its rows differ in length, or nest too deep")
 
 
 def _cast_if_in_range(array: Array, dtype: DType[Any]) -> Array | None:
@@ -83,17 +91,25 @@ def _cast_if_in_range(array: Array, dtype: DType[Any]) -> Array | None:
 
 def _as_bytes(array: Array) -> Array:
     result = np.empty(array.size, object)
-    result[:] = [_encoded(item) for item in array.ravel().tolist()]
+    result[:] = [encoded(item) for item in array.ravel().tolist()]
     return result.reshape(array.shape)
 
 
-def _encoded(item: object) -> bytes:
+def encoded(item: object) -> bytes:
+    """A string as tensors hold it. Bytes that are not UTF-8 may stand in a str as escapes."""
     if isinstance(item, bytes):
         return bytes(item)
     if isinstance(item, str):
-        return item.encode("utf-8", "surrogateescape")
+        try:
+            return item.encode("utf-8", "surrogateescape")
+        except UnicodeEncodeError as error:
+            raise InvalidArgumentError(
+                f"holds {item[error.start]!r}, half of a surrogate pair, which UTF-8 cannot encode"
+            ) from None
     if isinstance(item, np.ndarray) and item.ndim == 0:
-        return _encoded(item.item())
+        return encoded(item.item())
+    if isinstance(item, list | tuple | np.ndarray):
+        raise _ragged()
     raise ArgumentTypeError(f"holds {reprlib.repr(item)}, but strings must be str or bytes")
 
 

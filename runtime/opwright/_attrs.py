@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright._arrays import encoded
 from opwright._convert import as_tensor
 from opwright._dtypes import as_dtype
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, did_you_mean
@@ -65,7 +66,7 @@ def _string(value: Any) -> str:
     text = _plain(value)
     if not isinstance(text, str | bytes):
         raise _expected("a string", value)
-    return text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
+    return encoded(text).decode("utf-8", "surrogateescape")
 
 
 def _int(value: Any) -> int:
@@ -81,8 +82,11 @@ def _float(value: Any) -> float:
     number = _plain(value)
     if not isinstance(number, numbers.Real) or isinstance(number, bool):
         raise _expected("a number", value)
-    with np.errstate(over="ignore"):
-        return float(np.float32(float(number)))
+    try:
+        with np.errstate(over="ignore"):
+            return float(np.float32(float(number)))
+    except OverflowError:
+        raise InvalidArgumentError("is too large for a float") from None
 
 
 def _bool(value: Any) -> bool:

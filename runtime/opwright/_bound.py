@@ -27,6 +27,7 @@ class BoundOp:
         self.has_one_output = self.output_layout == (0,)
         self.own_gradient: Callable[..., Any] | None = None  # Set for a custom gradient.
         self.eager_kernel: tuple[Any, ...] = (None,) * 5  # A cache that `_kernel_call` fills.
+        self.spellings: tuple[tuple[int, Any, str], ...] = ()  # One that `_dispatch` fills.
         self.plain_attrs: Mapping[str, Any] | None = None  # One that `_callbacks` fills.
 
     def _flatten(self, args: tuple[Arg, ...]) -> tuple[tuple[DType[Any], ...], Layout]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any
@@ -66,7 +67,9 @@ def claim(value: Any, depth: int = 0) -> Claim:
     if isinstance(value, _LISTS):
         if depth == _MAX_DEPTH:
             raise ArgumentTypeError(f"is nested more than {_MAX_DEPTH} deep")
-        return strongest([claim(item, depth + 1) for item in _telling_items(value)])
+        claims = [claim(item, depth + 1) for item in _telling_items(value)]
+        say, dtype = strongest(claims)
+        return say, choose_dtype(list(dict.fromkeys(claims))) if say is Say.NUMPY_SCALAR else dtype
     if isinstance(value, int) and not isinstance(value, bool):
         if -(2**31) <= value < 2**31:
             return Say.PYTHON, _dtypes.INT32
@@ -80,7 +83,7 @@ def claim(value: Any, depth: int = 0) -> Claim:
 
 
 def _is_tensorflows(value: Any) -> bool:
-    """Such a value goes to the TensorFlow device; as an array it would drop off TensorFlow's tape."""
+    """Such a value goes to its device; as an array it would drop off TensorFlow's tape."""
     return type(value).__module__.startswith("tensorflow.")
 
 
@@ -95,7 +98,12 @@ def _telling_items(items: Sequence[Any]) -> Iterable[Any]:
     types = set(map(type, items))
     if types == {int}:
         return min(items), max(items)
-    return items[:1] if len(types) == 1 and types <= _PYTHON_DTYPES.keys() else items
+    if types == {list}:  # Each row counts once, or a list that holds itself would keep doubling.
+        rows = dict(zip(map(id, items), items, strict=True))
+        return [list(itertools.chain.from_iterable(rows.values()))]
+    if types == {int, float} or types <= _PYTHON_DTYPES.keys():
+        return [kind() for kind in types]
+    return items
 
 
 def strongest(claims: Iterable[Claim]) -> Claim:

@@ -55,7 +55,7 @@ class Op:
             bound = self._bound[(*key, attrs, *map(type, attrs)) if attrs else tuple(key)]
         except (AttributeError, KeyError, TypeError):
             bound = None
-        if bound is None:
+        if bound is None or (attrs and bound.spellings and not _is_spelt_alike(bound, attrs)):
             return self._convert_and_execute(inputs, attrs, name)
         context = current.get()
         version, _, function, dtype, storage = bound.eager_kernel
@@ -114,15 +114,18 @@ class Op:
             frozen = tuple([tuple(value) if type(value) is list else value for value in attrs])
         key = (*signature, frozen, *map(type, frozen)) if attrs else signature
         try:
-            return self._bound[key]
-        except KeyError:
-            keep = _is_plain(frozen) and not any(a.kind == "tensor" for a in self.spec.given_attrs)
-        except TypeError:
-            keep = False
+            bound = self._bound[key]
+            if not bound.spellings or _is_spelt_alike(bound, frozen):
+                return bound
+        except (KeyError, TypeError):
+            pass
         bound = bind(self.spec, signature, attrs)
-        if keep:
-            if len(self._bound) == _CACHE_SIZE:
+        if _is_plain(frozen) and not any(a.kind == "tensor" for a in self.spec.given_attrs):
+            if len(self._bound) >= _CACHE_SIZE:
                 self._bound.clear()
+            bound.spellings = tuple(
+                [(i, x, repr(x)) for i, x in enumerate(frozen) if _has_twins(x)]
+            )
             self._bound[key] = bound
         return bound
 
@@ -139,6 +142,20 @@ def _is_plain(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_plain, value))
     return value is None or isinstance(value, _PLAIN_TYPES)
+
+
+def _has_twins(value: Any) -> bool:
+    """Whether an equal value of the same type can mean another thing: -0.0, or (True,) for (1,)."""
+    if isinstance(value, tuple):
+        return any(isinstance(item, int | float | np.generic | tuple) for item in value)
+    return isinstance(value, float | np.floating) and value == 0
+
+
+def _is_spelt_alike(bound: BoundOp, attrs: Values) -> bool:
+    for position, value, text in bound.spellings:
+        if attrs[position] is not value and repr(attrs[position]) != text:
+            return False
+    return True
 
 
 def bind(spec: OpSpec, signature: Signature, given: Values) -> BoundOp:

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import importlib
+import reprlib
 from functools import cached_property
-from typing import Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
 from opwright._errors import ArgumentTypeError, did_you_mean
 
 T = TypeVar("T", bound=np.generic)
-T_co = TypeVar("T_co", bound=np.generic, covariant=True)
+if TYPE_CHECKING:  # The default lets an annotation be a bare `DType`.
+    import typing_extensions
+
+    T_co = typing_extensions.TypeVar("T_co", bound=np.generic, covariant=True, default=Any)
+else:
+    T_co = TypeVar("T_co", bound=np.generic, covariant=True)
 
 
 class DType(Generic[T_co]):
@@ -160,4 +166,6 @@ def as_dtype(spelling: object) -> DType[Any]:
             return from_numpy(np.dtype(spelling))
     if type(spelling).__module__.startswith("tensorflow.") and hasattr(spelling, "base_dtype"):
         return as_dtype(spelling.base_dtype.name)
-    raise ArgumentTypeError(f'{spelling!r} is not a dtype; give one like np.float32 or "int64"')
+    raise ArgumentTypeError(
+        f'{reprlib.repr(spelling)} is not a dtype; give one like np.float32 or "int64"'
+    )

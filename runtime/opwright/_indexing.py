@@ -50,7 +50,7 @@ def _read(item: Any) -> Any:
 
 def _read_bound(part: Any) -> Any:
     bound = _read(part)
-    if bound is Ellipsis or isinstance(bound, slice) or getattr(bound, "ndim", 0):
+    if bound is Ellipsis or isinstance(bound, slice) or getattr(bound, "ndim", None):
         raise ArgumentTypeError(f"the bounds of a slice must be integers or None, not {part!r}")
     return bound
 
@@ -123,7 +123,7 @@ def _or(bound: Any, default: int) -> Any:
 
 
 def _gather(tensor: Any, items: list[Any]) -> Any:
-    """Indexing with arrays: slices first, then one gather along the picked axes, merged into one."""
+    """Indexing with arrays: slices first, then one gather along the picked axes, merged."""
     if tensor.ndim is None:
         raise FailedPreconditionError("indexing with arrays needs a known rank; use ensure_shape")
     picks = [i for i, item in enumerate(items) if _width(item) and not isinstance(item, slice)]

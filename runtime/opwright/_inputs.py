@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from opwright._arrays import Array
@@ -12,7 +12,7 @@ from opwright._convert import Claim, choose_dtype, claim, to_tensor
 from opwright._dtypes import DType
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._spec import Arg, OpSpec
-from opwright._tensor import Tensor
+from opwright._tensor import Output, Tensor
 
 _MAX_CACHED_INPUTS = 32
 
@@ -80,9 +80,10 @@ def _items(spec: OpSpec, arg: Arg, value: Any) -> Sequence[Any]:
         return (value,)
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return value
+    given = "tensor" if isinstance(value, Output) else type(value).__name__
+    advice = "call list() on it" if isinstance(value, Iterator) else "put it in a list"
     raise ArgumentTypeError(
-        f'{spec.name}: input "{arg.parameter}" takes a list of tensors, '
-        f"not one {type(value).__name__}; put it in a list"
+        f'{spec.name}: input "{arg.parameter}" takes a list of tensors, not one {given}; {advice}'
     )
 
 

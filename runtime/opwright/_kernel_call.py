@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextvars
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from opwright._bound import BoundOp
 from opwright._callbacks import describe, flat_results, with_attrs
 from opwright._errors import InternalError, OpwrightError, UnimplementedError, located
 from opwright._registry import kernels
-from opwright._state import NO_LIMITS, NodeState, run_options
+from opwright._spec import TensorValue
+from opwright._state import NO_LIMITS, EagerState, NodeState, run_options
 
 Kernel = Callable[..., list[Array]]
 
@@ -116,12 +117,22 @@ def _eager_kernel(bound: BoundOp) -> tuple[int, Kernel, Any, Any, Any]:
     """
     if any(arg.is_ref for arg in (*bound.spec.inputs, *bound.spec.outputs)):
         raise UnimplementedError("an op on references runs only in a graph; use ow.Variable")
-    if bound.spec.function_attrs:
+    spec, attrs = bound.spec, bound.attrs
+    state = EagerState(
+        lambda: (spec, kernels.find(spec.name), *(_hashable(attrs.get(a)) for a in spec.attrs))
+    )
+    if spec.function_attrs:
         from opwright._session.compiler import for_eager_call
 
         bound = for_eager_call(bound)
-    function = kernel_function(bound, NodeState())
-    single = (
-        (function, bound.output_dtypes[0], unchecked_dtype(bound)) if bound.has_one_output else ()
-    )
-    return kernels.version, checking(function, bound), *(single or (None, None, None))
+    function = kernel_function(bound, state)
+    kernel = checking(function, bound)
+    if not bound.has_one_output:
+        return kernels.version, kernel, None, None, None
+    return kernels.version, kernel, function, bound.output_dtypes[0], unchecked_dtype(bound)
+
+
+def _hashable(attr: Any) -> Hashable:
+    if isinstance(attr, TensorValue):
+        return attr.dtype, attr.array.shape, tuple(attr.array.flat)
+    return tuple(map(_hashable, attr)) if isinstance(attr, tuple) else attr

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from opwright._errors import ArgumentTypeError
-from opwright._tensor import Output
+from opwright._tensor import Output, OutputList
 
 _MAX_DEPTH = 100
 _BRANCHES = (list, tuple, Mapping)
@@ -48,7 +49,9 @@ def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
     kind, keys, children = structure
     items = [_put_together(child, leaves) for child in children]
     if keys is not None:
-        return dict(zip(keys, items, strict=True))
+        return (OrderedDict if kind is OrderedDict else dict)(zip(keys, items, strict=True))
+    if kind is OutputList:
+        return OutputList(items)
     if hasattr(kind, "_fields"):
         return kind(*items)
     return tuple(items) if issubclass(kind, tuple) else items

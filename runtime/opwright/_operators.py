@@ -20,7 +20,8 @@ def transposed(x: Any) -> Any:
 def _absolute(x: Any) -> Any:
     if x.dtype.kind == "complex":
         return call_op("ComplexAbs", x, Tout="float32" if x.dtype == "complex64" else "float64")
-    return call_op("Abs", x)
+    is_unsigned = x.dtype.kind in ("int", "bool") and not x.dtype.name.startswith("int")
+    return call_op("Identity" if is_unsigned else "Abs", x)
 
 
 def _matrix_product(x: Any, y: Any) -> Any:

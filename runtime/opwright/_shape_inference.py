@@ -52,7 +52,7 @@ def infer_shapes(bound: BoundOp, inputs: Sequence[Output[Any]]) -> list[Shape]:
         if isinstance(error, ValueError) and inputs and all(x.shape is None for x in inputs):
             return [None] * len(bound.output_dtypes)
         given = ", ".join(str(tensor.shape) for tensor in inputs)
-        raise located(error, f"{bound.spec.name} of shapes {given}") from error
+        raise located(error, bound.spec.name + (given and f" of shapes {given}")) from error
 
 
 def infer_late(wanted: Operation) -> None:

@@ -110,3 +110,14 @@ class NodeState:
     def shared(self, key: Hashable, make: Callable[[], V]) -> V:
         """The value that all nodes of the session, or all eager calls, have under a key."""
         return self._shared.get(key, make)
+
+
+class EagerState(NodeState):
+    """The memory of all eager calls with one key, which outlives the caches of calls."""
+
+    def __init__(self, key: Callable[[], Hashable]) -> None:
+        super().__init__()
+        self._key = key  # Few kernels have state, so it is worked out on first use.
+
+    def own(self, make: Callable[[], V]) -> V:
+        return self._own.get(None, lambda: self.shared(self._key(), make))

@@ -11,13 +11,18 @@ from opwright import _operators
 from opwright._dtypes import DType
 from opwright._errors import ArgumentTypeError, FailedPreconditionError
 from opwright._registry import call_op
-from opwright._shapes import Shape
 
 if TYPE_CHECKING:
+    import typing_extensions
+
     from opwright._nodes import Operation
     from opwright._typing import DTypeLike, Input
 
-E = TypeVar("E", bound=np.generic)
+    # The default lets an annotation be a bare `Output`.
+    E = typing_extensions.TypeVar("E", bound=np.generic, default=Any)
+else:
+    E = TypeVar("E", bound=np.generic)
+
 U = TypeVar("U", bound=np.generic)
 Int = TypeVar("Int", bound="np.integer[Any]")
 
@@ -37,13 +42,14 @@ class Output(Generic[E]):
         """The type of the elements."""
         raise NotImplementedError
 
+    # Any stands where None can, so that eager code need not check before `x.shape[0] + 1`.
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> tuple[int | Any, ...] | Any:
         """The sizes. In a graph, None stands for an unknown size or for an unknown rank."""
         raise NotImplementedError
 
     @property
-    def ndim(self) -> int | None:
+    def ndim(self) -> int | Any:
         """The number of axes, or None if a graph does not know it."""
         return None if (shape := self.shape) is None else len(shape)
 
@@ -73,7 +79,13 @@ class Output(Generic[E]):
 
     def item(self) -> Any:
         """The only element, as a Python value."""
-        return self.numpy().item()
+        array = self.numpy()
+        if array.size != 1:
+            raise ArgumentTypeError(
+                f"a tensor of shape {array.shape} has no single value or truth value; "
+                "index it, reduce it, or use tolist()"
+            )
+        return array.item()
 
     def tolist(self) -> Any:
         """The value, as nested Python lists."""
@@ -99,7 +111,7 @@ class Output(Generic[E]):
         return tuple(array.__dlpack_device__())
 
     def __bool__(self) -> bool:
-        return bool(self.numpy())
+        return bool(self.item())
 
     def __int__(self) -> int:
         return int(self.item())
@@ -128,6 +140,15 @@ class Output(Generic[E]):
     def __iter__(self) -> Iterator[Output[E]]:
         rows: OutputList[E] = call_op("Unpack", self, num=len(self))
         return iter(rows)
+
+    def __contains__(self, value: object) -> bool:
+        return bool(np.any(self == value))
+
+    def __divmod__(self, other: Input[E]) -> tuple[Output[E], Output[E]]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Input[E]) -> tuple[Output[E], Output[E]]:
+        return self.__rfloordiv__(other), self.__rmod__(other)
 
     def __getitem__(self, key: Any) -> Output[E]:
         from opwright._indexing import index

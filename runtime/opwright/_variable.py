@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, overload
+from typing import Any, NoReturn, overload
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from opwright._dtypes import RESOURCE, DType
 from opwright._errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
 from opwright._nodes import GraphTensor, Operation
 from opwright._registry import call_op, require_op
-from opwright._shapes import Shape, compatible, is_known
+from opwright._shapes import compatible, is_known
 from opwright._sources import constant
-from opwright._tensor import Output, Tensor
+from opwright._tensor import E, Output, Tensor
 from opwright._typing import DTypeLike, Input
-
-E = TypeVar("E", bound=np.generic)
 
 BY_HANDLE: weakref.WeakValueDictionary[int, Variable[Any]] = weakref.WeakValueDictionary()
 """Each variable by the id of its handle, which is all that a graph keeps of it."""
@@ -100,7 +98,7 @@ class Variable(Output[E]):
         return self._element
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> tuple[int | Any, ...] | Any:
         return self._shape
 
     @property

@@ -92,10 +92,63 @@ def test_an_earlier_call_does_not_excuse_a_wrong_attr():
         ops.reduce_sum(x, axis, keep_dims=1)
 
 
-@given(st.integers(-(2**65), 2**65), st.sampled_from("int8 uint16 int32 int64 uint64".split()))
+@given(
+    st.integers(-(2**65), 2**65), st.sampled_from(["int8", "uint16", "int32", "int64", "uint64"])
+)
 def test_integer_is_kept_exactly_or_refused(number, dtype):
     if np.iinfo(dtype).min <= number <= np.iinfo(dtype).max:
         assert ow.constant([0, number], dtype).tolist() == [0, number]
     else:
         with pytest.raises(ow.InvalidArgumentError):
             ow.constant([0, number], dtype)
+
+
+@pytest.mark.parametrize(
+    "value, dtype",
+    [
+        ([np.int32(1), 2.5], "float32"),
+        ([np.int64(1), np.float32(2.5)], "float32"),
+        ([[np.int32(1)], [2**40]], "int64"),
+        ([np.int8(1), 2], "int8"),
+        ([[1, 2], [3, 4.5]], "float32"),
+        ([[1], [2**40]], "int64"),
+        ([[True], [2]], "int32"),
+    ],
+)
+def test_a_list_takes_a_dtype_that_holds_all_its_items(evaluate, value, dtype):
+    assert_array_equal(evaluate(lambda: ops.identity(value)), np.array(value, dtype), strict=True)
+
+
+def test_a_list_that_holds_itself_is_refused():
+    rows = []
+    rows += [rows, rows]
+    with pytest.raises(ow.ArgumentTypeError, match="nested"):
+        ow.constant(rows)
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda: ow.constant("\ud800"), "surrogate"),
+        (lambda: ops.strings.join(["a"], separator="\ud800"), '"separator".*surrogate'),
+        (lambda: ops.nn.leaky_relu(1.0, alpha=10**400), '"alpha".*too large'),
+        (lambda: ow.constant([["a"], ["b", "c"]]), "ragged"),
+        (lambda: ow.constant([np.ones((2, 2), "U1"), np.ones((2, 3), "U1")], "string"), "ragged"),
+        (lambda: ops.concat(iter([[1], [2]]), 0), r"call list\(\)"),
+    ],
+)
+def test_what_python_cannot_convert_gets_our_error(call, message):
+    with pytest.raises(ow.InvalidArgumentError, match=message):
+        call()
+
+
+def test_an_array_that_speaks_only_dlpack_is_an_input(evaluate):
+    array = np.array([1.0, 2.0])
+
+    class Foreign:
+        def __dlpack__(self, **options):
+            return array.__dlpack__(**options)
+
+    assert evaluate(lambda: ops.square(Foreign())).tolist() == [1, 4]
+    double = ow.function(lambda x: x * 2)
+    assert double.trace(Foreign()) is double.trace(array)

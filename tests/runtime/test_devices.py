@@ -155,3 +155,17 @@ def test_without_tensorflow_asking_for_it_says_what_to_install():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "opwright[tensorflow]" in done.stderr
+
+
+def test_a_device_that_gives_another_dtype_is_told_so():
+    class Careless(Boxes):
+        def to_host(self, handle):
+            return np.zeros(1)
+
+        def execute(self, op, inputs):
+            return [None]
+
+    with ow.device(Careless()):
+        y = ops.fill([1], 1.0)
+    with pytest.raises(ow.InternalError, match="float64 for a tensor of float32"):
+        y.numpy()

@@ -321,3 +321,8 @@ def test_tape_watches_the_variables_of_a_part_of_a_graph():
     with ow.GradientTape() as tape:
         result = scale(2.0)
     assert tape.gradient(result, weight).item() == 2
+
+
+def test_results_keep_their_containers():
+    result = ow.function(lambda x: collections.OrderedDict(parts=ops.split(0, x, 2)))(np.ones(2))
+    assert (type(result), type(result["parts"])) == (collections.OrderedDict, ow.OutputList)

@@ -1,3 +1,4 @@
+import asyncio
 import gc
 import weakref
 
@@ -200,3 +201,39 @@ def test_custom_gradient_does_not_lose_a_variable_silently():
         y = scaled(1.0)
     with pytest.raises(ow.InvalidArgumentError, match="reads a variable"):
         tape.gradient(y, w)
+
+
+def test_a_long_record_drops_the_results_that_nobody_holds():
+    y = x = ow.constant(1.0)
+    dropped, held = [], []
+    with watching(x, persistent=True) as tape:
+        for _ in range(40):
+            y = y + x
+            held.append(y * 3)
+            for _ in range(20):
+                dropped.append(weakref.ref(side := ops.exp(y)))
+                ops.sin(side)
+    assert sum(each() is not None for each in dropped) < len(dropped) / 4
+    assert (tape.gradient(y, x), tape.gradient(held[0], x)) == (41, 6)
+
+
+def test_a_variable_has_a_gradient_with_respect_to_itself():
+    w = ow.Variable([1.0, 2.0])
+    with ow.GradientTape(persistent=True) as tape:
+        pass
+    assert tape.gradient(w, w).tolist() == [1, 1]
+    assert tape.jacobian(w, w).tolist() == [[1, 0], [0, 1]]
+
+
+def test_each_task_has_its_own_tape_and_hands_it_to_threads():
+    async def slope(value):
+        x = ow.constant(value)
+        with watching(x) as tape:
+            work = [asyncio.to_thread(lambda: sum([x * x] * 50)) for _ in range(4)]
+            y = sum(await asyncio.gather(*work))
+        return tape.gradient(y, x)
+
+    async def slopes():
+        return await asyncio.gather(slope(1.0), slope(2.0))
+
+    assert asyncio.run(slopes()) == [400, 800]

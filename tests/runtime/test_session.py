@@ -169,3 +169,8 @@ def test_memory_of_a_loop_is_constant_and_that_of_its_gradient_linear(graph):
     assert long < 1.5 * short
     short, long = peaks(ow.gradients(y, x))
     assert long < 5 * short
+
+
+def test_feeds_must_be_a_dict(graph):
+    with pytest.raises(ow.ArgumentTypeError, match="feeds must be a dict"):
+        ow.Session(graph).run([], np.ones(2))

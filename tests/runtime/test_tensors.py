@@ -156,3 +156,19 @@ def test_dtype_spellings(spelling, name):
 def test_what_is_no_dtype_is_refused(spelling):
     with pytest.raises(ow.ArgumentTypeError):
         ow.as_dtype(spelling)
+
+
+def test_in_divmod_and_abs_are_numpys():
+    x = ow.constant([[7, -7], [0, 3]])
+    assert (3 in x, 4 in x, None in x) == (True, False, False)
+    assert_array_equal(divmod(x, 2), divmod(x.numpy(), 2))
+    assert_array_equal(divmod(9, x[0]), divmod(9, x.numpy()[0]))
+    for array in (np.uint8([0, 200]), np.array([True, False])):
+        assert_array_equal(abs(ow.constant(array)).numpy(), array, strict=True)
+
+
+@pytest.mark.parametrize("convert", [bool, int, float, complex, ow.Output.item])
+@pytest.mark.parametrize("value", [[], [1, 2]])
+def test_only_one_element_makes_a_python_value(convert, value):
+    with pytest.raises(ow.ArgumentTypeError, match="no single value"):
+        convert(ow.constant(value))

@@ -86,9 +86,12 @@ def _seed(target: Tensor, given: Any) -> Tensor:
 
 def _like(x: Tensor, gradient: Any) -> Tensor:
     """Converts a gradient, which must have the dtype and the shape of its tensor."""
-    if type(x) is type(gradient) is EagerTensor and x._dtype is gradient._dtype:
-        if x._array.shape == gradient._array.shape:
-            return gradient
+    if (
+        type(x) is type(gradient) is EagerTensor
+        and x._dtype is gradient._dtype
+        and x._array.shape == gradient._array.shape
+    ):
+        return gradient
     if x.dtype.kind == "opaque" and isinstance(gradient, Output):
         return gradient
     tensor = to_tensor(gradient, x.dtype)

@@ -54,7 +54,8 @@ def gradients(
         if isinstance(tensor, GraphTensor) and tensor._op.graph not in graph._outers:
             graph._own_tensor(tensor)
     with graph._all_or_nothing(), graph.as_default():
-        with changed(name_scope=(scope := _free_scope(graph, prefix))):
+        scope = _free_scope(graph, prefix)
+        with changed(name_scope=scope):
             found = graph_gradients(targets, upstream_for(ys, grad_ys), sources)
             # A weight that was given as an array may come through untouched.
             found = [dx if dx is None else graph._edge(as_tensor(dx), scope) for dx in found]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import math
+import threading
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar, overload
 
@@ -16,10 +18,12 @@ from opwright._context import changed, current
 from opwright._convert import as_tensor
 from opwright._errors import ArgumentTypeError, FailedPreconditionError
 from opwright._registry import call_op, no_gradient
-from opwright._tensor import Output
+from opwright._tensor import Output, Tensor
 
 T = TypeVar("T", bound=np.generic)
 Tensors = Output[Any] | Sequence[Any] | Mapping[Any, Any]
+
+_FIRST_SWEEP = 64  # The number of steps at which a record is first searched for dead ends.
 
 
 class GradientTape:
@@ -102,7 +106,7 @@ class GradientTape:
             output_gradients: What each target is weighted by; ones by default.
             unconnected: Whether a source that no target depends on gets None or zeros.
         """
-        ys = [as_tensor(y) for y in tensors_in(targets, "targets")]
+        ys = list(map(self._target, tensors_in(targets, "targets")))
         upstream = upstream_for(targets, output_gradients)
         xs = [identity_of(x) for x in tensors_in(sources, "sources")]
         known = [self._recorder.knows(x) for x in xs]
@@ -118,7 +122,7 @@ class GradientTape:
 
         Each result has the shape of the target followed by that of its source.
         """
-        y = as_tensor(target)
+        y = self._target(target)
         if y.shape is None or None in y.shape:
             raise FailedPreconditionError(
                 f"a Jacobian needs a target of known shape, not {y.shape}"
@@ -140,6 +144,13 @@ class GradientTape:
                 jacobian = zeros if unconnected == "zero" or not rows else None
             jacobians.append(jacobian)
         return answer(sources, jacobians, unconnected)
+
+    def _target(self, target: Output[Any]) -> Output[Any]:
+        """A variable is read on the tape, so that it has a gradient with respect to itself."""
+        if isinstance(target, Tensor):
+            return target
+        with changed(recorders=tuple(dict.fromkeys([*current.get().recorders, self._recorder]))):
+            return as_tensor(target)
 
     def _take_steps(self) -> list[Step]:
         self._require_unused()
@@ -165,6 +176,8 @@ class _Recorder:
         self.is_finished = False
         self._watches_variables = watches_variables
         self._known: dict[int, Output[Any]] = {}
+        self._next_sweep = _FIRST_SWEEP
+        self._lock = threading.RLock()  # Tasks hand their context, and so the tape, to threads.
 
     def knows(self, tensor: Output[Any]) -> bool:
         return id(tensor) in self._known
@@ -182,15 +195,33 @@ class _Recorder:
     def record(
         self, op: BoundOp, inputs: Sequence[Output[Any]], outputs: Sequence[Output[Any]]
     ) -> None:
-        known = self._known
-        if known.keys().isdisjoint(map(id, inputs)) or gradient_function(op) is no_gradient:
-            return
-        is_tracked = False
-        for y in outputs:
-            if y.dtype in DIFFERENTIABLE:
-                known[id(y)], is_tracked = y, True
-        if is_tracked:
-            self.steps.append(Step(op, inputs, outputs))
+        with self._lock:
+            known = self._known
+            if known.keys().isdisjoint(map(id, inputs)) or gradient_function(op) is no_gradient:
+                return
+            is_tracked = False
+            for y in outputs:
+                if y.dtype in DIFFERENTIABLE:
+                    known[id(y)], is_tracked = y, True
+            if is_tracked:
+                self.steps.append(Step(op, inputs, outputs))
+                if len(self.steps) >= self._next_sweep:
+                    self._drop_dead_ends()
+
+    def _drop_dead_ends(self) -> None:
+        """Forgets the steps whose one result nobody else holds, since nobody can ask about it."""
+        kept = []
+        while self.steps:
+            op, inputs, outputs = self.steps.pop()
+            if len(outputs) == 1:
+                result = weakref.ref(self._known.pop(id(outputs[0])))
+                del outputs
+                if (y := result()) is None:
+                    continue
+                self._known[id(y)], outputs = y, (y,)
+            kept.append(Step(op, inputs, outputs))
+        self.steps = kept[::-1]
+        self._next_sweep = max(_FIRST_SWEEP, 4 * len(kept))
 
     def finish(self) -> list[Step]:
         steps, self.steps, self._known = self.steps, [], {}

@@ -6,10 +6,13 @@ import abc
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from opwright._arrays import Array
 from opwright._bound import BoundOp
 from opwright._callbacks import all_attrs
 from opwright._dtypes import DType
+from opwright._errors import InternalError
 from opwright._kernel_call import run_eagerly
 from opwright._shapes import Shape
 from opwright._tensor import EagerTensor, Output, Tensor
@@ -80,13 +83,15 @@ class Device(abc.ABC):
 
     @property
     def _home(self) -> Device:
-        """The device that results live on; a device that only watches another has none of its own."""
+        """The device that results live on, which for one that only watches another is that one."""
         return self
 
     def _wrap(self, handle: Any, dtype: DType[Any]) -> Tensor:
         return DeviceTensor(self, handle, dtype)
 
-    def _switch(self, choice: Tensor, branches: Sequence[Body], arguments: Sequence[Tensor]) -> list[Tensor]:
+    def _switch(
+        self, choice: Tensor, branches: Sequence[Body], arguments: Sequence[Tensor]
+    ) -> list[Tensor]:
         """Runs one branch of a function's control flow; the last if the choice is out of range."""
         index = int(choice.item())
         return branches[index if 0 <= index < len(branches) else -1](arguments)
@@ -134,7 +139,12 @@ class DeviceTensor(Tensor):
         return self._device.shape_of(self._handle)
 
     def numpy(self) -> Array:
-        array = self._device.to_host(self._handle).view()
+        array = np.asarray(self._device.to_host(self._handle)).view()
+        if array.dtype != self._dtype.numpy:
+            raise InternalError(
+                f"{self._device!r}.to_host gave {array.dtype} for a tensor of {self._dtype}; "
+                "execute must give each output its dtype in op.output_dtypes"
+            )
         array.setflags(write=False)
         return array
 

@@ -28,7 +28,9 @@ def as_device(spelling: DeviceLike) -> Device:
     if spelling == "numpy":
         return NUMPY
     if spelling != "tensorflow":
-        raise NotFoundError(f'{spelling!r} is no device; give "numpy", "tensorflow" or an ow.Device')
+        raise NotFoundError(
+            f'{spelling!r} is no device; give "numpy", "tensorflow" or an ow.Device'
+        )
     try:
         from opwright._devices.tensorflow import TENSORFLOW
     except ModuleNotFoundError as error:
@@ -73,7 +75,9 @@ def choose_device(op_name: str, inputs: Sequence[Tensor]) -> Device:
     return asked or homes[0]
 
 
-def run_on(target: Device, bound: BoundOp, inputs: Sequence[Tensor], name: str | None) -> list[Tensor]:
+def run_on(
+    target: Device, bound: BoundOp, inputs: Sequence[Tensor], name: str | None
+) -> list[Tensor]:
     home = target._home
     handles = [handle_on(home, x) for x in inputs]
     results = checked_execute(target, DeviceOp(bound, name), handles)

@@ -36,7 +36,8 @@ class TensorFlowDevice(Device):
     def to_host(self, handle: Any) -> Array:
         if tf.is_symbolic_tensor(handle):
             raise _errors.ArgumentTypeError(
-                f'"{handle.name}" has no value while tf.function traces; use TensorFlow\'s control flow'
+                f'"{handle.name}" has no value while tf.function traces; '
+                "use TensorFlow's control flow"
             )
         dtype = as_dtype(handle.dtype)
         if dtype.kind == "opaque":  # It stays TensorFlow's, in a box that `to_device` opens.

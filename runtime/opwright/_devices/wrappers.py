@@ -64,7 +64,11 @@ class LoggingDevice(Wrapper):
 
     def _describe(self, dtypes: Sequence[DType[Any]], handles: Sequence[Any]) -> str:
         def one(dtype: DType[Any], handle: Any) -> str:
-            shape = self.shape_of(handle) if hasattr(handle, "shape") or self._home is not NUMPY else None
+            shape = (
+                self.shape_of(handle)
+                if hasattr(handle, "shape") or self._home is not NUMPY
+                else None
+            )
             return f"{dtype}{'' if shape is None else list(shape)}"
 
         return ", ".join(map(one, dtypes, handles))

@@ -156,7 +156,10 @@ class _Same:
 
 def _is_array(leaf: object) -> bool:
     """Whether it is an array or a scalar of NumPy, TensorFlow or another library."""
-    return hasattr(type(leaf), "__array__") and not isinstance(leaf, Output)
+    kind = type(leaf)
+    return not isinstance(leaf, Output) and (
+        hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")
+    )
 
 
 def _key_of(leaf: object) -> Hashable:

@@ -134,7 +134,7 @@ class Lowering:
         return target, [value]
 
     def _handle_refs(self, node: Operation, step: Step, outputs: list[Value]) -> None:
-        """Notes which outputs are cells, and has the step read the cells that it takes as values."""
+        """Notes which outputs are cells, and has the step read those that it takes as values."""
         spec, bound = step.bound.spec, step.bound
         for arg, at in zip(spec.outputs, bound.output_layout, strict=True):
             if arg.is_ref:

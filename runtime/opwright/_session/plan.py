@@ -133,7 +133,7 @@ def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
         if type(result) is not ndarray or result.dtype is not dtype:
             result = checked_output(result, bound, 0)
         if is_final:
-            result.setflags(False)
+            result.setflags(False)  # type: ignore[call-arg]  # As a keyword it is much slower.
         values[output] = result
 
     return run

@@ -27,7 +27,7 @@ from opwright._variable import Variable
 
 T = TypeVar("T", bound=np.generic)
 Feeds = Mapping[Any, object] | None
-Targets = Iterable[Operation | Output[Any] | str | None] | Operation | str
+Targets = Iterable[Operation | Output[Any] | str | None] | Operation | Output[Any] | str | None
 
 _Pickled = tuple[Graph, Store, dict[tuple[str | None, str], NodeState]]
 
@@ -121,9 +121,9 @@ class Session:
         fetched = tuple([item for item in wanted if isinstance(item, GraphTensor)])
         if isinstance(targets, str | Operation | Output):
             targets = [targets]
-        nodes = [self.graph._own_node(target) for target in targets if target is not None]
+        nodes = [self.graph._own_node(target) for target in targets or () if target is not None]
         nodes += [item for item in wanted if isinstance(item, Operation)]
-        fed = self._feeds(feeds or {})
+        fed = {} if feeds is None else self._feeds(feeds)
         context = kernel_context()
         if timeout is not None:
             context.run(run_options.set, run_options.get().within(time.monotonic() + timeout))
@@ -165,6 +165,10 @@ class Session:
         return graph._own_node(item) if isinstance(item, Operation) else graph._own_tensor(item)
 
     def _feeds(self, feeds: Mapping[Any, object]) -> dict[GraphTensor, Array]:
+        if not hasattr(feeds, "items"):
+            raise ArgumentTypeError(
+                f"feeds must be a dict from tensors to values, not {type(feeds).__name__}"
+            )
         fed = {}
         for key, value in feeds.items():
             tensor = self.graph._own_tensor(key)
@@ -178,7 +182,7 @@ class Session:
 
 
 def _feed(tensor: GraphTensor, value: object) -> Array:
-    if hasattr(value, "__array__"):
+    if hasattr(value, "__array__") or hasattr(value, "__dlpack__"):
         value = read_array(value)
     if tensor._dtype.kind != "opaque":
         array = fitted(value, tensor._dtype)
