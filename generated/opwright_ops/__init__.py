@@ -99,7 +99,12 @@ _abi.register(
         (
             "._ops.image_crop",
             "opwright_kernels.image_crop",
-            "CropAndResize CropAndResizeGradBoxes CropAndResizeGradImage ExtractGlimpse ExtractGlimpseV2",
+            "CropAndResize CropAndResizeGradBoxes CropAndResizeGradImage",
+        ),
+        (
+            "._ops.image_glimpse",
+            "opwright_kernels.image_glimpse",
+            "ExtractGlimpse ExtractGlimpseV2",
         ),
         (
             "._ops.image_resize",
@@ -240,6 +245,11 @@ _abi.register(
             "Elu EluGrad LeakyRelu LeakyReluGrad Relu Relu6 Relu6Grad ReluGrad Selu SeluGrad Softplus SoftplusGrad Softsign SoftsignGrad",
         ),
         (
+            "._ops.nn_avg_pool",
+            "opwright_kernels.nn_avg_pool",
+            "AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad",
+        ),
+        (
             "._ops.nn_channels",
             "opwright_kernels.nn_channels",
             "BiasAdd BiasAddGrad BiasAddV1 DataFormatDimMap DataFormatVecPermute",
@@ -276,6 +286,11 @@ _abi.register(
             "BlockLSTM BlockLSTMGrad BlockLSTMGradV2 BlockLSTMV2 LSTMBlockCell LSTMBlockCellGrad",
         ),
         (
+            "._ops.nn_max_pool",
+            "opwright_kernels.nn_max_pool",
+            "MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad MaxPoolGrad MaxPoolGradGrad MaxPoolGradGradV2 MaxPoolGradGradWithArgmax MaxPoolGradV2 MaxPoolGradWithArgmax MaxPoolV2 MaxPoolWithArgmax",
+        ),
+        (
             "._ops.nn_norm",
             "opwright_kernels.nn_norm",
             "FusedBatchNorm FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 LRN LRNGrad",
@@ -284,11 +299,6 @@ _abi.register(
             "._ops.nn_order",
             "opwright_kernels.nn_order",
             "InTopK InTopKV2 IsotonicRegression NthElement TopK TopKV2",
-        ),
-        (
-            "._ops.nn_pool",
-            "opwright_kernels.nn_pool",
-            "AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad MaxPool MaxPool3D MaxPool3DGrad MaxPool3DGradGrad MaxPoolGrad MaxPoolGradGrad MaxPoolGradGradV2 MaxPoolGradGradWithArgmax MaxPoolGradV2 MaxPoolGradWithArgmax MaxPoolV2 MaxPoolWithArgmax",
         ),
         (
             "._ops.quantize_fake",

@@ -836,10 +836,10 @@ _exports = _abi.Exports(
     Atan2 = ._ops.math_trigonometry:atan2
     Atanh = ._ops.math_trigonometry:atanh
     AudioSpectrogram = ._ops.audio:audio_spectrogram
-    AvgPool = ._ops.nn_pool:avg_pool
-    AvgPool3D = ._ops.nn_pool:avg_pool3d
-    AvgPool3DGrad = ._ops.nn_pool:avg_pool3d_grad
-    AvgPoolGrad = ._ops.nn_pool:avg_pool_grad
+    AvgPool = ._ops.nn_avg_pool:avg_pool
+    AvgPool3D = ._ops.nn_avg_pool:avg_pool3d
+    AvgPool3DGrad = ._ops.nn_avg_pool:avg_pool3d_grad
+    AvgPoolGrad = ._ops.nn_avg_pool:avg_pool_grad
     BandedTriangularSolve = ._ops.linalg_banded:banded_triangular_solve
     BatchFunction = ._ops.control_serving:batch_function
     BatchMatMul = ._ops.math_matmul:batch_mat_mul
@@ -982,8 +982,8 @@ _exports = _abi.Exports(
     ExpandDims = ._ops.array_shape:expand_dims
     Expint = ._ops.math_special:expint
     Expm1 = ._ops.math_unary:expm1
-    ExtractGlimpse = ._ops.image_crop:extract_glimpse
-    ExtractGlimpseV2 = ._ops.image_crop:extract_glimpse_v2
+    ExtractGlimpse = ._ops.image_glimpse:extract_glimpse
+    ExtractGlimpseV2 = ._ops.image_glimpse:extract_glimpse_v2
     ExtractImagePatches = ._ops.array_blocks:extract_image_patches
     ExtractJpegShape = ._ops.image_codecs:extract_jpeg_shape
     ExtractVolumePatches = ._ops.array_blocks:extract_volume_patches
@@ -1115,18 +1115,18 @@ _exports = _abi.Exports(
     MatrixSquareRoot = ._ops.linalg_functions:matrix_square_root
     MatrixTriangularSolve = ._ops.linalg_solve:matrix_triangular_solve
     Max = ._ops.math_reduce:max
-    MaxPool = ._ops.nn_pool:max_pool
-    MaxPool3D = ._ops.nn_pool:max_pool3d
-    MaxPool3DGrad = ._ops.nn_pool:max_pool3d_grad
-    MaxPool3DGradGrad = ._ops.nn_pool:max_pool3d_grad_grad
-    MaxPoolGrad = ._ops.nn_pool:max_pool_grad
-    MaxPoolGradGrad = ._ops.nn_pool:max_pool_grad_grad
-    MaxPoolGradGradV2 = ._ops.nn_pool:max_pool_grad_grad_v2
-    MaxPoolGradGradWithArgmax = ._ops.nn_pool:max_pool_grad_grad_with_argmax
-    MaxPoolGradV2 = ._ops.nn_pool:max_pool_grad_v2
-    MaxPoolGradWithArgmax = ._ops.nn_pool:max_pool_grad_with_argmax
-    MaxPoolV2 = ._ops.nn_pool:max_pool_v2
-    MaxPoolWithArgmax = ._ops.nn_pool:max_pool_with_argmax
+    MaxPool = ._ops.nn_max_pool:max_pool
+    MaxPool3D = ._ops.nn_max_pool:max_pool3d
+    MaxPool3DGrad = ._ops.nn_max_pool:max_pool3d_grad
+    MaxPool3DGradGrad = ._ops.nn_max_pool:max_pool3d_grad_grad
+    MaxPoolGrad = ._ops.nn_max_pool:max_pool_grad
+    MaxPoolGradGrad = ._ops.nn_max_pool:max_pool_grad_grad
+    MaxPoolGradGradV2 = ._ops.nn_max_pool:max_pool_grad_grad_v2
+    MaxPoolGradGradWithArgmax = ._ops.nn_max_pool:max_pool_grad_grad_with_argmax
+    MaxPoolGradV2 = ._ops.nn_max_pool:max_pool_grad_v2
+    MaxPoolGradWithArgmax = ._ops.nn_max_pool:max_pool_grad_with_argmax
+    MaxPoolV2 = ._ops.nn_max_pool:max_pool_v2
+    MaxPoolWithArgmax = ._ops.nn_max_pool:max_pool_with_argmax
     Maximum = ._ops.math_arithmetic:maximum
     Mean = ._ops.math_reduce:mean
     Merge = ._ops.control_dataflow:merge
@@ -1768,6 +1768,8 @@ if _typing.TYPE_CHECKING:
         crop_and_resize as CropAndResize,
         crop_and_resize_grad_boxes as CropAndResizeGradBoxes,
         crop_and_resize_grad_image as CropAndResizeGradImage,
+    )
+    from ._ops.image_glimpse import (
         extract_glimpse as ExtractGlimpse,
         extract_glimpse_v2 as ExtractGlimpseV2,
     )
@@ -2050,6 +2052,12 @@ if _typing.TYPE_CHECKING:
         softsign as Softsign,
         softsign_grad as SoftsignGrad,
     )
+    from ._ops.nn_avg_pool import (
+        avg_pool as AvgPool,
+        avg_pool3d as AvgPool3D,
+        avg_pool3d_grad as AvgPool3DGrad,
+        avg_pool_grad as AvgPoolGrad,
+    )
     from ._ops.nn_channels import (
         bias_add as BiasAdd,
         bias_add_grad as BiasAddGrad,
@@ -2101,6 +2109,20 @@ if _typing.TYPE_CHECKING:
         lstm_block_cell as LSTMBlockCell,
         lstm_block_cell_grad as LSTMBlockCellGrad,
     )
+    from ._ops.nn_max_pool import (
+        max_pool as MaxPool,
+        max_pool3d as MaxPool3D,
+        max_pool3d_grad as MaxPool3DGrad,
+        max_pool3d_grad_grad as MaxPool3DGradGrad,
+        max_pool_grad as MaxPoolGrad,
+        max_pool_grad_grad as MaxPoolGradGrad,
+        max_pool_grad_grad_v2 as MaxPoolGradGradV2,
+        max_pool_grad_grad_with_argmax as MaxPoolGradGradWithArgmax,
+        max_pool_grad_v2 as MaxPoolGradV2,
+        max_pool_grad_with_argmax as MaxPoolGradWithArgmax,
+        max_pool_v2 as MaxPoolV2,
+        max_pool_with_argmax as MaxPoolWithArgmax,
+    )
     from ._ops.nn_norm import (
         fused_batch_norm as FusedBatchNorm,
         fused_batch_norm_grad as FusedBatchNormGrad,
@@ -2118,24 +2140,6 @@ if _typing.TYPE_CHECKING:
         isotonic_regression as IsotonicRegression,
         nth_element as NthElement,
         top_kv2 as TopKV2,
-    )
-    from ._ops.nn_pool import (
-        avg_pool as AvgPool,
-        avg_pool3d as AvgPool3D,
-        avg_pool3d_grad as AvgPool3DGrad,
-        avg_pool_grad as AvgPoolGrad,
-        max_pool as MaxPool,
-        max_pool3d as MaxPool3D,
-        max_pool3d_grad as MaxPool3DGrad,
-        max_pool3d_grad_grad as MaxPool3DGradGrad,
-        max_pool_grad as MaxPoolGrad,
-        max_pool_grad_grad as MaxPoolGradGrad,
-        max_pool_grad_grad_v2 as MaxPoolGradGradV2,
-        max_pool_grad_grad_with_argmax as MaxPoolGradGradWithArgmax,
-        max_pool_grad_v2 as MaxPoolGradV2,
-        max_pool_grad_with_argmax as MaxPoolGradWithArgmax,
-        max_pool_v2 as MaxPoolV2,
-        max_pool_with_argmax as MaxPoolWithArgmax,
     )
     from ._ops.quantize_fake import (
         fake_quant_with_min_max_args as FakeQuantWithMinMaxArgs,

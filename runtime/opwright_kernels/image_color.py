@@ -25,10 +25,7 @@ def colors_shape(images: Shaped) -> Shape:
     require_min_rank(images, "images", 1)
     if images.shape is None:
         return None
-    return (
-        *images.shape[:-1],
-        merge_sizes(images.shape[-1], 3, what="the channels of images and 3"),
-    )
+    return *images.shape[:-1], merge_sizes(images.shape[-1], 3, what="the channels of images and 3")
 
 
 def _hue_and_range(rgb: Array) -> tuple[Array, Array, Array]:
@@ -94,9 +91,8 @@ def rgb_to_hsv_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     signs = turned(is_high, 2) - turned(is_high, 1)
     ratio = divided(ops.reduce_sum(signs * rgb, -1, keep_dims=True), spread)
     through_hue = divided(signs - ratio * widens, 6 * spread)
-    through_saturation = divided(widens - saturation * is_high, value) * (value > 0).astype(
-        dy.dtype
-    )
+    is_lit = (value > 0).astype(dy.dtype)
+    through_saturation = divided(widens - saturation * is_high, value) * is_lit
     return [d_hue * through_hue + d_saturation * through_saturation + d_value * is_high]
 
 

@@ -78,9 +78,8 @@ def _backward(method: Method) -> Callable[..., Array]:
     def kernel(dy: Array, images: Array, *inputs: Array, **attrs: Any) -> Array:
         original_shape(dy, images)
         old = images.shape[1:3]
-        return _passed_back(dy, old, *method(old, dy.shape[1:3], inputs, attrs)).astype(
-            images.dtype
-        )
+        rows, columns = method(old, dy.shape[1:3], inputs, attrs)
+        return _passed_back(dy, old, rows, columns).astype(images.dtype)
 
     return kernel
 

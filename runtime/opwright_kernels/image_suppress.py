@@ -10,7 +10,7 @@ import opwright as ow
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
 from opwright_kernels.support.numbers import finite_extremes, in_float32
-from opwright_kernels.support.shapes import Size, Tensor, merge, with_rank
+from opwright_kernels.support.shapes import Size, Tensor, merge, product, with_rank
 from opwright_kernels.support.suppression import choose, choose_softly, intersection_over_union
 
 
@@ -173,9 +173,8 @@ def combined_shapes(
     total = _static_count(max_total_size, "max_total_size")
     if pad_per_class:
         each = _static_count(max_per_class, "max_output_size_per_class")
-        total = (
-            None if total is None or each is None or classes is None else min(total, each * classes)
-        )
+        most = product([each, classes])
+        total = None if total is None or most is None else min(total, most)
     return (batch, total, 4), (batch, total), (batch, total), (batch,)
 
 

@@ -81,9 +81,8 @@ def projective_transform(
     require(is_known, f"interpolation is {interpolation!r}, not NEAREST or BILINEAR")
     require(fill_mode in _FILL_MODES, f"fill_mode is {fill_mode!r}, not in {list(_FILL_MODES)}")
     size = height_and_width(output_shape, "output_shape")
-    fill = np.array(0 if fill_value is None else scalar(fill_value, "fill_value")).astype(
-        images.dtype
-    )
+    given = 0 if fill_value is None else scalar(fill_value, "fill_value")
+    fill = np.array(given).astype(images.dtype)
 
     result = np.empty((len(images), *size, images.shape[3]), images.dtype)
     y, x = np.indices(size, np.float32, sparse=True)
@@ -110,10 +109,8 @@ def transformed_shape(
 @ow.gradient(*_OPS)
 def projective_transform_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     images, transforms, *_ = op.inputs
-    matrices = ops.reshape(
-        ops.concat([transforms, ops.ones_like(transforms[:, :1])], 1), [-1, 3, 3]
-    )
-    inverses = ops.reshape(raw_ops.MatrixInverse(input=matrices), [-1, 9])
+    entries = ops.concat([transforms, ops.ones_like(transforms[:, :1])], 1)
+    inverses = ops.reshape(raw_ops.MatrixInverse(input=ops.reshape(entries, [-1, 3, 3])), [-1, 9])
     attrs = {name: op.attrs[name] for name in ("interpolation", "fill_mode")}
     backward, size = inverses[:, :8] / inverses[:, 8:], shape_of(images)[1:3]
     return to_first(op, ops.image.projective_transform(dy, backward, size, 0.0, **attrs))

@@ -46,7 +46,7 @@ _ACTIVATIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "Elu": (lambda x: _exponential_unit(x, 1, 1), lambda y: np.where(y < 0, y + 1, 1)),
     "Selu": (
         lambda x: _exponential_unit(x, _SELU_SCALE, _SELU_FLOOR),
-        lambda y: np.where(y < 0, y + _SELU_FLOOR, _SELU_SCALE),
+        lambda y: np.where(y >= 0, _SELU_SCALE, y + _SELU_FLOOR),
     ),
     "Softplus": (_softplus, lambda x: 1 / (1 + np.exp(-x))),
     "Softsign": (lambda x: x / (1 + abs(x)), lambda x: 1 / np.square(1 + abs(x))),

@@ -40,9 +40,8 @@ def stateful(
 
 @ow.kernel("StatelessRandomGammaV2")
 def seeded(shape: Array, seed: Array, alpha: Array) -> Array:
-    return _drawn(
-        from_seed(seed), distributions.sizes_ending_in(shape, alpha.shape, "alpha"), alpha
-    )
+    wanted = distributions.sizes_ending_in(shape, alpha.shape, "alpha")
+    return _drawn(from_seed(seed), wanted, alpha)
 
 
 @ow.kernel("StatelessRandomGammaV3")

@@ -96,9 +96,8 @@ def integers(resource: Array, alg: Array, shape: Array, minval: Array, maxval: A
     _require_kind(ow.as_dtype(minval.dtype), "int")
     require(scalar(minval, "minval") < scalar(maxval, "maxval"), "minval must be less than maxval")
     wanted = sizes(shape, "shape")
-    return distributions.integers(
-        _reserve(resource, alg, math.prod(wanted)), wanted, minval, maxval
-    )
+    stream = _reserve(resource, alg, math.prod(wanted))
+    return distributions.integers(stream, wanted, minval, maxval)
 
 
 @ow.kernel("StatefulRandomBinomial")

@@ -110,11 +110,8 @@ def index_shuffle(index: Array, seed: Array, max_index: Array, *, rounds: int) -
 def sobol(dim: Array, num_results: Array, skip: Array, *, dtype: ow.DType[Any]) -> Array:
     from scipy.stats import qmc
 
-    width, count, start = (
-        scalar(dim, "dim"),
-        scalar(num_results, "num_results"),
-        scalar(skip, "skip"),
-    )
+    width, count = scalar(dim, "dim"), scalar(num_results, "num_results")
+    start = scalar(skip, "skip")
     require(1 <= width <= _MAX_DIMENSIONS, f"dim is {width}, but must be 1 to {_MAX_DIMENSIONS}")
     require(count >= 1, f"num_results must be at least 1, but is {count}")
     require(start >= 0, f"skip must not be negative, but is {start}")

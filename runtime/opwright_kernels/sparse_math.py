@@ -213,9 +213,5 @@ def matmul_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     factors = ops.gather(ops.transpose(b, [1, 0]) if adjoint_b else conjugate(b), inner, 0)
     da = ops.reduce_sum(ops.gather(dy, rows, 0) * factors, 1)
     db = ops.sparse.sparse_dense_matmul(indices, values, shape, dy, adjoint_a=not adjoint_a)
-    return (
-        None,
-        conjugate(da) if adjoint_a else da,
-        None,
-        conjugate(ops.transpose(db, [1, 0])) if adjoint_b else db,
-    )
+    db = conjugate(ops.transpose(db, [1, 0])) if adjoint_b else db
+    return None, conjugate(da) if adjoint_a else da, None, db

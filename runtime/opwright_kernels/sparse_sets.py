@@ -182,9 +182,8 @@ def edit_distance(*x: Array, normalize: bool) -> Array:
 
 @ow.shape_function("EditDistance")
 def edit_distance_shape(*x: Tensor) -> Shape:
-    a, b = count_and_rank(x[0], x[1], x[2], "hypothesis_"), count_and_rank(
-        x[3], x[4], x[5], "truth_"
-    )
+    a = count_and_rank(x[0], x[1], x[2], "hypothesis_")
+    b = count_and_rank(x[3], x[4], x[5], "truth_")
     rank = merge_sizes(a[1], b[1], what="the ranks of hypothesis and truth")
     first, second = ow.static_value(x[2]), ow.static_value(x[5])
     if first is None or second is None:

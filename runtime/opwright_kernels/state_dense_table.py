@@ -8,10 +8,10 @@ from typing import Any
 
 import opwright as ow
 from opwright import Array, Shape
-from opwright_kernels.state_table import Table, named_table
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.elements import known
 from opwright_kernels.support.shapes import scalar_output
+from opwright_kernels.support.tables import Table, named_table
 
 ow.shape_function("MutableDenseHashTableV2")(scalar_output)
 ow.not_differentiable("MutableDenseHashTableV2")

@@ -21,12 +21,7 @@ from opwright_kernels.support.list_arguments import (
     static_shape,
     unset_like,
 )
-from opwright_kernels.support.shapes import (
-    Tensor,
-    like_first,
-    merge,
-    scalar_output,
-)
+from opwright_kernels.support.shapes import Tensor, like_first, merge, scalar_output
 from opwright_kernels.support.tensor_list import TensorList
 
 DType = ow.DType[Any]

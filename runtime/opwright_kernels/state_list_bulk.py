@@ -20,14 +20,7 @@ from opwright_kernels.support.list_arguments import (
     static_shape,
     unset_like,
 )
-from opwright_kernels.support.shapes import (
-    Tensor,
-    joined,
-    merge,
-    part,
-    scalar_output,
-    with_rank,
-)
+from opwright_kernels.support.shapes import Tensor, joined, merge, part, scalar_output, with_rank
 from opwright_kernels.support.tensor_list import TensorList
 
 DType = ow.DType[Any]

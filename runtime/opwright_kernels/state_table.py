@@ -6,7 +6,6 @@ import codecs
 import itertools
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,15 +15,10 @@ from opwright import Array, Shape
 from opwright._formats import files
 from opwright_kernels.support.checks import require, require_rank, scalar
 from opwright_kernels.support.elements import known
-from opwright_kernels.support.resources import (
-    Handle,
-    NamedHandle,
-    maker,
-    opened,
-    require_dtype,
-    shared,
-)
+from opwright_kernels.support.resources import Handle, NamedHandle, maker, opened, require_dtype
 from opwright_kernels.support.shapes import Tensor, joined, no_outputs, scalar_output
+from opwright_kernels.support.strings import as_bytes
+from opwright_kernels.support.tables import Table, named_table
 from opwright_kernels.support.text_numbers import parse_number
 
 DType = ow.DType[Any]
@@ -43,56 +37,6 @@ ow.shape_function("LookupTableRemoveV2")(no_outputs)
 ow.not_differentiable(*_both("LookupTableFind", "LookupTableSize", "LookupTableExport"))
 
 
-@dataclass(eq=False)
-class Table:
-    """Keys and values are Python's own. A dict changes in whole steps, so it needs no lock."""
-
-    key_dtype: DType
-    value_dtype: DType
-    value_shape: tuple[int, ...]
-    is_mutable: bool
-    entries: dict[Any, Any] = field(default_factory=dict, repr=False)
-    is_initialized: bool = False
-
-    def clear(self) -> None:
-        self.entries, self.is_initialized = {}, self.is_mutable
-
-    def fill(self, pairs: Iterable[tuple[Any, Any]]) -> None:
-        """Gives a table that is only read its entries. Doing so again with the same is harmless."""
-        entries: dict[Any, Any] = {}
-        for key, value in pairs:
-            if key in entries and entries[key] != value:
-                raise ow.FailedPreconditionError(
-                    f"the key {key!r} has two values, {entries[key]!r} and {value!r}"
-                )
-            entries[key] = value
-        if not self.is_initialized:
-            self.entries, self.is_initialized = entries, True
-        elif entries.keys() != self.entries.keys():
-            raise ow.FailedPreconditionError("the table was already filled with other keys")
-
-    def flat_keys(self, keys: Array) -> list[Any]:
-        require_dtype(self.key_dtype, keys.dtype, "each key of the table")
-        flat: list[Any] = keys.ravel().tolist()
-        return flat
-
-    def flat_values(self, values: Array, keys: Array, name: str = "values") -> list[Any]:
-        require_dtype(self.value_dtype, values.dtype, "each value of the table")
-        wanted = (*keys.shape, *self.value_shape)
-        require(values.shape == wanted, f"{name} must have shape {wanted}, not {values.shape}")
-        flat: list[Any] = values.reshape(keys.size, *self.value_shape).tolist()
-        return flat
-
-    def pairs(self, keys: Array, values: Array) -> Iterable[tuple[Any, Any]]:
-        return zip(self.flat_keys(keys), self.flat_values(values, keys), strict=True)
-
-    def imported(self, keys: Array, values: Array) -> Iterable[tuple[Any, Any]]:
-        return self.pairs(keys, values)
-
-    def exported(self) -> dict[Any, Any]:
-        return self.entries.copy()
-
-
 def _open(handle: Handle, is_mutable: bool | None = None) -> Table:
     table = opened(handle, Table, "a table")
     if is_mutable is not None and is_mutable != table.is_mutable:
@@ -103,15 +47,6 @@ def _open(handle: Handle, is_mutable: bool | None = None) -> Table:
 def _filled(handle: Handle) -> Table:
     if not (table := _open(handle)).is_initialized:
         raise ow.FailedPreconditionError("the table is not filled yet; run its initializer first")
-    return table
-
-
-def named_table(state: ow.NodeState, attrs: dict[str, Any], make: Callable[[], Table]) -> Table:
-    by_node = state.name if attrs["use_node_name_sharing"] else None
-    name = attrs["shared_name"] or by_node or ""
-    table = shared(state, "table", attrs["container"], name, make)
-    if (table.key_dtype, table.value_dtype) != (attrs["key_dtype"], attrs["value_dtype"]):
-        raise ValueError(f'a table of other dtypes has the shared_name "{name}"')
     return table
 
 
@@ -258,7 +193,7 @@ def initialize_from_text_file(
     offset: int,
 ) -> None:
     table, name = _open(handle, is_mutable=False), scalar(filename, "filename")
-    separator = delimiter.encode("utf-8", "surrogateescape")
+    separator = as_bytes(delimiter)
     require(len(separator) == 1, f"delimiter must be one byte, but is {delimiter!r}")
     read_key = _field_reader(key_index, table.key_dtype, separator, offset)
     read_value = _field_reader(value_index, table.value_dtype, separator, offset)

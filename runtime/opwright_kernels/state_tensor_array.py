@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,15 +11,7 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright._context import current
 from opwright_kernels.support.checks import require, require_rank, scalar, sizes
-from opwright_kernels.support.elements import (
-    added,
-    concatenated,
-    known,
-    parts,
-    rows,
-    stacked,
-    zeros,
-)
+from opwright_kernels.support.elements import concatenated, parts, rows, stacked
 from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.resources import maker, opened
 from opwright_kernels.support.shapes import (
@@ -33,76 +22,15 @@ from opwright_kernels.support.shapes import (
     scalar_output,
     with_rank,
 )
+from opwright_kernels.support.tensor_array import ELEMENT_SHAPES, TensorArray
 
 DType = ow.DType[Any]
-_ELEMENT_SHAPES = "the shapes of an element and of the array's elements"
 _MAKERS = ("TensorArrayV3", "TensorArrayGradV3", "TensorArrayGradWithShape")
 _WRITERS = ("TensorArrayWriteV3", "TensorArrayScatterV3", "TensorArraySplitV3")
 
 ow.shape_function(*_WRITERS, "TensorArraySizeV3")(scalar_output)
 ow.shape_function("TensorArrayCloseV3")(no_outputs)
 ow.not_differentiable(*_MAKERS, "TensorArraySizeV3", "TensorArrayCloseV3")
-
-
-@dataclass(eq=False, repr=False)
-class TensorArray:
-    dtype: DType
-    size: int
-    element_shape: Shape
-    can_grow: bool = False
-    clears_after_read: bool = True
-    has_identical_shapes: bool = False
-    is_gradient: bool = False
-    is_closed: bool = False
-    split_size: int | None = None  # How many elements a gradient joins to undo a split.
-    shapes: dict[int, Shape] = field(default_factory=dict)  # They outlive the elements.
-    elements: dict[int, Array] = field(default_factory=dict)
-    was_read: set[int] = field(default_factory=set)
-    gradients: dict[str, TensorArray] = field(default_factory=dict)
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def write(self, index: int, value: Array) -> None:
-        with self.lock:
-            if index < 0 or (index >= self.size and not self.can_grow):
-                raise ValueError(f"cannot write element {index} of an array of {self.size}")
-            shape = merge(value.shape, self.element_shape, what=_ELEMENT_SHAPES)
-            require(index not in self.was_read, f"element {index} has already been read")
-            if index in self.elements:
-                require(self.is_gradient, f"element {index} has already been written")
-                value = added(self.elements[index], value)
-            if self.has_identical_shapes:
-                self.element_shape = shape
-            self.size = max(self.size, index + 1)
-            self.elements[index], self.shapes[index] = value, shape
-
-    def read(self, index: int) -> Array:
-        with self.lock:
-            if index < 0 or (index >= self.size and not self.is_gradient):
-                raise ValueError(f"cannot read element {index} of an array of {self.size}")
-            if self.clears_after_read and index in self.was_read:
-                raise ValueError(f"element {index} was freed by a read; set clear_after_read=False")
-            if (value := self.elements.get(index)) is None:
-                shape = self.shapes.get(index, self.element_shape)
-                value = zeros(known(shape, f"element {index}, which is not written,"), self.dtype)
-            if self.clears_after_read:
-                self.elements.pop(index, None)
-            self.was_read.add(index)
-            return value
-
-    def gradient(self, source: str, batch: Sequence[int]) -> TensorArray:
-        with self.lock:
-            self.can_grow = False
-            if source not in self.gradients:
-                self.gradients[source] = TensorArray(
-                    self.dtype,
-                    self.size,
-                    joined(batch, self.element_shape),
-                    has_identical_shapes=self.has_identical_shapes,
-                    is_gradient=True,
-                    split_size=self.split_size,
-                    shapes={index: joined(batch, shape) for index, shape in self.shapes.items()},
-                )
-            return self.gradients[source]
 
 
 def _open(handle: Array, dtype: DType | None = None) -> TensorArray:
@@ -219,13 +147,13 @@ def gather(
 ) -> Array:
     require_rank(indices, "indices", 1)
     array = _open(handle, dtype)
-    shape = array.element_shape = merge(element_shape, array.element_shape, what=_ELEMENT_SHAPES)
+    shape = array.element_shape = merge(element_shape, array.element_shape, what=ELEMENT_SHAPES)
     return stacked(list(map(array.read, indices.tolist())), shape, dtype)
 
 
 @ow.shape_function("TensorArrayGatherV3")
 def gather_shape(handle: Tensor, indices: Tensor, flow: Tensor, *, element_shape: Shape) -> Shape:
-    shape = merge(element_shape, _static_element_shape(handle), what=_ELEMENT_SHAPES)
+    shape = merge(element_shape, _static_element_shape(handle), what=ELEMENT_SHAPES)
     return joined(with_rank(indices, "indices", 1), shape)
 
 
@@ -242,9 +170,8 @@ def concat(
     array = _open(handle, dtype)
     undoes_split = array.is_gradient and array.split_size is not None
     count = array.split_size if undoes_split else array.size
-    whole, lengths = concatenated(
-        list(map(array.read, range(count or 0))), element_shape_except0, dtype
-    )
+    elements = list(map(array.read, range(count or 0)))
+    whole, lengths = concatenated(elements, element_shape_except0, dtype)
     merge(whole.shape[1:], element_shape_except0, what="a row's shape and element_shape_except0")
     return whole, lengths
 

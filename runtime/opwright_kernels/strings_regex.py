@@ -69,11 +69,8 @@ def _replace(x: Array, pattern: bytes, rewrite: bytes, replace_global: bool) -> 
     regex = _compiled(pattern)
     sound = _SOUND_REWRITE.findall(rewrite)[0]
     # RE2 reports no bad rewrite. It replaces nothing, or everything with the part that is sound.
-    if any(
-        int(escaped) > regex.groups for escaped in _ESCAPE.findall(rewrite) if escaped.isdigit()
-    ):
-        return x
-    if sound != rewrite and not replace_global:
+    groups = [int(escaped) for escaped in _ESCAPE.findall(rewrite) if escaped.isdigit()]
+    if max(groups, default=0) > regex.groups or (sound != rewrite and not replace_global):
         return x
     # Literal pieces and group numbers.
     template = [int(p) if i % 2 and p.isdigit() else p for i, p in enumerate(_ESCAPE.split(sound))]

@@ -29,3 +29,18 @@ def output_lengths(lengths, cells, attrs, dilations=None):
     reach = (np.array(cells) - 1) * (dilations[1:-1] if dilations else 1) + 1
     starts = lengths if attrs["padding"] == "SAME" else lengths + margins[1:-1].sum(1) - reach + 1
     return np.maximum(-(-np.array(starts) // strides), 0).tolist()
+
+
+def pool(draw):
+    """An input without ties, the attrs of a pool, and the shape of its output."""
+    rank = 3 if "3D" in draw.op else 2
+    x = images(draw, rank, dtype="TInput" if draw.op == "MaxPool3DGrad" else "T")
+    if rank == 3 and "Max" in draw.op:  # There, TensorFlow's own kernels disagree about ties.
+        distinct = draw.rng.permutation(x.size).reshape(x.shape) / 8
+        x = (distinct - 20 * (x.dtype.kind != "u")).astype(x.dtype)
+    ksize = spatial(draw, rank, 3)
+    attrs = {"ksize": ksize, "strides": spatial(draw, rank, 3)}
+    is_explicit = draw.op in ("MaxPool", "MaxPoolGrad") and not draw.smooth
+    attrs |= padding(draw, ksize[1:-1], is_explicit)
+    lengths = output_lengths(x.shape[1:-1], ksize[1:-1], attrs)
+    return x, attrs, (len(x), *lengths, x.shape[-1])

@@ -46,7 +46,7 @@ _exports = _abi.Exports(
     crop_and_resize_grad_boxes = .._ops.image_crop:crop_and_resize_grad_boxes
     crop_and_resize_grad_image = .._ops.image_crop:crop_and_resize_grad_image
     draw_bounding_boxes = .._ops.image_color:draw_bounding_boxes_v2
-    extract_glimpse = .._ops.image_crop:extract_glimpse_v2
+    extract_glimpse = .._ops.image_glimpse:extract_glimpse_v2
     extract_patches = .._ops.array_blocks:extract_image_patches
     hsv_to_rgb = .._ops.image_color:hsv_to_rgb
     non_max_suppression = .._ops.image_suppress:non_max_suppression_v3
@@ -82,8 +82,8 @@ if _typing.TYPE_CHECKING:
         crop_and_resize,
         crop_and_resize_grad_boxes,
         crop_and_resize_grad_image,
-        extract_glimpse_v2 as extract_glimpse,
     )
+    from .._ops.image_glimpse import extract_glimpse_v2 as extract_glimpse
     from .._ops.image_resize import (
         resize_area,
         resize_bicubic,

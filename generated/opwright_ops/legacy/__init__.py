@@ -170,7 +170,7 @@ _exports = _abi.Exports(
     draw_bounding_boxes = .._ops.image_color:draw_bounding_boxes
     enter = .._ops.control_dataflow:enter
     exit = .._ops.control_dataflow:exit
-    extract_glimpse = .._ops.image_crop:extract_glimpse
+    extract_glimpse = .._ops.image_glimpse:extract_glimpse
     fused_batch_norm = .._ops.nn_norm:fused_batch_norm
     fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad
     fused_batch_norm_grad_v2 = .._ops.nn_norm:fused_batch_norm_grad_v2
@@ -308,7 +308,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.debugging_print import print
     from .._ops.identity import placeholder_v2
     from .._ops.image_color import draw_bounding_boxes
-    from .._ops.image_crop import extract_glimpse
+    from .._ops.image_glimpse import extract_glimpse
     from .._ops.image_suppress import non_max_suppression, non_max_suppression_v2
     from .._ops.image_warp import image_projective_transform_v2
     from .._ops.io_examples import parse_example

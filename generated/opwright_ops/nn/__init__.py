@@ -93,10 +93,10 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
-    avg_pool2d = .._ops.nn_pool:avg_pool
-    avg_pool2d_grad = .._ops.nn_pool:avg_pool_grad
-    avg_pool3d = .._ops.nn_pool:avg_pool3d
-    avg_pool3d_grad = .._ops.nn_pool:avg_pool3d_grad
+    avg_pool2d = .._ops.nn_avg_pool:avg_pool
+    avg_pool2d_grad = .._ops.nn_avg_pool:avg_pool_grad
+    avg_pool3d = .._ops.nn_avg_pool:avg_pool3d
+    avg_pool3d_grad = .._ops.nn_avg_pool:avg_pool3d_grad
     bias_add = .._ops.nn_channels:bias_add
     bias_add_grad = .._ops.nn_channels:bias_add_grad
     compute_accidental_hits = .._ops.random_candidates:compute_accidental_hits
@@ -121,9 +121,9 @@ _exports = _abi.Exports(
     dilation2d = .._ops.nn_dilation:dilation2d
     dilation2d_backprop_filter = .._ops.nn_dilation:dilation2d_backprop_filter
     dilation2d_backprop_input = .._ops.nn_dilation:dilation2d_backprop_input
-    dynamic_max_pool2d = .._ops.nn_pool:max_pool_v2
-    dynamic_max_pool2d_grad = .._ops.nn_pool:max_pool_grad_v2
-    dynamic_max_pool2d_grad_grad = .._ops.nn_pool:max_pool_grad_grad_v2
+    dynamic_max_pool2d = .._ops.nn_max_pool:max_pool_v2
+    dynamic_max_pool2d_grad = .._ops.nn_max_pool:max_pool_grad_v2
+    dynamic_max_pool2d_grad_grad = .._ops.nn_max_pool:max_pool_grad_grad_v2
     elu = .._ops.nn_activation:elu
     elu_grad = .._ops.nn_activation:elu_grad
     fractional_avg_pool = .._ops.nn_fractional:fractional_avg_pool
@@ -147,15 +147,15 @@ _exports = _abi.Exports(
     lstm_cell = .._ops.nn_lstm:lstm_block_cell
     lstm_cell_grad = .._ops.nn_lstm:lstm_block_cell_grad
     lstm_grad = .._ops.nn_lstm:block_lstm_grad_v2
-    max_pool2d = .._ops.nn_pool:max_pool
-    max_pool2d_grad = .._ops.nn_pool:max_pool_grad
-    max_pool2d_grad_grad = .._ops.nn_pool:max_pool_grad_grad
-    max_pool3d = .._ops.nn_pool:max_pool3d
-    max_pool3d_grad = .._ops.nn_pool:max_pool3d_grad
-    max_pool3d_grad_grad = .._ops.nn_pool:max_pool3d_grad_grad
-    max_pool_with_argmax = .._ops.nn_pool:max_pool_with_argmax
-    max_pool_with_argmax_grad = .._ops.nn_pool:max_pool_grad_with_argmax
-    max_pool_with_argmax_grad_grad = .._ops.nn_pool:max_pool_grad_grad_with_argmax
+    max_pool2d = .._ops.nn_max_pool:max_pool
+    max_pool2d_grad = .._ops.nn_max_pool:max_pool_grad
+    max_pool2d_grad_grad = .._ops.nn_max_pool:max_pool_grad_grad
+    max_pool3d = .._ops.nn_max_pool:max_pool3d
+    max_pool3d_grad = .._ops.nn_max_pool:max_pool3d_grad
+    max_pool3d_grad_grad = .._ops.nn_max_pool:max_pool3d_grad_grad
+    max_pool_with_argmax = .._ops.nn_max_pool:max_pool_with_argmax
+    max_pool_with_argmax_grad = .._ops.nn_max_pool:max_pool_grad_with_argmax
+    max_pool_with_argmax_grad_grad = .._ops.nn_max_pool:max_pool_grad_grad_with_argmax
     nth_element = .._ops.nn_order:nth_element
     relu = .._ops.nn_activation:relu
     relu6 = .._ops.nn_activation:relu6
@@ -196,6 +196,12 @@ if _typing.TYPE_CHECKING:
         softplus_grad,
         softsign,
         softsign_grad,
+    )
+    from .._ops.nn_avg_pool import (
+        avg_pool as avg_pool2d,
+        avg_pool3d,
+        avg_pool3d_grad,
+        avg_pool_grad as avg_pool2d_grad,
     )
     from .._ops.nn_channels import (
         bias_add,
@@ -239,24 +245,7 @@ if _typing.TYPE_CHECKING:
         lstm_block_cell as lstm_cell,
         lstm_block_cell_grad as lstm_cell_grad,
     )
-    from .._ops.nn_norm import (
-        fused_batch_norm_grad_v3 as fused_batch_norm_grad,
-        fused_batch_norm_v3 as fused_batch_norm,
-        lrn as local_response_normalization,
-        lrn,
-        lrn_grad as local_response_normalization_grad,
-    )
-    from .._ops.nn_order import (
-        in_top_kv2 as in_top_k,
-        isotonic_regression,
-        nth_element,
-        top_kv2 as top_k,
-    )
-    from .._ops.nn_pool import (
-        avg_pool as avg_pool2d,
-        avg_pool3d,
-        avg_pool3d_grad,
-        avg_pool_grad as avg_pool2d_grad,
+    from .._ops.nn_max_pool import (
         max_pool as max_pool2d,
         max_pool3d,
         max_pool3d_grad,
@@ -269,6 +258,19 @@ if _typing.TYPE_CHECKING:
         max_pool_grad_with_argmax as max_pool_with_argmax_grad,
         max_pool_v2 as dynamic_max_pool2d,
         max_pool_with_argmax,
+    )
+    from .._ops.nn_norm import (
+        fused_batch_norm_grad_v3 as fused_batch_norm_grad,
+        fused_batch_norm_v3 as fused_batch_norm,
+        lrn as local_response_normalization,
+        lrn,
+        lrn_grad as local_response_normalization_grad,
+    )
+    from .._ops.nn_order import (
+        in_top_kv2 as in_top_k,
+        isotonic_regression,
+        nth_element,
+        top_kv2 as top_k,
     )
     from .._ops.random_candidates import compute_accidental_hits
 else:

@@ -28,7 +28,7 @@ class Column(NamedTuple):
 
     def require(self, holds: Array, complaint: str) -> None:
         if not holds.all():
-            row = holds.argmin()
+            row = int(holds.argmin())
             count = f"{self.lengths[row]} values" if self.is_present[row] else "no value"
             raise ValueError(f'"{self.key}" has {count} in {self.labels[row]}, but {complaint}')
 

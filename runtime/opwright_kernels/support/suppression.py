@@ -46,7 +46,7 @@ def choose(
             break
         candidates = ranked[start : start + _ROUND]
         candidates = candidates[~(overlaps(candidates, chosen) > limit).any(1)]
-        suppresses = np.triu(overlaps(candidates, candidates).T > limit, 1)
+        suppresses = np.tril(overlaps(candidates, candidates) > limit, -1).T
         stays = np.ones(len(candidates), bool)
         for better in np.flatnonzero(suppresses.any(1)):
             if stays[better]:

@@ -22,18 +22,3 @@ def crop_and_resize(draw):
     if draw.op == "CropAndResizeGradBoxes":
         return {"image": image, **inputs}
     return {"image_size": np.int32(image.shape), "T": image.dtype, "method": method, **inputs}
-
-
-@sample("ExtractGlimpse", "ExtractGlimpseV2")
-def glimpse(draw):
-    images, normalized = windows.images(draw, dtype=np.float32), draw.flag()
-    reach = 1 if normalized else 6
-    return {
-        "input": images,
-        "size": np.int32([draw.size(1, 8), draw.size(1, 8)]),
-        "offsets": draw.tensor([len(images), 2], np.float32, low=-reach, high=reach),
-        "centered": draw.flag(),
-        "normalized": normalized,
-        "uniform_noise": draw.rarely(),
-        "noise": "zero",
-    }

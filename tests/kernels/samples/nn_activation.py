@@ -15,7 +15,7 @@ def activation(draw):
 
 @sample(*(f"{name}Grad" for name in ACTIVATIONS))
 def backward(draw):
-    x = draw.tensor(low=-2, high=8)
+    x = draw.tensor(low=-2, high=8, special=draw.op == "SeluGrad")
     dy = draw.tensor((*x.shape, 2) if draw.rarely() else x.shape)
     name = "outputs" if draw.op in ("EluGrad", "SeluGrad") else "features"
     return {"gradients": dy, name: x, **slope(draw)}

@@ -1,9 +1,9 @@
-"""Average and maximum pools."""
+"""Maximum pools."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,118 +12,22 @@ import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_indices, sizes
-from opwright_kernels.support.gradients import Gradients, shape_of, to_first
+from opwright_kernels.support.gradients import Gradients, to_first
 from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32
-from opwright_kernels.support.shapes import Size, Tensor, merge, with_rank
-from opwright_kernels.support.windows import (
-    Window,
-    channel_axis,
-    require_still,
-    scatter_sum,
-    slides_of,
+from opwright_kernels.support.pooling import (
+    Attrs,
+    Sizes,
+    backward_window,
+    geometry_of,
+    input_rank,
+    pool_window,
+    pooled_shape,
 )
+from opwright_kernels.support.shapes import Tensor, merge, with_rank
+from opwright_kernels.support.windows import Window, scatter_sum
 from opwright_ops import raw_ops
 
-Attrs = Mapping[str, Any]
-Sizes = tuple[Size, ...]
-
-_GEOMETRY = ("ksize", "strides", "padding", "explicit_paddings", "data_format")
 _TIE = 1e-5  # In three dimensions, TensorFlow takes values this close to a maximum for maxima.
-
-
-def _rank(attrs: Attrs) -> int:
-    return 4 if attrs.get("data_format", "NHWC") in ("NHWC", "NCHW") else 5
-
-
-def _window(shape: Sizes, attrs: Attrs, across_channels: bool = False) -> Window:
-    """A pool's window covers the channel axis too, so the data format needs no transposing."""
-    require(len(shape) == _rank(attrs), f"input must have rank {_rank(attrs)}, not shape {shape}")
-    data_format = attrs.get("data_format", "NHWC")
-    batch, *slides = slides_of(
-        attrs["ksize"],
-        attrs["strides"],
-        attrs["padding"],
-        explicit_paddings=attrs.get("explicit_paddings", ()),
-        rank=len(data_format.removesuffix("_VECT_C")),
-    )
-    require_still(batch, "batch")
-    for slide in slides:
-        require(max(slide.padding or [0]) < slide.size, "explicit_paddings must be less than ksize")
-    axis = channel_axis(data_format)
-    channels = (batch, *slides)[axis]
-    if across_channels and channels.size > 1:
-        divides = (shape[axis] or 0) % channels.size == 0 and channels.size == channels.stride
-        require(divides, "across channels, ksize must equal strides and divide their number")
-        require(
-            math.prod(attrs["ksize"]) == channels.size, "ksize must not span channels and space"
-        )
-    else:
-        require_still(channels, "channels")
-    return Window(tuple(slides))
-
-
-def _backward_window(shape: Sizes, attrs: Attrs, **like_output: Shaped) -> Window:
-    window = _window(shape, attrs)
-    for name, x in like_output.items():
-        merge(x.shape, window.output_shape(shape), what=f"the shapes of {name} and of the output")
-    return window
-
-
-def _geometry(op: ow.OpCall) -> dict[str, Any]:
-    return {name: value for name, value in op.attrs.items() if name in _GEOMETRY}
-
-
-def _cell_counts(window: Window, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """How many values each window holds, in a shape that broadcasts against the output."""
-    spanned = [
-        n if s.reach * s.stride > 1 else 1 for s, n in zip(window.slides, shape[1:], strict=True)
-    ]
-    return window.reduce(np.ones((1, *spanned), dtype), np.add, 0)
-
-
-@ow.kernel("AvgPool", "AvgPool3D")
-@in_float32
-def avg_pool(x: Array, **attrs: Any) -> Array:
-    window = _window(x.shape, attrs)
-    return window.reduce(x, np.add, 0) / _cell_counts(window, x.shape, x.dtype)
-
-
-@ow.shape_function("AvgPool", "AvgPool3D", "MaxPool3D")
-def pooled_shape(x: Tensor, **attrs: Any) -> Shape:
-    shape = with_rank(x, "input", _rank(attrs))
-    return _window(shape, attrs).output_shape(shape)
-
-
-@ow.kernel("AvgPoolGrad", "AvgPool3DGrad")
-@in_float32
-def avg_pool_grad(input_shape: Array, grad: Array, **attrs: Any) -> Array:
-    shape = sizes(input_shape, "orig_input_shape")
-    window = _backward_window(shape, attrs, grad=grad)
-    grad = grad / _cell_counts(window, shape, grad.dtype)
-    for part in window.by_axis():
-        axis = len(part.slides)
-        spread = np.zeros((*shape[: axis + 1], *grad.shape[axis + 1 :]), grad.dtype)
-        for _, outputs, inputs in part.taps(spread.shape):
-            spread[inputs] += grad[outputs]
-        grad = spread
-    return grad
-
-
-@ow.shape_function("AvgPoolGrad", "AvgPool3DGrad")
-def avg_pool_grad_shape(input_shape: Tensor, grad: Tensor, **attrs: Any) -> Shape:
-    shape = ow.static_sizes(input_shape) or (None,) * _rank(attrs)
-    _backward_window(shape, attrs, grad=grad)
-    return shape
-
-
-@ow.gradient("AvgPool", "AvgPool3D")
-def avg_pool_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
-    return [raw_ops.lookup(f"{op.type}Grad")(shape_of(op.inputs[0]), dy, **_geometry(op))]
-
-
-@ow.gradient("AvgPoolGrad", "AvgPool3DGrad")
-def avg_pool_grad_gradient(op: ow.OpCall, ddx: Tensor) -> Gradients:
-    return None, raw_ops.lookup(op.type.removesuffix("Grad"))(ddx, **_geometry(op))
 
 
 def _first_positions(x: Array, y: Array, window: Window, matches: Callable[..., Array]) -> Array:
@@ -143,26 +47,29 @@ def _maxima_and_positions(x: Array, window: Window) -> tuple[Array, Array]:
 @ow.kernel("MaxPool", "MaxPool3D")
 @in_float32
 def max_pool(x: Array, **attrs: Any) -> Array:
-    window = _window(x.shape, attrs, across_channels=True)
+    window = pool_window(x.shape, attrs, across_channels=True)
     return window.reduce(x, np.fmax, finite_extremes(x.dtype)[0])
+
+
+ow.shape_function("MaxPool3D")(pooled_shape)
 
 
 @ow.shape_function("MaxPool")
 def max_pool_shape(x: Tensor, **attrs: Any) -> Shape:
-    shape = with_rank(x, "input", _rank(attrs))
-    return _window(shape, attrs, across_channels=True).output_shape(shape)
+    shape = with_rank(x, "input", input_rank(attrs))
+    return pool_window(shape, attrs, across_channels=True).output_shape(shape)
 
 
 @ow.kernel("MaxPoolGrad")
 @in_float32
 def max_pool_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
-    window = _backward_window(x.shape, attrs, orig_output=y, grad=grad)
+    window = backward_window(x.shape, attrs, orig_output=y, grad=grad)
     return scatter_sum(grad, _maxima_and_positions(x, window)[1], x.shape)
 
 
 @ow.kernel("MaxPool3DGrad")
 def max_pool_3d_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
-    window = _backward_window(x.shape, attrs, orig_output=y, grad=grad)
+    window = backward_window(x.shape, attrs, orig_output=y, grad=grad)
     dx = np.zeros(x.shape, grad.dtype)
     for _, outputs, inputs in window.taps(x.shape):
         is_maximum = abs(x[inputs] - y[outputs]) < _TIE
@@ -172,8 +79,8 @@ def max_pool_3d_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
 
 @ow.shape_function("MaxPoolGrad", "MaxPool3DGrad")
 def max_pool_grad_shape(x: Tensor, y: Tensor, grad: Tensor, **attrs: Any) -> Shape:
-    shape = with_rank(x, "orig_input", _rank(attrs))
-    _backward_window(shape, attrs, orig_output=y, grad=grad)
+    shape = with_rank(x, "orig_input", input_rank(attrs))
+    backward_window(shape, attrs, orig_output=y, grad=grad)
     return shape
 
 
@@ -181,15 +88,15 @@ def max_pool_grad_shape(x: Tensor, y: Tensor, grad: Tensor, **attrs: Any) -> Sha
 def max_pool_grad_grad(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
     max_pool_grad_grad_shape(x, y, grad, **attrs)
     require(x.size or x.ndim == 4, "orig_input must not be empty")
-    positions = _first_positions(x, y, _window(x.shape, attrs), np.equal)
+    positions = _first_positions(x, y, pool_window(x.shape, attrs), np.equal)
     return np.where(positions < 0, grad.dtype.type(0), grad.ravel()[positions])
 
 
 @ow.shape_function("MaxPoolGradGrad", "MaxPool3DGradGrad")
 def max_pool_grad_grad_shape(x: Shaped, y: Shaped, grad: Shaped, **attrs: Any) -> Shape:
-    shape = with_rank(x, "orig_input", _rank(attrs))
+    shape = with_rank(x, "orig_input", input_rank(attrs))
     merge(shape, grad.shape, what="the shapes of orig_input and grad")
-    return merge(y.shape, _backward_window(shape, attrs, orig_output=y).output_shape(shape))
+    return merge(y.shape, backward_window(shape, attrs, orig_output=y).output_shape(shape))
 
 
 def _register_dynamic(name: str, kernel: Callable[..., Array], shape: Callable[..., Shape]) -> None:
@@ -205,7 +112,7 @@ def _register_dynamic(name: str, kernel: Callable[..., Array], shape: Callable[.
         ksize, strides = map(ow.static_sizes, inputs[-2:])
         if ksize and strides and None not in (*ksize, *strides):
             return shape(*inputs[:-2], ksize=ksize, strides=strides, **attrs)
-        given = with_rank(inputs[0], "input", _rank(attrs))
+        given = with_rank(inputs[0], "input", input_rank(attrs))
         return given if name == "MaxPoolGradV2" else (given[0], *[None] * (len(given) - 1))
 
 
@@ -220,12 +127,14 @@ def _register_gradients(pool: str, scatter: str, gather: str) -> None:
     @ow.gradient(pool)
     def pool_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
         x, *window = op.inputs
-        return to_first(op, raw_ops.lookup(scatter)(x, op.outputs[0], dy, *window, **_geometry(op)))
+        return to_first(
+            op, raw_ops.lookup(scatter)(x, op.outputs[0], dy, *window, **geometry_of(op))
+        )
 
     @ow.gradient(scatter, gather)
     def transpose_gradient(op: ow.OpCall, incoming: Tensor) -> Gradients:
         x, y, _, *window = op.inputs
-        attrs = _geometry(op)
+        attrs = geometry_of(op)
         if attrs.pop("explicit_paddings", ()):
             raise ow.UnimplementedError("a max pool with explicit padding has no second gradient")
         transpose = raw_ops.lookup(gather if op.type == scatter else scatter)
@@ -245,7 +154,7 @@ def _image_starts(x: Array) -> Array:
 
 def _spatial_window(shape: Sizes, attrs: Attrs) -> Window:
     """With positions, TensorFlow accepts a window across channels and then leaves them alone."""
-    return Window(_window(shape, attrs, across_channels=True).slides[:2])
+    return Window(pool_window(shape, attrs, across_channels=True).slides[:2])
 
 
 @ow.kernel("MaxPoolWithArgmax")
@@ -267,12 +176,12 @@ def max_pool_with_argmax_shape(x: Tensor, **attrs: Any) -> tuple[Shape, Shape]:
 
 @ow.gradient("MaxPoolWithArgmax", zeros=False)
 def max_pool_with_argmax_gradient(op: ow.OpCall, dy: Tensor, _: Tensor | None) -> Gradients:
-    attrs = _geometry(op) | {"include_batch_in_index": op.attrs["include_batch_in_index"]}
+    attrs = geometry_of(op) | {"include_batch_in_index": op.attrs["include_batch_in_index"]}
     return [ops.nn.max_pool_with_argmax_grad(op.inputs[0], dy, op.outputs[1], **attrs)]
 
 
 def _positions_in_batch(x: Array, argmax: Array, attrs: Attrs) -> Array:
-    _backward_window(x.shape, attrs, argmax=argmax)
+    backward_window(x.shape, attrs, argmax=argmax)
     if attrs["include_batch_in_index"]:
         require_indices(argmax, x.size, "argmax")
         return argmax

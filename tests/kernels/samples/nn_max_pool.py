@@ -9,48 +9,26 @@ from opwright_ops import raw_ops
 elsewhere("kernels/test_nn.py", "MaxPoolGradGradWithArgmax")  # TensorFlow runs it only on a GPU.
 
 
-def pool(draw):
-    """An input without ties, the attrs of a pool, and the shape of its output."""
-    rank = 3 if "3D" in draw.op else 2
-    x = windows.images(draw, rank, dtype="TInput" if draw.op == "MaxPool3DGrad" else "T")
-    if rank == 3 and "Max" in draw.op:  # There, TensorFlow's own kernels disagree about ties.
-        x = (draw.rng.permutation(x.size).reshape(x.shape) / 8 - 20 * (x.dtype.kind != "u")).astype(
-            x.dtype
-        )
-    ksize = windows.spatial(draw, rank, 3)
-    attrs = {"ksize": ksize, "strides": windows.spatial(draw, rank, 3)}
-    is_explicit = draw.op in ("MaxPool", "MaxPoolGrad") and not draw.smooth
-    attrs |= windows.padding(draw, ksize[1:-1], is_explicit)
-    lengths = windows.output_lengths(x.shape[1:-1], ksize[1:-1], attrs)
-    return x, attrs, (len(x), *lengths, x.shape[-1])
-
-
 def given(draw, attrs):
     as_tensors = {name: np.int32(attrs[name]) for name in ("ksize", "strides")}
     return attrs | as_tensors if draw.op.endswith("V2") else attrs
 
 
-@sample("AvgPool", "AvgPool3D", "MaxPool", "MaxPoolV2", "MaxPool3D", "MaxPoolWithArgmax")
+@sample("MaxPool", "MaxPoolV2", "MaxPool3D", "MaxPoolWithArgmax")
 def forward(draw):
-    x, attrs, _ = pool(draw)
+    x, attrs, _ = windows.pool(draw)
     if draw.op == "MaxPool" and draw.rarely():
         attrs = {"ksize": [1, 1, 1, 2], "strides": [1, 1, 1, 2], "padding": "SAME"}
     if draw.op == "MaxPoolWithArgmax":
         attrs["include_batch_in_index"] = draw.flag()
-    return {"value" if draw.op == "AvgPool" else "input": x, **given(draw, attrs)}
-
-
-@sample("AvgPoolGrad", "AvgPool3DGrad")
-def average_backward(draw):
-    x, attrs, pooled = pool(draw)
-    return {"orig_input_shape": np.int32(x.shape), "grad": draw.tensor(pooled), **attrs}
+    return {"input": x, **given(draw, attrs)}
 
 
 # Their input and output belong together, so neither can be varied alone.
 @sample("MaxPoolGrad", "MaxPoolGradV2", "MaxPool3DGrad", numeric=False)
 @sample("MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad", numeric=False)
 def maximum_backward(draw):
-    x, attrs, pooled = pool(draw)
+    x, attrs, pooled = windows.pool(draw)
     forward = raw_ops.MaxPool3D if "3D" in draw.op else raw_ops.MaxPool
     y = forward(input=x.astype(np.float32), **attrs).numpy().astype(x.dtype)
     grad = draw.tensor(x.shape if "GradGrad" in draw.op else pooled, x.dtype)
@@ -61,7 +39,7 @@ def maximum_backward(draw):
 
 @sample("MaxPoolGradWithArgmax")
 def backward_by_position(draw):
-    x, attrs, pooled = pool(draw)
+    x, attrs, pooled = windows.pool(draw)
     attrs["include_batch_in_index"] = draw.flag()
     image_size = math.prod(x.shape[1:])
     argmax = draw.tensor(pooled, np.int64, low=0, high=image_size - 1)
