@@ -12,7 +12,7 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_indices
 from opwright_kernels.support.filling import zeros
-from opwright_kernels.support.gradients import Gradients, shape_of
+from opwright_kernels.support.gradients import Gradients, rows_or_zeros, shape_of
 from opwright_kernels.support.shapes import Tensor, joined, merge, slice_shape
 
 
@@ -67,6 +67,15 @@ def stitched_shape(indices: list[Tensor], data: list[Tensor]) -> Shape:
 
 @ow.gradient("DynamicStitch", "ParallelDynamicStitch")
 def stitch_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
-    # As in TensorFlow, a slice that a later one overwrote still gets its row's gradient.
     indices = op.inputs[: len(op.inputs) // 2]
-    return [*[None] * len(indices), *(ops.gather(dy, at, 0) for at in indices)]
+    numbers, start = [], ow.constant(0)
+    for at in indices:
+        end = start + ops.size(at)
+        numbers.append(ops.reshape(ops.range(start, end, 1), shape_of(at)))
+        start = end
+    # Stitching the slices' numbers shows which of them were not overwritten.
+    winners = ops.dynamic_stitch(indices, numbers)
+    return [None] * len(indices) + [
+        rows_or_zeros(dy, ops.where(ops.equal(ops.gather(winners, at, 0), own), at, -1))
+        for at, own in zip(indices, numbers, strict=True)
+    ]

@@ -33,7 +33,7 @@ def _bands_of_outer(x: Tensor, y: Tensor, offsets: Tensor) -> Tensor:
     columns = offsets[:, None] + ops.range(0, size, 1)
     inside = ops.clip_by_value(columns, 0, size - 1)
     bands = ops.einsum([x, ops.gather(conjugate(y), inside, -2)], "...rc,...brc->...br")
-    return bands * ops.equal(columns, inside).astype(bands.dtype)
+    return ops.where(ops.equal(columns, inside), bands, 0)
 
 
 def _three_bands_of_outer(x: Tensor, y: Tensor) -> Tensor:
@@ -42,10 +42,9 @@ def _three_bands_of_outer(x: Tensor, y: Tensor) -> Tensor:
 
 def _adjoint_bands(above: Tensor, main: Tensor, below: Tensor) -> list[Tensor]:
     unused = ops.zeros_like(main[..., :1])
-    above, below = ops.concat([below[..., 1:], unused], -1), ops.concat(
-        [unused, above[..., :-1]], -1
-    )
-    return [conjugate(band) for band in (above, main, below)]
+    new_above = ops.concat([below[..., 1:], unused], -1)
+    new_below = ops.concat([unused, above[..., :-1]], -1)
+    return [conjugate(band) for band in (new_above, main, new_below)]
 
 
 def _three_rows(bands: Tensor) -> list[Tensor]:

@@ -11,7 +11,13 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
-from opwright_kernels.support.matrices import hermitian_transpose, matrices, square_shape, squares
+from opwright_kernels.support.matrices import (
+    finite_only,
+    hermitian_transpose,
+    matrices,
+    square_shape,
+    squares,
+)
 from opwright_kernels.support.matrix_gradients import (
     adjoint_of,
     diagonal_only,
@@ -88,8 +94,7 @@ def eig_gradient(op: ow.OpCall, de: Tensor, dv: Tensor) -> Gradients:
 @in_float32
 def svd(x: Array, *, compute_uv: bool, full_matrices: bool) -> tuple[Array, Array, Array]:
     matrices(x)
-    is_finite = np.asarray(np.isfinite(x).all((-2, -1), keepdims=True))
-    x = np.where(is_finite, x, 0)  # LAPACK would fail for the whole batch.
+    x, is_finite = finite_only(x)
     if compute_uv:
         u, s, v_adjoint = np.linalg.svd(x, full_matrices)
         u, v = (np.where(is_finite, each, np.nan) for each in (u, hermitian_transpose(v_adjoint)))

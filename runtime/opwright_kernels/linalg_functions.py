@@ -92,7 +92,8 @@ def square_root_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 def logarithm(x: Array) -> Array:
     from scipy.linalg import logm
 
-    return _matrix_function(logm, x)
+    # SciPy would nudge a singular matrix, which has no logarithm, until it has one.
+    return _matrix_function(lambda a: logm(a) if np.linalg.slogdet(a).sign else np.nan, x)
 
 
 ow.shape_function("MatrixSquareRoot", "MatrixLogarithm")(square_shape)

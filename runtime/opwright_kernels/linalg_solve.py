@@ -10,6 +10,7 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
 from opwright_kernels.support.gradients import Gradients, shape_of, unbroadcast
 from opwright_kernels.support.matrices import (
+    finite_only,
     hermitian_transpose,
     matrices,
     solution_shape,
@@ -119,7 +120,9 @@ def least_squares(matrix: Array, rhs: Array, l2_regularizer: Array, *, fast: boo
     if not matrix.size or not rhs.size:
         return adjoint @ rhs
     if not fast:
-        return np.linalg.pinv(matrix, np.finfo(matrix.dtype).eps * min(rows, columns)) @ rhs
+        matrix, is_finite = finite_only(matrix)
+        inverse = np.linalg.pinv(matrix, np.finfo(matrix.dtype).eps * min(rows, columns))
+        return np.where(is_finite, inverse @ rhs, np.nan)
     if rows >= columns:
         return _solve_gram(adjoint @ matrix, adjoint @ rhs, l2)
     return adjoint @ _solve_gram(matrix @ adjoint, rhs, l2)

@@ -12,7 +12,12 @@ import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped
-from opwright_kernels.support.elementwise import per_input, register_elementwise, zero_where_zero
+from opwright_kernels.support.elementwise import (
+    log1p,
+    per_input,
+    register_elementwise,
+    zero_where_zero,
+)
 from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import extremes, from_parts, in_float32, widened
 from opwright_kernels.support.shapes import Tensor, merge
@@ -51,7 +56,7 @@ register_elementwise(
         "Maximum": np.maximum,
         "Minimum": np.minimum,
         "Xlogy": zero_where_zero(0, lambda x, y: x * np.log(y)),
-        "Xlog1py": zero_where_zero(0, lambda x, y: x * np.log1p(y)),
+        "Xlog1py": zero_where_zero(0, lambda x, y: x * log1p(y)),
         "NextAfter": np.nextafter,
     }
 )

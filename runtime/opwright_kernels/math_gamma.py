@@ -38,7 +38,8 @@ def zeta(x: Array, q: Array) -> Array:
 
 def polygamma(a: Array, x: Array) -> Array:
     higher = (-1) ** (a + 1) * special.gamma(a + 1) * zeta(a + 1, x)
-    return np.where((a < 0) | ~_is_whole(a), np.nan, np.where(a == 0, digamma(x), higher))
+    is_undefined = (a < 0) | ~_is_whole(a) | ((a == 0) & (x == 0))
+    return np.where(is_undefined, np.nan, np.where(a == 0, digamma(x), higher))
 
 
 _KERNELS: dict[str, Kernel] = {

@@ -39,10 +39,19 @@ def _for_blas(x: Array) -> Array:
     return widened(x if min(strides) == x.itemsize else np.ascontiguousarray(x))
 
 
+def _fits_float64(x: Array, y: Array) -> bool:
+    """Whether every sum in a product of integers is exact as a float64."""
+    peaks = [max(-int(each.min(initial=0)), int(each.max(initial=0))) for each in (x, y)]
+    return bool(math.prod(peaks) * x.shape[-1] < 2**53)
+
+
 def _product(x: Array, y: Array) -> Array:
     if x.ndim > 2 and y.ndim == 2:  # One large product is faster than a stack of small ones.
         rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
         return _product(rows, y).reshape(*x.shape[:-1], y.shape[1])
+    if x.dtype.kind in "iu" and min(x.shape[-2], *y.shape[-2:]) >= 32 and _fits_float64(x, y):
+        # NumPy has no fast product of integers.
+        return _product(x.astype(np.float64), y.astype(np.float64)).astype(np.int64).astype(x.dtype)
     product: Array = _for_blas(x) @ _for_blas(y)
     return product.astype(x.dtype, copy=False)
 

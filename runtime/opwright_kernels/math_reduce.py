@@ -18,7 +18,7 @@ from opwright_kernels.support.numbers import extremes, in_float32, quotient_towa
 from opwright_kernels.support.shapes import Tensor, product, unknown_sizes
 
 Axes = tuple[int, ...]
-
+_MANY_ROWS = 1024
 
 # NumPy's stubs take only a literal for keepdims.
 _sum: Any = np.add.reduce
@@ -27,22 +27,37 @@ _max: Any = np.maximum.reduce
 _min: Any = np.minimum.reduce
 
 
+def _total(x: Array, axes: Axes, keep: bool) -> Any:
+    """NumPy adds rows one by one. Two rounds over groups of them are faster and more exact."""
+    if x.size > _MANY_ROWS and axes and x.flags.c_contiguous:
+        first, end = min(axes), max(axes) + 1
+        count, row = math.prod(x.shape[first:end]), x.shape[end:]
+        if end - first == len(axes) and count >= _MANY_ROWS and math.prod(row) > 1:
+            rows, group = x.reshape(-1, count, math.prod(row)), math.isqrt(count)
+            left_over = count % group
+            groups = rows[:, left_over:].reshape(len(rows), count // group, group, -1)
+            sums = _sum(groups, 1, x.dtype)
+            sums[:, :left_over] += rows[:, :left_over]
+            return _sum(sums, 1, x.dtype).reshape(x.shape[:first] + (1,) * len(axes) * keep + row)
+    return _sum(x, axes, x.dtype, None, keep)
+
+
 def _mean(x: Array, axes: Axes, keep: bool) -> Any:
     count = math.prod([x.shape[axis] for axis in axes])
-    total = _sum(x, axes, keepdims=keep)  # Integers are added in 64 bits.
     if x.dtype.kind != "f":  # Only real floats average nothing to NaN.
         count = max(count, 1)
     if x.dtype.kind not in "iu":
-        return total / count
+        return _total(x, axes, keep) / count
+    total = _sum(x, axes, keepdims=keep)  # Integers are added in 64 bits.
     return quotient_toward_zero(total, count).astype(x.dtype)
 
 
 def _norm(x: Array, axes: Axes, keep: bool) -> Any:
-    return np.sqrt(_sum(x * x.conj(), axes, x.dtype, keepdims=keep)).astype(x.dtype)
+    return np.sqrt(_total(x * x.conj(), axes, keep)).astype(x.dtype)
 
 
 _REDUCTIONS: dict[str, Callable[[Array, Axes, bool], Any]] = {
-    "Sum": lambda x, axes, keep: _sum(x, axes, x.dtype, None, keep),
+    "Sum": _total,
     "Prod": lambda x, axes, keep: _prod(x, axes, x.dtype, None, keep),
     "Max": lambda x, axes, keep: _max(x, axes, keepdims=keep, initial=extremes(x)[0]),
     "Min": lambda x, axes, keep: _min(x, axes, keepdims=keep, initial=extremes(x)[1]),
@@ -112,13 +127,10 @@ def sum_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
 @ow.gradient("Mean")
 def mean_gradient(op: ow.OpCall, dy: Tensor) -> Gradients:
     x, y = op.inputs[0], op.outputs[0]
-    if (
-        (total := product(x.shape))
-        and (results := product(y.shape))
-        and dy.dtype.numpy.itemsize > 2
-    ):
+    total, results = product(x.shape), product(y.shape)
+    if total and results and dy.dtype.numpy.itemsize > 2:
         return _spread(op, dy / (total // results)), None
-    inputs, outputs = (ops.size(x, out_type=np.int64) for x in (op.inputs[0], dy))
+    inputs, outputs = (ops.size(each, out_type=np.int64) for each in (x, dy))
     count = inputs // ops.maximum(outputs, 1)
     return _spread(op, dy / count.astype(dy.dtype)), None
 

@@ -12,7 +12,7 @@ import opwright_ops as ops
 from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped, require_indices, require_min_rank, require_rank
 from opwright_kernels.support.elementwise import Kernel
-from opwright_kernels.support.gradients import Gradients, conjugate, to_first
+from opwright_kernels.support.gradients import Gradients, conjugate, rows_or_zeros, to_first
 from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32
 from opwright_kernels.support.segments import (
     combine_rows,
@@ -98,10 +98,7 @@ ow.kernel("UnsortedSegmentMin")(_unsorted(np.minimum, lambda x: finite_extremes(
 def _spread(op: ow.OpCall, by_segment: Tensor) -> Tensor:
     """Gives each slice of the data its segment's value, or 0 if it is in none."""
     ids = op.inputs[1]
-    if op.type in _SORTED:
-        return ops.gather(by_segment, ids, 0)
-    zeros = ops.reduce_sum(by_segment[:0], 0, keep_dims=True)
-    return ops.gather(ops.concat([zeros, by_segment], 0), ops.maximum(ids, -1) + 1, 0)
+    return ops.gather(by_segment, ids, 0) if op.type in _SORTED else rows_or_zeros(by_segment, ids)
 
 
 def _reduced(op: ow.OpCall, how: str, data: Tensor) -> Tensor:

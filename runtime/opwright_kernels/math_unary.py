@@ -13,6 +13,7 @@ from opwright import Array, Shape
 from opwright_kernels.support.checks import Shaped
 from opwright_kernels.support.elementwise import (
     Kernel,
+    log1p,
     register_derivatives,
     register_elementwise,
     zero_where_zero,
@@ -34,6 +35,8 @@ def sigmoid(x: Array) -> Any:
     y = np.asarray(-x)
     np.exp(y, out=y)
     y += 1
+    if y.dtype.kind == "c":  # NumPy divides by a complex infinity to NaN.
+        return np.where(np.isinf(y), 0, 1 / y)
     return np.divide(1, y, out=y)
 
 
@@ -50,7 +53,7 @@ register_elementwise(
         "Exp": np.exp,
         "Expm1": np.expm1,
         "Log": np.log,
-        "Log1p": np.log1p,
+        "Log1p": log1p,
         "Sigmoid": sigmoid,
         "Tanh": np.tanh,
         "Floor": np.floor,

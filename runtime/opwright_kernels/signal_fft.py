@@ -22,7 +22,7 @@ def _with_bins(lengths: Sequence[Size]) -> tuple[Size, ...]:
 
 def _multiplicities(fft_length: Tensor, dtype: ow.DType[Any]) -> Tensor:
     """For each bin of a real signal's spectrum, how many of the whole spectrum it stands for."""
-    length = fft_length[-1]
+    length = ops.maximum(fft_length[-1], 1)
     is_own_mirror = ops.equal(2 * ops.range(0, length // 2 + 1, 1) % length, 0)
     return 2 - is_own_mirror.astype(dtype)
 

@@ -61,3 +61,34 @@ def test_the_cholesky_factor_of_a_hermitian_matrix_has_the_numeric_gradient(dtyp
 def test_only_the_matrix_without_a_cholesky_factor_gives_nan():
     factors = ops.linalg.cholesky(np.array([[[4]], [[-4]]], np.complex64))
     np.testing.assert_array_equal(factors, [[[2]], [[np.nan]]])
+
+
+def gradient(function, x):
+    x = ow.constant(x)
+    with ow.GradientTape() as tape:
+        tape.watch(x)
+        y = function(x)
+    return tape.gradient(y, x)
+
+
+def test_a_nan_spoils_only_the_gradient_of_its_own_determinant():
+    found = gradient(lambda x: raw_ops.LogMatrixDeterminant(input=x)[1], [[[2.0]], [[np.nan]]])
+    np.testing.assert_array_equal(found, [[[0.5]], [[np.nan]]])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+def test_a_failed_cholesky_factor_has_a_gradient_of_nan(dtype):
+    assert np.isnan(gradient(ops.linalg.cholesky, -np.eye(5, dtype=dtype))).all()
+
+
+def test_the_unused_end_of_a_band_gets_no_gradient_from_an_infinity():
+    ones, rhs = np.ones((1, 2)), np.array([[1], [np.inf]])
+    found = gradient(lambda above: ops.linalg.tridiagonal_matmul(above, ones, ones, rhs), ones)
+    assert found.tolist() == [[np.inf, 0]]
+
+
+def test_a_singular_matrix_has_no_logarithm():
+    x = np.array([np.eye(2), np.ones((2, 2))], np.complex128)
+    found = raw_ops.MatrixLogarithm(input=x).numpy()
+    assert not found[0].any()
+    assert np.isnan(found[1]).all()

@@ -110,6 +110,45 @@ def test_narrow_floats_are_added_up_in_float32():
     assert float(ops.cumsum(ones, 0)[-1]) == 1000
 
 
+@pytest.mark.parametrize("axes", [(1,), (2, 1), (0, 1, 2), (0, 2), (1, 2, 3), ()])
+@pytest.mark.parametrize("keep", [False, True])
+def test_sums_of_many_rows(axes, keep):
+    x = np.random.default_rng(0).integers(-99, 99, (2, 1031, 3, 2), np.int8)
+    found = ops.reduce_sum(x, np.array(axes, np.int32), keep_dims=keep).numpy()
+    np.testing.assert_array_equal(found, x.sum(axes, np.int8, keepdims=keep), strict=True)
+
+
+def test_the_mean_of_a_large_image_stays_exact():
+    image = np.full((1, 224, 224, 3), 0.1, np.float32)
+    np.testing.assert_allclose(ops.reduce_mean(image, [1, 2]), 0.1, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "peak"), [(np.uint8, 255), (np.int32, 2**20), (np.int32, 2**30), (np.int64, 2**30)]
+)
+def test_large_integer_products_are_exact_and_wrap_around(dtype, peak):
+    x = np.random.default_rng(0).integers(peak, size=(70, 70), dtype=dtype)
+    np.testing.assert_array_equal(ops.matmul(x, -x).numpy(), x @ -x, strict=True)
+
+
+def test_complex_log1p_keeps_the_digits_of_a_small_number():
+    x = np.complex64(2e-8 + 3e-8j)
+    np.testing.assert_allclose(ops.math.log1p(x), x, rtol=1e-6)
+    np.testing.assert_allclose(ops.math.xlog1py(np.complex64(2), x), 2 * x, rtol=1e-6)
+
+
+def test_complex_sigmoid_reaches_its_limits():
+    assert ops.sigmoid(np.complex64([-2000 + 2j, 2000 + 2j])).tolist() == [0, 1]
+
+
+def test_polygamma_of_order_zero_has_no_value_at_zero():
+    assert np.isnan(ops.math.polygamma(0.0, [0.0, -1.0])).all()
+
+
+def test_a_transform_of_length_zero_has_a_gradient():
+    assert gradient(lambda x: ops.signal.rfft(x, [0]), np.float32([1, 2])) == [[0, 0]]
+
+
 def test_a_nan_is_never_the_argmax():
     x = np.array([np.nan, 1, 3, np.nan, 2], np.float32)
     assert (int(ops.argmax(x, 0)), int(ops.argmin(x, 0))) == (2, 1)

@@ -60,3 +60,8 @@ def zero_where_zero(position: int, function: Kernel) -> Kernel:
         return result
 
     return in_float32(kernel)
+
+
+def log1p(x: Array) -> Any:
+    """For a complex x near 0, NumPy's loses the digits that log1p is meant to keep."""
+    return from_scipy("log1p")(x) if x.dtype.kind == "c" else np.log1p(x)

@@ -47,3 +47,9 @@ def unbroadcast(gradient: Tensor, like: Tensor) -> Tensor:
     shape = shape_of(like)
     axes, _ = ops.broadcast_gradient_args(shape, shape_of(gradient))
     return ops.reshape(ops.reduce_sum(gradient, axes), shape)
+
+
+def rows_or_zeros(rows: Tensor, ids: Tensor) -> Tensor:
+    """Gathers rows, with zeros for a negative id."""
+    zeros = ops.reduce_sum(rows[:0], 0, keep_dims=True)
+    return ops.gather(ops.concat([zeros, rows], 0), ops.maximum(ids, -1) + 1, 0)

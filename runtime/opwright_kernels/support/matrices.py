@@ -68,6 +68,15 @@ def hermitian_transpose(x: Array) -> Array:
     return x.mT.conj() if x.dtype.kind == "c" else x.mT
 
 
+def finite_only(x: Array) -> tuple[Array, Array]:
+    """Zeros for each matrix that is not finite, and a mask of the others.
+
+    For one such matrix, LAPACK's SVD would fail the whole batch.
+    """
+    is_finite = np.asarray(np.isfinite(x).all((-2, -1), keepdims=True))
+    return np.where(is_finite, x, 0), is_finite
+
+
 def each_matrix(function: Callable[..., Any], *batches: Array) -> Array:
     """Applies a function whose result is shaped like its last matrix. The batches broadcast."""
     batch = np.broadcast_shapes(*(x.shape[:-2] for x in batches))
@@ -91,7 +100,7 @@ def _substitute_backwards(upper: Array, rhs: Array) -> Array:
     size, half = upper.shape[-1], upper.shape[-1] // 2
     if size == 1:
         return np.asarray(rhs / upper)
-    if size <= _SMALL_TRIANGLE and upper.diagonal(0, -2, -1).all():
+    if size <= _SMALL_TRIANGLE and upper.diagonal(0, -2, -1).all() and np.isfinite(upper).all():
         return np.linalg.solve(upper, rhs)
     bottom = _substitute_backwards(upper[..., half:, half:], rhs[..., half:, :])
     rest = rhs[..., :half, :] - upper[..., :half, half:] @ bottom

@@ -36,10 +36,10 @@ def divided(totals: Array, divisors: Array) -> Array:
     """Divides each row by its own divisor; integers toward zero."""
     column = divisors.reshape(-1, *[1] * (totals.ndim - 1))
     if totals.dtype.kind in "iu":
-        return quotient_toward_zero(totals, column.astype(f"{totals.dtype.kind}8")).astype(
-            totals.dtype
-        )
-    return totals / column.astype(totals.dtype)
+        quotients = quotient_toward_zero(totals, column.astype(f"{totals.dtype.kind}8"))
+    else:
+        quotients = totals / column.astype(totals.dtype)
+    return quotients.astype(totals.dtype, copy=False)
 
 
 def sorted_count(segment_ids: Array) -> int:
