@@ -84,7 +84,7 @@ def claim(value: Any, depth: int = 0) -> Claim:
 
 def _is_tensorflows(value: Any) -> bool:
     """Such a value goes to its device; as an array it would drop off TensorFlow's tape."""
-    return type(value).__module__.startswith("tensorflow.")
+    return type(value).__module__.startswith("tensorflow.") or hasattr(value, "__tf_tensor__")
 
 
 def _adopted(value: Any) -> Output[Any]:

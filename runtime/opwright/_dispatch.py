@@ -89,11 +89,20 @@ class Op:
 
     else:
         output = output_list = outputs = run = call
+        call.autograph_info__ = None  # Keeps tf.function from rewriting it and all that it calls.
 
     def _convert_and_execute(self, inputs: Values, attrs: Values, name: str | None) -> Any:
+        context = current.get()
+        if context.graph is not None:
+            with (
+                context.graph._all_or_nothing()
+            ):  # Packing a list or reading a variable adds nodes.
+                tensors, signature = convert_inputs(self.spec, inputs, None)
+                bound = self._bind(signature, attrs)
+                return _returned(bound, *execute(bound, tensors, name))
         # Copying a large array can cost more than the op, so it is put off until it proves needed.
         lent: list[Array] = []
-        may_borrow = current.get() is PLAIN and self._keeps_nothing
+        may_borrow = context is PLAIN and self._keeps_nothing
         tensors, signature = convert_inputs(self.spec, inputs, lent if may_borrow else None)
         bound = self._bind(signature, attrs)
         if lent and not all(type(tensor) is EagerTensor for tensor in tensors):

@@ -106,7 +106,8 @@ def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
             bound.eager_kernel = _eager_kernel(bound)
         outputs: list[Array] = kernel_context().run(bound.eager_kernel[1], *inputs)
     except Exception as error:
-        raise located(error, bound.spec.name) from error
+        called = getattr(bound.attrs.get("f"), "name", "") if bound.spec.function_attrs else ""
+        raise located(error, bound.spec.name + (called and f" of {called}")) from error
     return outputs
 
 

@@ -56,7 +56,9 @@ def _true_division(dtype: Any) -> Binary:
         return partial(call_op, "RealDiv")
 
     def widened(value: Any) -> Any:
-        return value.astype(np.float64) if hasattr(value, "astype") else value
+        if hasattr(value, "astype"):
+            return value.astype(np.float64)
+        return call_op("Cast", value, DstT=np.float64) if hasattr(value, "dtype") else value
 
     return lambda x, y: call_op("RealDiv", widened(x), widened(y))
 

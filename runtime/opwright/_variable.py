@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import weakref
 from collections.abc import Callable
 from typing import Any, NoReturn, overload
@@ -70,8 +71,13 @@ class Variable(Output[E]):
         self, value: object, dtype: Any = None, *, trainable: bool = True, name: str | None = None
     ) -> None:
         """Makes a variable from a first value, which is read as `ow.constant` reads it."""
-        first = constant(value, dtype)
         self.trainable = trainable
+        graph = current.get().graph
+        with graph._all_or_nothing() if graph else contextlib.nullcontext():
+            self._create(constant(value, dtype), name)
+        BY_HANDLE[id(self._handle)] = self
+
+    def _create(self, first: Output[E], name: str | None) -> None:
         self._element: DType[E] = first.dtype
         self._shape = first.shape
         self._name = name or "Variable"
@@ -91,7 +97,6 @@ class Variable(Output[E]):
             self._initializer: Operation | None = call_op(
                 "AssignVariableOp", self._handle, first, name=f"{self._name}/Assign"
             )
-        BY_HANDLE[id(self._handle)] = self
 
     @property
     def dtype(self) -> DType[E]:

@@ -1,3 +1,5 @@
+import traceback
+
 import numpy as np
 import pytest
 
@@ -102,3 +104,52 @@ def test_errors_are_ours():
         ops.matmul(tf.ones((2, 3)), tf.ones((2, 3)))
     with ow.device("tensorflow"), pytest.raises(ow.UnimplementedError, match="load_op_library"):
         Op("Unheard\noutput y: float32").call((), (), None)
+
+
+def test_branches_and_loops_stand_directly_in_a_tf_function():
+    taken = tf.Variable(0)
+
+    def negated(y):
+        taken.assign_add(1)
+        return {"none": None, "y": -y}
+
+    @tf.function
+    def power(x, n):
+        _, y = ow.while_loop(lambda i, y: i < n, lambda i, y: (i + 1, y * x), (0, 1.0))
+        found = ow.cond(y > 0, lambda: {"y": y, "none": None}, lambda: negated(y))
+        assert found["none"] is None
+        return found["y"] + ow.switch_case(n - 2, [lambda: 100.0, lambda: 200.0], lambda: 300.0)
+
+    x = tf.constant(-2.0)
+    for n, wanted in [(2, (104, -4, 0)), (3, (208, -12, 1)), (0, (301, 0, 1))]:
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = power(x, tf.constant(n))
+        assert (float(y), float(tape.gradient(y, x)), int(taken)) == wanted
+    unlike = tf.function(lambda p: ow.cond(p, lambda: 1, lambda: 1.0), autograph=False)
+    with pytest.raises(ow.ArgumentTypeError, match="all branches must return the same"):
+        unlike(tf.constant(True))
+
+
+def test_autograph_leaves_our_code_alone():
+    stack = []
+
+    def note(line):
+        stack.extend(frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
+
+    with ow.device(ow.LoggingDevice("tensorflow", log=note)):
+        tf.function(lambda x: ow.constant(x).astype(np.int32))(tf.constant(1.0))
+    assert sum("__autograph_generated" in file for file in stack) <= 2  # The lambda's own.
+
+
+def test_a_keras_variable_stays_on_tensorflows_tape():
+    w = tf.keras.Variable([1.0, 2.0])
+    with tf.GradientTape() as tape:
+        y = ops.square(w)
+    assert tape.gradient(y, w).numpy().tolist() == [2, 4]
+
+
+def test_tensorflows_shapes_and_integers_are_operands():
+    assert ops.reshape([1, 2], tf.ones([2, 1]).shape).shape == (2, 1)
+    assert ops.reshape([1], tf.ones([]).shape).shape == ()
+    assert (ow.constant(1) / tf.constant(2)).item() == 0.5

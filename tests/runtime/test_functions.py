@@ -326,3 +326,32 @@ def test_tape_watches_the_variables_of_a_part_of_a_graph():
 def test_results_keep_their_containers():
     result = ow.function(lambda x: collections.OrderedDict(parts=ops.split(0, x, 2)))(np.ones(2))
     assert (type(result), type(result["parts"])) == (collections.OrderedDict, ow.OutputList)
+
+
+def test_a_class_method_can_be_traced():
+    class Doubler:
+        factor = 2
+
+        @classmethod
+        @ow.function
+        def scale(cls, x):
+            return x * cls.factor
+
+    class Tripler(Doubler):
+        factor = 3
+
+    assert (Doubler.scale(np.int32(1)), Tripler().scale(np.int32(1))) == (2, 3)
+
+
+def test_an_input_signature_is_a_list():
+    with pytest.raises(ow.ArgumentTypeError, match="must list"):
+        ow.function(lambda x: x, input_signature=ow.TensorSpec(np.float32))
+
+
+def test_a_failed_run_names_the_function_and_the_node():
+    @ow.function
+    def lookup(i):
+        return ops.gather([1], i, 0, name="pick")
+
+    with pytest.raises(ow.InvalidArgumentError, match='of lookup: node "pick"'):
+        lookup(np.int32(5))

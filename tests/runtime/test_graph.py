@@ -140,3 +140,21 @@ def test_eager_tensor_is_one_constant_that_outlasts_a_failed_build():
     (constant,) = [node for node in graph.operations if node.type == "Const"]
     assert not constant.control_inputs
     assert [y.tolist() for y in ow.Session(graph).run([first, second])] == [[-1, -2], [1, 4]]
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda x, w: ops.add([x, x], [1, 2, 3]),
+        lambda x, w: ops.add(w, [1, 2, 3]),
+        lambda x, w: ops.squeeze(w, axis="a"),
+        lambda x, w: ow.Variable([1.0], name="a b"),
+    ],
+)
+def test_a_failed_call_takes_back_the_nodes_of_its_arguments(build):
+    w = ow.Variable([1.0, 2.0])
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder(np.float32, [2])
+        with pytest.raises(ow.InvalidArgumentError):
+            build(x, w)
+    assert graph.operations == (x.op,)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -18,7 +19,7 @@ def tensors_in(structure: Any, name: str) -> list[Output[Any]]:
     for item in found:
         if not isinstance(item, Output):
             raise ArgumentTypeError(
-                f"{name} must be tensors or variables, not {type(item).__name__}; "
+                f"{name} must be tensors or variables, not {reprlib.repr(item)}; "
                 "make the tensor with ow.constant before it is used"
             )
     return found

@@ -89,6 +89,10 @@ class Device(abc.ABC):
     def _wrap(self, handle: Any, dtype: DType[Any]) -> Tensor:
         return DeviceTensor(self, handle, dtype)
 
+    def _is_symbolic(self, handle: Any) -> bool:
+        """Whether a handle has no value yet, so that only the device can branch on it."""
+        return False
+
     def _switch(
         self, choice: Tensor, branches: Sequence[Body], arguments: Sequence[Tensor]
     ) -> list[Tensor]:

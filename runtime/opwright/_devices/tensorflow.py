@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.autograph.core import config as autograph
 from tensorflow.python.eager import context, execute
 from tensorflow.python.framework import op_def_registry
 
@@ -15,9 +16,11 @@ from opwright import _errors, _proto
 from opwright._arrays import Array
 from opwright._bound import BoundOp
 from opwright._context import current
+from opwright._convert import as_tensor
 from opwright._devices.device import Body, Device, DeviceOp, DeviceTensor, handle_on
 from opwright._dtypes import DType, as_dtype
 from opwright._export import write_attr
+from opwright._registry import STANDARD_LIBRARY
 from opwright._shapes import Shape
 from opwright._spec import Attr
 from opwright._tensor import Output, Tensor
@@ -37,7 +40,7 @@ class TensorFlowDevice(Device):
         if tf.is_symbolic_tensor(handle):
             raise _errors.ArgumentTypeError(
                 f'"{handle.name}" has no value while tf.function traces; '
-                "use TensorFlow's control flow"
+                "branch on it with ow.cond"
             )
         dtype = as_dtype(handle.dtype)
         if dtype.kind == "opaque":  # It stays TensorFlow's, in a box that `to_device` opens.
@@ -68,6 +71,9 @@ class TensorFlowDevice(Device):
 
     def _wrap(self, handle: Any, dtype: DType[Any]) -> Tensor:
         return _TensorFlowTensor(self, handle, dtype)
+
+    def _is_symbolic(self, handle: Any) -> bool:
+        return bool(tf.is_symbolic_tensor(handle))
 
     def _switch(
         self, choice: Tensor, branches: Sequence[Body], arguments: Sequence[Tensor]
@@ -111,6 +117,9 @@ class TensorFlowDevice(Device):
 
 
 TENSORFLOW = TensorFlowDevice()
+
+# AutoGraph rewrites whatever a tf.function calls, which for our code takes seconds.
+autograph.CONVERSION_RULES += tuple(map(autograph.DoNotConvert, ["opwright", STANDARD_LIBRARY]))
 
 
 def _require_no_tape() -> None:
@@ -175,9 +184,12 @@ def adopt(value: Any) -> Output[Any]:
     """A TensorFlow tensor or variable as ours, without a copy."""
     if isinstance(value, tf.Variable):
         return _TensorFlowVariable(value)
-    if not isinstance(value, tf.Tensor | tf.IndexedSlices):
+    if isinstance(value, tf.TensorShape) and value.is_fully_defined():
+        return as_tensor(value.as_list() or np.zeros(0, np.int32))
+    if not isinstance(value, tf.Tensor | tf.IndexedSlices) and not hasattr(value, "__tf_tensor__"):
         raise _errors.ArgumentTypeError(f"a {type(value).__name__} is not a dense tensor")
-    return TENSORFLOW._wrap(tf.convert_to_tensor(value), as_dtype(value.dtype))
+    handle = tf.convert_to_tensor(value)
+    return TENSORFLOW._wrap(handle, as_dtype(handle.dtype))
 
 
 class _TensorFlowVariable(Output[Any]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -11,10 +12,11 @@ import numpy as np
 from opwright import _nest
 from opwright._context import current
 from opwright._convert import as_tensor, to_tensor
+from opwright._devices.device import Device, DeviceTensor
 from opwright._dispatch import graph_for
 from opwright._dtypes import BOOL, INT32, DType
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
-from opwright._functions.control_nodes import add_branches, add_loop
+from opwright._functions.control_nodes import add_branches, add_loop, results_like
 from opwright._shapes import compatible
 from opwright._tensor import Tensor
 from opwright._typing import Input
@@ -39,6 +41,8 @@ def cond(
         selector = _scalar(pred, BOOL, "cond: pred")
         if graph := graph_for(current.get(), [selector]):
             return cast(R, add_branches(graph, "If", selector, [true_fn, false_fn], name or "cond"))
+    if device := _symbolic_on(selector):
+        return cast(R, _switch_on(device, selector, [false_fn, true_fn], "cond"))
     return cast(R, _as_tensors(true_fn() if selector else false_fn()))
 
 
@@ -61,6 +65,8 @@ def switch_case(
         selector = _scalar(branch_index, INT32, "switch_case: branch_index")
         if graph := graph_for(current.get(), [selector]):
             return cast(R, add_branches(graph, "Case", selector, branches, name or "switch_case"))
+    if device := _symbolic_on(selector):
+        return cast(R, _switch_on(device, selector, branches, "switch_case"))
     index = int(selector)
     return cast(R, _as_tensors(branches[index if 0 <= index < len(branches) else -1]()))
 
@@ -106,9 +112,35 @@ def while_loop(
             raise located(error, "while_loop: loop_vars") from None
         if graph := graph_for(current.get(), values):
             return _nest.pack(structure, add_loop(graph, goes_on, step, values, name or "while"))
-    while goes_on(*values):
+    while not (device := _symbolic_on(flag := goes_on(*values))) and flag:
         values = step(*values)
+    if device:
+        values = device._loop(lambda xs: [goes_on(*xs)], lambda xs: step(*xs), values)
     return _nest.pack(structure, values)
+
+
+def _symbolic_on(tensor: Tensor) -> Device | None:
+    """The device on which a tensor has no value, as TensorFlow's have none inside tf.function."""
+    if isinstance(tensor, DeviceTensor) and tensor._device._is_symbolic(tensor._handle):
+        return tensor._device
+    return None
+
+
+def _switch_on(
+    device: Device, selector: Tensor, branches: Sequence[Callable[[], Any]], caller: str
+) -> Any:
+    """Lets a device trace the branches, which it takes as functions with flat results."""
+    returned = []
+
+    def flat_results(branch: Callable[[], Any], arguments: object) -> list[Tensor]:
+        returned.append(_as_tensors(branch()))
+        try:
+            return results_like(returned[0], returned[-1])
+        except OpwrightError as error:
+            raise located(error, f"{caller}: all branches must return the same") from None
+
+    results = iter(device._switch(selector, [partial(flat_results, f) for f in branches], ()))
+    return _nest.map_leaves(lambda leaf: None if leaf is None else next(results), returned[0])
 
 
 def _require_callables(caller: str, *functions: object) -> None:

@@ -31,7 +31,9 @@ def add_branches(
     functions = []
     for label, function in zip(labels, traced, strict=True):
         try:
-            results = _results_like(first, function)
+            results = results_like(
+                first._arrange(first.results), function._arrange(function.results)
+            )
         except OpwrightError as error:
             where = f'{name}: branch "{label}" must return what branch "{labels[0]}" does'
             raise located(error, where) from None
@@ -56,10 +58,10 @@ def branch_attrs(op_name: str, functions: Sequence[Function]) -> dict[str, Any]:
     return {"branches": tuple(functions)} if op_name.endswith("Case") else {"f": functions[0]}
 
 
-def _results_like(first: Function, function: Function) -> list[GraphTensor]:
+def results_like(first: object, other: object) -> list[Any]:
     """A branch's results in the order of the first one's, whose dicts may be ordered otherwise."""
-    wanted, structure = _nest.flatten(first._arrange(first.results))
-    found = _nest.flatten_like(structure, function._arrange(function.results))
+    wanted, structure = _nest.flatten(first)
+    found = _nest.flatten_like(structure, other)
     for model, result in zip(wanted, found, strict=True):
         if _kind_of(model) != _kind_of(result):
             raise ArgumentTypeError(f"expected {_kind_of(model)}, but got {_kind_of(result)}")

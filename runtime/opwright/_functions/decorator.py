@@ -38,7 +38,8 @@ class TracedFunction(Generic[R_co]):
         self._traces: dict[Hashable, Function] = {}
         self._in_progress: set[Hashable] = set()
         self._lock = threading.RLock()
-        if not all(isinstance(x, TensorSpec) for x in _nest.flatten(input_signature or ())[0]):
+        specs, structure = _nest.flatten(input_signature or ())
+        if structure is None or not all(isinstance(x, TensorSpec) for x in specs):
             raise ArgumentTypeError("input_signature must list an ow.TensorSpec for each argument")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> R_co:
@@ -127,6 +128,8 @@ class TracedFunction(Generic[R_co]):
         """A method has its own traces for each object, which keeps them."""
         if instance is None:
             return self
+        if isinstance(instance, type):  # Before Python 3.13, `classmethod` binds through here.
+            return cast(Self, types.MethodType(self, instance))
         method = type(self)(types.MethodType(self._python, instance), self._input_signature)
         key = f"_traced_{self._python.__qualname__}"
         if not hasattr(instance, "__dict__"):
