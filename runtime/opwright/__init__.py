@@ -23,12 +23,13 @@ from opwright._errors import (
 )
 from opwright._graph import Graph
 from opwright._nodes import Operation
+from opwright._output_list import OutputList
 from opwright._registry import gradient, kernel, not_differentiable, shape_function
 from opwright._shape_inference import static_sizes, static_value
 from opwright._shapes import Shape
 from opwright._sources import constant, placeholder
 from opwright._state import NodeState
-from opwright._tensor import Output, OutputList
+from opwright._tensor import Output
 from opwright._typing import DTypeLike, Input, ShapeLike
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 
 from opwright._dtypes import DType
 from opwright._errors import InvalidArgumentError
+from opwright._output_list import OutputList
 from opwright._spec import Arg, OpSpec
-from opwright._tensor import OutputList
 
 Layout = tuple[int | slice, ...]
 """Where each argument lies in the flat list of inputs or outputs."""

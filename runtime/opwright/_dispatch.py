@@ -18,10 +18,11 @@ from opwright._graph import Graph
 from opwright._inputs import Signature, convert_inputs, infer_attrs
 from opwright._kernel_call import QUIET, checked_output, kernel_context, run_eagerly
 from opwright._nodes import GraphTensor, Operation
+from opwright._output_list import OutputList
 from opwright._registry import kernels
 from opwright._spec import REQUIRED, OpSpec, parse_spec
 from opwright._state import NO_LIMITS, run_options
-from opwright._tensor import EagerTensor, Output, OutputList, Tensor
+from opwright._tensor import EagerTensor, Output, Tensor
 
 _CACHE_SIZE = 512
 _NDARRAY, _new = np.ndarray, object.__new__

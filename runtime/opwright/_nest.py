@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from opwright._errors import ArgumentTypeError
-from opwright._tensor import Output, OutputList
+from opwright._output_list import OutputList
+from opwright._tensor import Output
 
 _MAX_DEPTH = 100
 _BRANCHES = (list, tuple, Mapping)

@@ -12,8 +12,9 @@ from opwright._convert import to_tensor
 from opwright._dtypes import DType, as_dtype
 from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._nodes import Operation
+from opwright._output_list import OutputList
 from opwright._registry import call_op
-from opwright._tensor import Output, OutputList
+from opwright._tensor import Output
 from opwright._typing import Input, ShapeLike
 
 _LONGEST_TIMEOUT_MS = 2**62

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
@@ -138,7 +138,7 @@ class Output(Generic[E]):
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Output[E]]:
-        rows: OutputList[E] = call_op("Unpack", self, num=len(self))
+        rows: tuple[Output[E], ...] = call_op("Unpack", self, num=len(self))
         return iter(rows)
 
     def __contains__(self, value: object) -> bool:
@@ -265,34 +265,3 @@ class EagerTensor(Tensor):
         is_whole = 0 < self._array.size <= np.get_printoptions()["threshold"]
         shape = "" if is_whole else f"shape={self.shape}, "
         return f"Output({values}, {shape}dtype={self._dtype})"
-
-
-if TYPE_CHECKING:
-    _Items = Sequence  # As a tuple it would pass for one tensor, written as a tuple of rows.
-else:
-    _Items = tuple
-
-
-class OutputList(_Items[Output[E]], Generic[E]):
-    """The tensors of a list output, as a tuple. It can be passed on as a list input."""
-
-    __slots__ = ()
-
-    if TYPE_CHECKING:
-
-        def __init__(self, tensors: Sequence[Output[E]] = ()) -> None: ...
-        def __len__(self) -> int: ...
-        @overload
-        def __getitem__(self, key: int) -> Output[E]: ...
-        @overload
-        def __getitem__(self, key: slice) -> OutputList[E]: ...
-        def __getitem__(self, key: int | slice) -> Output[E] | OutputList[E]: ...
-
-    else:
-
-        def __getitem__(self, key):
-            item = super().__getitem__(key)
-            return OutputList(item) if isinstance(key, slice) else item
-
-    def __repr__(self) -> str:
-        return f"OutputList({list(self)})"

@@ -11,8 +11,9 @@ from opwright._dispatch import Op
 from opwright._errors import FailedPreconditionError
 from opwright._lazy_exports import Exports
 from opwright._nodes import Operation
+from opwright._output_list import OutputList
 from opwright._registry import Family, libraries
-from opwright._tensor import Output, OutputList
+from opwright._tensor import Output
 from opwright._typing import DTypeLike, FunctionLike, Input, ShapeLike, TensorLike
 
 __all__ = [

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from opwright import _nest
 from opwright._autodiff.backward import zeros_for
 from opwright._autodiff.call import OpCall
 from opwright._bound import BoundOp
-from opwright._context import changed, current
+from opwright._context import VariableReads, changed, current
 from opwright._convert import as_tensor
 from opwright._dispatch import execute
 from opwright._errors import ArgumentTypeError, InvalidArgumentError
 from opwright._registry import require_op
-from opwright._tensor import Output, Tensor
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -31,7 +30,7 @@ def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Call
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         xs = [as_tensor(arg) for arg in args]
-        reads = _VariableReads()
+        reads = VariableReads()  # The gradient would silently leave these out.
         with changed(recorders=(*current.get().recorders, reads)):
             returned = function(*xs, **kwargs)  # type: ignore[arg-type]
         if not (isinstance(returned, tuple) and len(returned) == 2 and callable(returned[1])):
@@ -40,7 +39,7 @@ def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Call
         ys = [as_tensor(y) for y in leaves]
 
         # One IdentityN takes in everything, so that its gradient can go around the function's ops.
-        inputs = [*ys, *xs, *reads.handles]
+        inputs = [*ys, *xs, *(variable.handle for variable in reads.variables.values())]
         bound = BoundOp(require_op("IdentityN").spec, {"T": tuple(x.dtype for x in inputs)})
         bound.own_gradient = functools.partial(
             _detour, function.__name__, returned[1], len(ys), len(xs)
@@ -61,16 +60,3 @@ def _detour(
     if len(dxs) != arguments:
         raise InvalidArgumentError(f"{name} gave {len(dxs)} gradients for {arguments} arguments")
     return [None] * results + dxs + [None] * (len(dys) - results - arguments)
-
-
-class _VariableReads:
-    """Notes the variables that a function reads, which its gradient would silently leave out."""
-
-    def __init__(self) -> None:
-        self.handles: list[Tensor] = []
-
-    def watch_variable(self, variable: Any) -> None:
-        self.handles.append(variable.handle)
-
-    def record(self, op: BoundOp, inputs: Sequence[Output[Any]], outputs: Sequence[Any]) -> None:
-        pass

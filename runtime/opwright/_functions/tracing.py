@@ -10,8 +10,7 @@ from typing import Any
 
 from opwright import _nest
 from opwright._attrs import as_shape
-from opwright._bound import BoundOp
-from opwright._context import PLAIN, changed
+from opwright._context import PLAIN, VariableReads, changed
 from opwright._convert import as_tensor
 from opwright._dtypes import DType, as_dtype
 from opwright._errors import OpwrightError, located
@@ -47,7 +46,7 @@ def trace(
 
     Among its nested results None stays None, and a node is run by each call and gives None.
     """
-    body, reads = Body(outers), _VariableReads()
+    body, reads = Body(outers), VariableReads()
     arguments = [body.add_argument(x.dtype, x.shape, x.name or "input") for x in specs]
     with changed(**PLAIN._replace(graph=body, recorders=(reads,))._asdict()):
         leaves, structure = _nest.flatten(python(*arguments))
@@ -71,23 +70,10 @@ def trace(
         list(captures),
     )
     function._arrange = functools.partial(_arranged, structure, present)
-    function._variables = list(reads.variables.values())
+    function._variables = list(reads.variables.values())  # Each call tells its caller's tapes.
     return function
 
 
 def _arranged(structure: _nest.Structure, present: list[bool], results: Sequence[Any]) -> Any:
     rest = iter(results)
     return _nest.pack(structure, [next(rest) if flag else None for flag in present])
-
-
-class _VariableReads:
-    """Notes the variables that a body reads, so that each call can tell the caller's tapes."""
-
-    def __init__(self) -> None:
-        self.variables: dict[int, Any] = {}
-
-    def watch_variable(self, variable: Any) -> None:
-        self.variables[id(variable)] = variable
-
-    def record(self, op: BoundOp, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None:
-        pass
