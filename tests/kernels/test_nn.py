@@ -135,3 +135,11 @@ def test_convolution_in_blocks(monkeypatch, block_bytes, filter_shape):
     monkeypatch.setattr("opwright_kernels.support.convolve._BLOCK_BYTES", block_bytes)
     for got, want in zip(value_and_gradient(), whole, strict=True):
         np.testing.assert_allclose(got, want, atol=1e-12)
+
+
+def test_soft_suppression_takes_negative_scores_in_their_first_order():
+    boxes = np.float32([[0, 0, 1, 1], [0, 0, 1, 1], [2, 2, 3, 3]])
+    settings = 3, 0.5, -np.inf, 0.5
+    chosen, scores, _ = raw_ops.NonMaxSuppressionV5(boxes, np.float32([1, -2, -1]), *settings)
+    assert chosen.numpy().tolist() == [0, 2, 1]
+    np.testing.assert_allclose(scores, [1, -1, -2 / np.e], rtol=1e-6)

@@ -199,6 +199,8 @@ _RGB_TO_HSV = Op("""
 def rgb_to_hsv(images: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
     """Converts red, green and blue to hue, saturation and value.
 
+    The gradient is the derivative even for a part that is 0, where TensorFlow's leaves terms out.
+
     Args:
         images: Colors along the last axis, with parts from 0 to 1.
             A tensor of float16, bfloat16, float32 or float64.

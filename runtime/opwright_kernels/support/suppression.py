@@ -58,13 +58,14 @@ def choose(
 def choose_softly(
     scores: Array, overlaps: Overlaps, count: int, sigma: float, floor: float
 ) -> tuple[Array, Array]:
-    """Like `choose`, but an overlap only lowers a score."""
+    """Like `choose`, but an overlap only moves a score toward 0."""
     candidates = np.flatnonzero(scores > floor)
     live = scores[candidates]
     chosen: list[int] = []
     chosen_scores = []
     while len(candidates) and len(chosen) < count:
-        best = live.argmax()
+        # An overlap raises a negative score, but TensorFlow lets that gain it no rank.
+        best = np.minimum(live, scores[candidates]).argmax()
         chosen.append(candidates[best])
         chosen_scores.append(live[best])
         overlap = overlaps(candidates, candidates[best, None])[:, 0]

@@ -15,7 +15,7 @@ def suppress(draw):
     version = 1 if draw.op == "NonMaxSuppression" else int(draw.op[-1])
     dtype = draw.dtype() if version > 1 else np.dtype(np.float32)
     count = draw.choice(draw.size(1, 12), 300 if dtype == np.float32 else 12)
-    scores = draw.tensor([count + draw.rarely()], dtype, low=0, high=1)
+    scores = draw.tensor([count + draw.rarely()], dtype, low=-(dtype == np.float32), high=1)
     threshold = 1.5 if draw.rarely() else draw.choice(0, 0.2, 0.5, 0.7, 1)
     arguments = {
         "boxes": boxes(draw, [count], dtype),
@@ -24,11 +24,11 @@ def suppress(draw):
         "iou_threshold": dtype.type(threshold) if version > 1 else threshold,
     }
     if version > 2:
-        arguments["score_threshold"] = dtype.type(draw.choice(-np.inf, 0.3))
+        arguments["score_threshold"] = dtype.type(draw.choice(-np.inf, -np.inf, 0.3))
     if version > 3:
         arguments["pad_to_max_output_size"] = draw.flag()
     if version > 4:
-        arguments["soft_nms_sigma"] = dtype.type(draw.choice(0, 0.5))
+        arguments["soft_nms_sigma"] = dtype.type(draw.choice(0, 0.5, 2))
     return arguments
 
 

@@ -25,7 +25,7 @@ def convolution(draw):
         attrs["strides"][2] = attrs["strides"][1]
     if is_general:
         attrs["dilations"] = windows.spatial(draw, rank, 2)
-    if draw.op == "Conv" and draw.flag():
+    if draw.op == "Conv" and draw.flag() and len(x):
         return {"input": np.stack([x, -x]), "filter": weights, "batch_dims": 2, **attrs}
     if "Backprop" not in draw.op:
         return {"input": x, "filter": weights, **attrs}

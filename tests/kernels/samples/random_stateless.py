@@ -16,7 +16,10 @@ def filling(draw):
     values = draw_random.bounds(draw, dtype) if "UniformInt" in draw.op else {"dtype": dtype}
     if draw.op.endswith("V2"):
         return {"shape": draw_random.shape(draw, "Tshape"), **draw_random.key(draw), **values}
-    return {"shape": draw_random.shape(draw, "T"), **draw_random.seed(draw), **values}
+    shape, seed = draw_random.shape(draw, "T"), draw_random.seed(draw)
+    if seed["seed"].dtype.kind == "u":  # TensorFlow refuses those only if there is work to do.
+        shape = shape.clip(1)
+    return {"shape": shape, **seed, **values}
 
 
 @sample("StatelessShuffle")
