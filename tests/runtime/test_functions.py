@@ -355,3 +355,14 @@ def test_a_failed_run_names_the_function_and_the_node():
 
     with pytest.raises(ow.InvalidArgumentError, match='of lookup: node "pick"'):
         lookup(np.int32(5))
+
+
+def test_every_kind_of_parameter_gets_its_argument():
+    @ow.function
+    def digits(a, b=2, /, c=3, d=np.int32(4), *rest, e=5, **more):  # noqa: B008
+        return ops.stack([a, b, c, d, *rest, e, *more.values()])
+
+    assert digits(1).tolist() == [1, 2, 3, 4, 5]
+    assert digits(1, d=np.int32(9)).tolist() == [1, 2, 3, 9, 5]
+    assert digits(1, c=7, f=6).tolist() == [1, 2, 7, 4, 5, 6]
+    assert digits(1, 0, 0, 0, 8, e=np.int32(7)).tolist() == [1, 0, 0, 0, 8, 7]

@@ -237,3 +237,24 @@ def test_each_task_has_its_own_tape_and_hands_it_to_threads():
         return await asyncio.gather(slope(1.0), slope(2.0))
 
     assert asyncio.run(slopes()) == [400, 800]
+
+
+@ow.custom_gradient
+def steep(x, scale=2.0):
+    return x * scale, lambda dy: dy * 10
+
+
+@pytest.mark.parametrize("keywords", [{}, {"scale": 3.0}, {"scale": np.float32(3)}])
+def test_a_custom_gradient_keeps_its_keywords_when_it_is_traced(keywords):
+    x = ow.constant(1.0)
+    with watching(x) as tape:
+        y = ow.function(steep)(x, **keywords)
+    assert (y, tape.gradient(y, x)) == (keywords.get("scale", 2), 10)
+
+
+def test_a_custom_gradient_does_not_silently_skip_a_keyword():
+    x = ow.constant(1.0)
+    with watching(x) as tape:
+        y = steep(1.0, scale=x)
+    with pytest.raises(ow.InvalidArgumentError, match="keyword argument that needs a gradient"):
+        tape.gradient(y, x)

@@ -13,8 +13,9 @@ from opwright._bound import BoundOp
 from opwright._context import VariableReads, changed, current
 from opwright._convert import as_tensor
 from opwright._dispatch import execute
-from opwright._errors import ArgumentTypeError, InvalidArgumentError
+from opwright._errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._registry import require_op
+from opwright._tensor import Tensor
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -27,23 +28,27 @@ def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Call
     the result, and returns a gradient or None for each positional argument.
     """
 
+    name = getattr(function, "__name__", type(function).__name__)
+
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        xs = [as_tensor(arg) for arg in args]
+        try:
+            xs = [as_tensor(arg) for arg in args]
+        except OpwrightError as error:
+            raise located(error, f"the positional arguments of {name} must be tensors") from None
+        named = [x for x in _nest.flatten(kwargs)[0] if isinstance(x, Tensor)]
         reads = VariableReads()  # The gradient would silently leave these out.
         with changed(recorders=(*current.get().recorders, reads)):
             returned = function(*xs, **kwargs)  # type: ignore[arg-type]
         if not (isinstance(returned, tuple) and len(returned) == 2 and callable(returned[1])):
-            raise ArgumentTypeError(f"{function.__name__} must return (result, gradient function)")
+            raise ArgumentTypeError(f"{name} must return (result, gradient function)")
         leaves, structure = _nest.flatten(returned[0])
         ys = [as_tensor(y) for y in leaves]
 
         # One IdentityN takes in everything, so that its gradient can go around the function's ops.
-        inputs = [*ys, *xs, *(variable.handle for variable in reads.variables.values())]
+        inputs = [*ys, *xs, *named, *(variable.handle for variable in reads.variables.values())]
         bound = BoundOp(require_op("IdentityN").spec, {"T": tuple(x.dtype for x in inputs)})
-        bound.own_gradient = functools.partial(
-            _detour, function.__name__, returned[1], len(ys), len(xs)
-        )
+        bound.own_gradient = functools.partial(_detour, name, returned[1], len(ys), len(xs))
         return _nest.pack(structure, execute(bound, inputs, None)[0])
 
     return call
@@ -53,7 +58,10 @@ def _detour(
     name: str, gradient: Callable[..., Any], results: int, arguments: int, op: OpCall, *dys: Any
 ) -> list[Any]:
     if any(op.needs[results + arguments :]):
-        raise InvalidArgumentError(f"{name} reads a variable; pass it as a positional argument")
+        raise InvalidArgumentError(
+            f"{name} reads a variable or a keyword argument that needs a gradient; "
+            "pass it as a positional argument"
+        )
     pairs = zip(op.outputs[:results], dys, strict=False)
     found = gradient(*(zeros_for(y) if dy is None else dy for y, dy in pairs))
     dxs = list(found) if isinstance(found, list | tuple) else [found]

@@ -98,7 +98,9 @@ class TracedFunction(Generic[R_co]):
                     )
                 self._in_progress.add(key)
                 try:
-                    function = self._traces[key] = self._trace(given, leaves, structure, graph)
+                    function = self._traces[key] = self._trace(
+                        given, len(args), leaves, structure, graph
+                    )
                 finally:
                     self._in_progress.remove(key)
         return function, tensors
@@ -106,6 +108,7 @@ class TracedFunction(Generic[R_co]):
     def _trace(
         self,
         given: inspect.BoundArguments,
+        positional: int,
         leaves: list[Any],
         structure: _nest.Structure,
         graph: Graph | None,
@@ -120,7 +123,8 @@ class TracedFunction(Generic[R_co]):
         def run(*stand_ins: Tensor) -> object:
             replaced = dict(enumerate(leaves)) | dict(zip(specs, stand_ins, strict=True))
             given.arguments.update(_nest.pack(structure, replaced.values()))
-            return self._python(*given.args, **given.kwargs)
+            args, kwargs = _as_called(given, positional)
+            return self._python(*args, **kwargs)
 
         return trace(self._name, run, list(specs.values()), graph)
 
@@ -155,6 +159,20 @@ class _Same:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Same) and other.value is self.value
+
+
+def _as_called(
+    given: inspect.BoundArguments, positional: int
+) -> tuple[Sequence[Any], dict[str, Any]]:
+    """Only what came by position goes on so, which matters to decorators like custom_gradient."""
+    later = list(given.signature.parameters.values())[positional:]
+    named = [each for each in later if each.kind is each.POSITIONAL_OR_KEYWORD]
+    kwargs = {
+        each.name: given.arguments[each.name]
+        for each in named
+        if given.arguments[each.name] is not each.default
+    }
+    return given.args[: len(given.args) - len(named)], kwargs | given.kwargs
 
 
 def _is_array(leaf: object) -> bool:
