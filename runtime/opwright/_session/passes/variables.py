@@ -37,14 +37,10 @@ def freeze_variables(program: Program) -> None:
     makers = {s.outputs[0]: s for s in program.steps if s.type == "VarHandleOp" and s.is_plain}
     steps = []
     for step in program.steps:
-        cell = _cell(step.inputs[0], makers) if step.type == "ReadVariableOp" else None
-        value = cell and cell.peek()
-        if (
-            cell
-            and value is not None
-            and step.is_plain
-            and value.dtype == step.bound.output_dtypes[0].numpy
-        ):
+        is_read = step.type == "ReadVariableOp" and step.is_plain
+        cell = _cell(step.inputs[0], makers) if is_read else None
+        value = cell.peek() if cell else None
+        if cell and value is not None and value.dtype == step.bound.output_dtypes[0].numpy:
             step.outputs[0].constant = value
             program.frozen.append((cell, value))
         else:
