@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 import pytest
-from opwright.testing._ops import check_graph_gradients
 
 import opwright as ow
 from kernels import catalogue, outcomes, recordings
 from kernels.draw import Draw
 from opwright import _registry
+from opwright.testing._ops import check_graph_gradients
 from opwright_ops import raw_ops
 
 OURS = outcomes.Opwright()
