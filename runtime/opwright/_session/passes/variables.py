@@ -31,7 +31,7 @@ def only_read(nodes: Iterable[Operation]) -> bool:
 
 
 def freeze_variables(program: Program) -> None:
-    """Reads each variable now, and notes what it read: the plan is good for as long as that holds."""
+    """Reads each variable now, and notes what it read: the plan is good while that holds."""
     if not program.may_freeze:
         return
     makers = {s.outputs[0]: s for s in program.steps if s.type == "VarHandleOp" and s.is_plain}
