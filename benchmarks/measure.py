@@ -1,4 +1,4 @@
-"""How things are timed. Each side gets a process of its own, so that no thread pool spins beside it."""
+"""How things are timed. Each side has its own process, so that no thread pool spins beside it."""
 
 import multiprocessing
 import os

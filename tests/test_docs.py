@@ -27,7 +27,8 @@ def statement(language, options, code):
     """Python that does what a reader would do with a block."""
     if "title" in options:
         path = f"__import__('pathlib').Path({options['title']!r})"
-        return f"{path}.parent.mkdir(parents=True, exist_ok=True); {path}.write_text({code!r}, 'utf-8')"
+        make_folder = f"{path}.parent.mkdir(parents=True, exist_ok=True)"
+        return f"{make_folder}; {path}.write_text({code!r}, 'utf-8')"
     if language == "sh":
         shell = f"__import__('subprocess').run(['bash', '-ec', {code!r}], check=True)"
         return f"{shell}; __import__('importlib').invalidate_caches()"

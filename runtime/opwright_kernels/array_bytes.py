@@ -50,7 +50,7 @@ def fingerprint(data: Array, method: Array) -> Array:
 def _hashes(items: list[bytes]) -> Array:
     import farmhash
 
-    return np.fromiter(map(farmhash.fingerprint64, items), "<u8").view(np.uint8).reshape(-1, 8)
+    return np.fromiter(map(farmhash.Fingerprint64, items), "<u8").view(np.uint8).reshape(-1, 8)
 
 
 @ow.shape_function("Fingerprint")

@@ -85,7 +85,7 @@ def _as_text(columns: Sequence[_Column], separator: bytes) -> _Column:
 
 def _fingerprints(x: Array) -> Array:
     """An integer is its own."""
-    return each(farmhash.fingerprint64, x, np.uint64) if x.dtype.hasobject else x.astype(np.uint64)
+    return each(farmhash.Fingerprint64, x, np.uint64) if x.dtype.hasobject else x.astype(np.uint64)
 
 
 def _shift_mixed(x: Array) -> Array:

@@ -25,7 +25,7 @@ def _buckets(hashes: Array, count: int) -> Array:
 
 @ow.kernel("StringToHashBucketFast")
 def farmhash_bucket(x: Array, *, num_buckets: int) -> Array:
-    return _buckets(each(farmhash.fingerprint64, x, np.uint64), num_buckets)
+    return _buckets(each(farmhash.Fingerprint64, x, np.uint64), num_buckets)
 
 
 @ow.kernel("StringToHashBucket")

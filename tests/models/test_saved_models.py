@@ -61,6 +61,14 @@ def test_wrong_call_is_explained(inputs, complaint):
         serve(**inputs)
 
 
+def test_only_a_lone_input_may_go_without_its_keyword():
+    serve = ow.load_saved_model(FIXTURES / "examples_v1").signatures["serving_default"]
+    arrays, (key,) = recorded("examples_v1"), serve.inputs
+    np.testing.assert_equal(serve(arrays[key]), serve(**{key: arrays[key]}))
+    with pytest.raises(ow.InvalidArgumentError, match="by its keyword"):
+        ow.load_saved_model(FIXTURES / "keras_words").signatures["serving_default"](["fig"])
+
+
 def test_signatures_are_a_mapping_that_lists_them_for_a_wrong_name():
     signatures = ow.load_saved_model(FIXTURES / "module").signatures
     assert signatures.get("cuont") is None

@@ -100,9 +100,15 @@ class Signature:
         }
         self._runner = runner
 
-    def __call__(self, /, **inputs: object) -> dict[str, Any]:
-        """Takes arrays, or lists and numbers that fit the dtypes, and returns arrays."""
+    def __call__(self, /, *unnamed: object, **inputs: object) -> dict[str, Any]:
+        """Takes arrays, or lists and numbers that fit the dtypes, and returns arrays.
+
+        As in TensorFlow, a signature with one input also takes it without its keyword.
+        """
         try:
+            if unnamed and (inputs or len(unnamed) != 1 or len(self.inputs) != 1):
+                raise InvalidArgumentError("pass each input by its keyword")
+            inputs |= zip(self.inputs, unnamed, strict=False)
             feeds = self._feeds({**self._defaults, **inputs})
             outputs: dict[str, Any] = self._runner.run(self._fetches, feeds)
         except OpwrightError as error:
