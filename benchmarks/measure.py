@@ -1,7 +1,6 @@
 """How things are timed. Each side has its own process, so that no thread pool spins beside it."""
 
 import multiprocessing
-import os
 import subprocess
 import sys
 import time
@@ -84,16 +83,24 @@ class Finished(NamedTuple):
     peak_bytes: int
 
 
+# A process inherits the peak memory of the one that starts it, so a small one must do that.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print("\\n", time.perf_counter() - start, usage.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def run_python(*arguments: str | Path, cwd: Path | None = None) -> Finished:
     """The wall time and the peak memory of a whole process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    kilobyte = 1 if sys.platform == "darwin" else 1024
-    return Finished(time.perf_counter() - start, usage.ru_maxrss * kilobyte)
+    command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *arguments]
+    done = subprocess.run(command, cwd=cwd, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode(errors="replace"))
+    seconds, peak = done.stdout.split()[-2:]
+    return Finished(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024))
 
 
 def best_runs(scripts: Sequence[str], times: int, cwd: Path | None = None) -> list[Finished]:

@@ -6,7 +6,6 @@ it cannot be stale. A package's cache is one file outside the project, and holds
 
 import contextlib
 import hashlib
-import importlib.metadata
 import importlib.util
 import marshal
 import os
@@ -17,7 +16,7 @@ from pathlib import Path
 
 import platformdirs
 
-_TOOLS = ("black", "jinja2", "opwright", "protobuf")
+_TOOLS = ("black", "jinja2", "google.protobuf")
 # What the output depends on in the runtime.
 _RUNTIME_FILES = ("abi.py", "dtypes.py", "_dtypes.py", "_tensor_proto.py", "_proto/schema.binpb")
 _KEPT_SECONDS = 14 * 24 * 3600
@@ -35,12 +34,19 @@ def folder_digest(folder: Path) -> bytes:
     )
 
 
-def _own_code() -> Iterator[bytes]:
-    """Two commits of opwright may have one version. Importing the runtime would load NumPy."""
+def _code() -> Iterator[bytes]:
+    """Hashing it is quicker than asking for versions, and two commits may have one version."""
+    yield sys.version.encode()
     yield folder_digest(Path(__file__).parent)
-    runtime = importlib.util.find_spec("opwright")
-    assert runtime and runtime.origin
-    yield from ((Path(runtime.origin).parent / name).read_bytes() for name in _RUNTIME_FILES)
+    yield from (file.read_bytes() for tool in _TOOLS for file in sorted(_home(tool).glob("*.py")))
+    yield from ((_home("opwright") / name).read_bytes() for name in _RUNTIME_FILES)
+
+
+def _home(package: str) -> Path:
+    """Finds a package's folder without importing it."""
+    spec = importlib.util.find_spec(package)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
 
 
 class Cache:
@@ -62,8 +68,7 @@ class Cache:
     def of_package(cls, out: Path) -> "Cache":
         """The cache for the package at `out`. Another release of any tool finds it empty."""
         folder = os.environ.get("OPWRIGHT_CACHE_DIR") or platformdirs.user_cache_dir("opwright")
-        versions = [sys.version, *map(importlib.metadata.version, _TOOLS)]
-        salt = digest([repr(versions).encode(), *_own_code()])
+        salt = digest(_code())
         return cls(Path(folder, f"{digest([bytes(out.resolve())]).hex()}.cache"), salt)
 
     def get(self, key: str) -> bytes | None:

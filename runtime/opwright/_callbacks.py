@@ -101,7 +101,7 @@ def flat_results(result: Any, bound: BoundOp, noun: str) -> list[Any]:
 
 
 def _has_length(value: Any, length: int) -> bool:
-    return isinstance(value, list | tuple) and len(value) == length
+    return isinstance(value, (list, tuple)) and len(value) == length
 
 
 def describe(value: Any) -> str:

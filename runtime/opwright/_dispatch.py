@@ -95,9 +95,8 @@ class Op:
     def _convert_and_execute(self, inputs: Values, attrs: Values, name: str | None) -> Any:
         context = current.get()
         if context.graph is not None:
-            with (
-                context.graph._all_or_nothing()
-            ):  # Packing a list or reading a variable adds nodes.
+            # Packing a list or reading a variable adds nodes.
+            with context.graph._all_or_nothing():
                 tensors, signature = convert_inputs(self.spec, inputs, None)
                 bound = self._bind(signature, attrs)
                 return _returned(bound, *execute(bound, tensors, name))

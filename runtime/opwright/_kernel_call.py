@@ -11,6 +11,7 @@ import numpy as np
 from opwright._arrays import Array, exactly
 from opwright._bound import BoundOp
 from opwright._callbacks import describe, flat_results, with_attrs
+from opwright._dtypes import DType
 from opwright._errors import InternalError, OpwrightError, UnimplementedError, located
 from opwright._registry import kernels
 from opwright._spec import TensorValue
@@ -50,13 +51,18 @@ def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
 
 
 def checking(function: Callable[..., Any], bound: BoundOp) -> Kernel:
+    dtypes = [unchecked_dtype(dtype) for dtype in bound.output_dtypes]
+
     def run(*inputs: Any) -> list[Array]:
         results = flat_results(function(*inputs), bound, "kernel")
-        return [checked_output(result, bound, index) for index, result in enumerate(results)]
+        for index, result in enumerate(results):
+            if type(result) is not np.ndarray or result.dtype is not dtypes[index]:
+                results[index] = checked_output(result, bound, index)
+        return results
 
     if not bound.has_one_output:
         return run
-    dtype = unchecked_dtype(bound)
+    (dtype,) = dtypes
 
     def run_single(*inputs: Any) -> list[Array]:
         result = function(*inputs)
@@ -66,9 +72,8 @@ def checking(function: Callable[..., Any], bound: BoundOp) -> Kernel:
     return run_single
 
 
-def unchecked_dtype(bound: BoundOp) -> np.dtype[Any] | None:
-    """An array of this dtype is a right first output. Strings need their elements checked too."""
-    dtype = bound.output_dtypes[0]
+def unchecked_dtype(dtype: DType[Any]) -> np.dtype[Any] | None:
+    """An array of this dtype is a right output. Strings need their elements checked too."""
     return None if dtype.kind == "string" else dtype.numpy
 
 
@@ -130,7 +135,13 @@ def _eager_kernel(bound: BoundOp) -> tuple[int, Kernel, Any, Any, Any]:
     kernel = checking(function, bound)
     if not bound.has_one_output:
         return kernels.version, kernel, None, None, None
-    return kernels.version, kernel, function, bound.output_dtypes[0], unchecked_dtype(bound)
+    return (
+        kernels.version,
+        kernel,
+        function,
+        bound.output_dtypes[0],
+        unchecked_dtype(bound.output_dtypes[0]),
+    )
 
 
 def _hashable(attr: Any) -> Hashable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,9 +56,14 @@ def _equal_part(size: int, count: int) -> int:
 
 @ow.kernel("Split")
 def split(axis: Array, value: Array, *, num_split: int) -> list[Array]:
-    along = axis_of(scalar(axis, "axis"), value.ndim)
-    step, before = _equal_part(value.shape[along], num_split), _ALL * along
-    return [value[(*before, slice(i * step, (i + 1) * step))] for i in range(num_split)]
+    return [value[part] for part in _equal_parts(scalar(axis, "axis"), value.shape, num_split)]
+
+
+@functools.lru_cache(64)
+def _equal_parts(axis: int, shape: tuple[int, ...], count: int) -> list[tuple[slice, ...]]:
+    along = axis_of(axis, len(shape))
+    step, before = _equal_part(shape[along], count), _ALL * along
+    return [(*before, slice(i * step, (i + 1) * step)) for i in range(count)]
 
 
 @ow.shape_function("Split")

@@ -37,7 +37,7 @@ def sigmoid(x: Array) -> Any:
     y += 1
     if y.dtype.kind == "c":  # NumPy divides by a complex infinity to NaN.
         return np.where(np.isinf(y), 0, 1 / y)
-    return np.divide(1, y, out=y)
+    return np.reciprocal(y, out=y)
 
 
 register_elementwise(

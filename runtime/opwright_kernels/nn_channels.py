@@ -18,7 +18,7 @@ from opwright_kernels.support.windows import channel_axis
 
 @ow.kernel("BiasAdd", "BiasAddV1")
 def bias_add(value: Array, bias: Array, *, data_format: str = "NHWC") -> Any:
-    axis = channel_axis(data_format)
+    axis = -1 if data_format == "NHWC" else 1
     if value.ndim < 2 or bias.shape != (value.shape[axis],):
         biased_shape(value, bias, data_format=data_format)  # Says what is wrong.
     return value + (bias if axis == -1 else bias.reshape(len(bias), *[1] * (value.ndim - 2)))

@@ -159,7 +159,7 @@ def set_item(
     if at < 0 or (at >= items.length and not resize_if_index_out_of_bounds):
         raise ValueError(f"index is {at}, but the list has {items.length} elements")
     items.require_fits(item.shape)
-    return items.changed(max(items.length, at + 1), [(at, item)])
+    return items.with_element(at, item)
 
 
 @ow.gradient("TensorListSetItem")

@@ -76,7 +76,7 @@ def test_results_equal_eager_ones_without_any_one_pass(skip):
     assert_close(run(network, x, skip), network(x).numpy())
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "batch_time_steps"])
 def test_switching_a_pass_off_changes_the_plan(name):
     assert outline(name) != outline("")
 
@@ -145,6 +145,30 @@ def test_a_large_constant_is_not_kept():
     assert [step.type for plan in session._plans.values() for step in plan._steps.values()] == [
         "Range"
     ]
+
+
+@pytest.mark.parametrize("skip", ["", "batch_time_steps"])
+@pytest.mark.parametrize("growth", [1, 1.01])
+@pytest.mark.parametrize("shape", [(300, 1, 8), (20, 7, 8), (3, 40, 8), (3, 0, 8)])
+def test_a_recurrent_layer_with_steady_or_changing_weights(skip, growth, shape):
+    def recur(x):
+        steps = raw.TensorListFromTensor(x, -1)
+
+        def advance(i, state, weights):
+            row = raw.TensorListGetItem(steps, i, -1, np.float32)
+            state = raw.Tanh(raw.MatMul(row, weights) + state / 2)
+            return i + 1, state, weights if growth == 1 else weights * growth
+
+        start = 0, raw.MatMul(x[0], normal(8, 5)), normal(8, 5)
+        return ow.while_loop(lambda i, *_: i < shape[0], advance, start)[1]
+
+    session, x, y = session_for(recur, skip)
+    for seed in range(2):
+        value = normal(*shape, seed=seed)
+        assert_close(session.run(y, {x: value}), recur(ow.constant(value)).numpy())
+    plans = [callee._compiled[0] for callee in session._compiler._callees.values()]
+    types = {step.type for plan in plans for step in plan._steps.values()}
+    assert ("_ElementMatMul" in types) == (not skip)
 
 
 def test_a_frozen_variable_is_seen_to_change():

@@ -50,9 +50,12 @@ def _api_comments(file: File) -> File | None:
     mark = API_COMMENT.encode()
     if file.is_binary or mark not in file.content:
         return None
-    lines = file.content.removeprefix(codecs.BOM_UTF8).splitlines()
-    kept = [x.replace(mark, b" " * len(mark), 1) if x.startswith(mark) else b"" for x in lines]
-    return File(file.path, b"\n".join(kept))
+    text = b"\n" + file.content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    head, *parts = text.replace(b"\r", b"\n").split(b"\n" + mark)
+    kept = [b"\n" * head.count(b"\n")]
+    for part in parts:  # Line by line, it would take a fifth of a run that changes nothing.
+        kept += b" " * len(mark), part.partition(b"\n")[0], b"\n" * (part.count(b"\n") + 1)
+    return File(file.path, b"".join(kept))
 
 
 def _read(paths: Iterable[Path]) -> tuple[File, ...]:

@@ -82,7 +82,7 @@ class Fallback(Wrapper):
         self._other = as_device(other)
 
     def execute(self, op: DeviceOp, inputs: Sequence[Array]) -> Sequence[Array]:
-        if kernels.find(op.type):
+        if op.type.startswith("_") or kernels.find(op.type):  # A session's own steps have a "_".
             return super().execute(op, inputs)
         handles = list(map(self._other.to_device, inputs, op.input_dtypes))
         return [self._other.to_host(handle) for handle in self._other.execute(op, handles)]

@@ -12,6 +12,7 @@ from google.protobuf.message import EncodeError, Message
 
 from opwright import _proto
 from opwright._bound import BoundOp
+from opwright._collector import collector_paused
 from opwright._dtypes import DType
 from opwright._errors import (
     ArgumentTypeError,
@@ -97,6 +98,7 @@ def graph_from_bytes(data: bytes) -> Graph:
     return read_graph(_proto.GraphDef.FromString(data))
 
 
+@collector_paused()
 def read_graph(message: _proto.GraphDef, fetched: Iterable[tuple[str, DType[Any]]] = ()) -> Graph:
     """The names and dtypes of `fetched` tell what else an unknown op must give."""
     reader = NodeReader(Library(message, _read_function))

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from opwright._bound import BoundOp
+from opwright._collector import collector_paused
 from opwright._devices.device import NUMPY, Device
 from opwright._errors import InvalidArgumentError, NotFoundError, UnimplementedError, located
 from opwright._functions.function import (
@@ -50,6 +51,7 @@ class Compiler:
         self._states = states
         self._callees: dict[Function, Callee] = {}
 
+    @collector_paused()
     def plan(
         self,
         graph: Graph,

@@ -119,7 +119,9 @@ def _general_action(step: Step, inputs: list[int], outputs: list[int]) -> Action
 def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
     """Most steps are of this kind, and on small arrays each Python call saved is a tenth of one."""
     bound = step.bound
-    function, dtype = step.tuned or kernel_function(bound, step.state), unchecked_dtype(bound)
+    function, dtype = step.tuned or kernel_function(bound, step.state), unchecked_dtype(
+        bound.output_dtypes[0]
+    )
     arity, ndarray, is_final = len(inputs), np.ndarray, not step.outputs[0].is_scratch
     first, second, *_ = *inputs, 0, 0
 

@@ -29,7 +29,8 @@ def require_min_rank(x: Shaped, name: str, rank: int) -> None:
 
 def scalar(x: Array, name: str) -> Any:
     """The Python value of an input that must be a scalar."""
-    require_rank(x, name, 0)
+    if x.ndim:
+        require_rank(x, name, 0)
     return x.item()
 
 

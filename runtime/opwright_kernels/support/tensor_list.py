@@ -54,7 +54,7 @@ def _sum(first: Array | None, second: Array | None) -> Array | None:
     return second if first is None else first if second is None else added(first, second)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # Not frozen, which would triple the cost of making one.
 class TensorList:
     """An element that is not set is None, and stands for zeros."""
 
@@ -85,6 +85,17 @@ class TensorList:
     def changed(self, length: int, entries: Entries) -> TensorList:
         """A list with another length and some other elements. Those cut off must be unset."""
         root = _merged(self._root, _tree(entries), lambda old, new: new)
+        return TensorList(self.dtype, self.element_shape, length, self.max_length, root)
+
+    def with_element(self, index: int, element: Array) -> TensorList:
+        """`changed` for one element, as a loop sets in each turn. The list grows to hold it."""
+        root = node = self._root.copy()
+        for shift in _SHIFTS:
+            child = node.get(index >> shift, {}).copy()
+            node[index >> shift] = child
+            node = child
+        node[index] = element
+        length = max(self.length, index + 1)
         return TensorList(self.dtype, self.element_shape, length, self.max_length, root)
 
     def resized(self, length: int) -> TensorList:

@@ -1,0 +1,79 @@
+"""Multiplies a recurrent layer's inputs by its weights for many time steps at once.
+
+A loop reads one element of a list in each turn, and a product with so few rows spends its time on
+reading the weights.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable
+
+import numpy as np
+
+from opwright import Array
+from opwright._bound import BoundOp
+from opwright._kernel_call import kernel_function
+from opwright._session.steps import Program
+from opwright._spec import parse_spec
+from opwright_kernels.support.tensor_list import TensorList
+
+_ROWS = 128  # Of one product. An element with more than a quarter of them gains nothing.
+_SPEC = """_ElementMatMul
+    input element: T
+    input weights: T
+    input list: variant
+    input index: int32
+    output product: T
+    attr T: type"""
+
+
+def batch_time_steps(program: Program) -> None:
+    """Applies to a `MatMul` of an element of a list that the program gets and hands on as it is."""
+    unchanged = set(program.arguments).intersection(program.results)
+    reads = {
+        step.outputs[0]: step.inputs[:2]
+        for step in program.steps
+        if step.type == "TensorListGetItem" and step.is_plain and step.inputs[0] in unchanged
+    }
+    for step in program.steps if reads else ():
+        attrs = step.bound.attrs
+        if step.type != "MatMul" or not step.is_plain or step.inputs[0] not in reads:
+            continue
+        if not attrs["transpose_a"] and attrs["T"].name in ("float32", "float64"):
+            step.tuned = _Products(kernel_function(step.bound, step.state))
+            step.bound = BoundOp(parse_spec(_SPEC), {"T": attrs["T"]})
+            step.inputs += reads[step.inputs[0]]
+
+
+class _Products:
+    """Keeps, while a list lives, its elements' products with the first weights that they meet."""
+
+    def __init__(self, multiply: Callable[[Array, Array], Array]) -> None:
+        self._multiply = multiply
+        self._known: weakref.WeakKeyDictionary[TensorList, tuple[Array, dict[int, Array]]]
+        self._known = weakref.WeakKeyDictionary()
+
+    def __call__(self, element: Array, weights: Array, handle: Array, index: Array) -> Array:
+        items, at = handle.item(), int(index)
+        if type(items) is TensorList and element.ndim == 2 and 0 < len(element) <= _ROWS // 4:
+            first_weights, products = self._known.setdefault(items, (weights, {}))
+            if first_weights is weights:
+                if at not in products:
+                    products |= self._block(items, at, element, weights)
+                return products[at]
+        return self._multiply(element, weights)
+
+    def _block(
+        self, items: TensorList, at: int, element: Array, weights: Array
+    ) -> dict[int, Array]:
+        """The products of the element and of its neighbours that are set and have its shape."""
+        count = _ROWS // len(element)
+        start = at - at % count
+        near = {i: items.get(i) for i in range(start, min(start + count, items.length))}
+        alike = {i: x for i, x in near.items() if x is not None and x.shape == element.shape}
+        alike[at] = element
+        product = self._multiply(np.concatenate(list(alike.values())), weights)
+        return dict(
+            zip(alike, product.reshape(len(alike), len(element), product.shape[1]), strict=True)
+        )
