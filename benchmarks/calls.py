@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import Row, Timed, best_time, side_by_side
+from benchmarks.measure import Row, Timed, best_time, in_turns, side_by_side
 
 
 def libraries(side: str) -> tuple[Any, Any]:
@@ -47,12 +47,9 @@ def large_ops() -> Iterator[Row]:
         "MatMul": (lambda: raw.MatMul(a=tensor, b=tensor), lambda: x @ x),
     }
     for op, pair in calls.items():
-        ours, theirs = zip(
-            *([best_time(call, 0.2) for call in pair] for _ in range(5)), strict=True
-        )
-        np.testing.assert_array_equal(ours[0].result, theirs[0].result)
-        times = (min(timed.seconds for timed in side) for side in (ours, theirs))
-        yield Row(f"Eager `{op}`, 1024 x 1024", "NumPy", next(times), next(times), 1.05)
+        np.testing.assert_array_equal(pair[0](), pair[1]())
+        ours, theirs = in_turns(pair, 3)
+        yield Row(f"Eager `{op}`, 1024 x 1024", "NumPy", ours, theirs, 1.05)
 
 
 def build_chain(side: str, nodes: int) -> tuple[Any, Any, Any]:

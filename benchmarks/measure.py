@@ -1,6 +1,7 @@
 """How things are timed. Each side has its own process, so that no thread pool spins beside it."""
 
 import multiprocessing
+import statistics
 import subprocess
 import sys
 import time
@@ -49,6 +50,21 @@ def best_time(function: Callable[[], Any], seconds: float = 1.0) -> Timed:
             function()
         times.append((time.perf_counter() - begin) / calls)
     return Timed(min(times), result)
+
+
+def in_turns(functions: Sequence[Callable[[], Any]], seconds: float) -> list[float]:
+    """The median time of each function. They alternate, so that noise falls on all alike."""
+    turns: list[list[float]] = []
+    start = time.perf_counter()
+    while len(turns) < ROUNDS or time.perf_counter() - start < seconds:
+        turns.append([_time(function) for function in functions])
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
+def _time(function: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.calls import build_chain
 from benchmarks.generator import generate
-from benchmarks.measure import Row, apart, best_time
+from benchmarks.measure import Row, apart, in_turns
 
 _OP = """op {{
   name: "Op{number}" summary: "Does thing {number}."
@@ -33,11 +33,22 @@ def _run_loop(iterations: int) -> None:
     assert ow.Session(graph).run(total) == 2 * iterations
 
 
-def _cost(work: Callable[[int], None], size: int) -> tuple[float, int]:
-    seconds = best_time(lambda: work(size), 2).seconds
+def _peak_bytes(work: Callable[[int], None], size: int) -> int:
+    work(10)  # What is imported on first use does not count.
     tracemalloc.start()
     work(size)
-    return seconds, tracemalloc.get_traced_memory()[1]
+    return tracemalloc.get_traced_memory()[1]
+
+
+def _times(work: Callable[[int], None]) -> tuple[float, float]:
+    # Ten small runs stand against a large one, since a short run escapes noise more often.
+    large, ten = in_turns([lambda: work(100_000), lambda: [work(10_000) for _ in range(10)]], 30)
+    return large, ten / 10
+
+
+def _costs(work: Callable[[int], None]) -> list[tuple[float, int]]:
+    peaks = [apart(_peak_bytes, work, size) for size in (100_000, 10_000)]
+    return list(zip(apart(_times, work), peaks, strict=True))
 
 
 def _generation_cost(scratch: Path, size: int) -> tuple[float, int]:
@@ -47,12 +58,11 @@ def _generation_cost(scratch: Path, size: int) -> tuple[float, int]:
 
 
 def scaling(scratch: Path) -> Iterator[Row]:
-    costs: dict[str, Callable[[int], tuple[float, int]]] = {
-        "Generate 5,000 ops": lambda scale: _generation_cost(scratch, 500 * scale),
-        "Build and run 100,000 nodes": lambda scale: apart(_cost, _run_chain, 10_000 * scale),
-        "Run 100,000 loop iterations": lambda scale: apart(_cost, _run_loop, 10_000 * scale),
+    costs = {
+        "Generate 5,000 ops": [_generation_cost(scratch, size) for size in (5_000, 500)],
+        "Build and run 100,000 nodes": _costs(_run_chain),
+        "Run 100,000 loop iterations": _costs(_run_loop),
     }
-    for work, cost in costs.items():
-        large, small = cost(10), cost(1)
+    for work, (large, small) in costs.items():
         yield Row(f"{work}: time", "a tenth of them", large[0], small[0], 11)
         yield Row(f"{work}: memory", "a tenth of them", large[1], small[1], 11, "B")
