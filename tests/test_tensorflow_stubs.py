@@ -32,7 +32,7 @@ tf.raw_ops.MirrorPad(input=x, paddings=[[0, 0]], mode="reflect")  # type: ignore
 
 def run(folder, *arguments):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
 
 
 def passes(folder, *arguments):

@@ -1,5 +1,6 @@
 """Gradients through lists and arrays of tensors, and what they cost in a loop."""
 
+import itertools
 import sys
 import tracemalloc
 
@@ -158,16 +159,16 @@ def differentiate_a_loop(count):
 
 def calls_and_bytes(work, count):
     work(count)  # Loads and compiles what it needs.
-    calls = []
+    calls = itertools.count()
     tracemalloc.start()
-    sys.setprofile(lambda *_: calls.append(None))
+    sys.setprofile(lambda *_: next(calls))
     try:
         work(count)
     finally:
         sys.setprofile(None)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    return np.array([len(calls), peak - sys.getsizeof(calls)])
+    return np.array([next(calls), peak])
 
 
 @pytest.mark.parametrize("work", [fill_a_list, fill_an_array, differentiate_a_loop])

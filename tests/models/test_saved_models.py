@@ -105,7 +105,7 @@ def test_tags_choose_the_graph():
 
 
 def test_assets_are_found_from_any_folder_under_any_name(copy):
-    model = ow.load_saved_model(copy("module").rename("mod\u00e8le [1]"))
+    model = ow.load_saved_model(copy("module").rename(os.fsdecode("mod\u00e8le [1]".encode())))
     os.chdir("..")
     assert model.signatures["vocabulary"]() == {"text": b"fig\nlime\n"}
 
