@@ -41,14 +41,10 @@ def best_time(function: Callable[[], Any], seconds: float = 1.0) -> Timed:
     """The least time for a call, among batches of calls that take about 20 ms."""
     result = function()
     start = time.perf_counter()
-    function()
-    calls = max(1, int(0.02 / (time.perf_counter() - start)))
+    calls = max(1, int(0.02 / _time(function)))
     times: list[float] = []
     while len(times) < 2 or time.perf_counter() - start < seconds:
-        begin = time.perf_counter()
-        for _ in range(calls):
-            function()
-        times.append((time.perf_counter() - begin) / calls)
+        times.append(_time(function, calls))
     return Timed(min(times), result)
 
 
@@ -61,10 +57,12 @@ def in_turns(functions: Sequence[Callable[[], Any]], seconds: float) -> list[flo
     return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
-def _time(function: Callable[[], Any]) -> float:
+def _time(function: Callable[[], Any], calls: int = 1) -> float:
+    """The mean time of a call. timeit would switch off the collector, whose work counts here."""
     start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
+    for _ in range(calls):
+        function()
+    return (time.perf_counter() - start) / calls
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:
