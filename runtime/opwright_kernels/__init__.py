@@ -2,7 +2,7 @@
 
 There is a folder for each subject. A module in it implements the file of the same name in opdefs/,
 and loads when one of its ops is first used; one that begins with `_` is a helper of that subject.
-What several subjects share is in `support`.
+What every subject needs is in `support`.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ def _passes() -> Sequence[Callable[[Any], None]]:
 
 pass_loaders.append(_passes)
 
-# The classes of state and of variants, as the pickles of release 0.1 name them.
+# The classes of state and of variants, as the pickles of earlier releases name them.
 note_moves(
     {
         f"{__name__}.{old}": f"{__name__}.{new}"
@@ -29,6 +29,9 @@ note_moves(
             "state_optional": "state.optional",
             "state_stack": "state.stack",
             "support.queues": "state._queues",
+            "support.random_bits": "random._bits",
+            "support.resources": "state._resources",
+            "support.rows": "state._rows",
             "support.tables": "state._tables",
             "support.tensor_array": "state._tensor_array",
             "support.tensor_list": "state._tensor_list",

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from opwright_kernels.support import fingerprints
-from opwright_kernels.support.strings import strings
+from opwright_kernels.strings import _fingerprints
+from opwright_kernels.strings._arrays import strings
 from opwright_ops import raw_ops
 
 TEXTS = strings(bytes((7 * i + n) % 251 for i in range(n)) for n in range(400))
@@ -18,7 +18,7 @@ EXPECTED = {
 
 @pytest.fixture(autouse=True)
 def without_cityhash(monkeypatch):
-    monkeypatch.setattr(fingerprints, "_HAS_CITYHASH", False)
+    monkeypatch.setattr(_fingerprints, "_HAS_CITYHASH", False)
 
 
 def buckets(op, texts):
@@ -41,4 +41,4 @@ def test_fingerprints_equal_those_of_the_reference_code(count, lowest):
     random = np.random.default_rng(count)
     lengths = [*random.integers(0, 200, count), 20_000]
     texts = strings(random.integers(lowest, 256, n, np.uint8).tobytes() for n in lengths)
-    assert fingerprints.fingerprints(texts).tolist() == list(map(farmhash.Fingerprint64, texts))
+    assert _fingerprints.fingerprints(texts).tolist() == list(map(farmhash.Fingerprint64, texts))

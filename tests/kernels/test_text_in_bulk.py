@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import opwright as ow
 from opwright import _proto
 from opwright_kernels.strings import _plain_patterns as plain_patterns
-from opwright_kernels.support.strings import strings
-from opwright_kernels.support.text_numbers import parse_number
+from opwright_kernels.strings._arrays import strings
+from opwright_kernels.strings._text_numbers import parse_number
 from opwright_ops import raw_ops
 
 

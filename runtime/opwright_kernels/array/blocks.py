@@ -11,11 +11,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output
+from opwright_kernels.array._filling import padded
+from opwright_kernels.nn._windows import Window, require_still, slides_of
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
-from opwright_kernels.support.filling import padded
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
 from opwright_kernels.support.shapes import Size, product, total, unknown_sizes, with_rank
-from opwright_kernels.support.windows import Window, require_still, slides_of
 
 
 def _quotient(size: Size, divisor: int, what: str) -> Any:

@@ -9,9 +9,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
+from opwright_kernels.strings._arrays import strings
+from opwright_kernels.strings._fingerprints import fingerprints
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
-from opwright_kernels.support.fingerprints import fingerprints
-from opwright_kernels.support.strings import strings
 
 ow.not_differentiable("Bitcast", "Fingerprint")
 

@@ -11,8 +11,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.array._filling import zeros
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank, scalar
-from opwright_kernels.support.filling import zeros
 from opwright_kernels.support.gradients import Gradients, to_first
 from opwright_kernels.support.shapes import Size, joined, merge
 

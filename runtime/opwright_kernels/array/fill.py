@@ -9,10 +9,10 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.array._filling import filled, zeros
+from opwright_kernels.math._segments import given_count, known_given_count
 from opwright_kernels.support.checks import require, require_rank, scalar, single, sizes
-from opwright_kernels.support.filling import filled, zeros
 from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.segments import given_count, known_given_count
 from opwright_kernels.support.shapes import lenient_sizes, like_first
 
 ow.shape_function("ZerosLike", "OnesLike")(like_first)

@@ -10,17 +10,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import (
-    Shaped,
-    axis_of,
-    require,
-    require_min_rank,
-    require_rank,
-    sizes,
-)
-from opwright_kernels.support.filling import zeros
-from opwright_kernels.support.gradients import Gradients, shape_of
-from opwright_kernels.support.indexed import (
+from opwright_kernels.array._filling import zeros
+from opwright_kernels.array._indexed import (
     as_rows,
     batch_rank,
     combine,
@@ -32,7 +23,16 @@ from opwright_kernels.support.indexed import (
     selected_sizes,
     take,
 )
-from opwright_kernels.support.rows import summed_into_rows
+from opwright_kernels.state._rows import summed_into_rows
+from opwright_kernels.support.checks import (
+    Shaped,
+    axis_of,
+    require,
+    require_min_rank,
+    require_rank,
+    sizes,
+)
+from opwright_kernels.support.gradients import Gradients, shape_of
 from opwright_kernels.support.shapes import joined, merge, part, unknown_sizes, with_rank
 
 ow.kernel("GatherV2")(gather)

@@ -10,8 +10,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.state._elements import end_to_end
 from opwright_kernels.support.checks import Shaped, axis_of, require_rank, scalar, single, sizes
-from opwright_kernels.support.elements import end_to_end
 from opwright_kernels.support.gradients import Gradients, shape_of
 from opwright_kernels.support.shapes import (
     merge,

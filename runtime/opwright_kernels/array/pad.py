@@ -9,8 +9,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output
+from opwright_kernels.array._filling import padded
 from opwright_kernels.support.checks import Shaped, require, require_rank
-from opwright_kernels.support.filling import padded
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
 from opwright_kernels.support.shapes import Size, merge, total, unknown_sizes
 

@@ -10,8 +10,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.array._filling import zeros
 from opwright_kernels.support.checks import Shaped, require, require_indices
-from opwright_kernels.support.filling import zeros
 from opwright_kernels.support.gradients import Gradients, rows_or_zeros, shape_of
 from opwright_kernels.support.shapes import joined, merge, slice_shape
 

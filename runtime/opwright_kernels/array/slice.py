@@ -9,6 +9,9 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.array._filling import zeros
+from opwright_kernels.array._indexed import detached
+from opwright_kernels.array._strided import MASKS, assign, key_of, select, selected_shape
 from opwright_kernels.support.checks import (
     Shaped,
     axes_of,
@@ -19,9 +22,7 @@ from opwright_kernels.support.checks import (
     require_rank,
     sizes,
 )
-from opwright_kernels.support.filling import zeros
 from opwright_kernels.support.gradients import Gradients, shape_of, unbroadcast
-from opwright_kernels.support.indexed import detached
 from opwright_kernels.support.shapes import (
     Size,
     like_first,
@@ -31,7 +32,6 @@ from opwright_kernels.support.shapes import (
     unknown_sizes,
     with_rank,
 )
-from opwright_kernels.support.strided import MASKS, assign, key_of, select, selected_shape
 
 
 def _box_size(limit: Size, begin: Size, size: Size) -> Size:

@@ -11,7 +11,7 @@ import opwright as ow
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import BRANCHES, CALLS, LOOPS, call_gradient, while_gradient
 from opwright.shapes import compatible, most_general
-from opwright_kernels.support import summaries
+from opwright_kernels.strings import _summaries
 from opwright_kernels.support.checks import require, require_rank
 from opwright_kernels.support.shapes import scalar_output
 
@@ -156,7 +156,7 @@ def fake_param_shape(*, shape: Shape) -> Shape:
 def assert_(condition: Array, data: list[Array], *, summarize: int) -> None:
     assert_shape(condition, data)
     if not condition:
-        shown = b" ".join(b"[%b]" % summaries.start(x, summarize) for x in data)
+        shown = b" ".join(b"[%b]" % _summaries.start(x, summarize) for x in data)
         raise ValueError(f"assertion failed: {shown.decode('utf-8', 'backslashreplace')}")
 
 

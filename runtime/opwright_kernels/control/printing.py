@@ -12,11 +12,11 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output
 from opwright._doors.kernels import append_bytes
-from opwright_kernels.support import summaries
+from opwright_kernels.strings import _summaries
+from opwright_kernels.strings._arrays import as_bytes
 from opwright_kernels.support.checks import Shaped, require_rank, scalar
 from opwright_kernels.support.gradients import Gradients, to_first
 from opwright_kernels.support.shapes import like_first, scalar_output
-from opwright_kernels.support.strings import as_bytes
 
 ow.not_differentiable("PrintV2", "Timestamp")
 ow.shape_function("Print")(like_first)
@@ -65,7 +65,7 @@ def print_in_passing(
     runs = node_state.own(lambda: [0])  # A list, since Python 3.14 pickles no itertools.count.
     runs[0] += 1
     if first_n < 0 or runs[0] <= first_n:
-        shown = b"".join(b"[%b]" % summaries.start(tensor, summarize) for tensor in data)
+        shown = b"".join(b"[%b]" % _summaries.start(tensor, summarize) for tensor in data)
         _write(sys.stderr, as_bytes(message) + shown + b"\n")
     return x
 

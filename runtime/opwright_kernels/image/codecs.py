@@ -10,9 +10,9 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright_kernels.image._codecs import animations, bmp, jpeg, png
+from opwright_kernels.strings._arrays import as_bytes, strings
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank, scalar
 from opwright_kernels.support.shapes import merge, part
-from opwright_kernels.support.strings import as_bytes, strings
 
 ow.not_differentiable("DecodeImage", "DecodeJpeg", "DecodeAndCropJpeg", "DecodePng", "DecodeGif")
 ow.not_differentiable("DecodeBmp", "DecodeWebP", "ExtractJpegShape", "EncodePng", "EncodeJpeg")

@@ -11,9 +11,9 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.math._elementwise import selected
 from opwright_kernels.support.blocks import by_rows
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
-from opwright_kernels.support.elementwise import selected
 from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import merge, merge_sizes, with_rank

@@ -12,17 +12,17 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.array._indexed import as_rows
 from opwright_kernels.image._images import (
     height_and_width,
     image_shape,
     rounded,
     static_height_and_width,
 )
+from opwright_kernels.math._segments import sum_rows
 from opwright_kernels.support.blocks import row_blocks
 from opwright_kernels.support.checks import Shaped, require, require_indices, sizes
 from opwright_kernels.support.gradients import Gradients, shape_of
-from opwright_kernels.support.indexed import as_rows
-from opwright_kernels.support.segments import sum_rows
 from opwright_kernels.support.shapes import Size, merge, merge_sizes, with_rank
 
 

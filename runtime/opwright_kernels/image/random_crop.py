@@ -13,9 +13,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
+from opwright_kernels.random._bits import Stream, from_seed, require_seed, reserve
+from opwright_kernels.random._distributions import fractions
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
-from opwright_kernels.support.distributions import fractions
-from opwright_kernels.support.random_bits import Stream, from_seed, require_seed, reserve
 from opwright_kernels.support.shapes import merge
 
 _OPS = (

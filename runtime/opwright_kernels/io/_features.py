@@ -12,9 +12,9 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opwright import Array, DType, Shape, _proto
+from opwright_kernels.ragged._splits import rows_of
+from opwright_kernels.strings._arrays import lengths, strings
 from opwright_kernels.support.checks import require, require_rank
-from opwright_kernels.support.ragged import rows_of
-from opwright_kernels.support.strings import lengths, strings
 
 Labeler: TypeAlias = Callable[[int], str]
 """Says in errors where a row is from."""

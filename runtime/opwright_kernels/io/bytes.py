@@ -12,9 +12,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.strings._arrays import each
 from opwright_kernels.support.checks import require, require_rank, scalar
 from opwright_kernels.support.shapes import joined, like_first
-from opwright_kernels.support.strings import each
 
 ow.not_differentiable("DecodeRaw", "DecodePaddedRaw")
 ow.not_differentiable("EncodeBase64", "DecodeBase64", "DecodeCompressed")

@@ -11,8 +11,8 @@ import opwright as ow
 from opwright import Array, Output, Shape
 from opwright_kernels.io import _features as features
 from opwright_kernels.io._features import Batch, SequenceBatch
+from opwright_kernels.ragged._splits import positions_of, splits_of
 from opwright_kernels.support.checks import Shaped, require, require_rank
-from opwright_kernels.support.ragged import positions_of, splits_of
 from opwright_kernels.support.shapes import joined
 
 DTypes = Sequence[ow.DType[Any]]

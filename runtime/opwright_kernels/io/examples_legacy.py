@@ -9,8 +9,8 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output
 from opwright_kernels.io import examples as io_examples
+from opwright_kernels.strings._arrays import as_bytes, strings
 from opwright_kernels.support.checks import require_rank, scalar
-from opwright_kernels.support.strings import as_bytes, strings
 
 T = TypeVar("T")
 

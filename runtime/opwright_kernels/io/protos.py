@@ -15,9 +15,9 @@ from google.protobuf.message import DecodeError
 import opwright as ow
 from opwright import Array, Output, Shape, _proto
 from opwright._doors.kernels import read_bytes
+from opwright_kernels.strings._arrays import as_bytes, lengths
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.shapes import joined
-from opwright_kernels.support.strings import as_bytes, lengths
 
 _Field = descriptor_pb2.FieldDescriptorProto
 

@@ -13,10 +13,10 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import TensorValue
+from opwright_kernels.strings._arrays import strings
+from opwright_kernels.strings._text_numbers import NotANumberError, parse_numbers
 from opwright_kernels.support.checks import require, require_rank, scalar
 from opwright_kernels.support.shapes import scalar_output
-from opwright_kernels.support.strings import strings
-from opwright_kernels.support.text_numbers import NotANumberError, parse_numbers
 
 ow.not_differentiable("SerializeTensor", "ParseTensor", "DecodeCSV")
 ow.shape_function("SerializeTensor")(scalar_output)

@@ -13,10 +13,10 @@ from scipy.linalg import get_lapack_funcs
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.linalg._matrices import Matrices, each_matrix, matrices, square_solution_shape
 from opwright_kernels.linalg._matrix_gradients import matrix_gradient_factors
 from opwright_kernels.support.checks import Shaped, require
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of, unbroadcast
-from opwright_kernels.support.matrices import Matrices, each_matrix, matrices, square_solution_shape
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import merge, merge_sizes
 

@@ -9,6 +9,13 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.linalg._matrices import (
+    finite_only,
+    hermitian_transpose,
+    matrices,
+    square_shape,
+    squares,
+)
 from opwright_kernels.linalg._matrix_gradients import (
     adjoint_of,
     diagonal_only,
@@ -20,13 +27,6 @@ from opwright_kernels.linalg._matrix_gradients import (
 )
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
-from opwright_kernels.support.matrices import (
-    finite_only,
-    hermitian_transpose,
-    matrices,
-    square_shape,
-    squares,
-)
 from opwright_kernels.support.numbers import in_float32
 
 

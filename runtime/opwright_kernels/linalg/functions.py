@@ -11,9 +11,9 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.linalg._matrices import each_matrix, square_shape, squares
 from opwright_kernels.linalg._matrix_gradients import adjoint_of, identity_like, outer
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
-from opwright_kernels.support.matrices import each_matrix, square_shape, squares
 from opwright_kernels.support.numbers import in_float32
 
 

@@ -7,6 +7,16 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.linalg._matrices import (
+    finite_only,
+    hermitian_transpose,
+    matrices,
+    solution_shape,
+    square_shape,
+    square_solution_shape,
+    squares,
+    substitute,
+)
 from opwright_kernels.linalg._matrix_gradients import (
     adjoint_of,
     dot,
@@ -18,16 +28,6 @@ from opwright_kernels.linalg._matrix_gradients import (
 )
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
 from opwright_kernels.support.gradients import Gradients, shape_of, unbroadcast
-from opwright_kernels.support.matrices import (
-    finite_only,
-    hermitian_transpose,
-    matrices,
-    solution_shape,
-    square_shape,
-    square_solution_shape,
-    squares,
-    substitute,
-)
 from opwright_kernels.support.numbers import in_float32
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from opwright import Array
+from opwright_kernels.math._elementwise import selected
 from opwright_kernels.support.blocks import blockwise
-from opwright_kernels.support.elementwise import selected
 
 _SHIFT = 6  # From here on, the asymptotic series is right to 1e-11.
 _SERIES = [1 / 132, -1 / 240, 1 / 252, -1 / 120, 1 / 12, 0]  # B(2k) / 2k, for powers of 1 / x**2.

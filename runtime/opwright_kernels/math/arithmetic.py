@@ -11,13 +11,13 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import Shaped
-from opwright_kernels.support.elementwise import (
+from opwright_kernels.math._elementwise import (
     log1p,
     per_input,
     register_elementwise,
     zero_where_zero,
 )
+from opwright_kernels.support.checks import Shaped
 from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import extremes, from_parts, in_float32, widened
 from opwright_kernels.support.shapes import merge

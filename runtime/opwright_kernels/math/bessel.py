@@ -8,7 +8,7 @@ import numpy as np
 
 import opwright_ops as ops
 from opwright import Output
-from opwright_kernels.support.elementwise import (
+from opwright_kernels.math._elementwise import (
     Kernel,
     from_scipy,
     register_derivatives,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 import opwright as ow
-from opwright_kernels.support.elementwise import Kernel, register_elementwise
+from opwright_kernels.math._elementwise import Kernel, register_elementwise
 
 
 def _shift(move: np.ufunc) -> Kernel:

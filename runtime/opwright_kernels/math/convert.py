@@ -10,7 +10,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output
-from opwright_kernels.support.elementwise import Kernel, per_input, register_elementwise
+from opwright_kernels.math._elementwise import Kernel, per_input, register_elementwise
 from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.half_floats import converted
 from opwright_kernels.support.numbers import FLOAT32, from_parts, is_narrow_float

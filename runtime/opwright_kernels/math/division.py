@@ -9,13 +9,13 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output
-from opwright_kernels.support.checks import require
-from opwright_kernels.support.elementwise import (
+from opwright_kernels.math._elementwise import (
     Kernel,
     per_input,
     register_elementwise,
     zero_where_zero,
 )
+from opwright_kernels.support.checks import require
 from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import quotient_toward_zero
 

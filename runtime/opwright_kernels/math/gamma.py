@@ -9,15 +9,15 @@ import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
 from opwright_kernels.math._digamma import digamma as in_single_precision
-from opwright_kernels.support.checks import Shaped
-from opwright_kernels.support.elementwise import (
+from opwright_kernels.math._elementwise import (
     Kernel,
     per_input,
     register_derivatives,
     register_elementwise,
 )
+from opwright_kernels.math._incomplete_gamma import in_domain, slope_by_a
+from opwright_kernels.support.checks import Shaped
 from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.incomplete_gamma import in_domain, slope_by_a
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import broadcast, merge
 

@@ -8,8 +8,8 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.math._segments import given_count, known_given_count, sum_rows
 from opwright_kernels.support.checks import require, require_rank
-from opwright_kernels.support.segments import given_count, known_given_count, sum_rows
 from opwright_kernels.support.shapes import joined, like_first, merge, part
 
 ow.not_differentiable("Bucketize", "HistogramFixedWidth")

@@ -9,8 +9,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.math._elementwise import Kernel, per_input, register_elementwise, selected
 from opwright_kernels.support.checks import Shaped
-from opwright_kernels.support.elementwise import Kernel, per_input, register_elementwise, selected
 from opwright_kernels.support.gradients import Gradients, is_static
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import broadcast_inputs, joined, merge, part

@@ -10,10 +10,10 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.linalg._matrices import hermitian_transpose
+from opwright_kernels.math._elementwise import per_input
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
-from opwright_kernels.support.elementwise import per_input
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
-from opwright_kernels.support.matrices import hermitian_transpose
 from opwright_kernels.support.numbers import in_float32, widened
 from opwright_kernels.support.shapes import Size, broadcast, joined, merge, merge_sizes, part
 

@@ -10,13 +10,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.blocks import BLOCK, row_blocks
-from opwright_kernels.support.checks import Shaped, require_indices, require_min_rank, require_rank
-from opwright_kernels.support.elementwise import Kernel
-from opwright_kernels.support.gradients import Gradients, conjugate, rows_or_zeros, to_first
-from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32, widened
-from opwright_kernels.support.ragged import of_similar_length
-from opwright_kernels.support.segments import (
+from opwright_kernels.math._elementwise import Kernel
+from opwright_kernels.math._segments import (
     combine_rows,
     divided,
     given_count,
@@ -24,6 +19,11 @@ from opwright_kernels.support.segments import (
     known_sorted_count,
     sorted_count,
 )
+from opwright_kernels.ragged._splits import of_similar_length
+from opwright_kernels.support.blocks import BLOCK, row_blocks
+from opwright_kernels.support.checks import Shaped, require_indices, require_min_rank, require_rank
+from opwright_kernels.support.gradients import Gradients, conjugate, rows_or_zeros, to_first
+from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32, widened
 from opwright_kernels.support.shapes import joined, part, slice_shape
 
 _WIDE_ROW = 32  # From here on, NumPy is quicker by rows than by elements.

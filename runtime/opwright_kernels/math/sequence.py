@@ -10,8 +10,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.math._elementwise import Kernel
 from opwright_kernels.support.checks import axis_of, require, require_rank, scalar
-from opwright_kernels.support.elementwise import Kernel
 from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import finite_extremes, in_float32, widened
 

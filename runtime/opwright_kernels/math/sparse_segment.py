@@ -9,11 +9,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import Shaped, require_indices, require_min_rank, require_rank
-from opwright_kernels.support.elementwise import Kernel
-from opwright_kernels.support.gradients import Gradients, shape_of, to_first
-from opwright_kernels.support.numbers import in_float32
-from opwright_kernels.support.segments import (
+from opwright_kernels.math._elementwise import Kernel
+from opwright_kernels.math._segments import (
     divided,
     given_count,
     known_given_count,
@@ -21,6 +18,9 @@ from opwright_kernels.support.segments import (
     sorted_count,
     sum_picked_rows,
 )
+from opwright_kernels.support.checks import Shaped, require_indices, require_min_rank, require_rank
+from opwright_kernels.support.gradients import Gradients, shape_of, to_first
+from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import joined, merge, part
 
 

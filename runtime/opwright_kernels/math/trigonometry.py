@@ -7,7 +7,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Output
-from opwright_kernels.support.elementwise import (
+from opwright_kernels.math._elementwise import (
     per_input,
     register_derivatives,
     register_elementwise,

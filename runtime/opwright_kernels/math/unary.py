@@ -10,14 +10,14 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import Shaped
-from opwright_kernels.support.elementwise import (
+from opwright_kernels.math._elementwise import (
     Kernel,
     log1p,
     register_derivatives,
     register_elementwise,
     zero_where_zero,
 )
+from opwright_kernels.support.checks import Shaped
 from opwright_kernels.support.gradients import Gradients, conjugate
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import merge

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from opwright import Array
-from opwright_kernels.support.windows import Region, Window
+from opwright_kernels.nn._windows import Region, Window
 
 _BLOCK_BYTES = 2**24  # Patches repeat the input once for each cell, so few are laid out at a time.
 MAX_NARROW = 2048  # Channels in times channels out. Beyond it, one large product is faster.

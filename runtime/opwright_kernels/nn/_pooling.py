@@ -8,9 +8,9 @@ from typing import Any
 
 import opwright as ow
 from opwright import Output, Shape
+from opwright_kernels.nn._windows import Window, channel_axis, require_still, slides_of
 from opwright_kernels.support.checks import Shaped, require
 from opwright_kernels.support.shapes import Size, merge, with_rank
-from opwright_kernels.support.windows import Window, channel_axis, require_still, slides_of
 
 Attrs = Mapping[str, Any]
 Sizes = tuple[Size, ...]

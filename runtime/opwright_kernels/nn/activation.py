@@ -10,9 +10,9 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.math._elementwise import selected
 from opwright_kernels.support.blocks import blockwise
 from opwright_kernels.support.checks import Shaped
-from opwright_kernels.support.elementwise import selected
 from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import like_first, merge

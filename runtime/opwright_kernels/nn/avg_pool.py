@@ -15,10 +15,10 @@ from opwright_kernels.nn._pooling import (
     pool_window,
     pooled_shape,
 )
+from opwright_kernels.nn._windows import Window
 from opwright_kernels.support.checks import sizes
 from opwright_kernels.support.gradients import Gradients, shape_of
 from opwright_kernels.support.numbers import in_float32
-from opwright_kernels.support.windows import Window
 from opwright_ops import raw_ops
 
 

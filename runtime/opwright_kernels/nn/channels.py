@@ -9,11 +9,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.nn._windows import channel_axis
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
 from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import like_first, merge_sizes, with_rank
-from opwright_kernels.support.windows import channel_axis
 
 
 @ow.kernel("BiasAdd", "BiasAddV1")

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright_kernels.nn import _convolve as convolve
+from opwright_kernels.nn._windows import Window, channel_axis, require_still, slides_of
 from opwright_kernels.support.checks import require, require_rank, sizes
 from opwright_kernels.support.gradients import Gradients, shape_of
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import Size, merge, merge_sizes, product, with_rank
-from opwright_kernels.support.windows import Window, channel_axis, require_still, slides_of
 from opwright_ops import raw_ops
 
 Item = TypeVar("Item")

@@ -10,11 +10,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.nn._windows import Window, require_still, scatter_sum, slides_of
 from opwright_kernels.support.checks import Shaped, require
 from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.numbers import finite_extremes
 from opwright_kernels.support.shapes import Size, merge, merge_sizes, with_rank
-from opwright_kernels.support.windows import Window, require_still, scatter_sum, slides_of
 
 
 def _window(filter: Sequence[Size], attrs: dict[str, Any]) -> Window:

@@ -11,12 +11,12 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support import distributions
+from opwright_kernels.nn._windows import scatter_sum
+from opwright_kernels.random import _distributions
+from opwright_kernels.random._bits import Stream, reserve
 from opwright_kernels.support.checks import Shaped, require, require_rank, sizes
 from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.random_bits import Stream, reserve
 from opwright_kernels.support.shapes import Size, merge, with_rank
-from opwright_kernels.support.windows import scatter_sum
 
 
 @ow.shape_function("FractionalMaxPool", "FractionalAvgPool")
@@ -38,14 +38,14 @@ def _even_cuts(stream: Stream, length: int, count: int) -> Array:
     """Evenly spaced cuts from a random start, early enough to keep both end cells legal."""
     step, narrow = length / count, length // count
     latest = min((narrow + 2) / step - 1, (length + 1 - narrow) / step - (count - 1))
-    start = latest * distributions.uniform(stream, (), np.dtype(np.float64))
+    start = latest * _distributions.uniform(stream, (), np.dtype(np.float64))
     inner = np.ceil(step * (np.arange(1, count) + start)).astype(np.int64) - 1
     return np.concatenate([[0], inner, [length]])
 
 
 def _shuffled_cuts(stream: Stream, length: int, count: int) -> Array:
     widths = length // count + (np.arange(count) < length % count)
-    return np.concatenate([[0], distributions.shuffled(stream, widths).cumsum()])
+    return np.concatenate([[0], _distributions.shuffled(stream, widths).cumsum()])
 
 
 def _cuts(x: Array, state: ow.NodeState, attrs: dict[str, Any]) -> list[Array]:

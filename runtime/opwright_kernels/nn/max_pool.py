@@ -20,11 +20,11 @@ from opwright_kernels.nn._pooling import (
     pool_window,
     pooled_shape,
 )
+from opwright_kernels.nn._windows import Window, scatter_sum
 from opwright_kernels.support.checks import Shaped, require, require_indices, sizes
 from opwright_kernels.support.gradients import Gradients, to_first
 from opwright_kernels.support.numbers import extremes, finite_extremes, in_float32
 from opwright_kernels.support.shapes import merge, with_rank
-from opwright_kernels.support.windows import Window, scatter_sum
 from opwright_ops import raw_ops
 
 _TIE = 1e-5  # In three dimensions, TensorFlow takes values this close to a maximum for maxima.

@@ -9,14 +9,14 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.array._filling import padded
+from opwright_kernels.array._indexed import as_rows
+from opwright_kernels.nn._windows import channel_axis
 from opwright_kernels.support.blocks import by_rows
 from opwright_kernels.support.checks import Shaped, require, require_rank
-from opwright_kernels.support.filling import padded
 from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.indexed import as_rows
 from opwright_kernels.support.numbers import in_float32, widened
 from opwright_kernels.support.shapes import Size, merge, merge_sizes, with_rank
-from opwright_kernels.support.windows import channel_axis
 from opwright_ops import raw_ops
 
 _GRADIENT_OPS = {

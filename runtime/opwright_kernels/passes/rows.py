@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright import Array
 from opwright._doors.kernels import BoundOp, Program, Step, Value, make_kernel, readers_of
-from opwright_kernels.support.rows import ELEMENTWISE, SUM, UPDATES, Rows, summed
+from opwright_kernels.state._rows import ELEMENTWISE, SUM, UPDATES, Rows, summed
 
 Kernel = Callable[..., list[Any]]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from opwright import Array
 from opwright._doors.kernels import Program
-from opwright_kernels.support.indexed import detached
-from opwright_kernels.support.strided import Key, key_of, select
+from opwright_kernels.array._indexed import detached
+from opwright_kernels.array._strided import Key, key_of, select
 
 
 def prepare_slices(program: Program) -> None:

@@ -10,12 +10,12 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.math._segments import given_count
+from opwright_kernels.ragged._splits import lengths_of, nested_lengths, ranges, rows_of
+from opwright_kernels.sparse._tensors import Sparse, sparse_shapes
 from opwright_kernels.support.checks import require, require_indices, require_min_rank, require_rank
 from opwright_kernels.support.gradients import Gradients, shape_of, unbroadcast
-from opwright_kernels.support.ragged import lengths_of, nested_lengths, ranges, rows_of
-from opwright_kernels.support.segments import given_count
 from opwright_kernels.support.shapes import joined, merge, part, product
-from opwright_kernels.support.sparse import Sparse, sparse_shapes
 
 _FIRST_SIZE, _ROW_IDS, _SPLITS = "FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS"
 

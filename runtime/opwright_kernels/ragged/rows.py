@@ -10,9 +10,9 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.ragged._splits import nested_lengths, of_similar_length, ranges, splits_of
 from opwright_kernels.support.checks import Shaped, require, require_indices, require_rank
 from opwright_kernels.support.gradients import Gradients, shape_of
-from opwright_kernels.support.ragged import nested_lengths, of_similar_length, ranges, splits_of
 from opwright_kernels.support.shapes import Size, joined, merge_sizes, part
 
 

@@ -11,11 +11,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.ragged._splits import lengths_of, nested_lengths, splits_of
+from opwright_kernels.state._elements import added, concatenated, stacked, zeros, zeros_like
+from opwright_kernels.state._resources import kept, require_dtype
 from opwright_kernels.support.checks import require, require_min_rank, sizes
-from opwright_kernels.support.elements import added, concatenated, stacked, zeros, zeros_like
 from opwright_kernels.support.gradients import Gradients, shape_of
-from opwright_kernels.support.ragged import lengths_of, nested_lengths, splits_of
-from opwright_kernels.support.resources import kept, require_dtype
 from opwright_kernels.support.shapes import part, with_rank
 
 

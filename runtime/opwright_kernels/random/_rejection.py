@@ -13,8 +13,8 @@ import numpy as np
 from scipy import special
 
 from opwright import Array
-from opwright_kernels.support.distributions import box_muller, fractions, sizes_ending_in
-from opwright_kernels.support.random_bits import BLOCKS_PER_VALUE, Stream
+from opwright_kernels.random._bits import BLOCKS_PER_VALUE, Stream
+from opwright_kernels.random._distributions import box_muller, fractions, sizes_ending_in
 from opwright_kernels.support.shapes import broadcast
 
 _FLOAT64 = np.dtype(np.float64)

@@ -8,9 +8,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.support import distributions
+from opwright_kernels.random import _distributions
+from opwright_kernels.random._bits import Stream, reserve
 from opwright_kernels.support.checks import Shaped, require, require_indices, require_rank
-from opwright_kernels.support.random_bits import Stream, reserve
 from opwright_kernels.support.shapes import Size, merge_sizes, with_rank
 
 _BLOCKS_PER_CANDIDATE = 512
@@ -19,11 +19,13 @@ ow.not_differentiable(*_SAMPLERS, "ComputeAccidentalHits")
 
 
 def _uniform(stream: Stream, count: int, size: int) -> Array:
-    return distributions.integers(stream, (count,), np.array(0, np.int64), np.array(size, np.int64))
+    return _distributions.integers(
+        stream, (count,), np.array(0, np.int64), np.array(size, np.int64)
+    )
 
 
 def _log_uniform(stream: Stream, count: int, size: int) -> Array:
-    exponents = distributions.uniform(stream, (count,), np.dtype(np.float64)) * np.log1p(size)
+    exponents = _distributions.uniform(stream, (count,), np.dtype(np.float64)) * np.log1p(size)
     return np.asarray((np.exp(exponents).astype(np.int64) - 1) % size)
 
 

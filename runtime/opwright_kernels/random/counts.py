@@ -9,16 +9,16 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array
+from opwright_kernels.random import _distributions
 from opwright_kernels.random import _rejection as rejection
-from opwright_kernels.support import distributions
+from opwright_kernels.random._bits import BLOCKS_PER_VALUE, Stream, from_seed, reserve
 from opwright_kernels.support.checks import sizes
 from opwright_kernels.support.numbers import finite_extremes
-from opwright_kernels.support.random_bits import BLOCKS_PER_VALUE, Stream, from_seed, reserve
 
 _STATEFUL = "RandomPoisson", "RandomPoissonV2"
 _STATELESS = "StatelessRandomPoisson", "StatelessRandomBinomial"
-ow.shape_function(*_STATEFUL)(distributions.shape_before)
-ow.shape_function(*_STATELESS)(distributions.requested_shape)
+ow.shape_function(*_STATEFUL)(_distributions.shape_before)
+ow.shape_function(*_STATELESS)(_distributions.requested_shape)
 ow.not_differentiable(*_STATEFUL, *_STATELESS)
 
 
@@ -47,7 +47,7 @@ def poisson(
 
 @ow.kernel("StatelessRandomPoisson")
 def seeded_poisson(shape: Array, seed: Array, lam: Array, *, dtype: ow.DType[Any]) -> Array:
-    wanted = distributions.sizes_ending_in(shape, lam.shape, "lam")
+    wanted = _distributions.sizes_ending_in(shape, lam.shape, "lam")
     return _poisson(from_seed(seed), wanted, lam, dtype.numpy)
 
 

@@ -9,19 +9,19 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output
+from opwright_kernels.math._elementwise import register_elementwise
+from opwright_kernels.math._incomplete_gamma import slope_by_a
+from opwright_kernels.random import _distributions
 from opwright_kernels.random import _rejection as rejection
-from opwright_kernels.support import distributions
-from opwright_kernels.support.checks import sizes
-from opwright_kernels.support.elementwise import register_elementwise
-from opwright_kernels.support.gradients import Gradients, unbroadcast
-from opwright_kernels.support.incomplete_gamma import slope_by_a
-from opwright_kernels.support.random_bits import (
+from opwright_kernels.random._bits import (
     BLOCKS_PER_VALUE,
     Stream,
     from_key,
     from_seed,
     reserve,
 )
+from opwright_kernels.support.checks import sizes
+from opwright_kernels.support.gradients import Gradients, unbroadcast
 
 
 def _drawn(stream: Stream, shape: tuple[int, ...], alpha: Array) -> Array:
@@ -40,18 +40,20 @@ def stateful(
 
 @ow.kernel("StatelessRandomGammaV2")
 def seeded(shape: Array, seed: Array, alpha: Array) -> Array:
-    wanted = distributions.sizes_ending_in(shape, alpha.shape, "alpha")
+    wanted = _distributions.sizes_ending_in(shape, alpha.shape, "alpha")
     return _drawn(from_seed(seed), wanted, alpha)
 
 
 @ow.kernel("StatelessRandomGammaV3")
 def keyed(shape: Array, key: Array, counter: Array, alg: Array, alpha: Array) -> Array:
-    wanted = distributions.sizes_ending_in(shape, alpha.shape, "alpha")
+    wanted = _distributions.sizes_ending_in(shape, alpha.shape, "alpha")
     return _drawn(from_key(key, counter, alg), wanted, alpha)
 
 
-ow.shape_function("RandomGamma")(distributions.shape_before)
-ow.shape_function("StatelessRandomGammaV2", "StatelessRandomGammaV3")(distributions.requested_shape)
+ow.shape_function("RandomGamma")(_distributions.shape_before)
+ow.shape_function("StatelessRandomGammaV2", "StatelessRandomGammaV3")(
+    _distributions.requested_shape
+)
 
 
 @ow.gradient("RandomGamma", "StatelessRandomGammaV2", "StatelessRandomGammaV3")

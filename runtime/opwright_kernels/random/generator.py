@@ -10,24 +10,24 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.support import distributions
-from opwright_kernels.support.checks import require, require_rank, scalar, sizes
-from opwright_kernels.support.random_bits import (
+from opwright_kernels.random import _distributions
+from opwright_kernels.random._bits import (
     BLOCKS_PER_VALUE,
     Philox,
     from_key,
     joined_halves,
     require_philox,
 )
-from opwright_kernels.support.resources import value_of, variable
+from opwright_kernels.state._resources import value_of, variable
+from opwright_kernels.support.checks import require, require_rank, scalar, sizes
 from opwright_kernels.support.shapes import no_outputs
 
 _STATE_SIZE = 3
 _DISTRIBUTIONS = {
-    "StatefulUniform": (distributions.uniform, "float"),
-    "StatefulStandardNormalV2": (distributions.normal, "float"),
-    "StatefulTruncatedNormal": (distributions.truncated_normal, "float"),
-    "StatefulUniformFullInt": (distributions.any_integers, "int"),
+    "StatefulUniform": (_distributions.uniform, "float"),
+    "StatefulStandardNormalV2": (_distributions.normal, "float"),
+    "StatefulTruncatedNormal": (_distributions.truncated_normal, "float"),
+    "StatefulUniformFullInt": (_distributions.any_integers, "int"),
 }
 _DRAWING = (*_DISTRIBUTIONS, "StatefulUniformInt", "StatefulRandomBinomial")
 
@@ -97,7 +97,7 @@ def integers(resource: Array, alg: Array, shape: Array, minval: Array, maxval: A
     require(scalar(minval, "minval") < scalar(maxval, "maxval"), "minval must be less than maxval")
     wanted = sizes(shape, "shape")
     stream = _reserve(resource, alg, math.prod(wanted))
-    return distributions.integers(stream, wanted, minval, maxval)
+    return _distributions.integers(stream, wanted, minval, maxval)
 
 
 @ow.kernel("StatefulRandomBinomial")
@@ -107,7 +107,7 @@ def binomial(
     from opwright_kernels.random._rejection import binomials  # It loads SciPy.
 
     batch = np.broadcast_shapes(counts.shape, probs.shape)
-    wanted = distributions.sizes_ending_in(shape, batch, "counts and probs")
+    wanted = _distributions.sizes_ending_in(shape, batch, "counts and probs")
     repeats = math.prod(wanted[: len(wanted) - len(batch)])
     stream = _reserve(resource, alg, 50 * math.prod(batch) * (repeats + 3))  # As TensorFlow does.
     return binomials(stream, shape, counts, probs).astype(dtype)

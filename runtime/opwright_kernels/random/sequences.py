@@ -8,10 +8,10 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.math._segments import known_given_count
+from opwright_kernels.sparse._tensors import distinct
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
-from opwright_kernels.support.segments import known_given_count
 from opwright_kernels.support.shapes import merge, part
-from opwright_kernels.support.sparse import distinct
 
 ow.not_differentiable("RandomIndexShuffle", "SobolSample")
 

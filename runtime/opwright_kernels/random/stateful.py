@@ -8,15 +8,15 @@ from typing import Any
 
 import opwright as ow
 from opwright import Array
-from opwright_kernels.support import distributions
+from opwright_kernels.random import _distributions
+from opwright_kernels.random._bits import BLOCKS_PER_VALUE, reserve
 from opwright_kernels.support.checks import sizes
-from opwright_kernels.support.random_bits import BLOCKS_PER_VALUE, reserve
 from opwright_kernels.support.shapes import like_first
 
 _DISTRIBUTIONS = {
-    "RandomUniform": distributions.uniform,
-    "RandomStandardNormal": distributions.normal,
-    "TruncatedNormal": distributions.truncated_normal,
+    "RandomUniform": _distributions.uniform,
+    "RandomStandardNormal": _distributions.normal,
+    "TruncatedNormal": _distributions.truncated_normal,
 }
 
 
@@ -41,13 +41,13 @@ def uniform_int(
 ) -> Array:
     wanted = sizes(shape, "shape")
     stream = reserve(node_state, seed, seed2, math.prod(wanted) * BLOCKS_PER_VALUE)
-    return distributions.integers(stream, wanted, minval, maxval)
+    return _distributions.integers(stream, wanted, minval, maxval)
 
 
 @ow.kernel("RandomShuffle")
 def shuffle(value: Array, *, seed: int, seed2: int, node_state: ow.NodeState) -> Array:
-    blocks = -(-distributions.swap_count(value) // 4)
-    return distributions.shuffled(reserve(node_state, seed, seed2, blocks), value)
+    blocks = -(-_distributions.swap_count(value) // 4)
+    return _distributions.shuffled(reserve(node_state, seed, seed2, blocks), value)
 
 
 @ow.kernel("Multinomial")
@@ -60,13 +60,13 @@ def categorical(
     seed2: int,
     node_state: ow.NodeState,
 ) -> Array:
-    rows, count = distributions.categorical_sizes(logits, num_samples)
+    rows, count = _distributions.categorical_sizes(logits, num_samples)
     words_per_row = 2 * (count + -count % 4)
     stream = reserve(node_state, seed, seed2, rows * words_per_row * BLOCKS_PER_VALUE)
-    return distributions.categorical(stream, logits, (rows, count), output_dtype.numpy)
+    return _distributions.categorical(stream, logits, (rows, count), output_dtype.numpy)
 
 
-ow.shape_function(*_DISTRIBUTIONS, "RandomUniformInt")(distributions.requested_shape)
+ow.shape_function(*_DISTRIBUTIONS, "RandomUniformInt")(_distributions.requested_shape)
 ow.shape_function("RandomShuffle")(like_first)
-ow.shape_function("Multinomial")(distributions.categorical_shape)
+ow.shape_function("Multinomial")(_distributions.categorical_shape)
 ow.not_differentiable(*_DISTRIBUTIONS, "RandomUniformInt", "RandomShuffle", "Multinomial")

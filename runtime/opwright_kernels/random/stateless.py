@@ -9,16 +9,16 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.support import distributions
+from opwright_kernels.random import _distributions
+from opwright_kernels.random._bits import PHILOX, Stream, from_key, from_seed, require_seed
 from opwright_kernels.support.checks import sizes
-from opwright_kernels.support.random_bits import PHILOX, Stream, from_key, from_seed, require_seed
 from opwright_kernels.support.shapes import like_first, scalar_output
 
 _DISTRIBUTIONS = {
-    "StatelessRandomUniform": distributions.uniform,
-    "StatelessRandomUniformFullInt": distributions.any_integers,
-    "StatelessRandomNormal": distributions.normal,
-    "StatelessTruncatedNormal": distributions.truncated_normal,
+    "StatelessRandomUniform": _distributions.uniform,
+    "StatelessRandomUniformFullInt": _distributions.any_integers,
+    "StatelessRandomNormal": _distributions.normal,
+    "StatelessTruncatedNormal": _distributions.truncated_normal,
 }
 _SEEDED = (*_DISTRIBUTIONS, "StatelessRandomUniformInt")
 _KEYED = tuple(f"{name}V2" for name in _SEEDED)
@@ -38,7 +38,7 @@ for _name, _draw in _DISTRIBUTIONS.items():
 
 @ow.kernel("StatelessRandomUniformInt")
 def seeded_integers(shape: Array, seed: Array, minval: Array, maxval: Array) -> Array:
-    return distributions.integers(from_seed(seed), sizes(shape, "shape"), minval, maxval)
+    return _distributions.integers(from_seed(seed), sizes(shape, "shape"), minval, maxval)
 
 
 @ow.kernel("StatelessRandomUniformIntV2")
@@ -46,7 +46,7 @@ def keyed_integers(
     shape: Array, key: Array, counter: Array, alg: Array, minval: Array, maxval: Array
 ) -> Array:
     stream = from_key(key, counter, alg)
-    return distributions.integers(stream, sizes(shape, "shape"), minval, maxval)
+    return _distributions.integers(stream, sizes(shape, "shape"), minval, maxval)
 
 
 @ow.shape_function(*_SEEDED)
@@ -57,15 +57,15 @@ def seeded_shape(shape: Output, seed: Output, *_: Output) -> Shape:
 
 @ow.kernel("StatelessShuffle")
 def shuffle(value: Array, key: Array, counter: Array, alg: Array) -> Array:
-    return distributions.shuffled(from_key(key, counter, alg), value)
+    return _distributions.shuffled(from_key(key, counter, alg), value)
 
 
 @ow.kernel("StatelessMultinomial")
 def categorical(
     logits: Array, num_samples: Array, seed: Array, *, output_dtype: ow.DType[Any]
 ) -> Array:
-    shape = distributions.categorical_sizes(logits, num_samples)
-    return distributions.categorical(from_seed(seed), logits, shape, output_dtype.numpy)
+    shape = _distributions.categorical_sizes(logits, num_samples)
+    return _distributions.categorical(from_seed(seed), logits, shape, output_dtype.numpy)
 
 
 @ow.kernel("StatelessRandomGetKeyCounter")
@@ -95,9 +95,9 @@ def key_counter_and_algorithm_shapes(seed: Output) -> tuple[Shape, ...]:
     return *key_and_counter_shapes(seed), ()
 
 
-ow.shape_function(*_KEYED)(distributions.requested_shape)
+ow.shape_function(*_KEYED)(_distributions.requested_shape)
 ow.shape_function("StatelessShuffle")(like_first)
-ow.shape_function("StatelessMultinomial")(distributions.categorical_shape)
+ow.shape_function("StatelessMultinomial")(_distributions.categorical_shape)
 ow.shape_function("StatelessRandomGetAlg")(scalar_output)
 ow.not_differentiable(*_SEEDED, *_KEYED, "StatelessShuffle", "StatelessMultinomial")
 ow.not_differentiable(

@@ -13,14 +13,14 @@ from scipy.stats import truncnorm
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output
-from opwright_kernels.support import distributions
+from opwright_kernels.random import _distributions
+from opwright_kernels.random._bits import Stream, from_seed, reserve
 from opwright_kernels.support.checks import require, sizes
 from opwright_kernels.support.gradients import Gradients, unbroadcast
-from opwright_kernels.support.random_bits import Stream, from_seed, reserve
 from opwright_kernels.support.shapes import broadcast
 
 ow.shape_function("ParameterizedTruncatedNormal", "StatelessParameterizedTruncatedNormal")(
-    distributions.requested_shape
+    _distributions.requested_shape
 )
 ow.not_differentiable("ParameterizedTruncatedNormal")
 
@@ -33,7 +33,7 @@ def _drawn(stream: Stream, shape: tuple[int, ...], *parameters: Array) -> Array:
         (np.isfinite(low) | np.isfinite(high)).all(), "one of each pair of bounds must be finite"
     )
     # Half a step up, a quantile is never 0, which may stand for an infinite bound.
-    quantiles = distributions.uniform(stream, shape, mean.dtype) + 2.0**-53
+    quantiles = _distributions.uniform(stream, shape, mean.dtype) + 2.0**-53
     standard = truncnorm.ppf(quantiles, (low - mean) / stddev, (high - mean) / stddev)
     return np.asarray(np.clip(mean + stddev * standard, low, high), parameters[0].dtype)
 
@@ -54,7 +54,7 @@ def stateful(
 def seeded(shape: Array, seed: Array, *parameters: Array) -> Array:
     broadcast(*(x.shape for x in parameters))
     common = np.broadcast(*parameters).shape
-    wanted = distributions.sizes_ending_in(shape, common, "the parameters")
+    wanted = _distributions.sizes_ending_in(shape, common, "the parameters")
     return _drawn(from_seed(seed), wanted, *parameters)
 
 

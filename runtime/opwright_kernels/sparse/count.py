@@ -9,11 +9,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import require, require_indices, require_rank
-from opwright_kernels.support.ragged import lengths_of, rows_of
-from opwright_kernels.support.segments import given_count, known_given_count, sum_rows
-from opwright_kernels.support.shapes import Size, with_rank
-from opwright_kernels.support.sparse import (
+from opwright_kernels.math._segments import given_count, known_given_count, sum_rows
+from opwright_kernels.ragged._splits import lengths_of, rows_of
+from opwright_kernels.sparse._tensors import (
     Sparse,
     as_sparse,
     count_and_rank,
@@ -21,6 +19,8 @@ from opwright_kernels.support.sparse import (
     require_inside,
     sparse_shapes,
 )
+from opwright_kernels.support.checks import require, require_indices, require_rank
+from opwright_kernels.support.shapes import Size, with_rank
 
 
 class _Items(NamedTuple):

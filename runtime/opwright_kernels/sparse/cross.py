@@ -10,13 +10,13 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
+from opwright_kernels.ragged._splits import lengths_of, ranges, rows_of, splits_of
+from opwright_kernels.sparse._tensors import Sparse, as_sparse, sparse_shapes
+from opwright_kernels.strings._arrays import each
+from opwright_kernels.strings._fingerprints import fingerprints, shift_mixed
+from opwright_kernels.strings._hashes import siphash
 from opwright_kernels.support.checks import require, require_indices, require_rank, scalar
-from opwright_kernels.support.fingerprints import fingerprints, shift_mixed
-from opwright_kernels.support.hashes import siphash
-from opwright_kernels.support.ragged import lengths_of, ranges, rows_of, splits_of
 from opwright_kernels.support.shapes import merge_sizes
-from opwright_kernels.support.sparse import Sparse, as_sparse, sparse_shapes
-from opwright_kernels.support.strings import each
 
 _SPARSE_CROSSES = "SparseCross", "SparseCrossV2", "SparseCrossHashed"
 ow.not_differentiable(*_SPARSE_CROSSES, "RaggedCross")

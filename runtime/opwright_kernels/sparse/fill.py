@@ -7,11 +7,11 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.math._segments import given_count, known_given_count, sum_rows
+from opwright_kernels.sparse._tensors import count_and_rank
 from opwright_kernels.support.checks import require, require_indices, require_rank
 from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.segments import given_count, known_given_count, sum_rows
 from opwright_kernels.support.shapes import merge_sizes, with_rank
-from opwright_kernels.support.sparse import count_and_rank
 
 
 def _filled(

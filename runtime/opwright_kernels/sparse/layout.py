@@ -9,10 +9,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import require, require_rank, sizes
-from opwright_kernels.support.gradients import Gradients, unbroadcast
-from opwright_kernels.support.shapes import merge_sizes, with_rank
-from opwright_kernels.support.sparse import (
+from opwright_kernels.sparse._tensors import (
     Sparse,
     count_and_rank,
     offsets,
@@ -20,6 +17,9 @@ from opwright_kernels.support.sparse import (
     require_inside,
     strides,
 )
+from opwright_kernels.support.checks import require, require_rank, sizes
+from opwright_kernels.support.gradients import Gradients, unbroadcast
+from opwright_kernels.support.shapes import merge_sizes, with_rank
 
 
 @ow.kernel("SparseToDense")

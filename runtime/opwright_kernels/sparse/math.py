@@ -10,12 +10,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import Shaped, require, require_rank
-from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
-from opwright_kernels.support.numbers import in_float32, quotient_toward_zero
-from opwright_kernels.support.segments import sum_rows
-from opwright_kernels.support.shapes import Size, merge, merge_sizes, with_rank
-from opwright_kernels.support.sparse import (
+from opwright_kernels.math._segments import sum_rows
+from opwright_kernels.sparse._tensors import (
     Sparse,
     as_sparse,
     count_and_rank,
@@ -25,6 +21,10 @@ from opwright_kernels.support.sparse import (
     union,
     values_at,
 )
+from opwright_kernels.support.checks import Shaped, require, require_rank
+from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
+from opwright_kernels.support.numbers import in_float32, quotient_toward_zero
+from opwright_kernels.support.shapes import Size, merge, merge_sizes, with_rank
 
 
 def _common_rank(*x: Shaped) -> Size:

@@ -11,11 +11,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import axis_of, require, require_rank
-from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.numbers import extremes, in_float32
-from opwright_kernels.support.segments import combine_rows, sum_rows
-from opwright_kernels.support.sparse import (
+from opwright_kernels.math._segments import combine_rows, sum_rows
+from opwright_kernels.sparse._tensors import (
     Sparse,
     as_sparse,
     count_and_rank,
@@ -24,6 +21,9 @@ from opwright_kernels.support.sparse import (
     require_inside,
     sparse_shapes,
 )
+from opwright_kernels.support.checks import axis_of, require, require_rank
+from opwright_kernels.support.gradients import Gradients
+from opwright_kernels.support.numbers import extremes, in_float32
 
 Fold = Callable[[Array, Array, int], Array]
 

@@ -10,10 +10,7 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import TensorValue, parse_tensor, serialize_tensor
-from opwright_kernels.support.checks import require
-from opwright_kernels.support.resources import kept, require_dtype
-from opwright_kernels.support.shapes import merge, merge_sizes, part
-from opwright_kernels.support.sparse import (
+from opwright_kernels.sparse._tensors import (
     Sparse,
     as_sparse,
     count_and_rank,
@@ -21,6 +18,9 @@ from opwright_kernels.support.sparse import (
     require_inside,
     sparse_shapes,
 )
+from opwright_kernels.state._resources import kept, require_dtype
+from opwright_kernels.support.checks import require
+from opwright_kernels.support.shapes import merge, merge_sizes, part
 
 ow.not_differentiable("SerializeSparse", "SerializeManySparse")
 ow.not_differentiable("DeserializeSparse", "DeserializeManySparse")

@@ -9,10 +9,8 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import require, require_min_rank
-from opwright_kernels.support.ragged import of_similar_length, ranges, splits_of
-from opwright_kernels.support.shapes import Size, merge, merge_sizes, part, unknown_sizes
-from opwright_kernels.support.sparse import (
+from opwright_kernels.ragged._splits import of_similar_length, ranges, splits_of
+from opwright_kernels.sparse._tensors import (
     Sparse,
     as_sparse,
     count_and_rank,
@@ -23,6 +21,8 @@ from opwright_kernels.support.sparse import (
     sparse_shapes,
     union,
 )
+from opwright_kernels.support.checks import require, require_min_rank
+from opwright_kernels.support.shapes import Size, merge, merge_sizes, part, unknown_sizes
 
 ow.not_differentiable("DenseToDenseSetOperation", "DenseToSparseSetOperation")
 ow.not_differentiable("SparseToSparseSetOperation", "SetSize", "EditDistance")

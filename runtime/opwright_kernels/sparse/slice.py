@@ -7,10 +7,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright_kernels.support.checks import axis_of, require, require_rank, scalar, sizes
-from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.shapes import merge, merge_sizes, replaced, total, with_rank
-from opwright_kernels.support.sparse import (
+from opwright_kernels.sparse._tensors import (
     Sparse,
     as_sparse,
     count_and_rank,
@@ -19,6 +16,9 @@ from opwright_kernels.support.sparse import (
     union,
     values_at,
 )
+from opwright_kernels.support.checks import axis_of, require, require_rank, scalar, sizes
+from opwright_kernels.support.gradients import Gradients
+from opwright_kernels.support.shapes import merge, merge_sizes, replaced, total, with_rank
 
 ow.not_differentiable("SparseConcat", "SparseSplit", "SparseSliceGrad")
 

@@ -10,8 +10,8 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array
+from opwright_kernels.state._resources import require_dtype, shared
 from opwright_kernels.support.checks import require
-from opwright_kernels.support.resources import require_dtype, shared
 
 DType = ow.DType[Any]
 

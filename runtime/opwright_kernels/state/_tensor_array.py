@@ -10,8 +10,8 @@ from typing import Any
 import opwright as ow
 from opwright import Array, Shape
 from opwright._doors.kernels import new_lock
+from opwright_kernels.state._elements import added, known, zeros
 from opwright_kernels.support.checks import require
-from opwright_kernels.support.elements import added, known, zeros
 from opwright_kernels.support.shapes import joined, merge
 
 ELEMENT_SHAPES = "the shapes of an element and of the array's elements"

@@ -13,8 +13,8 @@ from typing import Any
 import opwright as ow
 from opwright import Array, Shape
 from opwright.shapes import compatible
+from opwright_kernels.state._elements import added, zeros_like
 from opwright_kernels.support.checks import require
-from opwright_kernels.support.elements import added, zeros_like
 from opwright_kernels.support.shapes import merge
 
 Tree = dict[int, Any]

@@ -11,10 +11,10 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
+from opwright_kernels.state._elements import known, zeros
 from opwright_kernels.state._tables import Table, named_table
+from opwright_kernels.strings._hashes import murmur
 from opwright_kernels.support.checks import require
-from opwright_kernels.support.elements import known, zeros
-from opwright_kernels.support.hashes import murmur
 from opwright_kernels.support.shapes import scalar_output
 
 ow.shape_function("MutableDenseHashTableV2")(scalar_output)

@@ -9,6 +9,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.state._elements import known, rows, zeros
 from opwright_kernels.state._list_arguments import (
     ANY_SHAPE,
     common_shape,
@@ -20,7 +21,6 @@ from opwright_kernels.state._list_arguments import (
 )
 from opwright_kernels.state._tensor_list import TensorList
 from opwright_kernels.support.checks import require, require_rank, scalar
-from opwright_kernels.support.elements import known, rows, zeros
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
 from opwright_kernels.support.shapes import like_first, merge, scalar_output
 

@@ -10,6 +10,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.state._elements import concatenated, known, parts, rows, stacked, zeros
 from opwright_kernels.state._list_arguments import (
     ANY_SHAPE,
     common_shape,
@@ -21,7 +22,6 @@ from opwright_kernels.state._list_arguments import (
 )
 from opwright_kernels.state._tensor_list import TensorList
 from opwright_kernels.support.checks import require, require_rank
-from opwright_kernels.support.elements import concatenated, known, parts, rows, stacked, zeros
 from opwright_kernels.support.gradients import Gradients, shape_of, to_first
 from opwright_kernels.support.shapes import joined, merge, part, scalar_output, with_rank
 

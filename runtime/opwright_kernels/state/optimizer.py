@@ -15,10 +15,10 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import OpSpec, Ref, find_op, holding
+from opwright_kernels.array._indexed import are_distinct, rounds
+from opwright_kernels.state._resources import value_of, variable, variable_shape
 from opwright_kernels.support.checks import Shaped, require, require_indices, require_rank
-from opwright_kernels.support.indexed import are_distinct, rounds
 from opwright_kernels.support.numbers import widened
-from opwright_kernels.support.resources import value_of, variable, variable_shape
 from opwright_kernels.support.shapes import joined, merge, part, with_rank
 
 Values = tuple[Array, ...]

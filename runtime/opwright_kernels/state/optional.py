@@ -10,10 +10,10 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
+from opwright_kernels.state._elements import added, zeros_like
+from opwright_kernels.state._resources import opened, require_dtype
 from opwright_kernels.support.checks import require
-from opwright_kernels.support.elements import added, zeros_like
 from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.resources import opened, require_dtype
 from opwright_kernels.support.shapes import merge, scalar_output
 
 ow.shape_function("OptionalFromValue", "OptionalNone", "OptionalHasValue")(scalar_output)

@@ -13,10 +13,10 @@ import opwright as ow
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import limited, run_options
 from opwright.shapes import is_known
+from opwright_kernels.state._elements import rows, zeros
 from opwright_kernels.state._queues import Element, Queue, ShuffleQueue
+from opwright_kernels.state._resources import kept, maker, opened, shared
 from opwright_kernels.support.checks import require, require_rank, scalar
-from opwright_kernels.support.elements import rows, zeros
-from opwright_kernels.support.resources import kept, maker, opened, shared
 from opwright_kernels.support.shapes import joined, merge, no_outputs, scalar_output
 
 DTypes = tuple[ow.DType[Any], ...]

@@ -12,12 +12,12 @@ import opwright_ops as ops
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import Ref
 from opwright.shapes import is_known
-from opwright_kernels.support import indexed, strided
+from opwright_kernels.array import _indexed, _strided
+from opwright_kernels.state._resources import Handle, value_of, variable, variable_shape
+from opwright_kernels.state._rows import summed_into_rows
 from opwright_kernels.support.checks import Shaped, require, require_indices
 from opwright_kernels.support.gradients import Gradients
 from opwright_kernels.support.numbers import quotient_toward_zero
-from opwright_kernels.support.resources import Handle, value_of, variable, variable_shape
-from opwright_kernels.support.rows import summed_into_rows
 from opwright_kernels.support.shapes import joined, merge, part
 
 DType = ow.DType[Any]
@@ -25,20 +25,20 @@ DType = ow.DType[Any]
 
 @ow.kernel("ResourceGather")
 def gather(handle: Array, indices: Array, *, batch_dims: int, dtype: DType) -> Array:
-    cell, batch = variable(handle), indexed.batch_rank(batch_dims, indices.ndim)
+    cell, batch = variable(handle), _indexed.batch_rank(batch_dims, indices.ndim)
     with cell.lock:  # An update that came in between would have to copy the variable.
         params = value_of(cell, dtype)
         require(params.ndim, "the variable must have rank 1 or more")
-        return indexed.gather(params, indices, np.array(batch), batch_dims=batch)
+        return _indexed.gather(params, indices, np.array(batch), batch_dims=batch)
 
 
 @ow.shape_function("ResourceGather")
 def gather_shape(handle: Output, indices: Output, *, batch_dims: int) -> Any:
     if (shape := variable_shape(handle)) is None or indices.shape is None:
         return None
-    batch = indexed.batch_rank(batch_dims, len(indices.shape))
+    batch = _indexed.batch_rank(batch_dims, len(indices.shape))
     require(batch < len(shape), f"the variable must have rank {batch + 1} or more")
-    return indexed.gathered_sizes(shape, indices.shape, batch, batch)
+    return _indexed.gathered_sizes(shape, indices.shape, batch, batch)
 
 
 def _shape_of_variable(handle: Output) -> Output:
@@ -65,12 +65,12 @@ def gather_gradient(op: ow.OpCall, dy: Output) -> Gradients:
 
 @ow.kernel("ResourceGatherNd")
 def gather_nd(handle: Array, indices: Array, *, dtype: DType) -> Array:
-    return indexed.gather_nd(value_of(variable(handle), dtype), indices, bad_indices_policy="")
+    return _indexed.gather_nd(value_of(variable(handle), dtype), indices, bad_indices_policy="")
 
 
 @ow.shape_function("ResourceGatherNd")
 def gather_nd_shape(handle: Output, indices: Output) -> Any:
-    return indexed.selected_sizes(variable_shape(handle), indices.shape)
+    return _indexed.selected_sizes(variable_shape(handle), indices.shape)
 
 
 @ow.gradient("ResourceGatherNd")
@@ -121,7 +121,7 @@ def _check_rows(shape: Shape, indices: Shaped, updates: Shaped) -> None:
 
 def _divide_integers(rows: Array, at: Array, divisors: Array) -> None:
     require(divisors.all(), "updates must not hold 0")
-    for positions in indexed.rounds(at):
+    for positions in _indexed.rounds(at):
         rows[at[positions]] = quotient_toward_zero(rows[at[positions]], divisors[positions])
 
 
@@ -129,20 +129,20 @@ def _row_scatter(ufunc: np.ufunc | None) -> Callable[..., None]:
     def change(value: Array, indices: Array, updates: Array, attrs: object) -> None:
         _check_rows(value.shape, indices, updates)
         require_indices(indices, len(value))
-        rows, at = indexed.as_rows(value, 1), indices.ravel().astype(np.intp)
+        rows, at = _indexed.as_rows(value, 1), indices.ravel().astype(np.intp)
         shape = indices.shape + value.shape[1:]
         given = updates if updates.ndim else np.broadcast_to(updates, shape)
         if ufunc is np.divide and value.dtype.kind in "iu":
-            _divide_integers(rows, at, indexed.as_rows(given, indices.ndim))
+            _divide_integers(rows, at, _indexed.as_rows(given, indices.ndim))
         else:
-            indexed.combine(rows, at, indexed.as_rows(given, indices.ndim), ufunc)
+            _indexed.combine(rows, at, _indexed.as_rows(given, indices.ndim), ufunc)
 
     return change
 
 
 def _nd_scatter(ufunc: np.ufunc | None) -> Callable[..., Array]:
     def change(value: Array, indices: Array, updates: Array, attrs: dict[str, Any]) -> Array:
-        return indexed.scatter(value, indices, updates, ufunc, attrs["bad_indices_policy"])
+        return _indexed.scatter(value, indices, updates, ufunc, attrs["bad_indices_policy"])
 
     return change
 
@@ -157,13 +157,13 @@ _IN_BOTH_FORMS = {
 for _name, _ufunc in {**_IN_BOTH_FORMS, "Mul": np.multiply, "Div": np.divide}.items():
     _register(f"Scatter{_name}", _row_scatter(_ufunc), _check_rows)
 for _name, _ufunc in _IN_BOTH_FORMS.items():
-    _register(f"ScatterNd{_name}", _nd_scatter(_ufunc), indexed.require_updates)
+    _register(f"ScatterNd{_name}", _nd_scatter(_ufunc), _indexed.require_updates)
 
 
 def _assign_slice(
     target: Array, begin: Array, end: Array, strides: Array, value: Array, attrs: dict[str, Any]
 ) -> None:
-    strided.assign(target, strided.key_of(begin, end, strides, attrs), value)
+    _strided.assign(target, _strided.key_of(begin, end, strides, attrs), value)
 
 
 _register("StridedSliceAssign", _assign_slice, check=lambda *_: None)

@@ -7,8 +7,8 @@ from typing import Any
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.state._resources import opened
 from opwright_kernels.support.checks import require, scalar
-from opwright_kernels.support.resources import opened
 from opwright_kernels.support.shapes import no_outputs, scalar_output
 
 ow.shape_function("StackV2")(scalar_output)

@@ -13,13 +13,13 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import read_bytes
+from opwright_kernels.state._elements import known
+from opwright_kernels.state._resources import Handle, NamedHandle, maker, opened, require_dtype
 from opwright_kernels.state._tables import Table, named_table
+from opwright_kernels.strings._arrays import as_bytes
+from opwright_kernels.strings._text_numbers import parse_number
 from opwright_kernels.support.checks import require, require_rank, scalar
-from opwright_kernels.support.elements import known
-from opwright_kernels.support.resources import Handle, NamedHandle, maker, opened, require_dtype
 from opwright_kernels.support.shapes import joined, no_outputs, scalar_output
-from opwright_kernels.support.strings import as_bytes
-from opwright_kernels.support.text_numbers import parse_number
 
 DType = ow.DType[Any]
 _LINE_NUMBER, _WHOLE_LINE = -1, -2

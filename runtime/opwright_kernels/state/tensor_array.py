@@ -10,11 +10,11 @@ import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import current
+from opwright_kernels.state._elements import concatenated, parts, rows, stacked
+from opwright_kernels.state._resources import maker, opened
 from opwright_kernels.state._tensor_array import ELEMENT_SHAPES, TensorArray
 from opwright_kernels.support.checks import require, require_rank, scalar, sizes
-from opwright_kernels.support.elements import concatenated, parts, rows, stacked
 from opwright_kernels.support.gradients import Gradients
-from opwright_kernels.support.resources import maker, opened
 from opwright_kernels.support.shapes import joined, merge, no_outputs, scalar_output, with_rank
 
 DType = ow.DType[Any]

@@ -9,10 +9,8 @@ import numpy as np
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright._doors.kernels import Ref
-from opwright_kernels.support.checks import require, require_rank
-from opwright_kernels.support.elements import known, zeros
-from opwright_kernels.support.gradients import to_first
-from opwright_kernels.support.resources import (
+from opwright_kernels.state._elements import known, zeros
+from opwright_kernels.state._resources import (
     Handle,
     kept,
     opened,
@@ -21,6 +19,8 @@ from opwright_kernels.support.resources import (
     variable,
     variable_shape,
 )
+from opwright_kernels.support.checks import require, require_rank
+from opwright_kernels.support.gradients import to_first
 from opwright_kernels.support.shapes import like_first, merge, no_outputs, scalar_output
 
 _SHAPES = "the shapes of the variable and of value"

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from opwright import Array
-from opwright_kernels.support.ragged import splits_of
+from opwright_kernels.ragged._splits import splits_of
 
 MALFORMED = 0xD800
 """Plus a number of bytes, this marks a malformed sequence: no valid text holds a surrogate."""

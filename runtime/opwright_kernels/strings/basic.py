@@ -10,9 +10,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
+from opwright_kernels.strings._arrays import each, strings
 from opwright_kernels.support.checks import Shaped, require
 from opwright_kernels.support.shapes import broadcast, like_first, merge
-from opwright_kernels.support.strings import each, strings
 
 ow.not_differentiable("StringLength", "StringLower", "StringUpper", "StringStrip", "Substr")
 ow.shape_function("StringLength", "StringLower", "StringUpper", "StringStrip")(like_first)

@@ -8,9 +8,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array
+from opwright_kernels.strings._fingerprints import fingerprints
+from opwright_kernels.strings._hashes import murmur, siphash
 from opwright_kernels.support.checks import require
-from opwright_kernels.support.fingerprints import fingerprints
-from opwright_kernels.support.hashes import murmur, siphash
 from opwright_kernels.support.shapes import like_first
 
 _OPS = "StringToHashBucket", "StringToHashBucketFast", "StringToHashBucketStrong"

@@ -9,7 +9,10 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.support import filling
+from opwright_kernels.array import _filling
+from opwright_kernels.math._segments import given_count, known_given_count
+from opwright_kernels.ragged._splits import lengths_of, ranges, rows_of, splits_of
+from opwright_kernels.strings._arrays import as_bytes, strings
 from opwright_kernels.support.checks import (
     Shaped,
     axes_of,
@@ -18,10 +21,7 @@ from opwright_kernels.support.checks import (
     require_min_rank,
     require_rank,
 )
-from opwright_kernels.support.ragged import lengths_of, ranges, rows_of, splits_of
-from opwright_kernels.support.segments import given_count, known_given_count
 from opwright_kernels.support.shapes import joined, merge, part, unknown_sizes, with_rank
-from opwright_kernels.support.strings import as_bytes, strings
 
 ow.not_differentiable("StringJoin", "ReduceJoin", "UnsortedSegmentJoin", "StringNGrams")
 
@@ -69,7 +69,7 @@ def segment_join(x: Array, segment_ids: Array, num_segments: Array, *, separator
     _row_shape(x, segment_ids)
     count = given_count(num_segments, "num_segments")
     require_indices(segment_ids, count, "segment_ids")
-    result = filling.zeros((count, *x.shape[segment_ids.ndim :]), x.dtype)
+    result = _filling.zeros((count, *x.shape[segment_ids.ndim :]), x.dtype)
     width = math.prod(x.shape[segment_ids.ndim :])
     targets = segment_ids.reshape(-1, 1).astype(np.intp) * width + np.arange(width)
     groups: dict[int, list[bytes]] = {}
@@ -135,7 +135,7 @@ def _padded_rows(
     splits = splits_of(lengths + 2 * pad)
     if not pad:
         return data, splits[:-1]
-    tokens = filling.filled((splits[-1],), np.array(right, object))
+    tokens = _filling.filled((splits[-1],), np.array(right, object))
     tokens[splits[:-1, None] + np.arange(pad)] = np.array(left, object)
     tokens[ranges(splits[:-1] + pad, lengths)] = data
     return tokens, splits[:-1]

@@ -10,11 +10,11 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array
-from opwright_kernels.support import summaries
+from opwright_kernels.strings import _summaries
+from opwright_kernels.strings._arrays import as_bytes, each, strings
+from opwright_kernels.strings._text_numbers import parse_numbers
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.shapes import like_first, scalar_output
-from opwright_kernels.support.strings import as_bytes, each, strings
-from opwright_kernels.support.text_numbers import parse_numbers
 
 ow.not_differentiable("AsString", "StringToNumber", "StringFormat")
 ow.shape_function("AsString", "StringToNumber")(like_first)
@@ -83,5 +83,5 @@ def format_(inputs: list[Array], *, template: str, placeholder: str, summarize: 
         len(others) == len(inputs),
         f'template holds "{placeholder}" {len(others)} times, but there are {len(inputs)} inputs',
     )
-    shown = (summaries.ends(x, summarize) + after for x, after in zip(inputs, others, strict=True))
+    shown = (_summaries.ends(x, summarize) + after for x, after in zip(inputs, others, strict=True))
     return b"".join([first, *shown])

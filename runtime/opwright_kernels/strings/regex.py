@@ -9,9 +9,9 @@ from typing import Any
 import opwright as ow
 from opwright import Array, Output, Shape
 from opwright_kernels.strings import _plain_patterns as plain_patterns
+from opwright_kernels.strings._arrays import as_bytes, each
+from opwright_kernels.strings._regexes import compiled
 from opwright_kernels.support.checks import require_rank, scalar
-from opwright_kernels.support.regexes import compiled
-from opwright_kernels.support.strings import as_bytes, each
 
 _OPS = "RegexFullMatch", "StaticRegexFullMatch", "RegexReplace", "StaticRegexReplace"
 ow.not_differentiable(*_OPS)

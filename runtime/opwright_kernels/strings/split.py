@@ -9,9 +9,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.ragged._splits import positions_of
+from opwright_kernels.strings._arrays import lengths, strings
 from opwright_kernels.support.checks import require_rank, scalar
-from opwright_kernels.support.ragged import positions_of
-from opwright_kernels.support.strings import lengths, strings
 
 Sparse = tuple[Array, Array, Array]
 

@@ -10,12 +10,12 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.ragged._splits import lengths_of, splits_of
 from opwright_kernels.strings import _charsets as charsets
+from opwright_kernels.strings._arrays import each, lengths, strings
 from opwright_kernels.strings._scripts import script_of
 from opwright_kernels.support.checks import Shaped, require, require_rank
-from opwright_kernels.support.ragged import lengths_of, splits_of
 from opwright_kernels.support.shapes import like_first, product, total, with_rank
-from opwright_kernels.support.strings import each, lengths, strings
 
 ow.not_differentiable("UnicodeDecode", "UnicodeDecodeWithOffsets", "UnicodeEncode")
 ow.not_differentiable("UnicodeTranscode", "UnicodeScript")

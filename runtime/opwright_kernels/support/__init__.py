@@ -1,1 +1,1 @@
-"""What several families of ops share. It registers nothing."""
+"""The checks, shapes, numbers and pieces of gradients that every subject needs."""

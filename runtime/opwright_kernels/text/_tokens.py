@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwright import Array, Shape
-from opwright_kernels.support.ragged import lengths_of, splits_of
-from opwright_kernels.support.regexes import compiled
-from opwright_kernels.support.strings import lengths
+from opwright_kernels.ragged._splits import lengths_of, splits_of
+from opwright_kernels.strings._arrays import lengths
+from opwright_kernels.strings._regexes import compiled
 
 Token: TypeAlias = tuple[bytes, int, int]
 """Its text, and the bytes of its string at which it starts and ends."""

@@ -10,9 +10,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.ragged._splits import splits_of
+from opwright_kernels.strings._arrays import as_bytes, lengths, strings
 from opwright_kernels.support.checks import require, require_indices
-from opwright_kernels.support.ragged import splits_of
-from opwright_kernels.support.strings import as_bytes, lengths, strings
 from opwright_kernels.text._stored import FlatBuffer, longest_key, reading
 from opwright_kernels.text._tokens import as_text, columns, cut_into_rows, splitter, vectors
 

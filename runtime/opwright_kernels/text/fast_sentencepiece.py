@@ -12,9 +12,9 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array
+from opwright_kernels.ragged._splits import splits_of
+from opwright_kernels.strings._arrays import lengths, strings
 from opwright_kernels.support.checks import require, require_indices, scalar
-from opwright_kernels.support.ragged import splits_of
-from opwright_kernels.support.strings import lengths, strings
 from opwright_kernels.text._stored import FlatBuffer, keys_at, longest_key, reading
 from opwright_kernels.text._tokens import cut_into_rows, vectors
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import opwright as ow
 from opwright import Array
+from opwright_kernels.strings._arrays import as_bytes, each
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.shapes import like_first
-from opwright_kernels.support.strings import as_bytes, each
 from opwright_kernels.text._tokens import as_text
 
 _FORMS = "NFC", "NFD", "NFKC", "NFKD"

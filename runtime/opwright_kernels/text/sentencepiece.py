@@ -13,11 +13,11 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.ragged._splits import splits_of
+from opwright_kernels.state._resources import opened, shared
+from opwright_kernels.strings._arrays import as_bytes, each, lengths, strings
 from opwright_kernels.support.checks import require, require_indices, require_rank, scalar
-from opwright_kernels.support.ragged import splits_of
-from opwright_kernels.support.resources import opened, shared
 from opwright_kernels.support.shapes import scalar_output
-from opwright_kernels.support.strings import as_bytes, each, lengths, strings
 from opwright_kernels.text._tokens import columns, cut_into_rows, vectors
 
 _SHAPE_FUNCTIONS: dict[str, Any] = {

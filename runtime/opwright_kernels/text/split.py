@@ -10,10 +10,10 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array
+from opwright_kernels.ragged._splits import lengths_of, positions_of
+from opwright_kernels.strings._arrays import as_bytes
 from opwright_kernels.strings.unicode import script
 from opwright_kernels.support.checks import scalar
-from opwright_kernels.support.ragged import lengths_of, positions_of
-from opwright_kernels.support.strings import as_bytes
 from opwright_kernels.text._tokens import Token, columns, splitter, vectors
 
 _OPS = "RegexSplitWithOffsets", "TFText>WhitespaceTokenizeWithOffsetsV2"

@@ -6,8 +6,8 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.ragged._splits import lengths_of, ranges, splits_of
 from opwright_kernels.support.checks import require, single
-from opwright_kernels.support.ragged import lengths_of, ranges, splits_of
 
 ow.not_differentiable("TFText>RoundRobinTrim", "TFText>RoundRobinGenerateMasks")
 

@@ -12,8 +12,8 @@ import numpy as np
 import opwright as ow
 from opwright import Array
 from opwright_kernels.state.table import filled
+from opwright_kernels.strings._arrays import as_bytes
 from opwright_kernels.support.checks import require
-from opwright_kernels.support.strings import as_bytes
 from opwright_kernels.text._tokens import Token, as_text, columns, vectors
 
 ow.not_differentiable("WordpieceTokenizeWithOffsets")

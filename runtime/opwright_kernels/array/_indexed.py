@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright import Array, Shape
+from opwright_kernels.array._filling import zeros
 from opwright_kernels.support.checks import (
     Shaped,
     axis_of,
@@ -17,7 +18,6 @@ from opwright_kernels.support.checks import (
     require_min_rank,
     scalar,
 )
-from opwright_kernels.support.filling import zeros
 from opwright_kernels.support.shapes import joined, merge
 
 _LARGE = 2**20  # Bytes.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from opwright import Array
-from opwright_kernels.support.strings import lengths
+from opwright_kernels.strings._arrays import lengths
 
 _BLOCK = 2**13  # Strings whose states fit in the processor's cache together.
 

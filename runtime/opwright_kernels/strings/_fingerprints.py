@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwright import Array
-from opwright_kernels.support.packed_strings import PackedStrings, hash_each
-from opwright_kernels.support.strings import each
+from opwright_kernels.strings._arrays import each
+from opwright_kernels.strings._packed import PackedStrings, hash_each
 
 Word: TypeAlias = Any
 """An integer, of which only the low 64 bits count, or an array of uint64."""

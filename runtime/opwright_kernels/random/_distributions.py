@@ -9,8 +9,8 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
+from opwright_kernels.random._bits import Stream, words
 from opwright_kernels.support.checks import require, require_rank, scalar, sizes
-from opwright_kernels.support.random_bits import Stream, words
 from opwright_kernels.support.shapes import joined, with_rank
 
 Sizes = tuple[int, ...]

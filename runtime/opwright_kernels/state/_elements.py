@@ -9,7 +9,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
-from opwright_kernels.support import filling
+from opwright_kernels.array import _filling
 from opwright_kernels.support.checks import require, require_min_rank, sizes
 
 
@@ -23,7 +23,7 @@ def known(shape: Shape, what: str) -> tuple[int, ...]:
 
 def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     """Zeros that stand for an element. They may be a view, so they are not to be written to."""
-    return filling.filled(shape, filling.zeros((), np.dtype(dtype)))
+    return _filling.filled(shape, _filling.zeros((), np.dtype(dtype)))
 
 
 def zeros_like(x: Array) -> Array:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from opwright import Array
-from opwright_kernels.support.fingerprints import shift_mixed
-from opwright_kernels.support.packed_strings import PackedStrings, hash_each
+from opwright_kernels.strings._fingerprints import shift_mixed
+from opwright_kernels.strings._packed import PackedStrings, hash_each
 
 _MURMUR_SEED = np.uint64(0xDECAFCAFFE)
 _MURMUR_FACTOR = np.uint64(0xC6A4A7935BD1E995)

@@ -24,8 +24,8 @@ from opwright._doors.kernels import (
     require_op,
     run_eagerly,
 )
-from opwright_kernels.support.resources import variable
-from opwright_kernels.support.segments import sum_rows
+from opwright_kernels.math._segments import sum_rows
+from opwright_kernels.state._resources import variable
 
 SUM = "UnsortedSegmentSum"
 ELEMENTWISE = frozenset(
