@@ -21,6 +21,12 @@ LAYERS = [
     *("_base", "_proto", "_ops", "_tensors", "_graphs", "_devices", "_calls", "_autodiff"),
     *("_functions", "_session", "_wire", "_checkpoints", "_models", "_tensorflow", "_doors"),
 ]
+GENERATOR_LAYERS = [
+    *("_diagnostics", "_paths", "_cache", "_workers", "_definitions", "_config", "_python"),
+    *("_output", "_targets", "_unused_settings", "_pipeline", "__init__", "_implementation"),
+    *("_extract", "_checks", "_reference", "_scaffold", "_models", "_new_project"),
+    *("_hatch", "_pyinstaller", "_commands", "__main__"),
+]
 DOORS = {
     "opwright_kernels": {"opwright._doors.kernels", "opwright._proto"},
     "opwright_codegen": {
@@ -103,6 +109,36 @@ def test_each_layer_imports_only_those_below_it(imports):
 
     upward = {(a, b) for a, others in imports.items() for b in others if level(b) > level(a)}
     assert {(a, b) for a, b in upward if a != "opwright._doors.old_pickles"} == set()
+
+
+def generator_imports(modules):
+    """Pairs of a module of the generator and one that it imports, for type checkers too."""
+    return {
+        (name, other)
+        for name, (package, tree) in modules.items()
+        if name.startswith("opwright_codegen") and ".templates." not in name
+        for other in imported(ast.walk(tree), package, modules)
+        if other.startswith("opwright_codegen")
+    }
+
+
+def test_each_part_of_the_generator_imports_only_those_below_it(modules):
+    def level(module):
+        _, part, *_ = *module.split("."), "__init__"
+        assert part in GENERATOR_LAYERS, f"give {part} its place in GENERATOR_LAYERS"
+        return GENERATOR_LAYERS.index(part)
+
+    assert {(a, b) for a, b in generator_imports(modules) if level(b) > level(a)} == set()
+
+
+def test_the_checks_of_one_command_do_not_import_those_of_another(modules):
+    pairs = {
+        (a.split(".")[2], b.split(".")[2])
+        for a, b in generator_imports(modules)
+        if "._checks." in a and "._checks." in b
+    }
+    assert ("breaking", "breaking") in pairs
+    assert {(a, b) for a, b in pairs if a != b} == set()
 
 
 @pytest.mark.parametrize("package", DOORS)

@@ -39,8 +39,8 @@ def find_sources(settings: Settings) -> Sources:
 
 def read_library(settings: Settings, sources: Sources, workers: Workers | None = None) -> "Library":
     """The ops that the settings select, and the mistakes that bear on them."""
-    from opwright_codegen._checks.typos import unused_settings
     from opwright_codegen._definitions.library import load
+    from opwright_codegen._unused_settings import unused_settings
 
     library = load(sources, workers or Workers(), settings.group_by_folder)
     return replace(

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from opwright_codegen._checks.implementation import Implementation, implementations
 from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import portable_name
+from opwright_codegen._implementation import Implementation, implementations
 from opwright_codegen._output.folder import FolderPlan, plan
 from opwright_codegen._output.render import Templates
 from opwright_codegen._pipeline import find_sources, sound_library

@@ -9,7 +9,7 @@ import pytest
 from google.protobuf import text_format
 
 from opwright import _proto, abi
-from opwright_codegen._checks.advice import advice
+from opwright_codegen._checks.lint.advice import advice
 from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import File, Sources
 from opwright_codegen._definitions.library import load

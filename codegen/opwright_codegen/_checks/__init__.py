@@ -1,1 +1,1 @@
-"""The rules behind `lint`, `breaking` and `kernels`."""
+"""The rules of `lint`, `breaking` and `kernels`, in a folder for each command."""

@@ -36,7 +36,7 @@ def breaking(
     **cpp: Any,
 ) -> None:
     """Report changes that break stored graphs or Python callers."""
-    from opwright_codegen._checks import versions
+    from opwright_codegen._checks.breaking import versions
 
     packages = options.packages(ignore, ops=ops, api_defs=api_defs, **cpp)
     new = versions.current(packages)

@@ -23,7 +23,7 @@ def lint(
     **cpp: Any,
 ) -> None:
     """Report mistakes and weak spots in op definitions."""
-    from opwright_codegen._checks.advice import advice
+    from opwright_codegen._checks.lint.advice import advice
 
     findings: list[Diagnostic] = []
     for settings in options.packages(ignore, ops=ops, api_defs=api_defs, **cpp):

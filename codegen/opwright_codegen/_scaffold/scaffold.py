@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from opwright._doors.generator import libraries
-from opwright_codegen._checks.implementation import implementations, importing
 from opwright_codegen._config import Settings
 from opwright_codegen._diagnostics import GenerationError, quoted
+from opwright_codegen._implementation import implementations, importing
 from opwright_codegen._output.formatting import Style
 from opwright_codegen._output.render import Templates
 from opwright_codegen._paths import relative_path

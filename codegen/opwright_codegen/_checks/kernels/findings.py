@@ -16,7 +16,6 @@ from opwright._doors.generator import (
     libraries,
     shape_functions,
 )
-from opwright_codegen._checks.implementation import Implementation, Registered, implementations
 from opwright_codegen._checks.kernels.callback import Callback, Problem, location_in, syntax_of
 from opwright_codegen._checks.kernels.parameters import (
     gradient_parameter_problems,
@@ -26,6 +25,7 @@ from opwright_codegen._checks.kernels.results import result_problems
 from opwright_codegen._config import Settings
 from opwright_codegen._definitions.model import Op
 from opwright_codegen._diagnostics import Diagnostic, Error, Location, suggestion
+from opwright_codegen._implementation import Implementation, Registered, implementations
 from opwright_codegen._pipeline import find_sources, read_library
 from opwright_codegen._python.callbacks import SKELETON_MESSAGE
 

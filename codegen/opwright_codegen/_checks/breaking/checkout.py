@@ -5,7 +5,7 @@ import fnmatch
 import os
 from pathlib import Path
 
-from opwright_codegen._checks.git import Repository
+from opwright_codegen._checks.breaking.git import Repository
 from opwright_codegen._diagnostics import GenerationError
 
 

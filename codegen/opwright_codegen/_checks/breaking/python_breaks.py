@@ -1,6 +1,6 @@
 """Changes to an op that break the Python code that calls its wrapper."""
 
-from opwright_codegen._checks.graph_breaks import default_change, narrowing
+from opwright_codegen._checks.breaking.graph_breaks import default_change, narrowing
 from opwright_codegen._definitions.model import Arg, Attr
 from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import PythonBreak, quoted

@@ -18,7 +18,7 @@ from opwright_codegen._diagnostics import (
 )
 from opwright_codegen._paths import files_below, relative_path
 
-_PACKAGED_TEMPLATES = Path(__file__).parent.parent / "templates"
+_PACKAGED_TEMPLATES = Path(__file__).parent / "templates"
 
 
 def unused_settings(settings: Settings, ops: Set[str] | None) -> Iterator[Diagnostic]:

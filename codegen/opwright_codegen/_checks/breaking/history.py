@@ -12,8 +12,8 @@ from pathlib import Path
 import click
 
 from opwright_codegen._cache import Cache
-from opwright_codegen._checks.checkout import Checkout
-from opwright_codegen._checks.git import Repository
+from opwright_codegen._checks.breaking.checkout import Checkout
+from opwright_codegen._checks.breaking.git import Repository
 from opwright_codegen._config import Settings, read_config, read_tools
 from opwright_codegen._definitions.cpp.units import read_units
 from opwright_codegen._definitions.files import Sources, files_at

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from opwright_codegen._checks.graph_breaks import check_graphs
-from opwright_codegen._checks.history import visiting
-from opwright_codegen._checks.python_breaks import check_callers
+from opwright_codegen._checks.breaking.graph_breaks import check_graphs
+from opwright_codegen._checks.breaking.history import visiting
+from opwright_codegen._checks.breaking.python_breaks import check_callers
 from opwright_codegen._config import PYPROJECT, Settings, nearest_pyproject, read_config
 from opwright_codegen._definitions.files import Sources
 from opwright_codegen._definitions.model import Op

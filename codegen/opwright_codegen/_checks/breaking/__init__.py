@@ -1,0 +1,1 @@
+"""The rules of `opwright breaking`, and how it finds the earlier version."""

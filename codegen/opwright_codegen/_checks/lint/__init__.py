@@ -1,0 +1,1 @@
+"""The rules of `opwright lint` that reading the definitions does not already apply."""
