@@ -22,9 +22,17 @@ LAYERS = [
     *("_functions", "_session", "_wire", "_checkpoints", "_models", "_tensorflow", "_doors"),
 ]
 GENERATOR_LAYERS = [
-    *("_diagnostics", "_paths", "_cache", "_workers", "_definitions", "_config", "_python"),
-    *("_output", "_targets", "_unused_settings", "_pipeline", "__init__", "_implementation"),
-    *("_extract", "_checks", "_reference", "_scaffold", "_models", "_new_project"),
+    *("_diagnostics", "_paths", "_cache", "_workers", "_definitions", "_settings", "_python"),
+    *("_output", "_targets", "_config", "_unused_settings", "_pipeline", "__init__"),
+    *(
+        "_implementation",
+        "_extract",
+        "_checks",
+        "_reference",
+        "_scaffold",
+        "_models",
+        "_new_project",
+    ),
     *("_hatch", "_pyinstaller", "_commands", "__main__"),
 ]
 DOORS = {
@@ -116,7 +124,7 @@ def generator_imports(modules):
     return {
         (name, other)
         for name, (package, tree) in modules.items()
-        if name.startswith("opwright_codegen") and ".templates." not in name
+        if name.startswith("opwright_codegen")
         for other in imported(ast.walk(tree), package, modules)
         if other.startswith("opwright_codegen")
     }

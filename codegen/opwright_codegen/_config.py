@@ -1,94 +1,19 @@
-"""The settings of a package, from `[tool.opwright]` or from flags."""
+"""Reads the settings of a project's packages from `[tool.opwright]`, and checks their values."""
 
-import fnmatch
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from opwright_codegen._definitions.cpp.unit import Flags
-from opwright_codegen._diagnostics import CODES, Diagnostic, GenerationError, quoted, suggestion
+from opwright_codegen._diagnostics import CODES, GenerationError, quoted, suggestion
 from opwright_codegen._paths import relative_path
+from opwright_codegen._settings import Settings as Settings
+from opwright_codegen._targets import TARGETS
 
 PYPROJECT = "pyproject.toml"
-STUBS = "tensorflow-stubs"
-PYTHON, TENSORFLOW = "python", "tensorflow"
-TARGETS = (PYTHON, TENSORFLOW, STUBS)
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The fields up to `ignore` are the keys of the config, and `black` is `[tool.black]`.
-
-    `own_patterns` are the keys and patterns in `config` that must match an op of this package.
-    """
-
-    ops: tuple[Path, ...] = ()
-    api_defs: tuple[Path, ...] = ()
-    defines: tuple[str, ...] = ()
-    include_dirs: tuple[Path, ...] = ()
-    out: Path | None = None
-    target: str = PYTHON
-    kernels: str | None = None
-    library: tuple[str, ...] = ()
-    group_by_folder: bool = False
-    include: tuple[str, ...] = ("*",)
-    exclude: tuple[str, ...] = ()
-    templates: Path | None = None
-    docs: Path | None = None
-    ignore: tuple[str, ...] = ()
-    black: Mapping[str, Any] = field(default_factory=dict)
-    config: Path | None = None
-    own_patterns: tuple[tuple[str, str], ...] = ()
-
-    def adding(self, flags: "Settings") -> "Settings":
-        """As for a compiler, the last definition of a macro wins, and the first folder."""
-        return replace(
-            self,
-            ignore=self.ignore + flags.ignore,
-            defines=self.defines + flags.defines,
-            include_dirs=flags.include_dirs + self.include_dirs,
-        )
-
-    def selects(self, op: str) -> bool:
-        def matches(patterns: tuple[str, ...]) -> bool:
-            return any(fnmatch.fnmatchcase(op, pattern) for pattern in patterns)
-
-        return matches(self.include) and not matches(self.exclude)
-
-    def ignores(self, diagnostic: Diagnostic) -> bool:
-        """An entry of `ignore` is a code, or `code:pattern` for just the ops that match."""
-        rules = (rule.partition(":") for rule in self.ignore)
-        return any(
-            code == diagnostic.code and fnmatch.fnmatchcase(diagnostic.op, pattern or "*")
-            for code, _, pattern in rules
-        )
-
-    @property
-    def is_stubs(self) -> bool:
-        return self.target == STUBS
-
-    @property
-    def is_for_tensorflow(self) -> bool:
-        return self.target == TENSORFLOW
-
-    @property
-    def has_numpy_kernels(self) -> bool:
-        return self.target == PYTHON
-
-    def cpp_flags(self) -> Flags:
-        for folder in self.include_dirs:
-            if not folder.is_dir():
-                raise GenerationError(f"{folder}: there is no such folder of headers")
-        return Flags(self.defines, self.include_dirs)
-
-    def package_folder(self) -> Path:
-        if self.out is None:
-            raise GenerationError('no folder is named for the package; give --out, or set "out"')
-        return self.out
 
 
 def nearest_pyproject(start: Path = Path()) -> Path:

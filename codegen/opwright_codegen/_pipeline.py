@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 import click
 
 from opwright_codegen._cache import Cache, digest, folder_digest
-from opwright_codegen._config import Settings
 from opwright_codegen._definitions.cpp.unit import are_unchanged
 from opwright_codegen._definitions.files import Sources
 from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError
 from opwright_codegen._output.folder import FolderPlan, plan
+from opwright_codegen._settings import Settings
+from opwright_codegen._targets import TARGETS
 from opwright_codegen._workers import Workers
 
 if TYPE_CHECKING:
@@ -84,9 +85,9 @@ def plan_package(settings: Settings, *, parallel: bool = False) -> FolderPlan:
         warnings = [diagnostic.line("warning") for diagnostic in library.diagnostics]
         if not any(op.is_wrapped for op in library.ops):
             warnings.append(f"{out}: warning: no op is defined or included, so it has no wrappers")
-        files = _files(settings, library, workers)
+        files, functions = _render(settings, library, workers)
         cache.put(f"headers {key}", marshal.dumps(library.headers))
-        stored = cache.put(key, marshal.dumps((files, _functions(settings, library), warnings)))
+        stored = cache.put(key, marshal.dumps((files, functions, warnings)))
         cache.save()
     files, functions, warnings = marshal.loads(stored)
     for warning in warnings:
@@ -109,29 +110,15 @@ def _fingerprint(settings: Settings, sources: Sources) -> str:
     return digest(parts).hex()
 
 
-def _functions(settings: Settings, library: "Library") -> list[str]:
-    """Where the package has a function, it can have no module of the same name."""
-    from opwright_codegen._python.interface import interfaces
-
-    wrapped = () if settings.is_stubs else interfaces(library.ops)
-    return ["/".join(name.path) for each in wrapped for name in each.public_names]
-
-
-def _files(settings: Settings, library: "Library", workers: Workers) -> dict[str, bytes]:
+def _render(
+    settings: Settings, library: "Library", workers: Workers
+) -> tuple[dict[str, bytes], list[str]]:
+    """Returns the package's files, and the paths of its functions."""
     from opwright_codegen._output.formatting import Style, format_files
-    from opwright_codegen._output.render import Templates, render_package, render_stubs
+    from opwright_codegen._output.render import Templates
     from opwright_codegen._python.interface import interfaces
-    from opwright_codegen._python.package import build_package
-    from opwright_codegen._python.tensorflow_stubs import build_stubs
 
+    target, wrapped = TARGETS[settings.target], interfaces(library.ops)
     style = Style.from_table(settings.black)
-    templates = Templates(settings.templates)
-    if settings.is_stubs:
-        module = settings.package_folder().resolve().name.removesuffix("-stubs")
-        is_tensorflow = module == "tensorflow"
-        stubs = build_stubs(interfaces(library.ops), not is_tensorflow, style.line_length)
-        texts = render_stubs(stubs, is_tensorflow, templates)
-        return format_files(texts, replace(style, pyi=True), workers)
-    package = build_package(interfaces(library.ops), settings, style.line_length)
-    texts = render_package(package, settings.is_for_tensorflow, templates)
-    return format_files(texts, style, workers) | {"py.typed": b""}
+    texts = target.render(wrapped, settings, Templates(settings.templates), style.line_length)
+    return format_files(texts, style, workers), target.function_paths(wrapped)

@@ -19,6 +19,7 @@ from opwright_codegen._python.literals import visible
 from opwright_codegen._python.names import file_name
 from opwright_codegen._python.package import build_package, module_name
 from opwright_codegen._python.wrappers import Module, Wrapper
+from opwright_codegen._targets import TARGETS
 
 _WIDTH = 88
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
@@ -58,14 +59,17 @@ class Page:
 
 def plan_reference(settings: Settings, folder: Path) -> FolderPlan:
     library = sound_library(settings, find_sources(settings))
-    implemented = implementations(settings) if settings.out and settings.has_numpy_kernels else {}
+    target = TARGETS[settings.target]
+    implemented = implementations(settings) if settings.out and target.has_numpy_kernels else {}
     pages = [
         Page(
             _page_name(module),
             module.group and module_name(module.group),
             [_entry(each, implemented.get(each.interface.op.name)) for each in module.wrappers],
         )
-        for module in build_package(interfaces(library.ops), settings, _WIDTH).modules
+        for module in build_package(
+            interfaces(library.ops), settings, target.dialect(), _WIDTH
+        ).modules
     ]
     templates = Templates(settings.templates)
     package = _inline(portable_name(settings.out.name)) if settings.out else "Op"

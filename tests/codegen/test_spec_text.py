@@ -14,7 +14,7 @@ from opwright_codegen._definitions.library import load
 from opwright_codegen._definitions.model import Function, Shape, TensorConstant
 from opwright_codegen._pipeline import find_sources, sound_library
 from opwright_codegen._python.interface import interfaces
-from opwright_codegen._python.spec import _lines
+from opwright_codegen._targets.python.spec import _lines
 from opwright_codegen._workers import Workers
 
 ROOT = Path(__file__).parents[2]

@@ -7,8 +7,8 @@ import click
 
 from opwright_codegen._commands import options
 from opwright_codegen._commands.output import apply_plans, check_plans
-from opwright_codegen._config import TARGETS
 from opwright_codegen._pipeline import plan_package
+from opwright_codegen._targets import TARGETS
 
 
 @click.command()
@@ -18,7 +18,7 @@ from opwright_codegen._pipeline import plan_package
 @options.out_option
 @click.option(
     "--target",
-    type=click.Choice(TARGETS),
+    type=click.Choice(list(TARGETS)),
     help="Wrappers for opwright (the default) or for TensorFlow, or stubs for TensorFlow's own.",
 )
 @options.kernels_option

@@ -5,6 +5,7 @@ import click
 
 from opwright_codegen._commands import options
 from opwright_codegen._commands.findings import report
+from opwright_codegen._targets import TARGETS
 
 
 @click.command("kernels")
@@ -35,4 +36,6 @@ def check_kernels(
     packages = options.packages(
         ignore, ops=ops, api_defs=api_defs, out=out, kernels=kernels, library=library, **cpp
     )
-    report(kernel_findings([each for each in packages if each.has_numpy_kernels]), form)
+    report(
+        kernel_findings([each for each in packages if TARGETS[each.target].has_numpy_kernels]), form
+    )

@@ -9,6 +9,7 @@ from opwright_codegen._commands.output import apply_plans
 from opwright_codegen._config import nearest_pyproject
 from opwright_codegen._diagnostics import GenerationError, quoted, suggestion
 from opwright_codegen._pipeline import find_sources, plan_package, sound_library
+from opwright_codegen._targets import TARGETS
 
 _PARTS = ("kernel", "shape-function", "gradient", "test")
 
@@ -44,7 +45,9 @@ def scaffold(
     from opwright_codegen._python.interface import interfaces
     from opwright_codegen._scaffold.scaffold import Scaffold
 
-    packages = [each for each in options.packages(**flags) if each.has_numpy_kernels]
+    packages = [
+        each for each in options.packages(**flags) if TARGETS[each.target].has_numpy_kernels
+    ]
     if not packages:
         raise GenerationError('only a package with target = "python" has NumPy kernels')
     project = Path() if flags["ops"] else nearest_pyproject().parent

@@ -4,7 +4,7 @@ A template ends a piece with `CUT`, between two top-level statements. The blank 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from opwright_codegen._diagnostics import GenerationError
@@ -12,7 +12,7 @@ from opwright_codegen._workers import Workers
 
 CUT = "\0"
 # black would leave such a file as it is, but be slow to read it.
-_UNFORMATTED = "# fmt: off\n"
+UNFORMATTED = "# fmt: off\n"
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,11 @@ def format_files(files: Mapping[str, str], style: Style, workers: Workers) -> di
         return piece.strip("\n") + "\n"
 
     def is_kept(text: str) -> bool:
-        return text.startswith(_UNFORMATTED) and CUT not in text and "# fmt: on" not in text
+        return not text or (
+            text.startswith(UNFORMATTED) and CUT not in text and "# fmt: on" not in text
+        )
 
+    style = replace(style, pyi=not any(path.endswith(".py") for path in files))
     kept = {path: text.encode() for path, text in files.items() if is_kept(text)}
     pieces = {path: text.split(CUT) for path, text in files.items() if path not in kept}
     codes = (code(piece) for each in pieces.values() for piece in each)

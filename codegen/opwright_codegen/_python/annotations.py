@@ -90,23 +90,3 @@ class Annotator:
             case complex():
                 return f"{self._scope.builtin('complex')}({string(str(value))})"
         return repr(value)
-
-
-class TensorFlowAnnotator(Annotator):
-    """Annotates for `tf.Tensor`, whose type says nothing of its dtype."""
-
-    def variables(self, args: Iterable[Arg]) -> list[str]:
-        return []
-
-    def input(self, arg: Arg) -> str:
-        return self._one_or_list("Input", arg)
-
-    def output(self, arg: Arg) -> str:
-        return self._one_or_list("Tensor", arg)
-
-    def _one_or_list(self, name: str, arg: Arg) -> str:
-        one = self._scope.name(name)
-        return self._scope.generic("Sequence", one) if arg.is_list else one
-
-    def _item(self, attr: Attr) -> str:
-        return self._scope.name("DTypeLike") if attr.kind == "type" else super()._item(attr)

@@ -5,15 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from opwright import abi
-from opwright_codegen._config import Settings
-from opwright_codegen._diagnostics import GenerationError, quoted
+from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.interface import Interface
 from opwright_codegen._python.layout import INDENT, Brackets, import_statement
 from opwright_codegen._python.literals import indented_block, string
-from opwright_codegen._python.names import KEYWORDS, Namer, file_name, snake_case
-from opwright_codegen._python.targets import PYTHON, TENSORFLOW
+from opwright_codegen._python.names import Namer, file_name, snake_case
 from opwright_codegen._python.wrappers import Module, build_module, build_old_names
+from opwright_codegen._settings import Settings
 
 # Calling an op imports its whole module, and editing it formats that again, so modules stay small.
 _MAX_MODULE = 48
@@ -72,7 +70,7 @@ class Namespace:
 
 @dataclass(frozen=True)
 class Package:
-    """`registration` is the call that tells the runtime of each module's ops and kernels.
+    """The modules of a package. A target adds what its own templates need.
 
     `libraries` is a list of the compiled libraries as source, or empty if there are none.
     `module_aliases` gives the dotted path on disk of each namespace whose name differs from it.
@@ -84,20 +82,13 @@ class Package:
     namespaces: list[Namespace]
     module_aliases: dict[str, str]
     raw_ops: Namespace
-    registration: str
     libraries: str
-    kernel_modules: list[str]
-
-    @property
-    def kernel_imports(self) -> list[str]:
-        """Import statements for the kernel modules, which bind only private names."""
-        namer = Namer([*self.root.submodules, *self.root.functions])
-        return [_import(name, namer.claim_numbered("_gradients")) for name in self.kernel_modules]
 
 
-def build_package(interfaces: Sequence[Interface], settings: Settings, width: int) -> Package:
-    target = TENSORFLOW if settings.is_for_tensorflow else PYTHON
-    kernels, libraries = settings.kernels, settings.library
+def build_package(
+    interfaces: Sequence[Interface], settings: Settings, dialect: Dialect, width: int
+) -> Package:
+    libraries = settings.library
     groups = [
         group
         for source, members in _group(interfaces, lambda each: each.op.source_path).items()
@@ -106,13 +97,11 @@ def build_package(interfaces: Sequence[Interface], settings: Settings, width: in
     namer = Namer()
     modules, old_names = [], []
     for stem, members in groups:
-        modules.append(build_module(namer.claim(file_name(stem)), members, target, width))
-        if old := build_old_names(modules[-1], target, width):
+        modules.append(build_module(namer.claim(file_name(stem)), members, dialect, width))
+        if old := build_old_names(modules[-1], dialect, width):
             old_names.append(old)
     by_name = _namespaces(modules, old_names, width)
     root, *namespaces = by_name.values()
-    families = Brackets("families=[", [_family(module, kernels) for module in modules], "]")
-    call = Brackets("_abi.register(", ["__name__", f"interface={abi.INTERFACE}", families])
     return Package(
         modules=modules,
         old_names=old_names,
@@ -124,10 +113,13 @@ def build_package(interfaces: Sequence[Interface], settings: Settings, width: in
             if name != each.path
         },
         raw_ops=_raw_ops(modules, width),
-        registration=call.lay_out(width),
         libraries=f"[{', '.join(map(string, libraries))}]" if libraries else "",
-        kernel_modules=sorted({_kernel_module(each, kernels) for each in modules if kernels}),
     )
+
+
+def kernel_module(module: Module, kernels: str) -> str:
+    """Returns the module that the setting `kernels` names for a module of wrappers."""
+    return kernels.replace("{source}", module.source).replace("{group}", module.group)
 
 
 def module_name(source: str) -> str:
@@ -200,25 +192,3 @@ def _raw_ops(modules: Sequence[Module], width: int) -> Namespace:
             raw_ops.functions[name] = (module.name, wrapper.function_for(name))
             raw_ops.aliases[wrapper.interface.op.name] = name
     return raw_ops
-
-
-def _kernel_module(module: Module, kernels: str) -> str:
-    return kernels.replace("{source}", module.source).replace("{group}", module.group)
-
-
-def _import(module: str, alias: str) -> str:
-    *parents, name = parts = module.lstrip(".").split(".")
-    if not all(part.isidentifier() and part not in KEYWORDS for part in parts):
-        raise GenerationError(
-            f'"kernels" names {quoted(module)}, which Python cannot import; rename the module'
-        )
-    if not module.startswith("."):
-        return f"import {module} as {alias}"
-    dots = module.removesuffix(".".join(parts))
-    return f"from {dots}{'.'.join(parents)} import {name} as {alias}"
-
-
-def _family(module: Module, kernels: str | None) -> Brackets:
-    ops = " ".join(wrapper.interface.op.name for wrapper in module.wrappers)
-    items = [f"._ops.{module.name}", kernels and _kernel_module(module, kernels), ops]
-    return Brackets.tuple_of([string(item) if item else "None" for item in items])

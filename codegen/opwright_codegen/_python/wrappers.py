@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from opwright_codegen._definitions.model import Arg, Attr
 from opwright_codegen._python.annotations import Annotator
+from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.docstrings import deprecation_message, function_docstring
 from opwright_codegen._python.interface import Interface, PublicName
 from opwright_codegen._python.layout import INDENT, Brackets
 from opwright_codegen._python.literals import indented_block, string, triple_quoted
 from opwright_codegen._python.names import Namer, file_name, snake_case
 from opwright_codegen._python.scope import Scope, TypeVariable
-from opwright_codegen._python.targets import Target
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,9 @@ class _Request:
     deprecation: str | None
 
 
-def build_module(name: str, interfaces: Sequence[Interface], target: Target, width: int) -> Module:
+def build_module(
+    name: str, interfaces: Sequence[Interface], dialect: Dialect, width: int
+) -> Module:
     """`interfaces` are from one source. Lines are broken to fit `width`."""
     requests = []
     for each in interfaces:
@@ -89,10 +91,10 @@ def build_module(name: str, interfaces: Sequence[Interface], target: Target, wid
         else:
             spellings = {snake_case(each.op.name): each.preferred_name}
         requests.append(_Request(each, spellings, deprecation))
-    return _module(name, requests, target, width)
+    return _module(name, requests, dialect, width)
 
 
-def build_old_names(live: Module, target: Target, width: int) -> Module | None:
+def build_old_names(live: Module, dialect: Dialect, width: int) -> Module | None:
     """The deprecated endpoints of live ops, which are often spelt as the live function is."""
     requests = []
     for each in (wrapper.interface for wrapper in live.wrappers):
@@ -100,7 +102,7 @@ def build_old_names(live: Module, target: Target, width: int) -> Module | None:
         if old and each.op.deprecation is None:
             deprecation = f"This name is deprecated. Use `{each.preferred_name}`."
             requests.append(_Request(each, old, deprecation))
-    return _module(f"_{live.name}_deprecated", requests, target, width, live) if requests else None
+    return _module(f"_{live.name}_deprecated", requests, dialect, width, live) if requests else None
 
 
 def _spellings(public_names: Iterable[PublicName]) -> dict[str, str]:
@@ -111,16 +113,20 @@ def _spellings(public_names: Iterable[PublicName]) -> dict[str, str]:
 
 
 def _module(
-    name: str, requests: Sequence[_Request], target: Target, width: int, live: Module | None = None
+    name: str,
+    requests: Sequence[_Request],
+    dialect: Dialect,
+    width: int,
+    live: Module | None = None,
 ) -> Module:
     """A module of old names takes the classes of its results from the `live` one."""
     namer = Namer(["annotations"])  # The import from __future__ binds that name.
     functions = [{each: namer.claim(each) for each in request.spellings} for request in requests]
     defined = {function for names in functions for function in names.values()}
     inner_names = (_inner_names(request.interface) for request in requests)
-    scope = Scope(defined.union(*inner_names), _support(target, requests))
+    scope = Scope(defined.union(*inner_names), _support(dialect, requests))
     wrappers = [
-        _wrapper(request, names, scope, target, width)
+        _wrapper(request, names, scope, dialect, width)
         for request, names in zip(requests, functions, strict=True)
     ]
     result_imports = []
@@ -161,13 +167,13 @@ def _publication(wrappers: Sequence[Wrapper], scope: Scope) -> str:
     return f"{scope.name('publish')}(\n{INDENT}__name__,\n{INDENT}{indented_block(lines)},\n)"
 
 
-def _support(target: Target, requests: Sequence[_Request]) -> Mapping[str, Sequence[str]]:
+def _support(dialect: Dialect, requests: Sequence[_Request]) -> Mapping[str, Sequence[str]]:
     """A result class can be subscripted at run time, so its variables need real defaults."""
     if all(len(request.interface.op.outputs) < 2 for request in requests):
-        return target.imports
+        return dialect.imports
     return {
         module: [name for name in names if name != "TypeVar"]
-        for module, names in target.imports.items()
+        for module, names in dialect.imports.items()
     }
 
 
@@ -192,11 +198,11 @@ def _inner_names(interface: Interface) -> Iterator[str]:
 
 
 def _wrapper(
-    request: _Request, names: dict[str, str], scope: Scope, target: Target, width: int
+    request: _Request, names: dict[str, str], scope: Scope, dialect: Dialect, width: int
 ) -> Wrapper:
     interface, deprecation = request.interface, request.deprecation
     op = interface.op
-    annotator = target.annotator(op, scope)
+    annotator = dialect.annotator(op, scope)
     constant = scope.namer.claim("_" + snake_case(op.name).upper())
     parameters = [
         *(_parameter(part, interface, annotator) for part in interface.positional),
@@ -219,8 +225,10 @@ def _wrapper(
         signature = Brackets(f"def {name}(", parameters, f") -> {returns}:").lay_out(width)
         public_name = request.spellings[spelling]
         functions[spelling] = Function(name, public_name, decorators, signature, docstring)
-    spec = f"{constant} = {scope.name('Op')}({', '.join(target.spec(interface, annotator))})"
-    body = _body(f"{constant}.{method}", target.arguments(interface), result).lay_out(width, INDENT)
+    spec = f"{constant} = {scope.name('Op')}({', '.join(dialect.spec(interface, annotator))})"
+    body = _body(f"{constant}.{method}", dialect.arguments(interface), result).lay_out(
+        width, INDENT
+    )
     return Wrapper(interface, spec, result, functions, parameters, returns, body)
 
 

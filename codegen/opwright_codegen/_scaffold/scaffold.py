@@ -14,11 +14,11 @@ from opwright_codegen._output.formatting import Style
 from opwright_codegen._output.render import Templates
 from opwright_codegen._paths import relative_path
 from opwright_codegen._python.callbacks import SKELETON_MESSAGE
-from opwright_codegen._python.implement import implement_name
 from opwright_codegen._python.interface import Interface
 from opwright_codegen._python.names import KEYWORDS, Namer, snake_case
 from opwright_codegen._scaffold.module import KernelModule, module_files
 from opwright_codegen._scaffold.skeletons import ROLES, Role
+from opwright_codegen._targets.python.implement import implement_name
 
 
 class Scaffold:

@@ -1,6 +1,9 @@
 """Converts a wrapper's arguments to what TensorFlow takes, as the op's OpDef prescribes."""
 
-{% include "tensorflow/untyped.jinja" %}
+# TensorFlow ships no types, and the stubs that some users have leave out its inner modules.
+# mypy: disable-error-code="import-untyped, import-not-found, attr-defined"
+# pyright: reportMissingImports=false, reportMissingModuleSource=false
+# pyright: reportAttributeAccessIssue=false
 
 import functools
 from collections.abc import Callable, Sequence
@@ -36,7 +39,11 @@ def is_list(arg: Any) -> bool:
 
 
 def adapted(
-    call: Callable[..., Any], definition: Any, given: list[str], start: int, overrides: dict[str, Any]
+    call: Callable[..., Any],
+    definition: Any,
+    given: list[str],
+    start: int,
+    overrides: dict[str, Any],
 ) -> Callable[..., Any]:
     """`call`, with what must be done to its values before TensorFlow sees them, if anything.
 
@@ -49,7 +56,9 @@ def adapted(
     # Attrs that were added after the package was generated keep their defaults.
     added = [item for name in attrs if name not in known for item in (name, None)]
     places = {name: start + 2 * index + 1 for index, name in enumerate(given)}
-    overridden = [(places[name], _override(attrs[name], value)) for name, value in overrides.items()]
+    overridden = [
+        (places[name], _override(attrs[name], value)) for name, value in overrides.items()
+    ]
     dtype_places = [places[name] for name in given if attrs[name].type == "type"]
 
     def adapt_and_call(*passed: Any) -> Any:
@@ -114,7 +123,9 @@ def eager_inputs(definition: Any, inputs: Values) -> tuple[list[Any], dict[str, 
         if arg.type:
             groups[name] = [tf.convert_to_tensor(x, tf.as_dtype(arg.type)) for x in groups[name]]
     for attr in definition.attr:
-        names = [name for name, arg in args.items() if attr.name in (arg.type_attr, arg.type_list_attr)]
+        names = [
+            name for name, arg in args.items() if attr.name in (arg.type_attr, arg.type_list_attr)
+        ]
         if names:
             convert = _of_one_dtype if attr.type == "type" else _of_listed_dtypes
             attrs[attr.name], converted = convert(attr, [groups[name] for name in names])

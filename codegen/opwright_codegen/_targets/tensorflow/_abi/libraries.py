@@ -1,6 +1,9 @@
 """Loads compiled op libraries into TensorFlow."""
 
-{% include "tensorflow/untyped.jinja" %}
+# TensorFlow ships no types, and the stubs that some users have leave out its inner modules.
+# mypy: disable-error-code="import-untyped, import-not-found, attr-defined"
+# pyright: reportMissingImports=false, reportMissingModuleSource=false
+# pyright: reportAttributeAccessIssue=false
 
 from collections.abc import Iterable
 from pathlib import Path

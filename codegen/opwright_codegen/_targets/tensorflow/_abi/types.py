@@ -1,6 +1,9 @@
 """What the wrappers are annotated with."""
 
-{% include "tensorflow/untyped.jinja" %}
+# TensorFlow ships no types, and the stubs that some users have leave out its inner modules.
+# mypy: disable-error-code="import-untyped, import-not-found, attr-defined"
+# pyright: reportMissingImports=false, reportMissingModuleSource=false
+# pyright: reportAttributeAccessIssue=false
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol, TypeAlias, runtime_checkable

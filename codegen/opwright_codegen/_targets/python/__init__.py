@@ -1,0 +1,30 @@
+"""The target `python`: wrappers that run on opwright's runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from opwright_codegen._settings import Settings
+from opwright_codegen._targets.target import Target
+
+if TYPE_CHECKING:
+    from opwright_codegen._output.render import Templates
+    from opwright_codegen._python.dialect import Dialect
+    from opwright_codegen._python.interface import Interface
+
+
+class PythonTarget(Target):
+    has_numpy_kernels = True
+
+    def dialect(self) -> Dialect:
+        from opwright_codegen._targets.python.dialect import DIALECT
+
+        return DIALECT
+
+    def render(
+        self, interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
+    ) -> dict[str, str]:
+        from opwright_codegen._targets.python.files import render_files
+
+        return render_files(interfaces, settings, templates, width)

@@ -1,0 +1,39 @@
+"""What every target provides.
+
+A target's `__init__.py` imports the rest of its folder only when it is asked to work, because a run
+that finds nothing changed renders nothing.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from opwright_codegen._settings import Settings
+
+if TYPE_CHECKING:
+    from opwright_codegen._output.render import Templates
+    from opwright_codegen._python.dialect import Dialect
+    from opwright_codegen._python.interface import Interface
+
+
+class Target(ABC):
+    """One value of the setting `target`."""
+
+    has_numpy_kernels = False
+    """Whether the package runs on kernels that are registered with opwright."""
+
+    @abstractmethod
+    def dialect(self) -> Dialect:
+        """Returns how a wrapper is annotated and calls its op. The reference shows the same."""
+
+    @abstractmethod
+    def render(
+        self, interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
+    ) -> dict[str, str]:
+        """Returns the text of each file, by its path in the package."""
+
+    def function_paths(self, interfaces: Sequence[Interface]) -> list[str]:
+        """Returns the paths, such as "math/add", at which a user's module would hide a function."""
+        return ["/".join(name.path) for each in interfaces for name in each.public_names]

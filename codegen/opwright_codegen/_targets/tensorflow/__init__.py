@@ -1,0 +1,28 @@
+"""The target `tensorflow`: wrappers that run on TensorFlow, and need no opwright."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from opwright_codegen._settings import Settings
+from opwright_codegen._targets.target import Target
+
+if TYPE_CHECKING:
+    from opwright_codegen._output.render import Templates
+    from opwright_codegen._python.dialect import Dialect
+    from opwright_codegen._python.interface import Interface
+
+
+class TensorFlowTarget(Target):
+    def dialect(self) -> Dialect:
+        from opwright_codegen._targets.tensorflow.dialect import DIALECT
+
+        return DIALECT
+
+    def render(
+        self, interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
+    ) -> dict[str, str]:
+        from opwright_codegen._targets.tensorflow.files import render_files
+
+        return render_files(interfaces, settings, templates, width)

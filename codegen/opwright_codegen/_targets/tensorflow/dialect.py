@@ -1,0 +1,21 @@
+"""How a wrapper calls TensorFlow, through the `_abi` in its own package."""
+
+from opwright_codegen._python.dialect import Dialect
+from opwright_codegen._python.interface import Interface
+from opwright_codegen._python.literals import string
+from opwright_codegen._targets.tensorflow.annotations import TensorFlowAnnotator
+from opwright_codegen._targets.tensorflow.spec import tensorflow_spec
+
+_ABI = "DTypeLike FunctionLike Input Op Operation ShapeLike Tensor TensorLike publish"
+
+
+def _flat_arguments(interface: Interface) -> list[str]:
+    """Returns the arguments in the order of TensorFlow's fast path, which saves rearranging."""
+    names = interface.identifiers
+    arguments = ["name", *(names[arg.name] for arg in interface.op.inputs)]
+    for attr in interface.op.explicit_attrs:
+        arguments += [string(attr.name), names[attr.name]]
+    return arguments
+
+
+DIALECT = Dialect({".._abi": _ABI.split()}, TensorFlowAnnotator, tensorflow_spec, _flat_arguments)

@@ -1,0 +1,60 @@
+"""Renders a package that runs on TensorFlow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from opwright_codegen._diagnostics import GenerationError, quoted
+from opwright_codegen._output.formatting import UNFORMATTED
+from opwright_codegen._output.render import Templates
+from opwright_codegen._python.interface import Interface
+from opwright_codegen._python.names import KEYWORDS, Namer
+from opwright_codegen._python.package import Package, build_package, kernel_module
+from opwright_codegen._settings import Settings
+from opwright_codegen._targets.package_files import package_files
+from opwright_codegen._targets.tensorflow.dialect import DIALECT
+
+_ABI = Path(__file__).with_name("_abi")
+
+
+@dataclass(frozen=True)
+class TensorFlowPackage(Package):
+    """`kernel_imports` are the statements that import the modules which register gradients."""
+
+    kernel_imports: list[str]
+
+
+def render_files(
+    interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
+) -> dict[str, str]:
+    layout = build_package(interfaces, settings, DIALECT, width)
+    kernel_imports = _kernel_imports(layout, settings.kernels) if settings.kernels else []
+    package = TensorFlowPackage(**vars(layout), kernel_imports=kernel_imports)
+    return package_files(package, templates, "tensorflow/") | _abi_files()
+
+
+def _abi_files() -> dict[str, str]:
+    """Copies the package's runtime. It keeps its layout, whatever the project's line length is."""
+    return {
+        f"_abi/{path.name}": UNFORMATTED + path.read_text("utf-8")
+        for path in sorted(_ABI.glob("*.py"))
+    }
+
+
+def _kernel_imports(package: Package, kernels: str) -> list[str]:
+    """Returns import statements that bind only private names."""
+    namer = Namer([*package.root.submodules, *package.root.functions])
+    modules = sorted({kernel_module(each, kernels) for each in package.modules})
+    return [_import(name, namer.claim_numbered("_gradients")) for name in modules]
+
+
+def _import(module: str, alias: str) -> str:
+    *parents, name = parts = module.lstrip(".").split(".")
+    if not all(part.isidentifier() and part not in KEYWORDS for part in parts):
+        raise GenerationError(
+            f'"kernels" names {quoted(module)}, which Python cannot import; rename the module'
+        )
+    if not module.startswith("."):
+        return f"import {module} as {alias}"
+    dots = module.removesuffix(".".join(parts))
+    return f"from {dots}{'.'.join(parents)} import {name} as {alias}"
