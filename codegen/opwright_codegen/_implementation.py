@@ -39,7 +39,7 @@ class Implementation:
 
 
 def implementations(settings: Settings) -> dict[str, Implementation]:
-    """What each op of a package has, once its kernel module is imported."""
+    """Imports the kernels of a package, and returns what is registered for each of its ops."""
     # A build may have formatted the package with another release of black.
     changes = plan_package(settings, parallel=True).changes
     if any(_without_layout(each.old) != _without_layout(each.new) for each in changes):
@@ -59,7 +59,10 @@ def implementations(settings: Settings) -> dict[str, Implementation]:
 
 @contextlib.contextmanager
 def importing(settings: Settings) -> Iterator[tuple[str, Path]]:
-    """Imports a package, and gives its full name and its source root to a block that loads more."""
+    """Imports a package, and yields its full name and its source root.
+
+    An exception in the block is reported as a failed import too, since kernels load lazily.
+    """
     folder = settings.package_folder().resolve()
     root = folder.parent
     while (root / "__init__.py").is_file():

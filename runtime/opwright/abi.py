@@ -74,7 +74,7 @@ def register(
         )
     index: dict[str, Family] = {}
     for module, kernels, names in families:
-        load = functools.partial(_ops_in, module, package)
+        load = functools.cache(functools.partial(_ops_in, module, package))
         family = Family(load, kernels and importlib.util.resolve_name(kernels, package))
         index |= dict.fromkeys(names.split(), family)
     libraries[package] = index

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from codegen.definitions import X, Y, arg, attr, minimum, op
-from processes import opwright
+from processes import opwright, python
 
 PARTS = {
     "Four": [
@@ -172,3 +172,34 @@ def test_only_the_layout_of_the_package_may_differ(project, old, new, status):
     module.write_text(text, "utf-8")
     assert count
     project.run("kernels", "--ignore=missing-kernel", status=status)
+
+
+COUNT_CALLS = """
+import cProfile, pstats
+from opwright_codegen._checks.kernels.findings import kernel_findings
+from opwright_codegen._config import nearest_pyproject, read_config
+
+with cProfile.Profile() as profile:
+    findings = kernel_findings(read_config(nearest_pyproject()))
+print(len(findings), pstats.Stats(profile).total_calls)
+"""
+EACH_OP = """
+@ow.kernel("Op{0}")
+def own(x, *, gain): return x
+ow.shape_function("Op{0}")(shared)
+ow.kernel("Stray{0}")(shared)
+"""
+
+
+def test_the_work_grows_in_step_with_the_number_of_ops(project):
+    calls = []
+    for count in (100, 200, 300):
+        ops = "".join(op(f"Op{n}", *PARTS["One"]) for n in range(count))
+        project.define(ops, config='kernels = "many"')
+        functions = "".join(map(EACH_OP.format, range(count)))
+        project.write({"many.py": f"import opwright as ow\ndef shared(x): ...\n{functions}"})
+        project.run("generate")
+        findings, total = map(int, python("-B", "-c", COUNT_CALLS).stdout.split())
+        assert findings == count
+        calls.append(total)
+    assert calls[2] - calls[1] == pytest.approx(calls[1] - calls[0], rel=0.02)

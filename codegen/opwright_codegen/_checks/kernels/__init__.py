@@ -1,1 +1,1 @@
-"""Holds registered functions to their ops, without running them."""
+"""The rules of `opwright kernels`, which checks that what is registered fits its op."""

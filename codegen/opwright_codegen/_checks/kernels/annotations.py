@@ -1,4 +1,4 @@
-"""Tells whether an annotation rules a value out. In doubt, it does not."""
+"""Tells whether an annotation rules a value out. One that cannot be tested admits all."""
 
 import types
 from typing import Any, Literal, Union, get_args, get_origin
@@ -7,7 +7,7 @@ _PROMOTIONS: dict[type, tuple[type, ...]] = {float: (float, int), complex: (comp
 
 
 def alternatives(annotation: Any) -> list[Any]:
-    """The members of a union, with aliases replaced by what they stand for."""
+    """Returns the members of a union, with aliases replaced by what they stand for."""
     origin = get_origin(annotation) or annotation
     if type(origin).__name__ == "TypeAliasType":  # typing_extensions has one of its own.
         return alternatives(origin.__value__)

@@ -1,4 +1,4 @@
-"""A registered function, with as much of its source and its annotations as can be had."""
+"""Finds the source, the signature and the annotations of a registered function."""
 
 import ast
 import functools
@@ -17,7 +17,7 @@ Definition = ast.FunctionDef | ast.Lambda
 
 
 class Problem(NamedTuple):
-    """`node` is the part of the function that is wrong, if there is one."""
+    """Describes a mistake in a function. `node` is the part that is wrong, if one is."""
 
     node: ast.arg | ast.expr | None
     message: str
@@ -40,7 +40,7 @@ class Callback:
 
     @property
     def code_id(self) -> int:
-        """The same for all closures that one `def` makes."""
+        """Identifies the `def`, so it is the same for all closures that one `def` makes."""
         return id(self.code or self.function)
 
     @property
@@ -49,7 +49,7 @@ class Callback:
 
     @property
     def is_plain(self) -> bool:
-        """Whether nothing around the code can change its arguments or its result."""
+        """Tells whether no decorator or `partial` can change the arguments or the result."""
         return inspect.isfunction(self.function) and self.function is self._innermost
 
     @functools.cached_property
@@ -68,7 +68,7 @@ class Callback:
         return next((n for n in nodes if isinstance(n, ast.arg) and n.arg == name), None)
 
     def evaluated(self, annotation: object) -> Any:
-        """An annotation as a type. `Any` stands for none, and for one that cannot be evaluated."""
+        """Evaluates an annotation. Returns `Any` if it is missing or cannot be evaluated."""
         if annotation is inspect.Parameter.empty:
             return Any
         holder = types.SimpleNamespace(__annotations__={"it": annotation})
@@ -86,20 +86,20 @@ class Callback:
 
 
 def location_in(file: str, line: int, offset: int) -> Location:
-    """`offset` counts bytes of UTF-8, as `ast` does."""
+    """Converts a position from `ast`, whose `offset` counts bytes of UTF-8, to a location."""
     before = linecache.getline(file, line).encode()[:offset].decode(errors="ignore")
     return Location(relative_path(file).as_posix(), line, len(before) + 1)
 
 
 @functools.cache
 def syntax_of(file: str) -> ast.Module:
-    """It is empty for code that has no source."""
+    """Parses a file. The tree is empty for code that has no source."""
     return ast.parse("".join(linecache.getlines(file)))
 
 
 @functools.cache
 def _definitions(file: str) -> dict[tuple[int, str], list[Definition]]:
-    """By the first line and the name that their code objects have."""
+    """Indexes a file's functions by the first line and the name that their code objects have."""
     found: dict[tuple[int, str], list[Definition]] = {}
     for node in ast.walk(syntax_of(file)):
         if isinstance(node, ast.Lambda):

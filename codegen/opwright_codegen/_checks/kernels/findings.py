@@ -1,6 +1,5 @@
-"""What `opwright kernels` reports."""
+"""Collects the findings of `opwright kernels`."""
 
-import ast
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,19 +12,20 @@ from opwright._doors.generator import (
     find_op,
     gradients,
     kernels,
-    libraries,
     shape_functions,
 )
-from opwright_codegen._checks.kernels.callback import Callback, Problem, location_in, syntax_of
+from opwright_codegen._checks.kernels.callback import Callback, Problem
 from opwright_codegen._checks.kernels.parameters import (
+    ServedOps,
     gradient_parameter_problems,
     parameter_problems,
 )
 from opwright_codegen._checks.kernels.results import result_problems
+from opwright_codegen._checks.kernels.strays import Registration, stray_findings
 from opwright_codegen._config import Settings
 from opwright_codegen._definitions.model import Op
-from opwright_codegen._diagnostics import Diagnostic, Error, Location, suggestion
-from opwright_codegen._implementation import Implementation, Registered, implementations
+from opwright_codegen._diagnostics import Diagnostic, Error
+from opwright_codegen._implementation import Implementation, implementations
 from opwright_codegen._pipeline import find_sources, read_library
 from opwright_codegen._python.callbacks import SKELETON_MESSAGE
 
@@ -46,15 +46,15 @@ def kernel_findings(packages: Sequence[Settings]) -> list[Diagnostic]:
             found = _op_findings(op, implemented[op.name], users) if op.name in implemented else ()
             findings += (each for each in found if not settings.ignores(each))
 
-    for table, earlier in zip(_TABLES, earlier_names, strict=True):
-        for name, function in table.loaded().items():
-            if name not in earlier and name not in defined and find_op(name) is None:
-                place = _place_of_name(name, function, sys.modules.keys() - earlier_modules)
-                hint = suggestion(name, defined) or "; define it, or import the package that does"
-                message = f"the {table.noun} is for an op that is not defined{hint}"
-                finding = Diagnostic(place, Error.MISSING_OP, name, message)
-                if not any(settings.ignores(finding) for settings in packages):
-                    findings.append(finding)
+    strays = [
+        Registration(table.noun, name, function)
+        for table, earlier in zip(_TABLES, earlier_names, strict=True)
+        for name, function in table.loaded().items()
+        if name not in earlier and name not in defined and find_op(name) is None
+    ]
+    for finding in stray_findings(strays, defined, sys.modules.keys() - earlier_modules):
+        if not any(settings.ignores(finding) for settings in packages):
+            findings.append(finding)
     return findings
 
 
@@ -64,17 +64,17 @@ def _callbacks(implementation: Implementation) -> dict[str, Callback]:
     return {table.noun: Callback(function) for table, function in pairs if function}
 
 
-def _users_of_code(implemented: Iterable[Implementation]) -> Mapping[int, list[OpSpec]]:
-    """The ops that each piece of code serves, be it through one function or through closures."""
-    users: dict[int, list[OpSpec]] = defaultdict(list)
+def _users_of_code(implemented: Iterable[Implementation]) -> Mapping[int, ServedOps]:
+    """Returns the ops that each `def` serves, be it as one function or as several closures."""
+    users: dict[int, ServedOps] = defaultdict(ServedOps)
     for implementation in implemented:
         for callback in _callbacks(implementation).values():
-            users[callback.code_id].append(implementation.spec)
+            users[callback.code_id].add(implementation.spec)
     return users
 
 
 def _op_findings(
-    op: Op, implementation: Implementation, users: Mapping[int, list[OpSpec]]
+    op: Op, implementation: Implementation, users: Mapping[int, ServedOps]
 ) -> Iterator[Diagnostic]:
     spec = implementation.spec
     if implementation.kernel is None and not implementation.is_compiled:
@@ -87,7 +87,7 @@ def _op_findings(
 
 
 def _problems(
-    callback: Callback, noun: str, spec: OpSpec, served: Sequence[OpSpec]
+    callback: Callback, noun: str, spec: OpSpec, served: ServedOps
 ) -> Iterator[tuple[Error, Problem]]:
     if callback.code and SKELETON_MESSAGE in callback.code.co_consts:
         yield Error.SKELETON, Problem(None, f"the {noun} is still a skeleton; fill it in")
@@ -96,30 +96,8 @@ def _problems(
     else:
         tensor = np.zeros(0) if noun == "kernel" else constant(0)
         in_parameters = parameter_problems(callback, spec, tensor, served)
-    in_results = result_problems(callback, spec, noun, is_shared=len(served) > 1)
+    in_results = result_problems(callback, spec, noun, is_shared=served.count > 1)
     found = {Error.KERNEL_PARAMETERS: in_parameters, Error.KERNEL_RESULT: in_results}
     for code, problems in found.items():
         for node, message in problems:
             yield code, Problem(node, f"the {noun} does not fit the op: {message}")
-
-
-def _place_of_name(op_name: str, function: Registered, modules: Iterable[str]) -> Location:
-    """Where an op's name is written: above the function, or else in a module that was imported."""
-    callback = Callback(function)
-    own = [callback.code.co_filename] if callback.code else []
-    tops = {
-        family.kernels.partition(".")[0]
-        for families in libraries.values()
-        for family in families.values()
-        if family.kernels
-    }
-    ranked = sorted(modules, key=lambda name: (name.partition(".")[0] not in tops, name))
-    others = (getattr(sys.modules[name], "__file__", None) or "" for name in ranked)
-    first_line = callback.code.co_firstlineno if callback.code else 0
-    for file in [*own, *(each for each in others if each.endswith(".py"))]:
-        nodes = ast.walk(syntax_of(file))
-        found = [node for node in nodes if isinstance(node, ast.Constant) and node.value == op_name]
-        if found:
-            node = min(found, key=lambda each: abs(each.lineno - first_line) * (file in own))
-            return location_in(file, node.lineno, node.col_offset)
-    return callback.location() or Location("pyproject.toml")

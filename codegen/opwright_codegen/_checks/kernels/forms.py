@@ -1,4 +1,4 @@
-"""What can be told of a function's result without running it: one value, several, or none."""
+"""Works out whether a function returns one value, several or none, without running it."""
 
 import ast
 from collections import defaultdict
@@ -22,7 +22,7 @@ _NUMPY_NAMES = frozenset(_ARRAY_MAKERS.split())
 
 
 class Form(NamedTuple):
-    """`length` is that of a tuple or a list, if it is known."""
+    """Describes a result. `length` is that of a tuple or a list, if it is known."""
 
     kind: Literal["none", "one", "tuple", "list"]
     length: int | None = None
@@ -34,7 +34,7 @@ class Form(NamedTuple):
 
 
 def annotated_forms(annotation: Any) -> list[Form | None]:
-    """The form of each member of a union. None stands for one that is not known."""
+    """Returns the form of each member of a union, or None where it is not known."""
     if annotation == Shape:
         return [Form("one")]
     return [_annotated_form(each) for each in alternatives(annotation)]
@@ -55,7 +55,10 @@ def _annotated_form(annotation: Any) -> Form | None:
 def returned_forms(
     callback: Callback, tensors: Collection[str], *, of_shapes: bool
 ) -> list[tuple[ast.expr, Form | None]]:
-    """Each expression that is returned. `tensors` are the parameters that get one tensor."""
+    """Pairs each returned expression with its form.
+
+    `tensors` names the parameters that get one tensor.
+    """
     if (definition := callback.definition) is None:
         return []
     reader = _Reader(definition, tensors, callback.globals, of_shapes)
@@ -131,7 +134,7 @@ class _Reader:
 
 
 def _assigned_values(definition: Definition) -> defaultdict[str, list[ast.expr | None]]:
-    """What each local name is given. None stands for any other binding than an assignment."""
+    """Lists the values assigned to each local name, with None for any other kind of binding."""
     plain: dict[ast.AST, ast.expr | None] = {}
     values = defaultdict(list)
     for node in ast.walk(definition):  # A statement comes before the names in it.

@@ -2,7 +2,8 @@
 
 import difflib
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from opwright._doors.generator import OpSpec, keywords_of
 from opwright_codegen._checks.kernels.annotations import admits
 from opwright_codegen._checks.kernels.callback import Callback, Problem
 
-# What an attr of each kind is called, and values of which an annotation must admit one.
+# For each kind of attr: its type in a message, and examples of which an annotation must admit one.
 _ATTR_VALUES: dict[str, tuple[str, list[object]]] = {
     "string": ("str", [""]),
     "int": ("int", [0]),
@@ -25,12 +26,27 @@ _ATTR_VALUES: dict[str, tuple[str, list[object]]] = {
 _SIMILARITY = 0.75
 
 
-def parameter_problems(
-    callback: Callback, spec: OpSpec, tensor: object, served: Sequence[OpSpec]
-) -> Iterator[Problem]:
-    """For a kernel or a shape function. `tensor` is an example of what it gets for an input.
+@dataclass
+class ServedOps:
+    """Sums up the ops that share one function, whose parameters may be named after any of them."""
 
-    A parameter may take its name from any of the ops in `served`, which share the function.
+    count: int = 0
+    attrs: set[str] = field(default_factory=set)
+    input_names_by_position: set[tuple[int, str]] = field(default_factory=set)
+
+    def add(self, spec: OpSpec) -> None:
+        self.count += 1
+        self.attrs.update(spec.attrs)
+        for position, arg in enumerate(spec.inputs):
+            self.input_names_by_position |= {(position, arg.name), (position, arg.parameter)}
+
+
+def parameter_problems(
+    callback: Callback, spec: OpSpec, tensor: object, served: ServedOps
+) -> Iterator[Problem]:
+    """Checks the parameters of a kernel or a shape function.
+
+    `tensor` is an example of what the function gets for an input.
     """
     if isinstance(callback.function, np.ufunc):
         # It would take one input too many as the array to write into.
@@ -43,7 +59,7 @@ def parameter_problems(
         yield Problem(None, str(error))
         return
     inputs = positional_names(callback)[: len(spec.inputs)]
-    known = {*inputs, *keywords, *(name for each in served for name in each.attrs)}
+    known = {*inputs, *keywords, *served.attrs.intersection(callback.signature.parameters)}
     found = [
         *_misplaced_inputs(inputs, spec, served),
         *_mistyped_attrs(callback, keywords, spec),
@@ -73,15 +89,14 @@ def positional_names(callback: Callback) -> list[str]:
 
 
 def _misplaced_inputs(
-    names: list[str], spec: OpSpec, served: Sequence[OpSpec]
+    names: list[str], spec: OpSpec, served: ServedOps
 ) -> Iterator[tuple[str, str]]:
-    """A parameter may have any name, but not that of another input or of an attr."""
+    """Finds the first input parameter that is named after another input, or after an attr."""
     others = {name for arg in spec.inputs for name in (arg.name, arg.parameter)}
     attrs = {name for attr in spec.explicit_attrs for name in (attr.name, attr.parameter)}
     order = ", ".join(arg.parameter for arg in spec.inputs)
     for position, (name, arg) in enumerate(zip(names, spec.inputs, strict=False)):
-        here = (x for each in served for x in each.inputs[position : position + 1])
-        if name in others | attrs and not any(name in (x.name, x.parameter) for x in here):
+        if name in others | attrs and (position, name) not in served.input_names_by_position:
             yield name, f'"{name}" gets the input "{arg.parameter}"; inputs come as ({order})'
             return
 
@@ -117,7 +132,7 @@ def _mistyped_attrs(
 def _misspelt_attrs(
     callback: Callback, known: set[str], keywords: dict[str, str], spec: OpSpec
 ) -> Iterator[tuple[str, str]]:
-    """A parameter with a default may be the author's own, unless it is nearly an unused attr."""
+    """Finds parameters with a default whose names are close to that of an attr that is not used."""
     parameters = callback.signature.parameters
     used = {keywords[name] for name in parameters.keys() & keywords.keys()}
     unused = {

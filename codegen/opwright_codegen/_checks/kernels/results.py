@@ -14,7 +14,7 @@ _SEQUENCES = ("tuple", "list")
 
 @dataclass(frozen=True)
 class _Need:
-    """The kinds of form that the runtime takes, and the length that a sequence must have."""
+    """Holds the forms of result that the runtime takes, and the length of a sequence."""
 
     description: str
     kinds: Collection[str]
@@ -30,7 +30,10 @@ class _Need:
 def result_problems(
     callback: Callback, spec: OpSpec, noun: str, is_shared: bool
 ) -> Iterator[Problem]:
-    """A function that `is_shared` between ops may have a branch for each, so one must fit."""
+    """Checks a function's `return` statements, and then its return annotation.
+
+    A function that `is_shared` between ops may have a branch for each, so only one has to fit.
+    """
     is_gradient, of_shapes = noun == "gradient", noun == "shape function"
     need = _gradient_need(spec) if is_gradient else _output_need(spec, of_shapes)
     if need is None or not callback.is_plain:
