@@ -53,6 +53,16 @@ def test_tensorflow_restores_the_objects_that_we_saved_again(tmp_path):
     assert (ids.item(), named["seen"].item()) == (1, 3)
 
 
+def test_both_loaders_read_a_keras_model_that_we_tuned_after_tf_saved_model_save(tmp_path):
+    model = ow.load_saved_model(FIXTURES / "keras_saved")
+    for variable in model.trainable_variables:
+        variable.assign(variable * 2)
+    ow.save_model(model, folder := str(tmp_path))
+    wanted = model.signatures["serving_default"](X)
+    assert_agree(wanted, served_by_tensorflow(folder, {"inputs": X}))
+    assert_agree(wanted, tf.saved_model.load(folder).signatures["serving_default"](tf.constant(X)))
+
+
 def test_both_loaders_read_our_functions_with_their_state(tmp_path):
     inner = ow.load_saved_model(FIXTURES / "objects")
     scale = ow.Variable([2.0, 3.0], name="scale")

@@ -16,22 +16,47 @@ from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
 from opwright._graphs.static_values import static_value
+from opwright._ops.bound import BoundOp
 
-_KINDS = {True: "variable", False: "resource"}
+
+def handles_by_object(graph: Graph, message: _proto.MetaGraphDef) -> dict[int, GraphTensor]:
+    """Maps the number of each variable and resource to its handle, where the graph has one."""
+    found = [*_restored(graph, message), *_captured(graph, message.object_graph_def)]
+    return {number: handle for number, handle in found if _is_for(message, number, handle)}
 
 
-def handles_by_object(graph: Graph, outline: _proto.MetaGraphDef) -> dict[int, GraphTensor]:
-    nodes = outline.object_graph_def.nodes
-    found = [*_restored(graph, outline), *_captured(graph, outline.object_graph_def)]
-    return {
-        number: handle
-        for number, handle in found
-        if 0 <= number < len(nodes)
-        if nodes[number].WhichOneof("kind") == _KINDS[handle._op.type == "VarHandleOp"]
-    }
+def join_copies_of_variables(graph: Graph, message: _proto.MetaGraphDef) -> None:
+    """Makes all the nodes that stand for one variable share it, in the graph and in its message.
+
+    A Keras 3 variable is exported as two: the model's functions read one, and its saver restores
+    the other. TensorFlow never notices, since it makes one variable for each object.
+    """
+    captured = list(_captured(graph, message.object_graph_def))
+    restored = {x for call in _restore_calls(graph, message) for x in call._inputs}
+    if all(x in restored or x._op.type != "VarHandleOp" for _, x in captured):
+        return
+    first: dict[int, Operation] = {}
+    stored = {node.name: node for node in message.graph_def.node}
+    for number, handle in [*captured, *_restored(graph, message)]:
+        node = handle._op
+        if node.type != "VarHandleOp" or not _is_for(message, number, handle):
+            continue
+        if (other := first.setdefault(number, node)) is not node:
+            name = other._bound.attrs["shared_name"] or other.name
+            bound = BoundOp(node._bound.spec, {**node._bound.attrs, "shared_name": name})
+            node._redefine(bound, node._inputs, node._outputs)
+            stored[node.name].attr["shared_name"].s = name.encode("utf-8", "surrogateescape")
+
+
+def _is_for(message: _proto.MetaGraphDef, number: int, handle: GraphTensor) -> bool:
+    """Says whether the model has such an object, and it is of the handle's kind."""
+    objects = message.object_graph_def.nodes
+    kind = "variable" if handle._op.type == "VarHandleOp" else "resource"
+    return 0 <= number < len(objects) and objects[number].WhichOneof("kind") == kind
 
 
 def _captured(graph: Graph, objects: _proto.SavedObjectGraph) -> Iterator[tuple[int, GraphTensor]]:
+    """Yields the objects that the graph's calls pass to functions, each with its handle."""
     for node in graph.operations:
         name = node._bound.attrs["f"] if node.type in CALLS else None
         if isinstance(name, str) and name in objects.concrete_functions:
@@ -40,12 +65,17 @@ def _captured(graph: Graph, objects: _proto.SavedObjectGraph) -> Iterator[tuple[
             yield from ((number, x) for number, x in pairs if x._dtype is RESOURCE)
 
 
-def _restored(graph: Graph, outline: _proto.MetaGraphDef) -> Iterator[tuple[int, GraphTensor]]:
-    if not (target := outline.saver_def.restore_op_name):
-        return
-    paths = _Paths(outline.object_graph_def)
-    for call in needed_nodes(graph, (), (), [graph._own_node(target)]):
-        for function in functions_called(call) if call.type in CALLS else ():
+def _restore_calls(graph: Graph, message: _proto.MetaGraphDef) -> list[Operation]:
+    target = graph._nodes.get(message.saver_def.restore_op_name.partition(":")[0])
+    nodes = needed_nodes(graph, (), (), [target] if target else [])
+    return [node for node in nodes if node.type in CALLS]
+
+
+def _restored(graph: Graph, message: _proto.MetaGraphDef) -> Iterator[tuple[int, GraphTensor]]:
+    """Yields the objects that the saver restores, each with the handle that it assigns to."""
+    paths = _Paths(message.object_graph_def)
+    for call in _restore_calls(graph, message):
+        for function in functions_called(call):
             passed = dict(zip(function.arguments, call._inputs, strict=False))
             for node in function._nodes:
                 handles = [passed[x] for x in node._inputs if x in passed and x._dtype is RESOURCE]

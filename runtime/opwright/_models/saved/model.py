@@ -21,6 +21,7 @@ from opwright._graphs.nodes import Operation
 from opwright._graphs.order import needed_nodes
 from opwright._models.graph_def import read_graph
 from opwright._models.saved import layout
+from opwright._models.saved.bindings import join_copies_of_variables
 from opwright._models.saved.objects import ModelObject
 from opwright._models.saved.outline import outline_of
 from opwright._models.saved.runner import Runner
@@ -55,6 +56,8 @@ class SavedModel(ModelObject):
         self.graph: Graph = read_graph(message.graph_def, _fetched(message))
         if (saver := message.saver_def).restore_op_name in self.graph._nodes:
             self.graph._set_saver((saver.filename_tensor_name, saver.restore_op_name))
+        if message.object_graph_def.nodes:
+            join_copies_of_variables(self.graph, message)
         folder, assets = graph_path.parent.resolve(), layout.asset_feeds(graph_path, message)
         outline = outline_of(message, self.graph)
         super().__init__(Runner(Session(self.graph), folder, assets, outline), 0)
