@@ -70,6 +70,13 @@ def macro_definition(text: str) -> str:
     return text
 
 
+def undefined_name(text: str) -> str:
+    """Checks the name of a macro, or of a header in angle brackets, that the build lacks."""
+    if not (re.fullmatch(r"(?!\d)\w+|<[^<>]+>", text) and text.isprintable()):
+        raise ValueError(f"{quoted(text)} is not the name of a macro; write NAME, with no value")
+    return text
+
+
 def ignored_rule(rule: str) -> str:
     code = rule.partition(":")[0]
     if code not in CODES:
@@ -90,7 +97,8 @@ def _packages(tools: dict[str, Any], pyproject: Path) -> list[Settings]:
     black = _table(tools.get("black", {}), "tool.black")
     tables = [_table(table, "tool.opwright.packages") for table in tables]
     # A shared pattern may be meant for another package, if that has other sources.
-    have_same_ops = not any(table.keys() & {"ops", "defines"} for table in tables) or not tables[1:]
+    deciding = {"ops", "defines", "compile-commands"}
+    have_same_ops = not any(table.keys() & deciding for table in tables) or not tables[1:]
     packages = []
     for table in tables:
         settings = _settings(shared | table, pyproject.parent, black)
@@ -113,11 +121,19 @@ def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Setti
     def paths(value: object) -> tuple[Path, ...]:
         return tuple(map(path, _strings(value)))
 
+    def sources(value: object) -> tuple[Path, ...]:
+        return tuple(
+            Path(f"!{path(each[1:])}") if each.startswith("!") else path(each)
+            for each in _strings(value)
+        )
+
     readers: dict[str, Callable[[object], Any]] = {
-        "ops": paths,
-        "api-defs": paths,
+        "ops": sources,
+        "api-defs": sources,
         "defines": lambda value: tuple(map(macro_definition, _strings(value))),
+        "undefines": lambda value: tuple(map(undefined_name, _strings(value))),
         "include-dirs": paths,
+        "compile-commands": path,
         "out": path,
         "target": _target,
         "kernels": lambda value: kernel_module(_string(value)),

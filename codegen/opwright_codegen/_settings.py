@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from opwright_codegen._definitions.cpp.unit import Flags
+from opwright_codegen._definitions.cpp.unit import Flags, macro_name
 from opwright_codegen._diagnostics import Diagnostic, GenerationError
 
 
@@ -20,7 +20,9 @@ class Settings:
     ops: tuple[Path, ...] = ()
     api_defs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
+    undefines: tuple[str, ...] = ()
     include_dirs: tuple[Path, ...] = ()
+    compile_commands: Path | None = None
     out: Path | None = None
     target: str = "python"
     kernels: str | None = None
@@ -36,12 +38,17 @@ class Settings:
     own_patterns: tuple[tuple[str, str], ...] = ()
 
     def adding(self, flags: "Settings") -> "Settings":
-        """As for a compiler, the last definition of a macro wins, and the first folder."""
+        """Adds flags from the command line, which win over these settings."""
+        defines = (each for each in self.defines if macro_name(each) not in flags.undefines)
+        defined = set(map(macro_name, flags.defines))
+        undefines = (name for name in self.undefines if name not in defined)
         return replace(
             self,
             ignore=self.ignore + flags.ignore,
-            defines=self.defines + flags.defines,
+            defines=(*defines, *flags.defines),
+            undefines=(*undefines, *flags.undefines),
             include_dirs=flags.include_dirs + self.include_dirs,
+            compile_commands=flags.compile_commands or self.compile_commands,
         )
 
     def selects(self, op: str) -> bool:
@@ -62,7 +69,10 @@ class Settings:
         for folder in self.include_dirs:
             if not folder.is_dir():
                 raise GenerationError(f"{folder}: there is no such folder of headers")
-        return Flags(self.defines, self.include_dirs)
+        for name in map(macro_name, self.defines):
+            if name in self.undefines:
+                raise GenerationError(f"{name} is both defined and undefined; keep one")
+        return Flags(self.defines, self.undefines, self.include_dirs, self.compile_commands)
 
     def package_folder(self) -> Path:
         if self.out is None:

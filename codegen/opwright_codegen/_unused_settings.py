@@ -48,7 +48,7 @@ def _unmatched_patterns(settings: Settings, ops: Set[str] | None) -> Iterator[tu
 
 
 def _empty_folders(settings: Settings, config: Path) -> Iterator[tuple[str, str]]:
-    for folder in (*settings.ops, *settings.api_defs):
+    for folder in filter(Path.is_dir, (*settings.ops, *settings.api_defs)):
         # An empty one may just be waiting for its first file.
         if not files_at(folder) and any(not each.name.startswith(".") for each in folder.iterdir()):
             written = relative_path(folder, config.parent).as_posix()

@@ -1,11 +1,12 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from opwright_codegen._commands import options
 from opwright_codegen._commands.output import check_changes
 from opwright_codegen._config import Settings
-from opwright_codegen._definitions.files import BINARY_SUFFIXES, CPP_SUFFIXES, files_at
+from opwright_codegen._definitions.files import BINARY_SUFFIXES, CPP_SUFFIXES, files_at, selected
 from opwright_codegen._diagnostics import GenerationError, printable
 from opwright_codegen._output.folder import Change, read_checked_out
 
@@ -20,13 +21,7 @@ from opwright_codegen._output.folder import Change, read_checked_out
     help="The text file to write, such as ops.pbtxt.",
 )
 @options.check_option
-def extract(
-    sources: tuple[Path, ...],
-    defines: tuple[str, ...],
-    include_dirs: tuple[Path, ...],
-    out: Path,
-    check: bool,
-) -> None:
+def extract(sources: tuple[Path, ...], out: Path, check: bool, **cpp: Any) -> None:
     """Write the OpDefs of TensorFlow, C++, op libraries or models.
 
     A SOURCE is a C++ file, a compiled op library, whose code is run, a SavedModel, a GraphDef, or
@@ -36,14 +31,14 @@ def extract(
     from opwright._doors.generator import replacing
     from opwright_codegen._extract import Extraction
 
-    named = (path for each in sources for path in ([each] if each.is_dir() else files_at(each)))
+    named = selected(sources, lambda each: [each] if each.is_dir() else files_at(each))
     paths = list({path.resolve(): path for path in named}.values())
     if out.suffix.lower() in BINARY_SUFFIXES + CPP_SUFFIXES:
         raise click.BadParameter("the output is text; name it *.pbtxt", param_hint="--out")
     if out.exists() and any(map(out.samefile, paths)):
         raise click.BadParameter("that would overwrite a source", param_hint="--out")
     try:
-        found = Extraction(paths, Settings(defines=defines, include_dirs=include_dirs).cpp_flags())
+        found = Extraction(paths, Settings(**cpp).cpp_flags())
         for warning in found.warnings:
             click.echo(warning, err=True)
         text = found.text().encode()

@@ -16,6 +16,7 @@ from opwright_codegen._config import (
     macro_definition,
     nearest_pyproject,
     read_config,
+    undefined_name,
 )
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -84,15 +85,28 @@ def cpp_options(command: Command) -> Command:
         metavar="NAME[=VALUE]",
         help="A macro to define for C++ sources.",
     )
-    return defines(include_dirs(command))
+    undefines = click.option(
+        "-U",
+        "undefines",
+        type=undefined_name,
+        multiple=True,
+        metavar="NAME",
+        help="A macro that the build of the C++ sources does not define.",
+    )
+    compile_commands = click.option(
+        "--compile-commands",
+        type=PATH,
+        metavar="FILE",
+        help="A compile_commands.json, from which each C++ source gets its flags.",
+    )
+    return defines(undefines(include_dirs(compile_commands(command))))
 
 
 def packages(ignore: tuple[str, ...] = (), **flags: Any) -> list[Settings]:
     """The packages to work on. `flags` override the settings of their names, or add to them."""
     given = {name: value for name, value in flags.items() if value}
-    added = Settings(
-        ignore=ignore, defines=given.pop("defines", ()), include_dirs=given.pop("include_dirs", ())
-    )
+    cpp = given.keys() & {"defines", "undefines", "include_dirs", "compile_commands"}
+    added = Settings(ignore=ignore, **{name: given.pop(name) for name in cpp})
     configured = [Settings()] if "ops" in given else read_config(nearest_pyproject())
     if given and len(configured) > 1:
         flag = next(iter(given)).replace("_", "-")

@@ -3,7 +3,7 @@
 import codecs
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,8 +42,8 @@ class Sources:
     @classmethod
     def find(cls, ops: Iterable[Path], api_defs: Iterable[Path]) -> "Sources":
         # A file may be named twice, as itself and through its folder.
-        op_files = {file.resolve(): file for path in ops for file in files_at(path)}
-        api_files = [file for path in api_defs for file in files_at(path)]
+        op_files = {file.resolve(): file for file in selected(ops)}
+        api_files = selected(api_defs)
         op_defs = _read(sorted(op_files.values(), key=_name))
         return cls(op_defs, (*filter(None, map(_api_comments, op_defs)), *_read(api_files)))
 
@@ -93,6 +93,33 @@ def files_at(path: Path) -> list[Path]:
     if files := sorted((file for file in matches if not file.is_dir()), key=Path.as_posix):
         return files
     raise GenerationError(f"{path}: no file matches this pattern")
+
+
+def left_out(path: Path) -> Path | None:
+    """Returns what follows the `!` of a pattern that leaves files out, and None for any other."""
+    return Path(str(path)[1:]) if str(path).startswith("!") and not path.exists() else None
+
+
+def selected(paths: Iterable[Path], expand: Callable[[Path], list[Path]] = files_at) -> list[Path]:
+    """Returns the files that the paths name, but for those that a `!` pattern among them names."""
+    paths = list(paths)
+    unwanted = {each for path in filter(None, map(left_out, paths)) for each in _matches(path)}
+    named = [file for path in paths if not left_out(path) for file in expand(path)]
+    if not unwanted:
+        return named
+    whole = {file: Path(os.path.abspath(file)) for file in named}
+    kept = [file for file in named if unwanted.isdisjoint((whole[file], *whole[file].parents))]
+    if not kept:
+        patterns = ", ".join(str(path) for path in paths if left_out(path))
+        raise GenerationError(f"no file is left after {patterns}; leave out fewer")
+    return kept
+
+
+def _matches(path: Path) -> list[Path]:
+    """Returns the absolute paths of the files and folders that a path or pattern names."""
+    fixed, pattern = split_pattern(path)
+    names = glob.glob(pattern, root_dir=fixed, recursive=True) if pattern else [""]
+    return [Path(os.path.abspath(fixed / name)) for name in names]
 
 
 def _holds_definitions(path: Path) -> bool:

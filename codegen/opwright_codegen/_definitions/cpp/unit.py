@@ -13,10 +13,12 @@ Headers = dict[str, bytes]
 
 @dataclass(frozen=True)
 class Flags:
-    """A compiler's -D and -I."""
+    """What the user says about the build: -D, -U, -I and the compilation database."""
 
     defines: tuple[str, ...] = ()
+    undefines: tuple[str, ...] = ()
     include_dirs: tuple[Path, ...] = ()
+    compile_commands: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Unit:
     blocks: tuple[Block, ...]
     diagnostics: tuple[Diagnostic, ...]
     headers: Headers
+
+
+def macro_name(define: str) -> str:
+    return define.partition("=")[0].partition("(")[0]
 
 
 def header_digest(name: str) -> bytes:
