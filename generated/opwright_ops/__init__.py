@@ -39,7 +39,7 @@ _abi.register(
         (
             "._ops.array_join",
             "opwright_kernels.array.join",
-            "Concat ConcatOffset ConcatV2 Pack Tile",
+            "Concat ConcatOffset ConcatV2 Pack ParallelConcat Tile",
         ),
         ("._ops.array_pad", "opwright_kernels.array.pad", "MirrorPad MirrorPadGrad Pad PadV2"),
         (
@@ -88,7 +88,7 @@ _abi.register(
         (
             "._ops.image_codecs",
             "opwright_kernels.image.codecs",
-            "DecodeAndCropJpeg DecodeBmp DecodeGif DecodeImage DecodeJpeg DecodePng DecodeWebP EncodeJpeg EncodePng ExtractJpegShape",
+            "DecodeAndCropJpeg DecodeBmp DecodeGif DecodeImage DecodeJpeg DecodePng DecodeWebP EncodeJpeg EncodeJpegVariableQuality EncodePng ExtractJpegShape",
         ),
         (
             "._ops.image_color",
@@ -150,6 +150,7 @@ _abi.register(
             "opwright_kernels.io.files",
             "MergeV2Checkpoints ReadFile RestoreV2 SaveV2 ShardedFilename WriteFile",
         ),
+        ("._ops.io_json", "opwright_kernels.io.json", "DecodeJSONExample"),
         ("._ops.io_protos", "opwright_kernels.io.protos", "DecodeProtoV2"),
         (
             "._ops.io_records",
@@ -350,7 +351,7 @@ _abi.register(
         (
             "._ops.random_candidates",
             "opwright_kernels.random.candidates",
-            "ComputeAccidentalHits LogUniformCandidateSampler UniformCandidateSampler",
+            "AllCandidateSampler ComputeAccidentalHits FixedUnigramCandidateSampler LogUniformCandidateSampler UniformCandidateSampler",
         ),
         (
             "._ops.random_counts",
@@ -569,6 +570,7 @@ _abi.register(
 )
 
 __all__ = [
+    "AllCandidateSamplerResult",
     "ApproxTopKResult",
     "BlockLSTMGradResult",
     "BlockLSTMGradV2Result",
@@ -592,6 +594,7 @@ __all__ = [
     "FakeQuantWithMinMaxVarsPerChannelGradientResult",
     "FastBertNormalizeResult",
     "FastWordpieceTokenizeWithOffsetsResult",
+    "FixedUnigramCandidateSamplerResult",
     "FractionalAvgPoolResult",
     "FractionalMaxPoolResult",
     "FusedBatchNormGradResult",
@@ -794,6 +797,7 @@ __all__ = [
     "optional",
     "pad",
     "pad_constant",
+    "parallel_concat",
     "parallel_dynamic_stitch",
     "placeholder",
     "placeholder_with_default",
@@ -879,6 +883,7 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
+    AllCandidateSamplerResult = ._ops.random_candidates:AllCandidateSamplerResult
     ApproxTopKResult = ._ops.nn_approximate:ApproxTopKResult
     BlockLSTMGradResult = ._ops.nn_lstm:BlockLSTMGradResult
     BlockLSTMGradV2Result = ._ops.nn_lstm:BlockLSTMGradV2Result
@@ -902,6 +907,7 @@ _exports = _abi.Exports(
     FakeQuantWithMinMaxVarsPerChannelGradientResult = ._ops.quantize_fake:FakeQuantWithMinMaxVarsPerChannelGradientResult
     FastBertNormalizeResult = ._ops.text_fast_bert:FastBertNormalizeResult
     FastWordpieceTokenizeWithOffsetsResult = ._ops.text_fast_bert:FastWordpieceTokenizeWithOffsetsResult
+    FixedUnigramCandidateSamplerResult = ._ops.random_candidates:FixedUnigramCandidateSamplerResult
     FractionalAvgPoolResult = ._ops.nn_fractional:FractionalAvgPoolResult
     FractionalMaxPoolResult = ._ops.nn_fractional:FractionalMaxPoolResult
     FusedBatchNormGradResult = ._ops.nn_norm:FusedBatchNormGradResult
@@ -1104,6 +1110,7 @@ _exports = _abi.Exports(
     optional = .optional
     pad = ._ops.array_pad:pad
     pad_constant = ._ops.array_pad:pad_v2
+    parallel_concat = ._ops.array_join:parallel_concat
     parallel_dynamic_stitch = ._ops.array_partition:parallel_dynamic_stitch
     placeholder = ._ops.control_identity:placeholder
     placeholder_with_default = ._ops.control_identity:placeholder_with_default
@@ -1244,7 +1251,13 @@ if _typing.TYPE_CHECKING:
         tensor_scatter_sub as tensor_scatter_nd_sub,
         tensor_scatter_update as tensor_scatter_nd_update,
     )
-    from ._ops.array_join import concat_offset, concat_v2 as concat, pack as stack, tile
+    from ._ops.array_join import (
+        concat_offset,
+        concat_v2 as concat,
+        pack as stack,
+        parallel_concat,
+        tile,
+    )
     from ._ops.array_pad import mirror_pad, mirror_pad_grad, pad, pad_v2 as pad_constant
     from ._ops.array_partition import dynamic_partition, dynamic_stitch, parallel_dynamic_stitch
     from ._ops.array_search import (
@@ -1444,7 +1457,9 @@ if _typing.TYPE_CHECKING:
     from ._ops.ragged_rows import RaggedGatherResult, RaggedRangeResult
     from ._ops.ragged_variant import RaggedTensorFromVariantResult
     from ._ops.random_candidates import (
+        AllCandidateSamplerResult,
         ComputeAccidentalHitsResult,
+        FixedUnigramCandidateSamplerResult,
         LogUniformCandidateSamplerResult,
         UniformCandidateSamplerResult,
     )

@@ -163,6 +163,47 @@ All: abi.Implementation[
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
 
+class _AllCandidateSamplerKernel(t.Protocol):
+    def __call__(
+        self,
+        true_classes: _Array[np.int64],
+        *,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        seed: int,
+        seed2: int,
+    ) -> tuple[_Value, _Value, _Value]: ...
+class _AllCandidateSamplerFullKernel(t.Protocol):
+    def __call__(
+        self,
+        true_classes: _Array[np.int64],
+        *,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        seed: int,
+        seed2: int,
+        node_state: ow.NodeState,
+    ) -> tuple[_Value, _Value, _Value]: ...
+class _AllCandidateSamplerShape(t.Protocol):
+    def __call__(
+        self,
+        true_classes: ow.Output[np.int64],
+        *,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        seed: int,
+        seed2: int,
+    ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
+AllCandidateSampler: abi.Implementation[
+    _AllCandidateSamplerKernel | _AllCandidateSamplerFullKernel,
+    _AllCandidateSamplerShape,
+    abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
+    abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
+]
+
 class _AngleKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, Tout: ow.DType) -> _Value: ...
 class _AngleFullKernel(t.Protocol):
@@ -3341,6 +3382,16 @@ DecodeImage: abi.Implementation[
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
 
+class _DecodeJSONExampleKernel(t.Protocol):
+    def __call__(self, json_examples: _Array[np.object_]) -> _Value: ...
+class _DecodeJSONExampleShape(t.Protocol):
+    def __call__(self, json_examples: ow.Output[np.object_]) -> ow.ShapeLike: ...
+DecodeJSONExample: abi.Implementation[
+    _DecodeJSONExampleKernel,
+    _DecodeJSONExampleShape,
+    abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
+]
+
 class _DecodeJpegKernel(t.Protocol):
     def __call__(
         self,
@@ -4356,6 +4407,18 @@ EncodeJpeg: abi.Implementation[
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
 
+class _EncodeJpegVariableQualityKernel(t.Protocol):
+    def __call__(self, images: _Array[np.uint8], quality: _Array[np.int32]) -> _Value: ...
+class _EncodeJpegVariableQualityShape(t.Protocol):
+    def __call__(
+        self, images: ow.Output[np.uint8], quality: ow.Output[np.int32]
+    ) -> ow.ShapeLike: ...
+EncodeJpegVariableQuality: abi.Implementation[
+    _EncodeJpegVariableQualityKernel,
+    _EncodeJpegVariableQualityShape,
+    abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
+]
+
 class _EncodePngKernel(t.Protocol):
     def __call__(self, image: ow.Array, *, compression: int) -> _Value: ...
 class _EncodePngFullKernel(t.Protocol):
@@ -4994,6 +5057,68 @@ Fingerprint: abi.Implementation[
     _FingerprintKernel | _FingerprintFullKernel,
     _FingerprintShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
+]
+
+class _FixedUnigramCandidateSamplerKernel(t.Protocol):
+    def __call__(
+        self,
+        true_classes: _Array[np.int64],
+        *,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        range_max: int,
+        vocab_file: str,
+        distortion: float,
+        num_reserved_ids: int,
+        num_shards: int,
+        shard: int,
+        unigrams: tuple[float, ...],
+        seed: int,
+        seed2: int,
+    ) -> tuple[_Value, _Value, _Value]: ...
+class _FixedUnigramCandidateSamplerFullKernel(t.Protocol):
+    def __call__(
+        self,
+        true_classes: _Array[np.int64],
+        *,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        range_max: int,
+        vocab_file: str,
+        distortion: float,
+        num_reserved_ids: int,
+        num_shards: int,
+        shard: int,
+        unigrams: tuple[float, ...],
+        seed: int,
+        seed2: int,
+        node_state: ow.NodeState,
+    ) -> tuple[_Value, _Value, _Value]: ...
+class _FixedUnigramCandidateSamplerShape(t.Protocol):
+    def __call__(
+        self,
+        true_classes: ow.Output[np.int64],
+        *,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        range_max: int,
+        vocab_file: str,
+        distortion: float,
+        num_reserved_ids: int,
+        num_shards: int,
+        shard: int,
+        unigrams: tuple[float, ...],
+        seed: int,
+        seed2: int,
+    ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
+FixedUnigramCandidateSampler: abi.Implementation[
+    _FixedUnigramCandidateSamplerKernel | _FixedUnigramCandidateSamplerFullKernel,
+    _FixedUnigramCandidateSamplerShape,
+    abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
+    abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
 ]
 
 class _FloorKernel(t.Protocol):
@@ -9004,6 +9129,20 @@ class _PaddingFIFOQueueV2Shape(t.Protocol):
 PaddingFIFOQueueV2: abi.Implementation[
     _PaddingFIFOQueueV2Kernel | _PaddingFIFOQueueV2FullKernel,
     _PaddingFIFOQueueV2Shape,
+    abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
+]
+
+class _ParallelConcatKernel(t.Protocol):
+    def __call__(self, values: list[ow.Array], *, shape: ow.Shape) -> _Value: ...
+class _ParallelConcatFullKernel(t.Protocol):
+    def __call__(
+        self, values: list[ow.Array], *, N: int, T: ow.DType, shape: ow.Shape
+    ) -> _Value: ...
+class _ParallelConcatShape(t.Protocol):
+    def __call__(self, values: list[ow.Output], *, shape: ow.Shape) -> ow.ShapeLike: ...
+ParallelConcat: abi.Implementation[
+    _ParallelConcatKernel | _ParallelConcatFullKernel,
+    _ParallelConcatShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
 

@@ -17,6 +17,7 @@ __all__ = [
     "AdjustHue",
     "AdjustSaturation",
     "All",
+    "AllCandidateSampler",
     "Angle",
     "AnonymousHashTable",
     "AnonymousMutableHashTable",
@@ -143,6 +144,7 @@ __all__ = [
     "DecodeCompressed",
     "DecodeGif",
     "DecodeImage",
+    "DecodeJSONExample",
     "DecodeJpeg",
     "DecodePaddedRaw",
     "DecodePng",
@@ -187,6 +189,7 @@ __all__ = [
     "EmptyTensorList",
     "EncodeBase64",
     "EncodeJpeg",
+    "EncodeJpegVariableQuality",
     "EncodePng",
     "EncodeWav",
     "EnsureShape",
@@ -221,6 +224,7 @@ __all__ = [
     "FastWordpieceTokenizeWithOffsets",
     "Fill",
     "Fingerprint",
+    "FixedUnigramCandidateSampler",
     "Floor",
     "FloorDiv",
     "FloorMod",
@@ -390,6 +394,7 @@ __all__ = [
     "Pad",
     "PadV2",
     "PaddingFIFOQueueV2",
+    "ParallelConcat",
     "ParallelDynamicStitch",
     "ParameterizedTruncatedNormal",
     "ParseExample",
@@ -845,6 +850,7 @@ _exports = _abi.Exports(
     AdjustHue = ._ops.image_color:adjust_hue
     AdjustSaturation = ._ops.image_color:adjust_saturation
     All = ._ops.math_reduce:all
+    AllCandidateSampler = ._ops.random_candidates:all_candidate_sampler
     Angle = ._ops.math_convert:angle
     AnonymousHashTable = ._ops.state_table:anonymous_hash_table
     AnonymousMutableHashTable = ._ops.state_table:anonymous_mutable_hash_table
@@ -971,6 +977,7 @@ _exports = _abi.Exports(
     DecodeCompressed = ._ops.io_bytes:decode_compressed
     DecodeGif = ._ops.image_codecs:decode_gif
     DecodeImage = ._ops.image_codecs:decode_image
+    DecodeJSONExample = ._ops.io_json:decode_json_example
     DecodeJpeg = ._ops.image_codecs:decode_jpeg
     DecodePaddedRaw = ._ops.io_bytes:decode_padded_raw
     DecodePng = ._ops.image_codecs:decode_png
@@ -1015,6 +1022,7 @@ _exports = _abi.Exports(
     EmptyTensorList = ._ops.state_list:empty_tensor_list
     EncodeBase64 = ._ops.io_bytes:encode_base64
     EncodeJpeg = ._ops.image_codecs:encode_jpeg
+    EncodeJpegVariableQuality = ._ops.image_codecs:encode_jpeg_variable_quality
     EncodePng = ._ops.image_codecs:encode_png
     EncodeWav = ._ops.signal_audio:encode_wav
     EnsureShape = ._ops.control_identity:ensure_shape
@@ -1049,6 +1057,7 @@ _exports = _abi.Exports(
     FastWordpieceTokenizeWithOffsets = ._ops.text_fast_bert:fast_wordpiece_tokenize_with_offsets
     Fill = ._ops.array_fill:fill
     Fingerprint = ._ops.array_bytes:fingerprint
+    FixedUnigramCandidateSampler = ._ops.random_candidates:fixed_unigram_candidate_sampler
     Floor = ._ops.math_unary:floor
     FloorDiv = ._ops.math_division:floor_div
     FloorMod = ._ops.math_division:floor_mod
@@ -1218,6 +1227,7 @@ _exports = _abi.Exports(
     Pad = ._ops.array_pad:pad
     PadV2 = ._ops.array_pad:pad_v2
     PaddingFIFOQueueV2 = ._ops.state_queue:padding_fifo_queue_v2
+    ParallelConcat = ._ops.array_join:parallel_concat
     ParallelDynamicStitch = ._ops.array_partition:parallel_dynamic_stitch
     ParameterizedTruncatedNormal = ._ops.random_truncated:parameterized_truncated_normal
     ParseExample = ._ops.io_examples:parse_example
@@ -1727,6 +1737,7 @@ if _typing.TYPE_CHECKING:
         concat_offset as ConcatOffset,
         concat_v2 as ConcatV2,
         pack as Pack,
+        parallel_concat as ParallelConcat,
         tile as Tile,
     )
     from ._ops.array_pad import (
@@ -1835,6 +1846,7 @@ if _typing.TYPE_CHECKING:
         decode_png as DecodePng,
         decode_web_p as DecodeWebP,
         encode_jpeg as EncodeJpeg,
+        encode_jpeg_variable_quality as EncodeJpegVariableQuality,
         encode_png as EncodePng,
         extract_jpeg_shape as ExtractJpegShape,
     )
@@ -1911,6 +1923,7 @@ if _typing.TYPE_CHECKING:
         sharded_filename as ShardedFilename,
         write_file as WriteFile,
     )
+    from ._ops.io_json import decode_json_example as DecodeJSONExample
     from ._ops.io_protos import decode_proto_v2 as DecodeProtoV2
     from ._ops.io_records import (
         decode_csv as DecodeCSV,
@@ -2291,7 +2304,9 @@ if _typing.TYPE_CHECKING:
         ragged_tensor_to_variant_gradient as RaggedTensorToVariantGradient,
     )
     from ._ops.random_candidates import (
+        all_candidate_sampler as AllCandidateSampler,
         compute_accidental_hits as ComputeAccidentalHits,
+        fixed_unigram_candidate_sampler as FixedUnigramCandidateSampler,
         log_uniform_candidate_sampler as LogUniformCandidateSampler,
         uniform_candidate_sampler as UniformCandidateSampler,
     )

@@ -109,3 +109,28 @@ def test_index_shuffle_is_a_permutation(count):
 def test_index_shuffle_refuses_an_odd_number_of_rounds():
     with pytest.raises(ow.InvalidArgumentError, match="rounds must be even"):
         ops.random.index_shuffle(0, [7, 8, 9], 5, rounds=5)
+
+
+def unigram_draws(**options):
+    options = {"num_sampled": 3, "unique": False, "range_max": 4, "seed": 1, "seed2": 2} | options
+    with ow.Graph().as_default() as graph:
+        drawn = raw_ops.FixedUnigramCandidateSampler(true_classes=[[1]], num_true=1, **options)
+    return ow.Session(graph).run(drawn.sampled_candidates).tolist()
+
+
+@pytest.mark.parametrize("text", ["a,1\nb,x,2\n\n3\nd,4", "\ufeff1\r\n2\r\n3\r\n4\r\n"])
+def test_unigram_weights_come_from_the_last_field_of_each_line(tmp_path, text):
+    (tmp_path / "words.csv").write_bytes(text.encode())
+    assert unigram_draws(vocab_file=str(tmp_path / "words.csv")) == [3, 1, 2]  # As in TensorFlow.
+
+
+def test_a_line_without_a_unigram_weight_is_named(tmp_path):
+    (tmp_path / "words.csv").write_text("a,1\nb,x\n")
+    with pytest.raises(ow.InvalidArgumentError, match=r"words\.csv:2: the line must end in"):
+        unigram_draws(vocab_file=str(tmp_path / "words.csv"))
+
+
+@pytest.mark.parametrize("unigrams", [[0, 0, 0, 0], [1, -1, 2, 3], [1, 0, 0, 1], []])
+def test_unigram_weights_that_cannot_give_the_draws_are_refused(unigrams):
+    with pytest.raises(ow.InvalidArgumentError):
+        unigram_draws(unigrams=unigrams, unique=True)

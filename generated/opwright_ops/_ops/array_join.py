@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.abi import Input, Op, Output, OutputList, TypeVar, publish
+from opwright.abi import Input, Op, Output, OutputList, ShapeLike, TypeVar, publish
 
 ShapeType = TypeVar("ShapeType", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
@@ -129,6 +129,36 @@ def pack(values: Sequence[Input[T]], *, axis: int = 0, name: str | None = None) 
     return _PACK.output((values,), (axis,), name)
 
 
+_PARALLEL_CONCAT = Op("""
+    ParallelConcat
+    input values: N * T
+    output output: T
+    attr N: int >= 1
+    attr T: type
+    attr shape: shape
+    """)
+
+
+def parallel_concat(
+    values: Sequence[Input[T]], shape: ShapeLike, *, name: str | None = None
+) -> Output[T]:
+    """Joins tensors that each hold one row, along the first axis.
+
+    TensorFlow's `parallel_stack` builds this op. It has no gradient; `concat` has one.
+
+    Args:
+        values: Tensors of one shape, whose first size is 1.
+            A list of tensors of any dtype.
+        shape: The shape of the result, with every size known.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The rows, in their order.
+            A tensor with the dtype of `values`.
+    """
+    return _PARALLEL_CONCAT.output((values,), (shape,), name)
+
+
 _TILE = Op("""
     Tile
     input input: T
@@ -163,6 +193,7 @@ publish(
     concat_offset = concat_offset
     concat_v2 = concat
     pack = stack
+    parallel_concat = parallel_concat
     tile = tile
     """,
 )

@@ -378,6 +378,36 @@ def encode_jpeg(
     )
 
 
+_ENCODE_JPEG_VARIABLE_QUALITY = Op("""
+    EncodeJpegVariableQuality
+    input images: uint8
+    input quality: int32
+    output contents: string
+    """)
+
+
+def encode_jpeg_variable_quality(
+    images: Input[np.uint8], quality: Input[np.int32], *, name: str | None = None
+) -> Output[np.object_]:
+    """Encodes an image as a JPEG file, at a quality that a tensor gives.
+
+    All other settings are the defaults of `io.encode_jpeg`. The op needs the extra
+    `opwright[images]`.
+
+    Args:
+        images: The pixels of one image: height, width and channels, which are gray or RGB.
+            A tensor of uint8.
+        quality: A scalar, from 0 for the smallest file to 100 for the best image.
+            A tensor of int32.
+        name: A name for the node, in a graph.
+
+    Returns:
+        The file, a scalar.
+            A tensor of string.
+    """
+    return _ENCODE_JPEG_VARIABLE_QUALITY.output((images, quality), (), name)
+
+
 _ENCODE_PNG = Op("""
     EncodePng
     input image: T
@@ -452,6 +482,7 @@ publish(
     decode_png = io.decode_png
     decode_web_p = io.decode_webp
     encode_jpeg = io.encode_jpeg
+    encode_jpeg_variable_quality = io.encode_jpeg_variable_quality
     encode_png = io.encode_png
     extract_jpeg_shape = io.extract_jpeg_shape
     """,

@@ -3,11 +3,74 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
+
+_ALL_CANDIDATE_SAMPLER = Op("""
+    AllCandidateSampler
+    input true_classes: int64
+    output sampled_candidates: int64
+    output true_expected_count: float32
+    output sampled_expected_count: float32
+    attr num_true: int >= 1
+    attr num_sampled: int >= 1
+    attr unique: bool
+    attr seed: int = 0
+    attr seed2: int = 0
+    stateful
+    """)
+
+
+class AllCandidateSamplerResult(NamedTuple):
+    """The outputs of `AllCandidateSampler`."""
+
+    sampled_candidates: Output[np.int64]
+    true_expected_count: Output[np.float32]
+    sampled_expected_count: Output[np.float32]
+
+
+def all_candidate_sampler(
+    true_classes: Input[np.int64],
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    *,
+    seed: int = 0,
+    seed2: int = 0,
+    name: str | None = None,
+) -> AllCandidateSamplerResult:
+    """Gives every class once, so that a sampled loss can be compared with the full one.
+
+    Args:
+        true_classes: The right classes of each example, in a matrix with `num_true` columns.
+            A tensor of int64.
+        num_true: How many right classes an example has.
+            At least 1.
+        num_sampled: The number of classes.
+            At least 1.
+        unique: Has no effect.
+        seed: Has no effect.
+        seed2: Has no effect.
+        name: A name for the node, in a graph.
+
+    Returns:
+        sampled_candidates: The numbers from 0 to `num_sampled - 1`.
+            A tensor of int64.
+        true_expected_count: A 1 for each of `true_classes`.
+            A tensor of float32.
+        sampled_expected_count: A 1 for each of `sampled_candidates`.
+            A tensor of float32.
+    """
+    return AllCandidateSamplerResult(
+        *_ALL_CANDIDATE_SAMPLER.outputs(
+            (true_classes,), (num_true, num_sampled, unique, seed, seed2), name
+        )
+    )
+
 
 _COMPUTE_ACCIDENTAL_HITS = Op("""
     ComputeAccidentalHits
@@ -62,6 +125,113 @@ def compute_accidental_hits(
     return ComputeAccidentalHitsResult(
         *_COMPUTE_ACCIDENTAL_HITS.outputs(
             (true_classes, sampled_candidates), (num_true, seed, seed2), name
+        )
+    )
+
+
+_FIXED_UNIGRAM_CANDIDATE_SAMPLER = Op("""
+    FixedUnigramCandidateSampler
+    input true_classes: int64
+    output sampled_candidates: int64
+    output true_expected_count: float32
+    output sampled_expected_count: float32
+    attr num_true: int >= 1
+    attr num_sampled: int >= 1
+    attr unique: bool
+    attr range_max: int >= 1
+    attr vocab_file: string = ''
+    attr distortion: float = 1.0
+    attr num_reserved_ids: int = 0
+    attr num_shards: int >= 1 = 1
+    attr shard: int >= 0 = 0
+    attr unigrams: list(float) = []
+    attr seed: int = 0
+    attr seed2: int = 0
+    stateful
+    """)
+
+
+class FixedUnigramCandidateSamplerResult(NamedTuple):
+    """The outputs of `FixedUnigramCandidateSampler`."""
+
+    sampled_candidates: Output[np.int64]
+    true_expected_count: Output[np.float32]
+    sampled_expected_count: Output[np.float32]
+
+
+def fixed_unigram_candidate_sampler(
+    true_classes: Input[np.int64],
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    range_max: int,
+    *,
+    vocab_file: str | bytes = "",
+    distortion: float = 1.0,
+    num_reserved_ids: int = 0,
+    num_shards: int = 1,
+    shard: int = 0,
+    unigrams: Sequence[float] = (),
+    seed: int = 0,
+    seed2: int = 0,
+    name: str | None = None,
+) -> FixedUnigramCandidateSamplerResult:
+    """Draws classes by given weights, to stand for the wrong answers in a sampled loss.
+
+    Give either `unigrams` or `vocab_file`. With the reserved classes, and after all but one shard
+    are
+    left out, there must be `range_max` weights.
+
+    Args:
+        true_classes: The right classes of each example, in a matrix with `num_true` columns.
+            A tensor of int64.
+        num_true: How many right classes an example has.
+            At least 1.
+        num_sampled: How many classes to draw, for all the examples together.
+            At least 1.
+        unique: Whether to draw until there are that many different classes.
+        range_max: The number of classes.
+            At least 1.
+        vocab_file: A file with a line for each class, whose last comma-separated field is its
+            weight.
+        distortion: The power to which each weight is raised.
+        num_reserved_ids: How many classes come before those with weights. They are never drawn.
+        num_shards: Into how many shards the classes are dealt, in turn.
+            At least 1.
+        shard: The shard to draw from. Its classes are numbered from 0.
+            At least 0.
+        unigrams: The weight of each class, such as how often it occurs.
+        seed: With `seed2`, picks a repeatable stream, as in `random.uniform`; if both are 0, the
+            stream is unpredictable.
+        seed2: The second half of the seed.
+        name: A name for the node, in a graph.
+
+    Returns:
+        sampled_candidates: The classes that were drawn.
+            A tensor of int64.
+        true_expected_count: How often each of `true_classes` is expected among them.
+            A tensor of float32.
+        sampled_expected_count: The same for each of `sampled_candidates`.
+            A tensor of float32.
+    """
+    return FixedUnigramCandidateSamplerResult(
+        *_FIXED_UNIGRAM_CANDIDATE_SAMPLER.outputs(
+            (true_classes,),
+            (
+                num_true,
+                num_sampled,
+                unique,
+                range_max,
+                vocab_file,
+                distortion,
+                num_reserved_ids,
+                num_shards,
+                shard,
+                unigrams,
+                seed,
+                seed2,
+            ),
+            name,
         )
     )
 
@@ -206,8 +376,12 @@ def uniform_candidate_sampler(
 publish(
     __name__,
     """
+    AllCandidateSamplerResult = AllCandidateSamplerResult
+    all_candidate_sampler = random.all_candidate_sampler
     ComputeAccidentalHitsResult = ComputeAccidentalHitsResult
     compute_accidental_hits = nn.compute_accidental_hits
+    FixedUnigramCandidateSamplerResult = FixedUnigramCandidateSamplerResult
+    fixed_unigram_candidate_sampler = random.fixed_unigram_candidate_sampler
     LogUniformCandidateSamplerResult = LogUniformCandidateSamplerResult
     log_uniform_candidate_sampler = random.log_uniform_candidate_sampler
     UniformCandidateSamplerResult = UniformCandidateSamplerResult

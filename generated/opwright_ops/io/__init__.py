@@ -14,6 +14,7 @@ __all__ = [
     "decode_gif",
     "decode_image",
     "decode_jpeg",
+    "decode_json_example",
     "decode_padded_raw",
     "decode_png",
     "decode_proto",
@@ -23,6 +24,7 @@ __all__ = [
     "deserialize_sparse",
     "encode_base64",
     "encode_jpeg",
+    "encode_jpeg_variable_quality",
     "encode_png",
     "extract_jpeg_shape",
     "merge_checkpoints",
@@ -52,6 +54,7 @@ _exports = _abi.Exports(
     decode_gif = .._ops.image_codecs:decode_gif
     decode_image = .._ops.image_codecs:decode_image
     decode_jpeg = .._ops.image_codecs:decode_jpeg
+    decode_json_example = .._ops.io_json:decode_json_example
     decode_padded_raw = .._ops.io_bytes:decode_padded_raw
     decode_png = .._ops.image_codecs:decode_png
     decode_proto = .._ops.io_protos:decode_proto_v2
@@ -61,6 +64,7 @@ _exports = _abi.Exports(
     deserialize_sparse = .._ops.sparse_serialize:deserialize_sparse
     encode_base64 = .._ops.io_bytes:encode_base64
     encode_jpeg = .._ops.image_codecs:encode_jpeg
+    encode_jpeg_variable_quality = .._ops.image_codecs:encode_jpeg_variable_quality
     encode_png = .._ops.image_codecs:encode_png
     extract_jpeg_shape = .._ops.image_codecs:extract_jpeg_shape
     merge_checkpoints = .._ops.io_files:merge_v2_checkpoints
@@ -90,6 +94,7 @@ if _typing.TYPE_CHECKING:
         decode_png,
         decode_web_p as decode_webp,
         encode_jpeg,
+        encode_jpeg_variable_quality,
         encode_png,
         extract_jpeg_shape,
     )
@@ -113,6 +118,7 @@ if _typing.TYPE_CHECKING:
         sharded_filename,
         write_file,
     )
+    from .._ops.io_json import decode_json_example
     from .._ops.io_protos import decode_proto_v2 as decode_proto
     from .._ops.io_records import decode_csv, parse_tensor, serialize_tensor
     from .._ops.sparse_serialize import (

@@ -6,8 +6,10 @@ import typing as _typing
 from opwright import abi as _abi
 
 __all__ = [
+    "all_candidate_sampler",
     "categorical",
     "default_algorithm",
+    "fixed_unigram_candidate_sampler",
     "gamma",
     "gamma_grad",
     "generator_binomial",
@@ -46,8 +48,10 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
+    all_candidate_sampler = .._ops.random_candidates:all_candidate_sampler
     categorical = .._ops.random_stateful:multinomial
     default_algorithm = .._ops.random_stateless:stateless_random_get_alg
+    fixed_unigram_candidate_sampler = .._ops.random_candidates:fixed_unigram_candidate_sampler
     gamma = .._ops.random_gamma:random_gamma
     gamma_grad = .._ops.random_gamma:random_gamma_grad
     generator_binomial = .._ops.random_generator:stateful_random_binomial
@@ -85,7 +89,12 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
-    from .._ops.random_candidates import log_uniform_candidate_sampler, uniform_candidate_sampler
+    from .._ops.random_candidates import (
+        all_candidate_sampler,
+        fixed_unigram_candidate_sampler,
+        log_uniform_candidate_sampler,
+        uniform_candidate_sampler,
+    )
     from .._ops.random_counts import (
         random_poisson_v2 as poisson,
         stateless_random_binomial as stateless_binomial,

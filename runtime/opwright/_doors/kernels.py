@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from opwright._tensors.compact import CompactTensor
     from opwright._tensors.context import current
     from opwright._tensors.tensor import EagerTensor
-    from opwright._wire.cursor import Cursor
+    from opwright._wire.cursor import Cursor, varints
     from opwright._wire.files import append_bytes, read_bytes, replacing
     from opwright._wire.tensor_proto import (
         parse_tensor,
@@ -61,7 +61,7 @@ else:
             "opwright._tensors.compact": "CompactTensor",
             "opwright._tensors.context": "current",
             "opwright._tensors.tensor": "EagerTensor",
-            "opwright._wire.cursor": "Cursor",
+            "opwright._wire.cursor": "Cursor varints",
             "opwright._wire.files": "append_bytes read_bytes replacing",
             "opwright._wire.tensor_proto": (
                 "parse_tensor read_dtype read_shape read_tensor serialize_tensor"
@@ -117,6 +117,7 @@ __all__ = [
     "run_eagerly",
     "run_options",
     "serialize_tensor",
+    "varints",
     "wait_for",
     "while_gradient",
     "write_checkpoint",

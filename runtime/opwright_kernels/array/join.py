@@ -134,6 +134,23 @@ def concat_offset_shapes(concat_dim: Shaped, shapes: Sequence[Shaped]) -> list[S
 ow.not_differentiable("ConcatOffset")
 
 
+@ow.kernel("ParallelConcat")
+def parallel_concat(values: list[Array], *, shape: Shape) -> Array:
+    parallel_concat_shape(values, shape=shape)
+    return end_to_end(values, 0)
+
+
+@ow.shape_function("ParallelConcat")
+def parallel_concat_shape(values: Sequence[Shaped], *, shape: Shape) -> Shape:
+    if not shape or None in shape or shape[0] != len(values):
+        raise ValueError(f"shape must be known and begin with {len(values)}, but is {shape}")
+    merge((1, *shape[1:]), *(x.shape for x in values), what="one row of shape and the values")
+    return shape
+
+
+ow.not_differentiable("ParallelConcat")
+
+
 def _tiled(shape: Shape, multiples: Shape) -> Any:
     ranks = [None if given is None else len(given) for given in (shape, multiples)]
     rank = merge_sizes(*ranks, what="the rank of input and the length of multiples")

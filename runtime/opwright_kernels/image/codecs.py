@@ -16,6 +16,7 @@ from opwright_kernels.support.shapes import merge, part
 
 ow.not_differentiable("DecodeImage", "DecodeJpeg", "DecodeAndCropJpeg", "DecodePng", "DecodeGif")
 ow.not_differentiable("DecodeBmp", "DecodeWebP", "ExtractJpegShape", "EncodePng", "EncodeJpeg")
+ow.not_differentiable("EncodeJpegVariableQuality")
 
 _FORMAT = re.compile(
     rb"(?P<JPEG>\xff\xd8\xff)|(?P<PNG>\x89PNG)|(?P<GIF>GIF8)|(?P<BMP>BM)|(?P<WebP>RIFF....WEBP)",
@@ -232,3 +233,26 @@ def encode_jpeg(
 def encode_jpeg_shape(image: Shaped) -> Shape:
     require_rank(image, "image", 3)
     return ()
+
+
+@ow.kernel("EncodeJpegVariableQuality")
+def encode_jpeg_variable_quality(image: Array, quality: Array) -> bytes:
+    variable_quality_shape(image, quality)
+    return encode_jpeg(
+        image,
+        format="",
+        quality=quality.item(),
+        progressive=False,
+        optimize_size=False,
+        chroma_downsampling=True,
+        density_unit="in",
+        x_density=300,
+        y_density=300,
+        xmp_metadata="",
+    )
+
+
+@ow.shape_function("EncodeJpegVariableQuality")
+def variable_quality_shape(image: Shaped, quality: Shaped) -> Shape:
+    require_rank(quality, "quality", 0)
+    return encode_jpeg_shape(image)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.random import _distributions
+from opwright_kernels.random import _distributions, _unigrams
 from opwright_kernels.random._bits import Stream, reserve
 from opwright_kernels.support.checks import Shaped, require, require_indices, require_rank
 from opwright_kernels.support.shapes import Size, merge_sizes, with_rank
 
 _BLOCKS_PER_CANDIDATE = 512
-_SAMPLERS = "UniformCandidateSampler", "LogUniformCandidateSampler"
+_SAMPLERS = [f"{kind}CandidateSampler" for kind in ("Uniform", "LogUniform", "FixedUnigram", "All")]
 ow.not_differentiable(*_SAMPLERS, "ComputeAccidentalHits")
 
 
@@ -82,6 +82,65 @@ ow.kernel("UniformCandidateSampler")(_sampler(_uniform, lambda x, size: np.full(
 ow.kernel("LogUniformCandidateSampler")(
     _sampler(_log_uniform, lambda x, size: np.log1p(1 / (x + 1)) / np.log1p(size))
 )
+
+
+@ow.kernel("FixedUnigramCandidateSampler")
+def fixed_unigram(
+    true_classes: Array,
+    *,
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    range_max: int,
+    vocab_file: str,
+    distortion: float,
+    num_reserved_ids: int,
+    num_shards: int,
+    shard: int,
+    unigrams: Sequence[float],
+    seed: int,
+    seed2: int,
+    node_state: ow.NodeState,
+) -> tuple[Array, ...]:
+    def load() -> _unigrams.AliasTable:
+        require(bool(vocab_file) != bool(unigrams), "give either vocab_file or unigrams")
+        require(shard < num_shards, f"shard must be less than {num_shards}, but is {shard}")
+        require(num_reserved_ids >= 0, "num_reserved_ids must not be negative")
+        given = _unigrams.read_weights(vocab_file) if vocab_file else unigrams
+        distorted = np.array(given, np.float32) ** np.float32(distortion)
+        # TensorFlow deals the classes as if only this shard's reserved ones came before them.
+        reserved = len(range(shard, num_reserved_ids, num_shards))
+        weights = np.pad(distorted[(shard - reserved) % num_shards :: num_shards], (reserved, 0))
+        require(len(weights) == range_max, f"range_max must be {len(weights)}, one for each weight")
+        return _unigrams.AliasTable(weights)
+
+    weighting = vocab_file, tuple(unigrams), distortion, num_reserved_ids, num_shards, shard
+    table = node_state.shared(("unigrams", range_max, weighting), load)
+    require(
+        not unique or num_sampled <= table.possible_classes,
+        f"num_sampled unique classes exceed the {table.possible_classes} that can be drawn",
+    )
+    sample = _sampler(
+        lambda stream, count, _: table.draw(stream, count), lambda x, _: table.probabilities[x]
+    )
+    return sample(
+        true_classes,
+        num_true=num_true,
+        num_sampled=num_sampled,
+        unique=unique,
+        range_max=range_max,
+        seed=seed,
+        seed2=seed2,
+        node_state=node_state,
+    )
+
+
+@ow.kernel("AllCandidateSampler")
+def all_candidates(true_classes: Array, *, num_true: int, num_sampled: int) -> tuple[Array, ...]:
+    _true_shape(true_classes, num_true)
+    require_indices(true_classes, num_sampled, "true_classes")
+    sampled = np.arange(num_sampled, dtype=np.int64)
+    return sampled, np.ones(true_classes.shape, np.float32), np.ones(num_sampled, np.float32)
 
 
 @ow.shape_function(*_SAMPLERS)

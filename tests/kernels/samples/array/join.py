@@ -29,3 +29,10 @@ def tile(draw):
     x = draw.tensor()
     multiples = [draw.size(1, 2) - draw.rarely() for _ in range(x.ndim + draw.rarely())]
     return {"input": x, "multiples": np.array(multiples, draw.dtype("Tmultiples"))}
+
+
+@sample("ParallelConcat")
+def parallel_concat(draw):
+    row, dtype = draw.shape(), draw.dtype(among="float32 int32 float64 int64 bool complex64")
+    values = [draw.tensor((1 + draw.rarely(), *row), dtype) for _ in range(draw.integer(1, 3))]
+    return {"values": values, "shape": [len(values), *row]}

@@ -102,3 +102,11 @@ def encode_jpeg(draw):
         "x_density": draw.choice(1, 72, 300),
         "xmp_metadata": draw.choice("", "<é/>"),
     }
+
+
+@sample("EncodeJpegVariableQuality")
+def encode_jpeg_variable_quality(draw):
+    return {
+        "images": draw_files.pixels(draw, 4 if draw.rarely() else draw.choice(1, 3, 3)),
+        "quality": np.int32(101 if draw.rarely() else draw.choice(0, 50, 95, 100)),
+    }
