@@ -12,6 +12,7 @@ from opwright._tensors.tensor import Output
 
 T = TypeVar("T", bound=np.generic)
 Item_co = TypeVar("Item_co", covariant=True)
+Item_contra = TypeVar("Item_contra", contravariant=True)
 
 
 class _Nested(Protocol[Item_co]):
@@ -35,6 +36,15 @@ class _TensorFlowTensor(Protocol):
     def get_shape(self) -> Any: ...
 
 
+class _DTypeName(Protocol[Item_contra]):
+    """A `str`. As `str.__mod__` takes Any, a dtype's name makes the dtype of the result Any.
+
+    With `str` itself, type checkers would take the default dtype, whichever was named.
+    """
+
+    def __mod__(self, value: Item_contra, /) -> str: ...
+
+
 # What says nothing of its dtype.
 _Untyped: TypeAlias = int | float | complex | str | bytes | np.generic | _TensorFlowTensor
 _Element: TypeAlias = "_Untyped | np.ndarray[Any, Any] | Output[Any] | _Nested[_Element]"
@@ -45,8 +55,10 @@ Input: TypeAlias = Output[T] | np.ndarray[Any, np.dtype[T]] | _Untyped | _Nested
 if not TYPE_CHECKING:
     # For tools that read hints at run time, which can follow neither quoted names nor T in a dtype.
     Input = Output[T] | np.ndarray | _Untyped | list | tuple | range
-DTypeLike: TypeAlias = type[T] | np.dtype[T] | DType[T]
-"""What names the dtype T: its scalar type, NumPy's dtype or ours."""
+DTypeLike: TypeAlias = type[T] | np.dtype[T] | DType[T] | _DTypeName[T]
+"""What names the dtype T: its scalar type, NumPy's dtype, ours, or a name such as "int32"."""
+if not TYPE_CHECKING:
+    DTypeLike = type[T] | np.dtype[T] | DType[T] | str
 ShapeLike: TypeAlias = Sequence[int | None] | None
 """A size for each axis, or None where a size or the whole rank is unknown."""
 TensorLike: TypeAlias = Input[Any]
