@@ -137,6 +137,7 @@ def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Setti
         "out": path,
         "target": _target,
         "kernels": lambda value: kernel_module(_string(value)),
+        "functions": paths,
         "library": lambda value: tuple(map(library_path, _strings(value))),
         "group-by-folder": _flag,
         "include": _strings,

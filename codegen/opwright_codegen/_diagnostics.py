@@ -30,6 +30,8 @@ class Error(StrEnum):
     UNKNOWN_OP = "unknown-op"
     UNKNOWN_ARG = "unknown-arg"
     ARG_ORDER = "arg-order"
+    ENDPOINTS_TABLE = "endpoints-table"
+    ENDPOINT_CLASH = "endpoint-clash"
     MISSING_KERNEL = "missing-kernel"
     MISSING_OP = "missing-op"
     KERNEL_PARAMETERS = "kernel-parameters"

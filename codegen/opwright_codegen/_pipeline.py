@@ -14,6 +14,7 @@ import click
 from opwright_codegen._cache import Cache, digest, folder_digest
 from opwright_codegen._definitions.cpp.unit import are_unchanged
 from opwright_codegen._definitions.files import Sources
+from opwright_codegen._definitions.handwritten_files import find_python_files
 from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError
 from opwright_codegen._output.folder import FolderPlan, plan
 from opwright_codegen._settings import Settings
@@ -35,21 +36,26 @@ def find_sources(settings: Settings) -> Sources:
         folders = ", ".join(map(str, settings.ops))
         advice = 'for C++, give the files or a glob such as "cc/**/*.cc"'
         raise GenerationError(f"there is no *.pbtxt or *.pb file directly in {folders}; {advice}")
-    return replace(sources, flags=settings.cpp_flags())
+    python_files = find_python_files(settings.functions, settings.out)
+    return replace(sources, flags=settings.cpp_flags(), python_files=python_files)
 
 
 def read_library(settings: Settings, sources: Sources, workers: Workers | None = None) -> "Library":
     """The ops that the settings select, and the mistakes that bear on them."""
     from opwright_codegen._definitions.library import load
+    from opwright_codegen._python.handwritten_names import name_findings
+    from opwright_codegen._python.interface import interfaces
     from opwright_codegen._unused_settings import unused_settings
 
     library = load(sources, workers or Workers(), settings.group_by_folder)
+    ops = tuple(op for op in library.ops if settings.selects(op.name))
+    clashes = name_findings(library.functions, interfaces(ops)) if library.functions else ()
     return replace(
         library,
-        ops=tuple(op for op in library.ops if settings.selects(op.name)),
+        ops=ops,
         diagnostics=tuple(
             each
-            for each in (*library.diagnostics, *unused_settings(settings, library.names))
+            for each in (*library.diagnostics, *clashes, *unused_settings(settings, library.names))
             if each.code is Error.SYNTAX or not each.op or settings.selects(each.op)
         ),
     )
@@ -99,6 +105,8 @@ def _fingerprint(settings: Settings, sources: Sources) -> str:
     parts = [ascii(settings).encode(), str(len(sources.ops)).encode()]
     for file in sources.ops + sources.api_defs:
         parts += [bytes(file.path), file.content]
+    for module in sources.python_files:
+        parts += [bytes(module.path), ascii(module.module).encode(), module.content]
     if settings.config:  # Warnings point into it.
         parts.append(settings.config.read_bytes())
     if settings.group_by_folder:  # A relative path may not show the folder's name.
@@ -116,9 +124,10 @@ def _render(
     """Returns the package's files, and the paths of its functions."""
     from opwright_codegen._output.formatting import Style, format_files
     from opwright_codegen._output.render import Templates
-    from opwright_codegen._python.interface import interfaces
+    from opwright_codegen._python.interface import Api, interfaces
 
-    target, wrapped = TARGETS[settings.target], interfaces(library.ops)
+    target = TARGETS[settings.target]
     style = Style.from_table(settings.black)
-    texts = target.render(wrapped, settings, Templates(settings.templates), style.line_length)
-    return format_files(texts, style, workers), target.function_paths(wrapped)
+    api = Api(interfaces(library.ops), library.functions)
+    texts = target.render(api, settings, Templates(settings.templates), style.line_length)
+    return format_files(texts, style, workers), target.function_paths(api)

@@ -13,7 +13,7 @@ from opwright_codegen._output.folder import FolderPlan, plan
 from opwright_codegen._output.render import Templates
 from opwright_codegen._pipeline import find_sources, sound_library
 from opwright_codegen._python.docstrings import Prose, deprecation_message
-from opwright_codegen._python.interface import interfaces
+from opwright_codegen._python.interface import Api, interfaces
 from opwright_codegen._python.layout import Brackets
 from opwright_codegen._python.literals import visible
 from opwright_codegen._python.names import file_name
@@ -68,7 +68,7 @@ def plan_reference(settings: Settings, folder: Path) -> FolderPlan:
             [_entry(each, implemented.get(each.interface.op.name)) for each in module.wrappers],
         )
         for module in build_package(
-            interfaces(library.ops), settings, target.dialect(), _WIDTH
+            Api(interfaces(library.ops)), settings, target.dialect(), _WIDTH
         ).modules
     ]
     templates = Templates(settings.templates)

@@ -26,6 +26,7 @@ class Settings:
     out: Path | None = None
     target: str = "python"
     kernels: str | None = None
+    functions: tuple[Path, ...] = ()
     library: tuple[str, ...] = ()
     group_by_folder: bool = False
     include: tuple[str, ...] = ("*",)

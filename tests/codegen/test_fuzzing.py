@@ -13,7 +13,7 @@ from opwright_codegen._checks.lint.advice import advice
 from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import File, Sources
 from opwright_codegen._definitions.library import load
-from opwright_codegen._python.interface import interfaces
+from opwright_codegen._python.interface import Api, interfaces
 from opwright_codegen._python.package import build_package
 from opwright_codegen._targets.python.dialect import DIALECT
 from opwright_codegen._workers import Workers
@@ -64,7 +64,7 @@ def check(name, ops, api):
     for diagnostic in (*library.diagnostics, *advice(library.ops)):
         assert diagnostic.location.line <= lines[diagnostic.location.file]
         assert len(diagnostic.message) < 1000
-    for module in build_package(interfaces(library.ops), Settings(), DIALECT, 88).modules:
+    for module in build_package(Api(interfaces(library.ops)), Settings(), DIALECT, 88).modules:
         for wrapper in module.wrappers:
             spec = ast.parse(wrapper.spec).body[0].value.args[0].value
             assert abi.Op(spec).spec.name == wrapper.interface.op.name

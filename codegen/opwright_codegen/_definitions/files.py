@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from opwright_codegen._definitions.cpp.unit import Flags
+from opwright_codegen._definitions.handwritten_files import PythonFile
 from opwright_codegen._diagnostics import GenerationError
 
 TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto")
@@ -38,6 +39,7 @@ class Sources:
     ops: tuple[File, ...]
     api_defs: tuple[File, ...]
     flags: Flags = field(default_factory=Flags)
+    python_files: tuple[PythonFile, ...] = ()
 
     @classmethod
     def find(cls, ops: Iterable[Path], api_defs: Iterable[Path]) -> "Sources":

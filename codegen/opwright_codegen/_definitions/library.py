@@ -10,6 +10,7 @@ from opwright_codegen._definitions.cpp.op_defs import registered
 from opwright_codegen._definitions.cpp.unit import Headers
 from opwright_codegen._definitions.cpp.units import read_units
 from opwright_codegen._definitions.files import Sources, portable_name
+from opwright_codegen._definitions.handwritten import HandwrittenFunction, read_functions
 from opwright_codegen._definitions.model import Op
 from opwright_codegen._definitions.op_defs import build_op
 from opwright_codegen._definitions.places import Origin, Reporter
@@ -30,6 +31,7 @@ class Library:
     names: frozenset[str] | None = None
     """Of all ops that the sources mention, or None if some may have gone unread."""
     headers: Headers = field(default_factory=dict)
+    functions: tuple[HandwrittenFunction, ...] = ()
 
 
 def load(sources: Sources, workers: Workers, group_by_folder: bool = False) -> Library:
@@ -64,7 +66,8 @@ def load(sources: Sources, workers: Workers, group_by_folder: bool = False) -> L
     sound = tuple(ops[name] for name in sorted(ops.keys() - faulty))
     headers = {path: digest for unit in units.values() for path, digest in unit.headers.items()}
     names = frozenset({*ops, *(each.op for each in diagnostics if each.op)}) if all_read else None
-    return Library(sound, tuple(sorted(diagnostics)), names, headers)
+    functions = tuple(f for file in sources.python_files for f in read_functions(file, diagnostics))
+    return Library(sound, tuple(sorted(diagnostics)), names, headers, functions)
 
 
 def report_duplicate(origin: Origin, first: Origin, report: Reporter) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from opwright_codegen._definitions.handwritten import HandwrittenFunction
 from opwright_codegen._definitions.model import Arg, Attr, Endpoint, Op
 from opwright_codegen._python.names import Namer, camel_case, snake_case
 
@@ -46,6 +47,20 @@ class Interface:
     def preferred_name(self) -> str:
         current = (str(name) for name in self.public_names if not name.endpoint.deprecated)
         return next(current, f"raw_ops.{self.raw_name}")
+
+
+@dataclass(frozen=True)
+class Api:
+    """All that a package offers: a wrapper for each interface, and the handwritten functions."""
+
+    interfaces: Sequence[Interface]
+    functions: Sequence[HandwrittenFunction] = ()
+
+    @property
+    def paths(self) -> list[tuple[str, ...]]:
+        """The path of every endpoint."""
+        wrappers = [name.path for each in self.interfaces for name in each.public_names]
+        return wrappers + [name.path for each in self.functions for name in each.endpoints]
 
 
 def interfaces(ops: Iterable[Op]) -> list[Interface]:

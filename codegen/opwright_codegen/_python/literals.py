@@ -60,6 +60,6 @@ def triple_quoted(text: str) -> str:
     return '"""' + body.replace('"""', r"\"\"\"") + '"""'
 
 
-def indented_block(lines: Iterable[str]) -> str:
+def indented_block(lines: Iterable[str], margin: str = "    ") -> str:
     """A string literal with one line of source for each line of text."""
-    return triple_quoted("\n" + "".join(f"    {line}\n" for line in lines) + "    ")
+    return triple_quoted("\n" + "".join(f"{margin}{line}\n" for line in lines) + margin)

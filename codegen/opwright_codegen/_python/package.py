@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import groupby
 
 from opwright_codegen._python.dialect import Dialect
-from opwright_codegen._python.interface import Interface
-from opwright_codegen._python.layout import INDENT, Brackets, import_statement
-from opwright_codegen._python.literals import indented_block, string
+from opwright_codegen._python.handwritten_modules import HandwrittenModule, build_handwritten_module
+from opwright_codegen._python.interface import Api, Interface
+from opwright_codegen._python.literals import string
 from opwright_codegen._python.names import Namer, file_name, snake_case
+from opwright_codegen._python.namespace import Namespace
 from opwright_codegen._python.wrappers import Module, build_module, build_old_names
 from opwright_codegen._settings import Settings
 
@@ -17,55 +19,6 @@ from opwright_codegen._settings import Settings
 _MAX_MODULE = 48
 _MIN_SHARING_A_WORD = 10
 _MAX_WORDS = 4
-
-
-@dataclass
-class Namespace:
-    """A public module. It holds no code, and only imports its names."""
-
-    path: tuple[str, ...]
-    width: int
-    submodules: set[str] = field(default_factory=set)
-    # Each name's module of wrappers, and its function or class there.
-    functions: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # Other spellings, which are found at run time but are not identifiers.
-    aliases: dict[str, str] = field(default_factory=dict)
-    # What the module's template defines.
-    own: tuple[str, ...] = ()
-
-    @property
-    def all(self) -> str:
-        names = sorted([*self.submodules, *self.functions, *self.own])
-        return Brackets("__all__ = [", list(map(string, names)), "]").lay_out(self.width)
-
-    @property
-    def imports(self) -> list[str]:
-        """What type checkers read, and what a package for TensorFlow runs."""
-        targets = defaultdict(list)
-        for name in sorted(self.submodules):
-            targets["."].append(name if name == file_name(name) else f"{file_name(name)} as {name}")
-        for name, (module, function) in sorted(self.functions.items(), key=lambda item: item[1]):
-            target = name if name == function else f"{function} as {name}"
-            targets[self._relative(module)].append(target)
-        return [import_statement(*target, self.width, INDENT) for target in targets.items()]
-
-    @property
-    def table(self) -> str:
-        """What the runtime reads."""
-        targets = {name: f".{file_name(name)}" for name in self.submodules}
-        for name, (module, function) in self.functions.items():
-            targets[name] = f"{self._relative(module)}:{function}"
-        targets |= {alias: targets[name] for alias, name in self.aliases.items()}
-        return indented_block(f"{name} = {target}" for name, target in sorted(targets.items()))
-
-    @property
-    def renamed(self) -> str:
-        """A dict of the aliases that differ from their names."""
-        pairs = [pair for pair in sorted(self.aliases.items()) if pair[0] != pair[1]]
-        return f"{{{', '.join(f'{string(alias)}: {string(name)}' for alias, name in pairs)}}}"
-
-    def _relative(self, module: str) -> str:
-        return f"{'.' * len(self.path)}._ops.{module}"
 
 
 @dataclass(frozen=True)
@@ -78,6 +31,7 @@ class Package:
 
     modules: list[Module]
     old_names: list[Module]
+    handwritten: list[HandwrittenModule]
     root: Namespace
     namespaces: list[Namespace]
     module_aliases: dict[str, str]
@@ -85,13 +39,11 @@ class Package:
     libraries: str
 
 
-def build_package(
-    interfaces: Sequence[Interface], settings: Settings, dialect: Dialect, width: int
-) -> Package:
+def build_package(api: Api, settings: Settings, dialect: Dialect, width: int) -> Package:
     libraries = settings.library
     groups = [
         group
-        for source, members in _group(interfaces, lambda each: each.op.source_path).items()
+        for source, members in _group(api.interfaces, lambda each: each.op.source_path).items()
         for group in _split(module_name(source), members)
     ]
     namer = Namer()
@@ -100,11 +52,22 @@ def build_package(
         modules.append(build_module(namer.claim(file_name(stem)), members, dialect, width))
         if old := build_old_names(modules[-1], dialect, width):
             old_names.append(old)
-    by_name = _namespaces(modules, old_names, width)
+    private = Namer(each.name for each in old_names)
+    handwritten = [
+        build_handwritten_module(
+            private.claim(f"_handwritten_{module_name(file.title)}"),
+            list(functions),
+            dialect,
+            width,
+        )
+        for file, functions in groupby(api.functions, lambda each: each.file)
+    ]
+    by_name = _namespaces(modules, old_names, handwritten, width)
     root, *namespaces = by_name.values()
     return Package(
         modules=modules,
         old_names=old_names,
+        handwritten=handwritten,
         root=root,
         namespaces=namespaces,
         module_aliases={
@@ -160,27 +123,42 @@ def _split(
 
 
 def _namespaces(
-    modules: Sequence[Module], old_names: Sequence[Module], width: int
+    modules: Sequence[Module],
+    old_names: Sequence[Module],
+    handwritten: Sequence[HandwrittenModule],
+    width: int,
 ) -> dict[tuple[str, ...], Namespace]:
     namespaces: dict[tuple[str, ...], Namespace] = {(): Namespace((), width, {"raw_ops"})}
+
+    def holder(path: tuple[str, ...]) -> Namespace:
+        """Returns the namespace of a function, and makes it and its parents if they are new."""
+        namespace = namespaces[()]
+        for depth, parent in enumerate(path[:-1], 1):
+            if path[:depth] not in namespaces:
+                namespace.submodules.add(parent)
+                namespaces[path[:depth]] = Namespace((*namespace.path, file_name(parent)), width)
+            namespace = namespaces[path[:depth]]
+        return namespace
+
     for module in modules:
         for wrapper in module.wrappers:
             if wrapper.result and (result_name := wrapper.interface.result_name):
                 namespaces[()].functions[result_name] = (module.name, wrapper.result.name)
             for public in wrapper.interface.public_names:
-                *parents, name = public.path
-                namespace = namespaces[()]
-                for depth, parent in enumerate(parents, 1):
-                    namespace.submodules.add(parent)
-                    inner = Namespace((*namespace.path, file_name(parent)), width)
-                    namespace = namespaces.setdefault(public.path[:depth], inner)
-                namespace.functions[name] = (module.name, wrapper.function_for(name))
+                name = public.path[-1]
+                holder(public.path).functions[name] = (module.name, wrapper.function_for(name))
     for module in old_names:
         for wrapper in module.wrappers:
             for public in wrapper.interface.public_names:
                 if public.endpoint.deprecated:
                     namespace, name = namespaces[public.path[:-1]], public.path[-1]
                     namespace.functions[name] = (module.name, wrapper.function_for(name))
+    for importer in handwritten:
+        for function in importer.functions:
+            for endpoint in function.endpoints:
+                namespace, name = holder(endpoint.path), endpoint.path[-1]
+                namespace.functions[name] = (importer.name, function.name)
+                namespace.handwritten.add(name)
     return {path: namespaces[path] for path in sorted(namespaces)}
 
 

@@ -133,7 +133,7 @@ def _module(
     if live:
         result_imports = list(_result_imports(wrappers, live))
         wrappers = [replace(wrapper, result=None) for wrapper in wrappers]
-    publication = _publication(wrappers, scope)
+    published = publication(_public_names(wrappers), scope)
     op = requests[0].interface.op
     title = "Deprecated names" if live else "Wrappers"
     return Module(
@@ -144,7 +144,7 @@ def _module(
         imports=[*scope.imports, result_imports] if result_imports else scope.imports,
         type_variables=[_type_variable(each, scope, width) for each in scope.type_variables],
         wrappers=wrappers,
-        publication=publication,
+        publication=published,
     )
 
 
@@ -156,14 +156,21 @@ def _result_imports(wrappers: Sequence[Wrapper], live: Module) -> Iterator[str]:
             yield f"from .{live.name} import {there}" + ("" if there == here else f" as {here}")
 
 
-def _publication(wrappers: Sequence[Wrapper], scope: Scope) -> str:
-    lines = []
+def _public_names(wrappers: Sequence[Wrapper]) -> dict[str, str]:
+    names = {}
     for wrapper in wrappers:
         if wrapper.result:
-            lines.append(f"{wrapper.result.name} = {wrapper.interface.result_name}")
-        for function in wrapper.functions.values():
-            *modules, name = function.public_name.split(".")
-            lines.append(f"{function.name} = {'.'.join([*map(file_name, modules), name])}")
+            names[wrapper.result.name] = str(wrapper.interface.result_name)
+        names |= {each.name: each.public_name for each in wrapper.functions.values()}
+    return names
+
+
+def publication(public_names: Mapping[str, str], scope: Scope) -> str:
+    """Writes the call that gives members of a private module their paths in the package."""
+    lines = []
+    for member, public_name in public_names.items():
+        *modules, name = public_name.split(".")
+        lines.append(f"{member} = {'.'.join([*map(file_name, modules), name])}")
     return f"{scope.name('publish')}(\n{INDENT}__name__,\n{INDENT}{indented_block(lines)},\n)"
 
 

@@ -21,4 +21,6 @@ def package_files(package: Package, templates: Templates, folder: str = "") -> d
         files[path] = render(f"{folder}namespace.py", namespace=namespace)
     for module in package.modules + package.old_names:
         files[f"_ops/{module.name}.py"] = render("_ops/module.py", module=module)
+    for handwritten in package.handwritten:
+        files[f"_ops/{handwritten.name}.py"] = render("_ops/handwritten.py", module=handwritten)
     return files

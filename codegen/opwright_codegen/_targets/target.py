@@ -7,7 +7,6 @@ that finds nothing changed renders nothing.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from opwright_codegen._settings import Settings
@@ -15,7 +14,7 @@ from opwright_codegen._settings import Settings
 if TYPE_CHECKING:
     from opwright_codegen._output.render import Templates
     from opwright_codegen._python.dialect import Dialect
-    from opwright_codegen._python.interface import Interface
+    from opwright_codegen._python.interface import Api
 
 
 class Target(ABC):
@@ -30,10 +29,10 @@ class Target(ABC):
 
     @abstractmethod
     def render(
-        self, interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
+        self, api: Api, settings: Settings, templates: Templates, width: int
     ) -> dict[str, str]:
         """Returns the text of each file, by its path in the package."""
 
-    def function_paths(self, interfaces: Sequence[Interface]) -> list[str]:
+    def function_paths(self, api: Api) -> list[str]:
         """Returns the paths, such as "math/add", at which a user's module would hide a function."""
-        return ["/".join(name.path) for each in interfaces for name in each.public_names]
+        return ["/".join(path) for path in api.paths]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from opwright_codegen._settings import Settings
@@ -11,7 +10,7 @@ from opwright_codegen._targets.target import Target
 if TYPE_CHECKING:
     from opwright_codegen._output.render import Templates
     from opwright_codegen._python.dialect import Dialect
-    from opwright_codegen._python.interface import Interface
+    from opwright_codegen._python.interface import Api
 
 
 class PythonTarget(Target):
@@ -23,8 +22,8 @@ class PythonTarget(Target):
         return DIALECT
 
     def render(
-        self, interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
+        self, api: Api, settings: Settings, templates: Templates, width: int
     ) -> dict[str, str]:
         from opwright_codegen._targets.python.files import render_files
 
-        return render_files(interfaces, settings, templates, width)
+        return render_files(api, settings, templates, width)

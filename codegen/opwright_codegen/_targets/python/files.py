@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opwright import abi
 from opwright_codegen._output.render import Templates
-from opwright_codegen._python.interface import Interface
+from opwright_codegen._python.interface import Api
 from opwright_codegen._python.layout import Brackets
 from opwright_codegen._python.literals import string
 from opwright_codegen._python.package import Package, build_package, kernel_module
@@ -23,13 +23,11 @@ class RegisteredPackage(Package):
     registration: str
 
 
-def render_files(
-    interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
-) -> dict[str, str]:
-    layout = build_package(interfaces, settings, DIALECT, width)
+def render_files(api: Api, settings: Settings, templates: Templates, width: int) -> dict[str, str]:
+    layout = build_package(api, settings, DIALECT, width)
     registration = _registration(layout.modules, settings.kernels).lay_out(width)
     package = RegisteredPackage(**vars(layout), registration=registration)
-    name, stubs = implement_name(interfaces), op_stubs(interfaces, width)
+    name, stubs = implement_name(api.interfaces), op_stubs(api.interfaces, width)
     return package_files(package, templates) | {
         f"{name}.py": templates.render("implement.py", package=package),
         f"{name}.pyi": templates.render("implement.pyi", package=package, stubs=stubs),

@@ -1,13 +1,12 @@
 """Renders a package that runs on TensorFlow."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from opwright_codegen._diagnostics import GenerationError, quoted
 from opwright_codegen._output.formatting import UNFORMATTED
 from opwright_codegen._output.render import Templates
-from opwright_codegen._python.interface import Interface
+from opwright_codegen._python.interface import Api
 from opwright_codegen._python.names import KEYWORDS, Namer
 from opwright_codegen._python.package import Package, build_package, kernel_module
 from opwright_codegen._settings import Settings
@@ -24,10 +23,8 @@ class TensorFlowPackage(Package):
     kernel_imports: list[str]
 
 
-def render_files(
-    interfaces: Sequence[Interface], settings: Settings, templates: Templates, width: int
-) -> dict[str, str]:
-    layout = build_package(interfaces, settings, DIALECT, width)
+def render_files(api: Api, settings: Settings, templates: Templates, width: int) -> dict[str, str]:
+    layout = build_package(api, settings, DIALECT, width)
     kernel_imports = _kernel_imports(layout, settings.kernels) if settings.kernels else []
     package = TensorFlowPackage(**vars(layout), kernel_imports=kernel_imports)
     return package_files(package, templates, "tensorflow/") | _abi_files()

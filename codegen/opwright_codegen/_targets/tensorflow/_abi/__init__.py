@@ -2,7 +2,7 @@
 
 from .calls import Op
 from .libraries import load_libraries
-from .names import find_wrapper, publish
+from .names import find_wrapper, import_on_first_use, publish
 from .types import DTypeLike, FunctionLike, Input, Operation, ShapeLike, Tensor, TensorLike
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Tensor",
     "TensorLike",
     "find_wrapper",
+    "import_on_first_use",
     "load_libraries",
     "publish",
 ]

@@ -1,6 +1,7 @@
 """The public names of the wrappers."""
 
 import difflib
+import importlib
 import sys
 import typing
 from collections.abc import Callable
@@ -19,9 +20,28 @@ def publish(module: str, table: str) -> None:
         if isinstance(member, type):
             # A class's hints are looked up in the module that it names, which is about to change.
             member.__annotations__ = typing.get_type_hints(member)
-        else:
-            member.autograph_info__ = None  # Spares tf.function from rewriting it.
+        elif member.__module__ == module:
+            member.autograph_info__ = None  # Spares tf.function from rewriting a wrapper.
         member.__module__, _, member.__qualname__ = f"{package}.{path}".rpartition(".")
+
+
+def import_on_first_use(module: str, table: str) -> None:
+    """Lets a public module offer functions that it has not imported yet.
+
+    Each line of `table` is `name = .relative.module:function`.
+    """
+    namespace = vars(sys.modules[module])
+    words = table.split()
+    targets = dict(zip(words[::3], words[2::3], strict=True))
+
+    def find(name: str) -> Any:
+        if name not in targets:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        source, _, function = targets[name].partition(":")
+        namespace[name] = getattr(importlib.import_module(source, module), function)
+        return namespace[name]
+
+    namespace.update(__getattr__=find, __dir__=lambda: sorted({*namespace, *targets}))
 
 
 def find_wrapper(module: str, op: str, renamed: dict[str, str]) -> Callable[..., Any]:
