@@ -1,0 +1,1 @@
+#define BOUND_NAME "Bound"
