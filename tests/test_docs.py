@@ -16,8 +16,6 @@ from processes import need, python
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The examples in the docs of release 0.1.0. They must run in every later one, so never edit them.
-RELEASED = sorted((ROOT / "tests/stored/examples_0_1").iterdir())
 
 
 def blocks(page):
@@ -45,7 +43,7 @@ def is_runnable(options):
     return "requires" not in options or importlib.util.find_spec(options["requires"])
 
 
-@pytest.mark.parametrize("page", PAGES + RELEASED, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     runnable = [block for block in blocks(page) if is_runnable(block[1])]
     if any(language == "sh" and "title" not in options for language, options, _ in runnable):

@@ -18,8 +18,8 @@ from opwright_codegen._python.package import build_package
 from opwright_codegen._targets.python.dialect import DIALECT
 from opwright_codegen._workers import Workers
 
-KEPT = Path(__file__).parent / "kept"
-OPS, API = ((KEPT / name).read_text("utf-8") for name in ("ops.pbtxt", "api.pbtxt"))
+SEEDS = Path(__file__).parent / "fuzzing_seeds"
+OPS, API = ((SEEDS / name).read_text("utf-8") for name in ("ops.pbtxt", "api.pbtxt"))
 ROUNDS = 200
 
 TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|[\w.-]+|\s+|.')
