@@ -18,8 +18,9 @@ MAY_IMPORT = {
     "opwright_kernels": {"opwright", "opwright_ops"},
 }
 LAYERS = [
-    *("_base", "_proto", "_ops", "_tensors", "_graphs", "_devices", "_calls", "_autodiff"),
-    *("_functions", "_session", "_wire", "_checkpoints", "_models", "_tensorflow", "_doors"),
+    *("_base", "_types", "_resources", "_proto", "_ops", "_wire", "_tensors", "_graphs", "_calls"),
+    *("_autodiff", "_tracing", "_tensorflow", "_executor", "_devices", "_wrappers", "_functions"),
+    *("_session", "_checkpoints", "_models", "_doors"),
 ]
 GENERATOR_LAYERS = [
     *("_diagnostics", "_paths", "_cache", "_workers", "_definitions", "_settings", "_python"),
@@ -35,13 +36,19 @@ GENERATOR_LAYERS = [
     ),
     *("_hatch", "_pyinstaller", "_commands", "__main__"),
 ]
-DOORS = {
-    "opwright_kernels": {"opwright._doors.kernels", "opwright._proto"},
-    "opwright_codegen": {
-        "opwright._doors.generator",
-        "opwright._models.inspection",
-        "opwright._proto",
-    },
+# The only imports that point upward: each function, and the module that it imports when called.
+UPWARD = {
+    "opwright._graphs.function.Function.__call__": "opwright._functions.calls",
+    "opwright._graphs.graph.Graph.__reduce__": "opwright._models.graph_def",
+    "opwright._graphs.graph.Graph.to_function": "opwright._functions.extraction",
+    "opwright._graphs.graph.Graph.to_graph_def": "opwright._models.export",
+    "opwright._tensors.convert._adopted": "opwright._tensorflow.device",
+    "opwright._tensors.tensor.Output.__getitem__": "opwright._calls.indexing",
+}
+# What other packages may import of the runtime, besides its public names and its doors.
+BESIDE_THE_DOORS = {
+    "opwright_kernels": {"opwright._proto"},
+    "opwright_codegen": {"opwright._models.inspection", "opwright._proto"},
 }
 HEAVY = {"jinja2", "black", "google.protobuf", "scipy", "ml_dtypes", "re2", "PIL", "tensorflow"}
 
@@ -71,24 +78,31 @@ def imported(nodes, package, modules):
             yield from (name if name in modules else source for name in names if source in modules)
 
 
-def executed(node):
-    """Leaves out what only type checkers read. Imports inside functions count."""
+def executed(node, path):
+    """Each node, with the path of the function around it, but for what only type checkers read."""
     is_for_types = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
-    yield node
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        path = f"{path}.{node.name}"
+    yield path, node
     for child in node.orelse if is_for_types else ast.iter_child_nodes(node):
-        yield from executed(child)
+        yield from executed(child, path)
 
 
 @pytest.fixture(scope="module")
 def imports(modules):
-    """What each module imports. In the runtime, a string that names a module counts too."""
-    found = {}
+    """What each module imports, but for UPWARD. In the runtime, a name in a string counts too."""
+    found, listed = {}, set()
     for name, (package, tree) in modules.items():
-        nodes = list(executed(tree))
-        found[name] = set(imported(nodes, package, modules))
-        if name.startswith("opwright."):
-            texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
-            found[name] |= {text for text in texts & modules.keys() if "." in text}
+        found[name] = set()
+        for path, node in executed(tree, name):
+            for other in imported([node], package, modules):
+                if UPWARD.get(path) == other:
+                    listed.add(path)
+                else:
+                    found[name].add(other)
+            if name.startswith("opwright.") and isinstance(node, ast.Constant):
+                found[name] |= {text for text in {node.value} & modules.keys() if "." in text}
+    assert listed == UPWARD.keys()
     return found
 
 
@@ -103,7 +117,7 @@ def test_imports_point_one_way_between_packages(modules):
 
 
 def test_no_modules_import_each_other_in_a_circle(imports):
-    assert "opwright._models.export" in imports["opwright._doors.wiring"]
+    assert "opwright._tensorflow.device" in imports["opwright._devices.placement"]
     graphlib.TopologicalSorter(imports).prepare()  # A CycleError names the modules.
 
 
@@ -149,16 +163,22 @@ def test_the_checks_of_one_command_do_not_import_those_of_another(modules):
     assert {(a, b) for a, b in pairs if a != b} == set()
 
 
-@pytest.mark.parametrize("package", DOORS)
+@pytest.mark.parametrize("package", BESIDE_THE_DOORS)
 def test_other_packages_use_the_runtime_through_its_doors(imports, package):
     used = {each for name in imports if name.startswith(package) for each in imports[name]}
-    assert {name for name in used if name.startswith("opwright._")} == DOORS[package]
+    private = {name for name in used if re.match(r"opwright\._(?!doors\.)", name)}
+    assert private == BESIDE_THE_DOORS[package]
 
 
-@pytest.mark.parametrize("name", ["kernels", "generator"])
-def test_a_door_has_all_the_names_that_it_lists(name):
-    door = importlib.import_module(f"opwright._doors.{name}")
-    assert [each for each in door.__all__ if not hasattr(door, each)] == []
+def test_each_name_of_a_door_is_used_behind_it(modules):
+    offered, taken = set(), set()
+    for name, (_, tree) in modules.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom):
+                taken |= {(node.module, alias.name) for alias in node.names}
+                if re.match(r"opwright\._doors\.(?!old_pickles)", name):
+                    offered |= {(name, alias.name) for alias in node.names}
+    assert offered - taken == set()
 
 
 @pytest.mark.parametrize(("package", "most"), [("opwright", 8), ("opwright_kernels", 10)])
@@ -176,7 +196,7 @@ def test_no_module_writes_to_the_private_attributes_of_another(modules):
         if not any(ast.unparse(each) == f"self.{node.attr}" for each in ast.walk(tree))
     }
     # The fast path of an eager call makes its tensor without the cost of calling `__init__`.
-    assert writes == {f"opwright._calls.dispatch: output.{slot}" for slot in ("_array", "_dtype")}
+    assert writes == {f"opwright._wrappers.dispatch: output.{x}" for x in ("_array", "_dtype")}
 
 
 def loaded_by(script):

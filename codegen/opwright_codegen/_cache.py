@@ -23,7 +23,7 @@ _TOOLS = ("black", "jinja2", "google.protobuf")
 _RUNTIME_FILES = (
     "abi.py",
     "dtypes.py",
-    "_base/dtypes.py",
+    "_types/dtypes.py",
     "_wire/tensor_proto.py",
     "_proto/schema.binpb",
 )

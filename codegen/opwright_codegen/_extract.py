@@ -9,12 +9,9 @@ from typing import Any
 from google.protobuf import text_format
 
 from opwright import _proto
-from opwright._doors.generator import (
-    STANDARD_LIBRARY,
-    is_saved_model,
-    read_graph_file,
-    read_message,
-)
+from opwright._doors.messages import read_message
+from opwright._doors.models import is_saved_model, read_graph_file
+from opwright._doors.ops import STANDARD_LIBRARY
 from opwright_codegen._cache import Cache
 from opwright_codegen._definitions.cpp.op_defs import registered
 from opwright_codegen._definitions.cpp.unit import Flags

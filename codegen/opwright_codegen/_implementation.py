@@ -10,14 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opwright._doors.generator import (
-    OpSpec,
-    gradients,
-    kernels,
-    libraries,
-    no_gradient,
-    shape_functions,
-)
+from opwright._doors.ops import OpSpec, gradients, kernels, libraries, no_gradient, shape_functions
 from opwright_codegen._config import Settings
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._pipeline import plan_package

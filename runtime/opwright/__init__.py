@@ -4,8 +4,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from opwright import dtypes
-from opwright._base.arrays import Array
-from opwright._base.dtypes import DType, as_dtype
 from opwright._base.errors import (
     AlreadyExistsError,
     ArgumentTypeError,
@@ -21,34 +19,35 @@ from opwright._base.errors import (
     ResourceExhaustedError,
     UnimplementedError,
 )
-from opwright._base.shapes import Shape
-from opwright._base.state import NodeState
+from opwright._base.locks import new_lock
 from opwright._calls.sources import constant, placeholder
 from opwright._doors import old_pickles as _old_pickles
-from opwright._doors import wiring as _wiring
 from opwright._graphs.nodes import Operation
 from opwright._ops.registry import gradient, kernel, not_differentiable, shape_function
+from opwright._resources.limits import wait_for
+from opwright._resources.node_state import NodeState
 from opwright._tensors.output_list import OutputList
 from opwright._tensors.tensor import Output
 from opwright._tensors.typing import DTypeLike, Input, ShapeLike
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType, as_dtype
+from opwright._types.shapes import Shape
+from opwright._wrappers import internal_ops as _internal_ops
 
 if TYPE_CHECKING:
     from opwright import shapes, testing
     from opwright._autodiff.call import OpCall
-    from opwright._autodiff.custom import custom_gradient
     from opwright._autodiff.graph import gradients
     from opwright._autodiff.tape import GradientTape
-    from opwright._base.paths import readable_path, writable_path
     from opwright._calls.queue import FIFOQueue
     from opwright._calls.variable import Variable
     from opwright._checkpoints.variables import restore_variables, save_variables
-    from opwright._devices.device import Device, DeviceOp
     from opwright._devices.placement import device, device_of, handle_of
     from opwright._devices.profiler import Profiler
     from opwright._devices.wrappers import Fallback, LoggingDevice
     from opwright._functions.control_flow import cond, switch_case, while_loop
+    from opwright._functions.custom_gradient import custom_gradient
     from opwright._functions.decorator import TracedFunction, function
-    from opwright._functions.tracing import TensorSpec
     from opwright._graphs.function import Function
     from opwright._graphs.graph import Graph
     from opwright._graphs.scopes import control_dependencies, name_scope
@@ -57,7 +56,11 @@ if TYPE_CHECKING:
     from opwright._models.saved.model import SavedModel, load_saved_model
     from opwright._models.saved.saving import save_model
     from opwright._models.saved.signature import Signature, TensorInfo
+    from opwright._resources.paths import readable_path, writable_path
+    from opwright._resources.ref import Ref
     from opwright._session.session import Session
+    from opwright._tensors.device import Device, DeviceOp
+    from opwright._tracing.trace import TensorSpec
 
     __version__: str
 
@@ -91,6 +94,7 @@ __all__ = [
     "Output",
     "OutputList",
     "Profiler",
+    "Ref",
     "ResourceExhaustedError",
     "SavedModel",
     "Session",
@@ -118,6 +122,7 @@ __all__ = [
     "load_graph",
     "load_saved_model",
     "name_scope",
+    "new_lock",
     "not_differentiable",
     "placeholder",
     "readable_path",
@@ -131,14 +136,15 @@ __all__ = [
     "static_value",
     "switch_case",
     "testing",
+    "wait_for",
     "while_loop",
     "writable_path",
 ]
 
 # What an eager call does not need is imported on first use, from these modules.
 _LAZY = {
-    "Device": "_devices.device",
-    "DeviceOp": "_devices.device",
+    "Device": "_tensors.device",
+    "DeviceOp": "_tensors.device",
     "FIFOQueue": "_calls.queue",
     "Fallback": "_devices.wrappers",
     "Function": "_graphs.function",
@@ -147,16 +153,17 @@ _LAZY = {
     "LoggingDevice": "_devices.wrappers",
     "OpCall": "_autodiff.call",
     "Profiler": "_devices.profiler",
+    "Ref": "_resources.ref",
     "SavedModel": "_models.saved.model",
     "Session": "_session.session",
     "Signature": "_models.saved.signature",
     "TensorInfo": "_models.saved.signature",
-    "TensorSpec": "_functions.tracing",
+    "TensorSpec": "_tracing.trace",
     "TracedFunction": "_functions.decorator",
     "Variable": "_calls.variable",
     "cond": "_functions.control_flow",
     "control_dependencies": "_graphs.scopes",
-    "custom_gradient": "_autodiff.custom",
+    "custom_gradient": "_functions.custom_gradient",
     "device": "_devices.placement",
     "device_of": "_devices.placement",
     "function": "_functions.decorator",
@@ -165,7 +172,7 @@ _LAZY = {
     "load_graph": "_models.graph_def",
     "load_saved_model": "_models.saved.model",
     "name_scope": "_graphs.scopes",
-    "readable_path": "_base.paths",
+    "readable_path": "_resources.paths",
     "restore_variables": "_checkpoints.variables",
     "save_graph": "_models.graph_def",
     "save_model": "_models.saved.saving",
@@ -176,14 +183,14 @@ _LAZY = {
     "switch_case": "_functions.control_flow",
     "testing": "testing",
     "while_loop": "_functions.control_flow",
-    "writable_path": "_base.paths",
+    "writable_path": "_resources.paths",
     # Pickles name these three, so they stay.
     "_unpickle_graph": "_models.graph_def",
     "_unpickle_tensor": "_tensors.tensor",
     "_unpickle_variable": "_calls.variable",
 }
 
-_wiring.connect()
+_internal_ops.define_all()
 _old_pickles.install()
 
 if not TYPE_CHECKING:

@@ -10,15 +10,15 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from opwright._base.errors import FailedPreconditionError
-from opwright._base.lazy_exports import Exports
-from opwright._base.public import public, publish
-from opwright._calls.dispatch import Op
+from opwright._base.public import public
 from opwright._graphs.nodes import Operation
-from opwright._ops.implementation import Implementation, implementations
-from opwright._ops.registry import Family, compiled_libraries, libraries
+from opwright._ops.registry import Family, add_library, compiled_libraries
 from opwright._tensors.output_list import OutputList
 from opwright._tensors.tensor import Output
 from opwright._tensors.typing import DTypeLike, FunctionLike, Input, ShapeLike, TensorLike
+from opwright._wrappers.dispatch import Op
+from opwright._wrappers.exports import Exports, publish
+from opwright._wrappers.implementation import Implementation, implementations
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -77,7 +77,7 @@ def register(
         load = functools.cache(functools.partial(_ops_in, module, package))
         family = Family(load, kernels and importlib.util.resolve_name(kernels, package))
         index |= dict.fromkeys(names.split(), family)
-    libraries[package] = index
+    add_library(package, index)
 
 
 def register_libraries(package: str, folders: Sequence[str], names: Iterable[str]) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sized
 
-from opwright._base import shapes as _unchecked
 from opwright._base.checks import require_type
-from opwright._base.shapes import Shape
+from opwright._types import shapes as _unchecked
+from opwright._types.shapes import Shape
 
 __all__ = ["compatible", "is_known", "most_general"]
 

@@ -8,7 +8,8 @@ What every subject needs is in `support`.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opwright._doors.kernels import later_ops, note_moves, pass_loaders
+from opwright._doors.old_pickles import note_moves
+from opwright._doors.ops import pass_loaders
 
 
 def _passes() -> Sequence[Callable[[Any], None]]:
@@ -38,18 +39,3 @@ note_moves(
         }.items()
     }
 )
-
-_SINCE_RELEASE_0_1 = """
-    ApproxTopK CaseFoldUTF8 DecodeProtoV2 FastBertNormalize FastWordpieceTokenizeWithOffsets
-    NormalizeUTF8 ParseSequenceExample QuantizeDownAndShrinkRange QuantizedAdd QuantizedAvgPool
-    QuantizedBatchNormWithGlobalNormalization QuantizedBiasAdd QuantizedConcat QuantizedConv2D
-    QuantizedInstanceNorm QuantizedMatMul QuantizedMaxPool QuantizedMul QuantizedRelu QuantizedRelu6
-    QuantizedReshape QuantizedResizeBilinear RegexSplitWithOffsets SampleDistortedBoundingBox
-    SampleDistortedBoundingBoxV2 SentencepieceDetokenizeOp SentencepieceIdToStringOp SentencepieceOp
-    SentencepieceStringToIdOp SentencepieceTokenizeOp SentencepieceTokenizeWithOffsetsOp
-    SentencepieceVocabSizeOp StatelessSampleDistortedBoundingBox TFText>FastSentencepieceDetokenize
-    TFText>FastSentencepieceTokenize TFText>FastWordpieceDetokenize TFText>RoundRobinGenerateMasks
-    TFText>RoundRobinTrim TFText>WhitespaceTokenizeWithOffsetsV2 UnicodeScriptTokenizeWithOffsets
-    WhitespaceTokenizeWithOffsets WordpieceTokenizeWithOffsets XlaDynamicSlice XlaDynamicUpdateSlice
-"""
-later_ops.update(_SINCE_RELEASE_0_1.split())

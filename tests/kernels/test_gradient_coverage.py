@@ -103,7 +103,8 @@ def test_every_registered_gradient_is_run(monkeypatch):
         return gradient
 
     for op in pending:
-        monkeypatch.setitem(registry.gradients._functions, op, noting_its_run(op))
+        entry = registry.gradients.entry(op)._replace(function=noting_its_run(op))
+        monkeypatch.setitem(registry.gradients._standard, op, entry)
     for check in (dataflow, control_flow, variables, lists, tensor_arrays, others):
         check()
     # test_ops.py compares the gradients of these samples.

@@ -10,7 +10,7 @@ from scipy import special
 
 import opwright as ow
 import opwright_ops as ops
-from opwright._base.dtypes import BY_NAME
+from opwright._types.dtypes import BY_NAME
 
 NUMBERS = [dtype for dtype in BY_NAME.values() if dtype.kind not in ("string", "opaque")]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import opwright as ow
-from opwright._base.state import limited
+from opwright._resources.limits import limited
 from opwright_ops import raw_ops
 
 

@@ -18,9 +18,9 @@ import opwright as ow
 from models.conftest import FIXTURES
 from models.graph_text import CALL_WITH_ATTRS, FLOAT, STORED_LIST, const, node
 from opwright import _proto
-from opwright._base.state import limited
 from opwright._checkpoints.sorted_table import read_table, write_table
 from opwright._models.inspection import read_entries
+from opwright._resources.limits import limited
 from opwright._wire.messages import read_message
 from opwright_codegen._models import arrays, dot, summary
 from opwright_ops import raw_ops

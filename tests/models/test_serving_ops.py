@@ -6,7 +6,7 @@ import pytest
 
 import opwright as ow
 from models.graph_text import CALL_WITH_ATTRS, FLOAT, load, node
-from opwright._base.state import limited
+from opwright._resources.limits import limited
 from opwright_ops import raw_ops
 
 

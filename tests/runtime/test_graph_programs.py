@@ -5,7 +5,7 @@ import os
 import pytest
 
 import opwright as ow
-from opwright._base.shapes import compatible
+from opwright._types.shapes import compatible
 from runtime import programs
 
 SEEDS = range(int(os.environ.get("OPWRIGHT_PROGRAMS", "24")))

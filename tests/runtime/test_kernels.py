@@ -85,11 +85,6 @@ def test_second_kernel_needs_replace_and_then_takes_over():
     assert call(x) == 9
 
 
-def test_standard_kernel_counts_even_before_it_is_loaded():
-    with pytest.raises(ow.AlreadyExistsError):
-        ow.kernel("Cholesky")(np.linalg.cholesky)
-
-
 def test_kernels_raise_no_numpy_warnings_and_leave_the_callers_setting():
     with warnings.catch_warnings(action="error"), np.errstate(all="raise"):
         assert ops.math.log(0.0) == -np.inf

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import opwright as ow
 from kernels import catalogue
 from kernels.draw import Draw
-from opwright._ops.kernel_call import run_eagerly
-from opwright._session.passes import all_passes
+from opwright._executor.eager import run_eagerly
+from opwright._executor.plans.passes import all_passes
 from opwright_kernels.passes.in_place import FRESH
 from opwright_ops import raw_ops as raw
 

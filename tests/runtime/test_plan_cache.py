@@ -6,8 +6,8 @@ import numpy as np
 
 import opwright as ow
 import opwright_ops as ops
+from opwright._executor.plans.compiler import Compiler
 from opwright._session import plan_cache
-from opwright._session.compiler import Compiler
 
 
 def test_plan_lets_go_of_a_variables_value_as_soon_as_that_changes():

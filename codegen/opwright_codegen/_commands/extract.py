@@ -28,7 +28,7 @@ def extract(sources: tuple[Path, ...], out: Path, check: bool, **cpp: Any) -> No
     a glob of such files. Without one, all ops of the installed TensorFlow are written.
     """
     from opwright import OpwrightError
-    from opwright._doors.generator import replacing
+    from opwright._doors.files import replacing
     from opwright_codegen._extract import Extraction
 
     named = selected(sources, lambda each: [each] if each.is_dir() else files_at(each))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from opwright import _proto
-from opwright._doors.generator import BY_NUMBER
+from opwright._doors.ops import BY_NUMBER
 from opwright_codegen._definitions import values
 from opwright_codegen._definitions.model import Arg, Attr, Op
 from opwright_codegen._definitions.places import Origin, Reporter

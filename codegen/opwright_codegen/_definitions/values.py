@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from opwright import OpwrightError, _proto
-from opwright._doors.generator import BY_NUMBER, REF_OFFSET, read_sizes, read_tensor, read_values
+from opwright._doors.messages import read_sizes, read_tensor, read_values
+from opwright._doors.ops import BY_NUMBER, REF_OFFSET
 from opwright_codegen._definitions.model import Attr, Function, Item, Shape, TensorConstant, Value
 from opwright_codegen._diagnostics import quoted
 

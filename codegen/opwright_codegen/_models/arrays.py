@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import opwright as ow
-from opwright._doors.generator import reading, replacing
+from opwright._doors.files import reading, replacing
 
 
 def read_inputs(arguments: Sequence[str], names: Collection[str]) -> dict[str, ow.Array]:

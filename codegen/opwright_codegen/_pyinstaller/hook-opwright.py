@@ -25,7 +25,7 @@ def _needs(packages: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
     import importlib
     import os
 
-    from opwright._doors.generator import STANDARD_LIBRARY, compiled_libraries, libraries
+    from opwright._doors.ops import STANDARD_LIBRARY, compiled_libraries, libraries
 
     done: set[str] = set()
     pending = {STANDARD_LIBRARY, *packages}

@@ -7,7 +7,7 @@ import itertools
 import shutil
 from pathlib import Path
 
-from opwright._doors.generator import replacing
+from opwright._doors.files import replacing
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._python.names import Namer
 

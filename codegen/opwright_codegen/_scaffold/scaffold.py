@@ -6,7 +6,7 @@ import sysconfig
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from opwright._doors.generator import libraries
+from opwright._doors.ops import libraries
 from opwright_codegen._config import Settings
 from opwright_codegen._diagnostics import GenerationError, quoted
 from opwright_codegen._implementation import implementations, importing

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from opwright._autodiff.call import OpCall
-from opwright._base.dtypes import BY_NAME
 from opwright._base.errors import InternalError, InvalidArgumentError, NotFoundError, located
-from opwright._base.shapes import compatible
 from opwright._ops.bound import BoundOp
-from opwright._ops.registry import call_op, gradients, no_gradient, wants_zeros
+from opwright._ops.registry import call_op, gradients, no_gradient
 from opwright._tensors.convert import to_tensor
 from opwright._tensors.tensor import EagerTensor, Output
+from opwright._types.dtypes import BY_NAME
+from opwright._types.shapes import compatible
 
 DIFFERENTIABLE = frozenset(d for d in BY_NAME.values() if d.kind in ("float", "complex", "opaque"))
 """The dtypes that have gradients. That of a variable's handle is the gradient of its value."""
@@ -119,7 +119,7 @@ def _differentiate(
         )
     if function is no_gradient:
         return
-    if len(dys) > 1 and not step.bound.own_gradient and wants_zeros[name]:
+    if len(dys) > 1 and _wants_zeros(step.bound):
         dys = [zeros_for(y) if dy is None else dy for y, dy in zip(step.outputs, dys, strict=True)]
     try:
         found = function(OpCall(step.bound, step.inputs, step.outputs, needs), *dys)
@@ -137,6 +137,11 @@ def _differentiate(
                 terms.setdefault(id(x), []).append(_like(x, dx))
     except InvalidArgumentError as error:
         raise InternalError(f"the gradient of {name} for input {index} {error}") from None
+
+
+def _wants_zeros(bound: BoundOp) -> bool:
+    entry = None if bound.own_gradient else gradients.entry(bound.spec.name)
+    return entry is not None and entry.wants_zeros
 
 
 def zeros_for(x: Output) -> Output | None:

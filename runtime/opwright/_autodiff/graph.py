@@ -14,11 +14,11 @@ from opwright._base.errors import (
     InvalidArgumentError,
     UnimplementedError,
 )
-from opwright._base.names import check_name, first_free
 from opwright._base.ordering import depth_first
 from opwright._base.public import public
 from opwright._graphs.assumptions import adding_gradients
 from opwright._graphs.graph import Graph
+from opwright._graphs.names import check_name, first_free
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._ops.bound import bind_by_name
 from opwright._tensors.context import changed, current

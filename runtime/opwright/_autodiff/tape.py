@@ -20,8 +20,8 @@ from opwright._autodiff.request import Unconnected, answer, identity_of, tensors
 from opwright._base.errors import ArgumentTypeError, FailedPreconditionError
 from opwright._base.locks import new_lock
 from opwright._base.public import public
-from opwright._calls.dispatch import graph_for
 from opwright._graphs.assumptions import adding_gradients
+from opwright._graphs.nodes import graph_for
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import call_op, no_gradient
 from opwright._tensors.context import changed, current

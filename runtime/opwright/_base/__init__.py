@@ -1,1 +1,1 @@
-"""What every layer uses: errors, dtypes, shapes, arrays and state. It knows nothing of ops."""
+"""Plumbing that knows nothing of tensors: errors, argument checks, locks and ordering."""

@@ -1,6 +1,7 @@
 """The errors that opwright raises, named after TensorFlow's status codes."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 
 from opwright._base.public import public
 
@@ -92,3 +93,17 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_lowercase = {candidate.lower(): candidate for candidate in known}
     nearest = difflib.get_close_matches(word.lower(), by_lowercase, n=1)
     return f' (did you mean "{by_lowercase[nearest[0]]}"?)' if nearest else ""
+
+
+@contextlib.contextmanager
+def needing_extra(extra: str, package: str, title: str) -> Iterator[None]:
+    """Turns a failed import of an optional package into an error that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != package:
+            raise
+        raise UnimplementedError(
+            f"{title} is not installed; install the extra opwright[{extra}], "
+            f"or run: pip install {package}"
+        ) from None

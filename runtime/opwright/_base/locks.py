@@ -14,6 +14,8 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
+from opwright._base.public import public
+
 if TYPE_CHECKING:
     from threading import RLock
 
@@ -23,8 +25,9 @@ _child_methods: set[weakref.ref[Any]] = set()
 _forking = threading.local()
 
 
+@public
 def new_lock() -> RLock:
-    """A reentrant lock that is free in a forked child."""
+    """Returns a reentrant lock that is free in a forked child, even if another thread held it."""
     lock = threading.RLock()
     _locks.add(weakref.ref(lock, _locks.discard))
     return lock

@@ -1,1 +1,1 @@
-"""Calling an op, and what is made of such calls: constants, indexing, variables and queues."""
+"""Constants, indexing, variables and queues, all of which are made of calls to ops by name."""

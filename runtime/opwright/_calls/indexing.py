@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from opwright._base.errors import ArgumentTypeError, FailedPreconditionError, OutOfRangeError
-from opwright._base.shapes import compatible
 from opwright._graphs.static_values import value_to_check
 from opwright._ops.registry import call_op
+from opwright._types.shapes import compatible
 
 _FAR = 2**62  # An index past this means the same as this.
 

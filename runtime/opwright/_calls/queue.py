@@ -9,7 +9,6 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from opwright._base.checks import require_timeout, require_type
-from opwright._base.dtypes import DType, as_dtype
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._base.public import public
 from opwright._graphs.nodes import Operation
@@ -18,6 +17,7 @@ from opwright._tensors.convert import to_tensor
 from opwright._tensors.output_list import OutputList
 from opwright._tensors.tensor import Output
 from opwright._tensors.typing import Input, ShapeLike
+from opwright._types.dtypes import DType, as_dtype
 
 _LONGEST_TIMEOUT_MS = 2**62
 

@@ -6,8 +6,6 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from opwright._base.arrays import fitted, read_array
-from opwright._base.dtypes import as_dtype
 from opwright._base.errors import OpwrightError, located
 from opwright._base.public import public
 from opwright._ops.registry import call_op
@@ -15,6 +13,8 @@ from opwright._tensors.context import current, current_graph
 from opwright._tensors.convert import Priority, as_tensor, claim, to_tensor
 from opwright._tensors.tensor import EagerTensor, Output
 from opwright._tensors.typing import DTypeLike, ShapeLike
+from opwright._types.arrays import fitted, read_array
+from opwright._types.dtypes import as_dtype
 
 T = TypeVar("T", bound=np.generic)
 

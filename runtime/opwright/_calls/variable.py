@@ -10,10 +10,8 @@ from typing import Any, NoReturn, overload
 import numpy as np
 
 from opwright._base.checks import require_type
-from opwright._base.dtypes import RESOURCE, DType
 from opwright._base.errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
 from opwright._base.public import public
-from opwright._base.shapes import compatible, is_known
 from opwright._calls.sources import constant
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._ops.registry import call_op, require_op
@@ -21,6 +19,8 @@ from opwright._tensors.context import PLAIN, changed, current
 from opwright._tensors.convert import to_tensor
 from opwright._tensors.tensor import E, Output, Tensor
 from opwright._tensors.typing import DTypeLike, Input
+from opwright._types.dtypes import RESOURCE, DType
+from opwright._types.shapes import compatible, is_known
 
 BY_HANDLE: weakref.WeakValueDictionary[int, Variable[Any]] = weakref.WeakValueDictionary()
 """Each variable by the id of its handle, which is all that a graph keeps of it."""

@@ -14,8 +14,6 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opwright import _proto
-from opwright._base.arrays import Array
-from opwright._base.dtypes import STRING, DType
 from opwright._base.errors import (
     DataLossError,
     InvalidArgumentError,
@@ -23,10 +21,12 @@ from opwright._base.errors import (
     UnimplementedError,
     did_you_mean,
 )
-from opwright._base.paths import following_own_links
 from opwright._checkpoints.lock import locked
 from opwright._checkpoints.slices import Part, overlap, read_part, shared_size, whole
 from opwright._checkpoints.sorted_table import checksum, read_table
+from opwright._resources.paths import following_own_links
+from opwright._types.arrays import Array
+from opwright._types.dtypes import STRING, DType
 from opwright._wire import files
 from opwright._wire.cursor import Cursor
 from opwright._wire.tensor_proto import read_dtype, read_sizes

@@ -36,9 +36,9 @@ class Saver:
 
 def read_saver(graph: Graph) -> Saver:
     """It is empty unless the graph came from a MetaGraphDef that has a saver."""
-    if graph._saver is None:
+    if graph._source.saver is None:
         return Saver()
-    filename, restore_op = graph._saver
+    filename, restore_op = graph._source.saver
     saver = Saver(filename)
     for node in needed_nodes(graph, (), (), [graph._own_node(restore_op)]):
         state = _behind(node._inputs[0], "Identity")._op if node._inputs else node

@@ -7,22 +7,22 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from opwright._base.arrays import Array
 from opwright._base.checks import require_path, require_type
-from opwright._base.dtypes import DType
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError
 from opwright._base.public import public
-from opwright._base.ref import Ref
-from opwright._base.shapes import Shape, compatible
-from opwright._base.state import NodeState
 from opwright._calls.variable import Variable
 from opwright._checkpoints.reader import Checkpoint, shown
 from opwright._checkpoints.saver import VARIABLE_OPS, Place, Saver, read_saver
 from opwright._checkpoints.writer import write_checkpoint
-from opwright._ops.kernel_call import make_kernel
+from opwright._executor.kernels import make_kernel
 from opwright._ops.spec import TensorValue
+from opwright._resources.node_state import NodeState
+from opwright._resources.ref import Ref
 from opwright._session.session import Session
 from opwright._tensors.tensor import EagerTensor
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType
+from opwright._types.shapes import Shape, compatible
 from opwright._wire.files import StrPath
 
 Variables = Session | Mapping[str, Variable[Any]] | Iterable[Variable[Any]]

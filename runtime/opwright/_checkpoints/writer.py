@@ -11,8 +11,6 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from opwright import _proto
-from opwright._base.arrays import Array
-from opwright._base.dtypes import STRING, DType
 from opwright._base.errors import (
     InvalidArgumentError,
     OpwrightError,
@@ -31,6 +29,8 @@ from opwright._checkpoints.reader import (
 from opwright._checkpoints.slices import Part
 from opwright._checkpoints.sorted_table import checksum, write_table
 from opwright._ops.spec import TensorValue
+from opwright._types.arrays import Array
+from opwright._types.dtypes import STRING, DType
 from opwright._wire import files
 from opwright._wire.cursor import varints
 from opwright._wire.tensor_proto import write_shape

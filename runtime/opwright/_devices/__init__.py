@@ -1,1 +1,1 @@
-"""Places other than NumPy for ops to run, and devices that watch them run."""
+"""Finds devices by name, and holds those that log, profile or fall back on another."""

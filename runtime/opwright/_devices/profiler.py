@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opwright._base.public import public
-from opwright._devices.device import DeviceOp
 from opwright._devices.placement import DeviceLike
 from opwright._devices.wrappers import Wrapper
+from opwright._tensors.device import DeviceOp
 
 
 class _Event(NamedTuple):

@@ -6,13 +6,13 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opwright._base.arrays import Array
-from opwright._base.dtypes import DType
 from opwright._base.public import public
-from opwright._base.shapes import Shape
-from opwright._devices.device import NUMPY, Device, DeviceOp
 from opwright._devices.placement import DeviceLike, as_device
 from opwright._ops.registry import kernels
+from opwright._tensors.device import NUMPY, Device, DeviceOp
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType
+from opwright._types.shapes import Shape
 
 
 class Wrapper(Device):

@@ -1,1 +1,5 @@
-"""The top layer: how kernels, the generator, lower layers and old pickles reach the rest."""
+"""The private names that opwright's other packages use, in a module for each subject.
+
+A door only imports, and so loads no more of the runtime than its subject needs. Nothing here is
+for users: it serves the standard kernels where they extend the runtime, and the generator.
+"""

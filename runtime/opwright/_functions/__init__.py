@@ -1,1 +1,1 @@
-"""Graph functions: tracing them, calling them, and branching and looping with them."""
+"""The public ways to use graph functions: `ow.function`, branches, loops and their gradients."""

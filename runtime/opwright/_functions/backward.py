@@ -16,18 +16,21 @@ import numpy as np
 
 from opwright._autodiff.call import OpCall
 from opwright._autodiff.graph import graph_gradients
-from opwright._base.dtypes import RESOURCE, VARIANT, DType
 from opwright._base.errors import UnimplementedError
-from opwright._base.shapes import Shape, is_known
-from opwright._functions.inlining import inline
-from opwright._functions.tracing import TensorSpec, trace
-from opwright._graphs.function import LOOPS, Function
+from opwright._executor.inlining import inline
+from opwright._executor.node_states import original_of
+from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import call_op
+from opwright._ops.spec import LOOPS
 from opwright._tensors.context import PLAIN, changed, current
 from opwright._tensors.tensor import EagerTensor, Tensor
+from opwright._tracing.body import Body
+from opwright._tracing.trace import TensorSpec, spec_of, trace
+from opwright._types.dtypes import RESOURCE, VARIANT, DType
+from opwright._types.shapes import Shape, is_known
 
 Gradients = Sequence[Tensor | None]
 
@@ -162,3 +165,13 @@ def differentiating(graph: Graph, *functions: Function) -> Iterator[None]:
             yield
     finally:
         _in_progress.reset(token)
+
+
+def copy_of(function: Function, *extra: Tensor) -> Function:
+    """The function with a body of its own, and with further arguments that it ignores."""
+    specs = [spec_of(x, x._op.name) for x in function.arguments] + list(map(spec_of, extra))
+    count = len(function.arguments)
+    copy = trace(function.name, lambda *xs: inline(function, *xs[:count]), specs)
+    assert isinstance(copy.graph, Body)
+    copy.graph.original = original_of(function)
+    return copy

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
-from opwright._base.shapes import compatible
-from opwright._calls.dispatch import execute, graph_for
-from opwright._functions.inlining import run_openly
-from opwright._functions.tracing import variables_among
+from opwright._executor.execute import execute
+from opwright._executor.inlining import run_openly
 from opwright._graphs.function import Function
-from opwright._graphs.nodes import Operation
+from opwright._graphs.nodes import Operation, graph_for
 from opwright._tensors.context import current
 from opwright._tensors.convert import to_tensor
 from opwright._tensors.tensor import Tensor
+from opwright._tracing.trace import variables_among
+from opwright._types.shapes import compatible
 
 
 def call_with_values(function: Function, values: Sequence[object], name: str | None) -> Any:

@@ -9,18 +9,18 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from opwright._base.dtypes import BOOL, INT32, DType
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._base.public import public
-from opwright._base.shapes import compatible
-from opwright._calls.dispatch import graph_for
-from opwright._devices.device import Device, DeviceTensor
 from opwright._functions.control_nodes import add_branches, add_loop, results_like
+from opwright._graphs.nodes import graph_for
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import current
 from opwright._tensors.convert import as_tensor, to_tensor
+from opwright._tensors.device import Device, DeviceTensor
 from opwright._tensors.tensor import Tensor
 from opwright._tensors.typing import Input
+from opwright._types.dtypes import BOOL, INT32, DType
+from opwright._types.shapes import compatible
 
 R = TypeVar("R")
 

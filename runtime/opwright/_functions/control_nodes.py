@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from opwright._base.errors import ArgumentTypeError, OpwrightError, located
-from opwright._base.shapes import most_general
-from opwright._calls.dispatch import execute
-from opwright._functions.body import Body
+from opwright._executor.execute import execute
 from opwright._functions.calls import announce_variables, arranged
-from opwright._functions.tracing import TensorSpec, spec_of, trace
 from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor
 from opwright._ops.bound import bind_by_name
 from opwright._tensors import nest as _nest
 from opwright._tensors.tensor import Tensor
+from opwright._tracing.body import Body
+from opwright._tracing.trace import TensorSpec, spec_of, trace
+from opwright._types.shapes import most_general
 
 
 def add_branches(

@@ -15,17 +15,17 @@ from typing_extensions import ParamSpec
 from opwright._base.errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
 from opwright._base.locks import new_lock
 from opwright._base.public import public
-from opwright._calls.dispatch import graph_for
 from opwright._functions.calls import call, call_with_values
-from opwright._functions.trace_cache import TraceCache
-from opwright._functions.trace_keys import TraceKey
-from opwright._functions.tracing import TensorSpec, trace
 from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
+from opwright._graphs.nodes import graph_for
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import current
 from opwright._tensors.convert import as_tensor
 from opwright._tensors.tensor import Output, Tensor
+from opwright._tracing.trace import TensorSpec, trace
+from opwright._tracing.trace_cache import TraceCache
+from opwright._tracing.trace_keys import TraceKey
 
 R_co = TypeVar("R_co", covariant=True)
 R = TypeVar("R")

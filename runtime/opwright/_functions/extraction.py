@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError
-from opwright._base.names import argument_name
-from opwright._functions.inlining import copy_nodes
-from opwright._functions.tracing import spec_of, trace
+from opwright._executor.inlining import copy_nodes
 from opwright._graphs.assumptions import require_assumptions_hold
 from opwright._graphs.function import Function, distinct
 from opwright._graphs.graph import Graph
+from opwright._graphs.names import argument_name
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import PLACEHOLDERS, needed_nodes
 from opwright._tensors import nest as _nest
 from opwright._tensors.tensor import Output, Tensor
+from opwright._tracing.trace import spec_of, trace
 
 
 def extract(

@@ -10,27 +10,29 @@ from opwright._autodiff.backward import DIFFERENTIABLE
 from opwright._autodiff.call import OpCall
 from opwright._autodiff.graph import graph_gradients
 from opwright._autodiff.tape import GradientTape
-from opwright._base.dtypes import VARIANT, DType
 from opwright._base.errors import UnimplementedError
-from opwright._base.shapes import most_general
+from opwright._executor.inlining import inline, run_openly
 from opwright._functions.backward import (
     Backward,
     Gradients,
     Site,
     building,
+    copy_of,
     differentiating,
     empty_list,
     zeros_like,
 )
 from opwright._functions.calls import call
 from opwright._functions.control_nodes import add_branches, branch_attrs
-from opwright._functions.inlining import copy_of, inline, run_openly
-from opwright._functions.tracing import spec_of, trace
-from opwright._graphs.function import BRANCHES, CALLS, PLAYABLE, Function, with_callees
+from opwright._graphs.function import Function, with_callees
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._ops.registry import call_op
+from opwright._ops.spec import BRANCHES, CALLS, PLAYABLE
 from opwright._tensors.context import current_graph
 from opwright._tensors.tensor import Tensor
+from opwright._tracing.trace import spec_of, trace
+from opwright._types.dtypes import VARIANT, DType
+from opwright._types.shapes import most_general
 
 _REPEATABLE = {*PLAYABLE, "Assert", "ReadVariableOp", "ResourceGather"}
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from opwright._autodiff.backward import DIFFERENTIABLE, gradient_function
 from opwright._autodiff.call import OpCall
-from opwright._base.dtypes import INT32, RESOURCE, VARIANT
 from opwright._base.errors import UnimplementedError
 from opwright._calls.sources import constant
 from opwright._functions.backward import (
@@ -17,19 +16,20 @@ from opwright._functions.backward import (
     Gradients,
     Site,
     building,
+    copy_of,
     differentiating,
     empty_list,
     passed_on,
     zeros_like,
 )
-from opwright._functions.body import Body
 from opwright._functions.control_flow import while_loop
 from opwright._functions.gradients import repeated_gradient
-from opwright._functions.inlining import copy_of
 from opwright._graphs.function import Function
 from opwright._graphs.nodes import GraphTensor
 from opwright._ops.registry import call_op, no_gradient
 from opwright._tensors.tensor import Tensor
+from opwright._tracing.body import Body
+from opwright._types.dtypes import INT32, RESOURCE, VARIANT
 
 
 def while_gradient(op: OpCall, *dys: Tensor | None) -> Gradients:

@@ -10,7 +10,6 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 
-from opwright._base.arrays import Array
 from opwright._base.errors import InvalidArgumentError, OpwrightError
 from opwright._graphs.function import with_callees
 from opwright._graphs.graph import Graph
@@ -18,6 +17,7 @@ from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
 from opwright._graphs.shape_functions import Inference, infer_shapes
 from opwright._graphs.static_values import agrees
+from opwright._types.arrays import Array
 
 
 @contextlib.contextmanager
@@ -27,7 +27,7 @@ def adding_gradients(graph: Graph) -> Iterator[None]:
     yield
     with graph._lock:
         added = itertools.islice(reversed(graph._nodes.values()), len(graph._nodes) - before)
-        graph._gradient_nodes.update(added)
+        graph._assumptions.gradient_nodes.update(added)
 
 
 def require_assumptions_hold(
@@ -37,11 +37,13 @@ def require_assumptions_hold(
     targets: Iterable[Operation],
 ) -> None:
     """`given` holds the tensors that are replaced, each with its new value if that is known."""
-    changed = [x for x in given if x in graph._assumed and _change_matters(graph, x, given)]
+    changed = [
+        x for x in given if x in graph._assumptions.values and _change_matters(graph, x, given)
+    ]
     if not changed:
         return
     for node in with_callees(needed_nodes(graph, given, results, targets)):
-        if node in node.graph._gradient_nodes:
+        if node in node.graph._assumptions.gradient_nodes:
             raise InvalidArgumentError(
                 f'"{changed[0].name}" cannot be given another value, as its value was known when '
                 f'the gradient with node "{node.name}" was built; make it a placeholder, or use '
@@ -52,9 +54,9 @@ def require_assumptions_hold(
 def _change_matters(
     graph: Graph, tensor: GraphTensor, given: Mapping[GraphTensor, Array | None]
 ) -> bool:
-    if agrees(graph._assumed[tensor], given[tensor]):
+    if agrees(graph._assumptions.values[tensor], given[tensor]):
         return False
-    return not all(_is_unaffected(reader, given) for reader in graph._readers[tensor])
+    return not all(_is_unaffected(reader, given) for reader in graph._assumptions.readers[tensor])
 
 
 def _is_unaffected(reader: Inference | None, given: Mapping[GraphTensor, Array | None]) -> bool:

@@ -6,27 +6,21 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from opwright._base import hooks
 from opwright._base.cached import cached_property
 from opwright._base.errors import ArgumentTypeError
-from opwright._base.names import first_free
 from opwright._base.public import public
-from opwright._base.state import NodeState
+from opwright._graphs.names import first_free
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
 from opwright._ops.bound import BoundOp, bind_by_name
+from opwright._ops.spec import BRANCHES, PLAYABLE
+from opwright._resources.node_state import NodeState
 from opwright._tensors.tensor import Tensor
 
 if TYPE_CHECKING:
     from opwright._graphs.graph import Graph
 
 T = TypeVar("T")
-
-BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
-CALLS = ("PartitionedCall", "StatefulPartitionedCall")
-LOOPS = ("While", "StatelessWhile")
-PLAYABLE = frozenset((*BRANCHES, *CALLS, *LOOPS))
-"""The ops whose functions tapes and devices follow op by op."""
 
 
 @public
@@ -70,7 +64,9 @@ class Function:
 
     def __call__(self, *arguments: object, name: str | None = None) -> Any:
         """Calls it on one value for each argument that is not a capture, eagerly or in a graph."""
-        return hooks.call_function(self, arguments, name)
+        from opwright._functions.calls import call_with_values
+
+        return call_with_values(self, arguments, name)
 
     def _set_gradient(self, gradient: Function | str) -> None:
         self._gradient = gradient

@@ -7,8 +7,6 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from opwright._base import hooks
-from opwright._base.arrays import Array
 from opwright._base.checks import require_type
 from opwright._base.errors import (
     ArgumentTypeError,
@@ -19,16 +17,17 @@ from opwright._base.errors import (
     located,
 )
 from opwright._base.locks import new_lock
-from opwright._base.names import check_name, first_free
 from opwright._base.public import public
-from opwright._base.shapes import Shape
+from opwright._graphs.names import check_name, first_free
 from opwright._graphs.nodes import GraphTensor, Operation
-from opwright._graphs.shape_functions import Inference, infer_shapes
+from opwright._graphs.records import Assumptions, Source
+from opwright._graphs.shape_functions import infer_shapes
 from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._ops.registry import find_op
 from opwright._ops.spec import TensorValue
 from opwright._tensors.context import Context, changed, current
 from opwright._tensors.tensor import EagerTensor, Output, Tensor
+from opwright._types.shapes import Shape
 
 if TYPE_CHECKING:
     from opwright._graphs.function import Function
@@ -40,22 +39,18 @@ class Graph:
     """A computation that is built now and run later."""
 
     _is_body = False
+    _outers: frozenset[Graph] = frozenset()  # For a function's body: whose tensors it may read.
 
     def __init__(self) -> None:
         self._nodes: dict[str, Operation] = {}
         self._functions: MutableMapping[str, Function] = {}  # What names in func attrs refer to.
-        self._extras: dict[str, bytes] = {}  # By node: fields of its file, kept for export.
-        self._shape_hints: dict[str, Sequence[Shape]] = {}  # By node, as its file gave them.
-        self._saver: tuple[str, str] | None = None  # A MetaGraphDef's file name and restore op.
         self._name_counts: dict[str, int] = {}
         self._scopes: dict[str, int] = {}  # Each name scope, and the last number that it was given.
         self._constants: dict[int, GraphTensor] = {}  # By the id of an eager tensor.
         self._origins: dict[GraphTensor, Callable[[], Tensor | None]] = {}
-        self._outers: set[Graph] = set()  # For the body of a function: whose tensors it may read.
         self._undo: list[Callable[[], None]] = []  # Reverts changes to older nodes.
-        self._assumed: dict[GraphTensor, Array] = {}  # The static values that were relied on.
-        self._readers: dict[GraphTensor, list[Inference | None]] = {}  # Who relied on each.
-        self._gradient_nodes: set[Operation] = set()
+        self._source = Source()
+        self._assumptions = Assumptions()
         self._lock = new_lock()
 
     @contextlib.contextmanager
@@ -91,7 +86,9 @@ class Graph:
 
     def to_graph_def(self) -> GraphDef:
         """Returns the graph as a message that TensorFlow can read, with every attr filled in."""
-        return hooks.export_graph(self)
+        from opwright._models.export import to_graph_def
+
+        return to_graph_def(self)
 
     def to_function(
         self,
@@ -109,13 +106,17 @@ class Graph:
             outputs: Tensors or their names, in any nest. One may stand twice, and None stays None.
             targets: Nodes, or their names, that each call runs for their effects.
         """
+        from opwright._functions.extraction import extract
+
         require_type(name, str, "to_function: name", "a string")
         require_type(inputs, Iterable, "to_function: inputs", "a list of tensors")
         require_type(targets, Iterable, "to_function: targets", "a list of nodes")
-        return hooks.extract_function(self, name, inputs, outputs, targets)
+        return extract(self, name, inputs, outputs, targets)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return hooks.reduce_graph(self)
+        from opwright._models.graph_def import _unpickle_graph, graph_to_bytes
+
+        return _unpickle_graph, (graph_to_bytes(self), self._source.saver)
 
     # The inner interface. Other modules of the runtime change a graph only through the methods
     # below, and may read the attributes that `__init__` sets.
@@ -127,16 +128,13 @@ class Graph:
         graph._functions = functions
         return graph
 
-    def _set_saver(self, saver: tuple[str, str] | None) -> None:
-        self._saver = saver
-
     def _add_stored(self, node: Operation, extras: bytes, shapes: Sequence[Shape]) -> None:
         """Adds a node from a file, under the name that it has there and without any check."""
         self._nodes[node.name] = node
         if extras:
-            self._extras[node.name] = extras
+            self._source.extras[node.name] = extras
         if shapes:
-            self._shape_hints[node.name] = shapes
+            self._source.shape_hints[node.name] = shapes
 
     def _function(self, attr: Function | str) -> Function:
         """The function that the value of a func attr stands for."""
@@ -227,11 +225,11 @@ class Graph:
     ) -> Sequence[GraphTensor]:
         """Gives a node other attrs and further inputs, and returns its further outputs."""
         before, count = (node._bound, node._inputs, node._outputs), len(node._outputs)
-        extras = self._extras.pop(node.name, b"")  # They may describe its outputs.
+        extras = self._source.extras.pop(node.name, b"")  # They may describe its outputs.
 
         def undo() -> None:
             node._redefine(*before)
-            self._extras[node.name] = extras
+            self._source.extras[node.name] = extras
 
         self._undo.append(undo)
         described = enumerate(zip(bound.output_dtypes[count:], shapes, strict=True), count)
@@ -264,11 +262,6 @@ class Graph:
 
     def _unique_name(self, wanted: str) -> str:
         return first_free(wanted, self._nodes, self._name_counts)
-
-    def _assume(self, tensor: GraphTensor, value: Array, reader: Inference | None) -> None:
-        """Notes that a shape function, or for None other code, has relied on a static value."""
-        self._readers.setdefault(tensor, []).append(reader)
-        self._assumed[tensor] = value
 
     def _truncate(self, size: int) -> None:
         """Forgets the newest nodes, so that a failed build leaves no trace."""

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from opwright._base.dtypes import DType
 from opwright._base.errors import ArgumentTypeError
 from opwright._base.public import public
-from opwright._base.shapes import Shape
 from opwright._graphs.shape_functions import infer_late
 from opwright._ops.bound import BoundOp
 from opwright._ops.callbacks import all_attrs
+from opwright._tensors.context import Context
 from opwright._tensors.tensor import Output, Tensor
+from opwright._types.dtypes import DType
+from opwright._types.shapes import Shape
 
 if TYPE_CHECKING:
     from opwright._graphs.graph import Graph
@@ -148,3 +149,12 @@ class Operation:
 
     def __repr__(self) -> str:
         return f'Operation("{self.name}", type={self.type})'
+
+
+def graph_for(context: Context, inputs: Sequence[Tensor]) -> Graph | None:
+    """Returns the graph that a call on these inputs is added to, or None for an eager call."""
+    if context.graph is None:
+        for tensor in inputs:
+            if isinstance(tensor, GraphTensor):
+                return tensor.op.graph
+    return context.graph

@@ -8,8 +8,8 @@ from typing import Any
 
 from opwright._base.checks import require_type
 from opwright._base.errors import ArgumentTypeError
-from opwright._base.names import check_name
 from opwright._base.public import public
+from opwright._graphs.names import check_name
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._tensors.context import changed, current
 from opwright._tensors.tensor import Output, Tensor

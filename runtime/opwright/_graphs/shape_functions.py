@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from opwright._base.arrays import Array
 from opwright._base.errors import OpwrightError, located
-from opwright._base.shapes import Shape, compatible, most_specific
 from opwright._ops.bound import BoundOp
 from opwright._ops.callbacks import flat_results, with_attrs
 from opwright._ops.registry import shape_functions
 from opwright._tensors.tensor import Output
+from opwright._types.arrays import Array
+from opwright._types.shapes import Shape, compatible, most_specific
 
 if TYPE_CHECKING:
     from opwright._graphs.nodes import GraphTensor, Operation
@@ -72,7 +72,7 @@ def infer_late(wanted: Operation) -> None:
             shapes = [tensor._shape for tensor in node._outputs]
             with contextlib.suppress(OpwrightError):  # A run that needs the node will report it.
                 shapes = infer_shapes(node._bound, node._inputs)
-            node._set_shapes(_refined(shapes, node.graph._shape_hints.get(node.name, ())))
+            node._set_shapes(_refined(shapes, node.graph._source.shape_hints.get(node.name, ())))
 
 
 def _refined(inferred: Sequence[Shape], stored: Sequence[Shape]) -> Sequence[Shape]:

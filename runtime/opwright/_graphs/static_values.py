@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from opwright._base.arrays import Array
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._base.public import public
-from opwright._base.shapes import Shape
 from opwright._graphs.nodes import GraphTensor
 from opwright._graphs.shape_functions import current_inference
-from opwright._ops.folding import may_be_folded
-from opwright._ops.kernel_call import run_eagerly
+from opwright._ops.folding import may_be_folded, run_ahead
 from opwright._tensors.convert import as_tensor
 from opwright._tensors.tensor import EagerTensor, Output
+from opwright._types.arrays import Array
+from opwright._types.shapes import Shape
 
 _UNKNOWN = -(2**31) + 12345  # Stands for an unknown size while shapes are folded.
 _MAX_FOLDED_SIZE = 256
@@ -104,7 +103,7 @@ class _Folder:
         value, is_whole = self.peek(tensor)
         if (is_whole or not wants_whole) and self._fed is None:
             for source, known in self._used:
-                source._op.graph._assume(source, known, self._inference)
+                source._op.graph._assumptions.note(source, known, self._inference)
         return value, is_whole
 
     def peek(self, tensor: Any) -> tuple[Array | None, bool]:
@@ -132,10 +131,7 @@ class _Folder:
         self._budget -= 1
         if self._budget <= 0 or not _is_small(tensor.shape):
             return None, False
-        try:
-            return self._fold_node(node, tensor.index)
-        except OpwrightError:  # The run will report it, if the node is ever needed.
-            return None, False
+        return self._fold_node(node, tensor.index)
 
     def _fold_node(self, node: Any, index: int) -> tuple[Array | None, bool]:
         if node.type in ("Shape", "ShapeN", "Size", "Rank"):
@@ -152,7 +148,8 @@ class _Folder:
                 return None, False
             values.append(value)
             is_whole &= is_known
-        return run_eagerly(node._bound, values)[index], is_whole
+        outputs = run_ahead(node._bound, values)
+        return (None, False) if outputs is None else (outputs[index], is_whole)
 
 
 def _is_small(shape: Any) -> bool:

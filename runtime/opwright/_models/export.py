@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from opwright import _proto
-from opwright._base.arrays import Unread
 from opwright._base.errors import UnimplementedError
 from opwright._graphs.function import Function, function_names, map_functions, resolved
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._models.library import FunctionLibrary
 from opwright._models.versions import producer_for
-from opwright._ops.spec import Attr, TensorValue
-from opwright._wire.tensor_proto import write_shape, write_tensor
+from opwright._ops.spec import TensorValue
+from opwright._types.arrays import Unread
+from opwright._wire.attr_values import write_attr
 
 GRADIENT_NAME = "_gradient_op_type"
 """The attr of a node whose gradient is not that of its op."""
-
-_FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b"}
 
 
 def to_graph_def(graph: Graph) -> _proto.GraphDef:
@@ -83,7 +80,7 @@ def _write_node(
     names: Mapping[Function, str],
     name_of: Callable[[GraphTensor], str],
 ) -> None:
-    message.MergeFromString(node.graph._extras.get(node.name, b""))
+    message.MergeFromString(node.graph._source.extras.get(node.name, b""))
     message.name, message.op = node.name, node.type
     message.input.extend(map(name_of, node._inputs))
     message.input.extend(f"^{other.name}" for other in node.control_inputs)
@@ -103,35 +100,3 @@ def _write_node(
 
 def _is_live(value: TensorValue) -> bool:
     return value.dtype.kind == "opaque" and not all(type(x) is Unread for x in value.array.flat)
-
-
-def write_attr(attr: Attr, value: Any, message: _proto.AttrValue) -> None:
-    field = _FIELDS.get(attr.kind, attr.kind)
-    if attr.is_list:
-        message.list.SetInParent()
-    for item in value if attr.is_list else (value,):
-        if attr.kind in ("shape", "tensor", "func"):
-            target = getattr(message.list, field).add() if attr.is_list else getattr(message, field)
-            _write_message(attr.kind, item, target)
-        elif attr.is_list:
-            getattr(message.list, field).append(_scalar(attr.kind, item))
-        else:
-            setattr(message, field, _scalar(attr.kind, item))
-
-
-def _scalar(kind: str, item: Any) -> Any:
-    if kind == "string":
-        return item.encode("utf-8", "surrogateescape")
-    if kind == "type":
-        return item._number if item else _proto.DT_INVALID
-    return item
-
-
-def _write_message(kind: str, item: Any, message: Any) -> None:
-    if kind == "shape":
-        write_shape(item, message)
-    elif kind == "tensor":
-        write_tensor(item, message)
-    else:
-        message.SetInParent()
-        message.name = item if isinstance(item, str) else item.name

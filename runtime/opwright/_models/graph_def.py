@@ -11,8 +11,6 @@ from google.protobuf.message import Message
 
 from opwright import _proto
 from opwright._base.checks import require_path, require_type
-from opwright._base.collector import collector_paused
-from opwright._base.dtypes import DType
 from opwright._base.errors import (
     ArgumentTypeError,
     DataLossError,
@@ -20,6 +18,7 @@ from opwright._base.errors import (
     OpwrightError,
     located,
 )
+from opwright._base.garbage import gc_disabled
 from opwright._base.public import public
 from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
@@ -29,6 +28,7 @@ from opwright._models.rewrites import rewrite_function, rewritten
 from opwright._models.versions import require_readable
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import require_op
+from opwright._types.dtypes import DType
 from opwright._wire import files
 from opwright._wire.messages import TEXT_SUFFIXES, read_meta_graph, serialized
 
@@ -56,7 +56,7 @@ def load_graph(source: files.StrPath | Message) -> Graph:
     except OpwrightError as error:
         raise located(error, f'"{path}"') from None
     if meta.saver_def.restore_op_name in graph._nodes:
-        graph._set_saver((meta.saver_def.filename_tensor_name, meta.saver_def.restore_op_name))
+        graph._source.saver = (meta.saver_def.filename_tensor_name, meta.saver_def.restore_op_name)
     return graph
 
 
@@ -104,11 +104,11 @@ def graph_to_bytes(graph: Graph) -> bytes:
 @public
 def _unpickle_graph(data: bytes, saver: tuple[str, str] | None = None) -> Graph:
     graph = read_graph(_proto.GraphDef.FromString(data))
-    graph._set_saver(saver)
+    graph._source.saver = saver
     return graph
 
 
-@collector_paused()
+@gc_disabled()
 def read_graph(message: _proto.GraphDef, fetched: Iterable[tuple[str, DType[Any]]] = ()) -> Graph:
     """The names and dtypes of `fetched` tell what else an unknown op must give."""
     require_readable(message.versions)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from opwright._executor.kernels import has_kernel
 from opwright._graphs.function import functions_called, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import Operation
@@ -16,7 +17,6 @@ from opwright._models.saved import layout
 from opwright._models.saved.model import SavedModel, Signatures, read_saved_model
 from opwright._models.saved.objects import objects_of
 from opwright._models.saved.signature import TensorInfo, info_of, tensor_names
-from opwright._session.compiler import has_kernel
 
 __all__ = [
     "LOADING",
@@ -99,8 +99,8 @@ def graph_outputs(graph: Graph) -> dict[str, TensorInfo]:
     used = {x.op for node in graph.operations for x in node.inputs}
     used.update(other for node in graph.operations for other in node.control_inputs)
     ends = [node for node in graph.operations if node not in used and node.outputs]
-    if graph._saver:  # Fetching the saver's own results would write a checkpoint.
-        scope = graph._saver[1].rpartition("/")[0]
+    if graph._source.saver:  # Fetching the saver's own results would write a checkpoint.
+        scope = graph._source.saver[1].rpartition("/")[0]
         ends = [node for node in ends if not node.name.startswith(f"{scope}/")]
     return _described([node for node in ends if node.type not in _NEVER_RESULTS])
 

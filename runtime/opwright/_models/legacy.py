@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from opwright._base.dtypes import RESOURCE, STRING
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import require_op
+from opwright._types.dtypes import RESOURCE, STRING
 
 _FIRST_WITH_SCALAR_PLACEHOLDERS = 22
 

@@ -18,13 +18,13 @@ from opwright._base.errors import (
     located,
 )
 from opwright._base.locks import new_lock
-from opwright._base.shapes import Shape
-from opwright._graphs.function import CALLS, Function
+from opwright._graphs.function import Function
 from opwright._models import legacy
 from opwright._models.attrs import StoredAttrs, bind_stored, read_signature
 from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._ops.registry import find_op, require_op
-from opwright._ops.spec import OpSpec
+from opwright._ops.spec import CALLS, OpSpec
+from opwright._types.shapes import Shape
 from opwright._wire.tensor_proto import read_shape
 
 # A function that passes ever larger attrs to itself would have no end of instances.

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from opwright import _proto
-from opwright._base.dtypes import RESOURCE, DType
 from opwright._base.errors import (
     InvalidArgumentError,
     OpwrightError,
@@ -24,6 +23,7 @@ from opwright._models.attrs import StoredAttrs, substituted
 from opwright._models.library import Binding, FunctionLibrary
 from opwright._models.unknown_ops import stand_in
 from opwright._ops.bound import BoundOp
+from opwright._types.dtypes import RESOURCE, DType
 
 MAX_OUTPUTS = 2**16
 MAX_TENSORS = 2**22

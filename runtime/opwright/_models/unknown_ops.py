@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from opwright._base.dtypes import VARIANT, DType
 from opwright._models.attrs import FunctionNamer, StoredAttrs, bind_stored, describe_attr
 from opwright._ops.bound import BoundOp
 from opwright._ops.spec import Arg, OpSpec
+from opwright._types.dtypes import VARIANT, DType
 
 Uses = Mapping[tuple[str, int], DType[Any] | None]
 """The outputs that other nodes read, by name and position, and as which dtype if that is known."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from opwright._base.dtypes import DType
 from opwright._base.errors import InvalidArgumentError
 from opwright._ops.registry import require_op
 from opwright._ops.spec import REQUIRED, Arg, OpSpec
+from opwright._types.dtypes import DType
 
 Layout = tuple[int | slice, ...]
 """Where each argument lies in the flat list of inputs or outputs."""

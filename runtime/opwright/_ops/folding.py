@@ -1,7 +1,13 @@
 """The one rule for which ops may run ahead of time, while a graph is built or compiled."""
 
+from collections.abc import Sequence
+
 from opwright._ops.bound import BoundOp
+from opwright._ops.callbacks import with_attrs
+from opwright._ops.kernel_call import checking, kernel_context
 from opwright._ops.registry import kernels
+from opwright._resources.node_state import NodeState
+from opwright._types.arrays import Array
 
 # What these give depends on feeds, or on the path that a run takes.
 _RUN_DEPENDENT = {"PlaceholderWithDefault", "Enter", "Exit", "Merge", "NextIteration", "Switch"}
@@ -22,3 +28,14 @@ def may_be_folded(bound: BoundOp) -> bool:
         return False
     has_refs = any(arg.is_ref for arg in spec.inputs + spec.outputs)
     return not has_refs and kernels.is_standard(spec.name)
+
+
+def run_ahead(bound: BoundOp, inputs: Sequence[Array]) -> list[Array] | None:
+    """Runs an op that may be folded. It returns None on an error, which a real run will report."""
+    function = kernels.find(bound.spec.name)
+    assert function is not None
+    try:
+        kernel = checking(with_attrs(function, bound, NodeState()), bound)
+        return kernel_context().run(kernel, *inputs)
+    except Exception:
+        return None

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import contextvars
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwright._base import hooks
-from opwright._base.arrays import Array, exactly
-from opwright._base.dtypes import DType
-from opwright._base.errors import InternalError, OpwrightError, UnimplementedError, located
-from opwright._base.state import NO_LIMITS, EagerState, NodeState, run_options
-from opwright._ops.bound import BoundOp, EagerKernel
-from opwright._ops.callbacks import describe, flat_results, with_attrs
-from opwright._ops.registry import compiled_libraries_of, kernels
-from opwright._ops.spec import Arg, TensorValue
+from opwright._base.errors import InternalError, OpwrightError
+from opwright._ops.bound import BoundOp
+from opwright._ops.callbacks import describe, flat_results
+from opwright._ops.registry import kernels
+from opwright._ops.spec import Arg
+from opwright._resources.limits import NO_LIMITS, run_options
+from opwright._types.arrays import Array, exactly
+from opwright._types.dtypes import DType
 
 Kernel = Callable[..., list[Array]]
 
@@ -33,24 +32,6 @@ def kernel_context() -> contextvars.Context:
     if (options := run_options.get()) is not NO_LIMITS:
         context.run(run_options.set, options)
     return context
-
-
-def kernel_function(bound: BoundOp, state: NodeState) -> Callable[..., Any]:
-    """The registered kernel as a function of the flat inputs alone."""
-    name = bound.spec.name
-    if (registered := kernels.find(name)) is None:
-        if compiled_libraries_of(name):
-            return hooks.library_kernel(bound)
-        raise UnimplementedError(
-            f'the op has no kernel; register a function with @ow.kernel("{name}"), and import its '
-            "module or name it as `kernels` in the package's config"
-        )
-    return with_attrs(registered, bound, state)
-
-
-def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:
-    """A function from the flat input arrays to the flat, checked output arrays."""
-    return checking(kernel_function(bound, state), bound)
 
 
 def checking(function: Callable[..., Any], bound: BoundOp) -> Kernel:
@@ -115,41 +96,3 @@ def checked_output(result: Any, bound: BoundOp, index: int) -> Any:
 def _output_arg(bound: BoundOp, index: int) -> Arg:
     places = zip(bound.spec.outputs, bound.output_layout, strict=True)
     return next(arg for arg, at in places if index < (at + 1 if isinstance(at, int) else at.stop))
-
-
-def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
-    try:
-        if bound.eager_kernel.version != kernels.version:
-            bound.eager_kernel = _eager_kernel(bound)
-        outputs: list[Array] = kernel_context().run(bound.eager_kernel.checked, *inputs)
-    except Exception as error:
-        raise in_kernel(error, bound) from error
-    return outputs
-
-
-def in_kernel(error: Exception, bound: BoundOp) -> Exception:
-    """Says which eager call an error is from."""
-    called = getattr(bound.attrs.get("f"), "name", "") if bound.spec.function_attrs else ""
-    return located(error, bound.spec.name + (called and f" of {called}"))
-
-
-def _eager_kernel(bound: BoundOp) -> EagerKernel:
-    if any(arg.is_ref for arg in (*bound.spec.inputs, *bound.spec.outputs)):
-        raise UnimplementedError("an op on references runs only in a graph; use ow.Variable")
-    spec, attrs = bound.spec, bound.attrs
-    state = EagerState(
-        lambda: (spec, kernels.find(spec.name), *(_hashable(attrs.get(a)) for a in spec.attrs))
-    )
-    if spec.function_attrs:
-        bound = hooks.compile_functions(bound)
-    function = kernel_function(bound, state)
-    kernel = checking(function, bound)
-    if not bound.has_one_output:
-        return EagerKernel(kernels.version, kernel)
-    return EagerKernel(kernels.version, kernel, function, unchecked_dtype(bound.output_dtypes[0]))
-
-
-def _hashable(attr: Any) -> Hashable:
-    if isinstance(attr, TensorValue):
-        return attr.dtype, attr.array.shape, tuple(attr.array.flat)
-    return tuple(map(_hashable, attr)) if isinstance(attr, tuple) else attr

@@ -39,10 +39,15 @@ def load(module: str) -> None:
         _journal.reset(token)
 
 
-def if_import_fails(undo: Callable[[], None]) -> None:
-    """Has `undo` called if the module that is being loaded now does not run to its end."""
+def running_module() -> str:
+    """Returns the name of the module whose top level has led to this call, or "" if none has."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__", "")) if frame else ""
+
+
+def if_import_fails(module: str, undo: Callable[[], None]) -> None:
+    """Has `undo` called if that module is being loaded now and does not run to its end."""
     if (journal := _journal.get()) is not None:
-        frame: FrameType | None = sys._getframe()
-        while frame and frame.f_code.co_name != "<module>":
-            frame = frame.f_back
-        journal.append((frame.f_globals.get("__name__", "") if frame else "", undo))
+        journal.append((module, undo))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from opwright._base.errors import AlreadyExistsError, ArgumentTypeError, NotFoundError
@@ -14,11 +14,12 @@ from opwright._ops import loading
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from opwright._calls.dispatch import Op
+    from opwright._wrappers.dispatch import Op
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 STANDARD_LIBRARY = "opwright_ops"
+STANDARD_KERNELS = "opwright_kernels"
 
 
 class Family(NamedTuple):
@@ -84,70 +85,97 @@ def call_op(op_name: str, /, *inputs: Any, name: str | None = None, **attrs: Any
     return op.call(inputs, given, name)
 
 
+class Entry(NamedTuple):
+    """A registered function. `wants_zeros` matters only for a gradient."""
+
+    function: Callable[..., Any]
+    wants_zeros: bool
+
+
 class Table:
-    """One function for each op name."""
+    """The kernels, the shape functions or the gradients of all ops.
+
+    A user's function wins over a standard one, and one with `replace=True` over both. Each kind
+    has a dict of its own, so the order of imports decides nothing.
+    """
 
     def __init__(self, noun: str) -> None:
         self.noun = noun
-        self._functions: dict[str, Callable[..., Any]] = {}
-        self._first: dict[str, Callable[..., Any]] = {}
-        self.version = 0  # Rises when a function is replaced, so that caches can tell.
+        self.version = 0  # Rises when an op's function may have changed, so that caches can tell.
+        self._standard: dict[str, Entry] = {}
+        self._user: dict[str, Entry] = {}
+        self._replacing: dict[str, Entry] = {}
+        self._loaded: set[str] = set()  # The ops that have a function and no module yet to load.
 
-    def find(self, op_name: str) -> Callable[..., Any] | None:
+    def entry(self, op_name: str) -> Entry | None:
+        """Returns the op's function that wins, once the modules that may hold one are imported."""
         # Importing a module waits for the thread that is halfway through it.
-        if op_name not in self._functions or loading.in_progress:
+        if op_name not in self._loaded or loading.in_progress:
             for family in _families(op_name):
                 if family.kernels:
                     loading.load(family.kernels)
-        return self._functions.get(op_name)
+            if self._winner(op_name) and not loading.in_progress:
+                self._loaded.add(op_name)
+        return self._winner(op_name)
+
+    def _winner(self, name: str) -> Entry | None:
+        return self._replacing.get(name) or self._user.get(name) or self._standard.get(name)
+
+    def find(self, op_name: str) -> Callable[..., Any] | None:
+        entry = self.entry(op_name)
+        return entry.function if entry else None
 
     def loaded(self) -> Mapping[str, Callable[..., Any]]:
-        """What has been registered so far."""
-        return dict(self._functions)
+        """Returns the function of each op for which one has been registered so far."""
+        entries = self._standard | self._user | self._replacing
+        return {name: entry.function for name, entry in entries.items()}
 
     def is_standard(self, op_name: str) -> bool:
-        """Whether an op has the standard library's own function, which passes can rely on."""
-        found = self.find(op_name)
-        is_own = found is not None and found is self._first[op_name]
-        return is_own and op_name in libraries.get(STANDARD_LIBRARY, ())
+        """Tells whether an op runs the standard library's function, which passes can rely on."""
+        found = self.entry(op_name)
+        return found is not None and found == self._standard.get(op_name)
 
-    def adder(self, op_names: tuple[str, ...], replace: bool) -> Callable[[F], F]:
+    def expect(self, op_names: Iterable[str]) -> None:
+        """Notes that a new package has a kernel module for these ops, which is yet to load."""
+        known = [name for name in op_names if self._winner(name)]
+        self._loaded.difference_update(known)
+        self.version += bool(known)
+
+    def adder(
+        self, op_names: tuple[str, ...], replace: bool, zeros: bool = False
+    ) -> Callable[[F], F]:
+        """Returns a decorator that registers a function for the named ops."""
         if not op_names or not all(isinstance(name, str) for name in op_names):
             raise ArgumentTypeError(f'name the op that the {self.noun} is for, as in ("ZeroOut")')
 
         def add(function: F) -> F:
+            module = loading.running_module()
+            is_standard = module.partition(".")[0] == STANDARD_KERNELS
+            entries = self._standard if is_standard else self._replacing if replace else self._user
             for name in op_names:
-                # Looking first loads the library's own, so the order of imports does not matter.
-                if (earlier := self.find(name)) and not (replace or _gives_way(name, earlier)):
-                    if _gives_way(name, function):
-                        continue
+                if entries is self._user:
+                    self.entry(name)  # A conflict with a package's own is reported here, not later.
+                if (earlier := entries.get(name)) and not replace:
                     raise AlreadyExistsError(
-                        f"{name} already has a {self.noun}, {_describe(earlier)}; "
+                        f"{name} already has a {self.noun}, {_describe(earlier.function)}; "
                         "pass replace=True to use this one instead"
                     )
-                if earlier or compiled_libraries_of(name):
+                if self._winner(name) or compiled_libraries_of(name):
                     self.version += 1
-                loading.if_import_fails(functools.partial(self._restore, name, earlier))
-                self._functions[name] = function
-                self._first.setdefault(name, function)
+                undo = functools.partial(self._restore, entries, name, earlier)
+                loading.if_import_fails(module, undo)
+                entries[name] = Entry(function, zeros)
             return function
 
         return add
 
-    def _restore(self, op_name: str, earlier: Callable[..., Any] | None) -> None:
+    def _restore(self, entries: dict[str, Entry], op_name: str, earlier: Entry | None) -> None:
         self.version += 1
+        self._loaded.discard(op_name)
         if earlier:
-            self._functions[op_name] = earlier
+            entries[op_name] = earlier
         else:
-            self._functions.pop(op_name, None)
-            self._first.pop(op_name, None)
-
-
-def _gives_way(op_name: str, function: Callable[..., Any]) -> bool:
-    """Whether it is our function for an op that a program may have had to implement itself."""
-    module = getattr(function, "__module__", None) or ""
-    is_ours = function is no_gradient or module.startswith("opwright_kernels.")
-    return is_ours and op_name in later_ops
+            entries.pop(op_name, None)
 
 
 def _describe(function: Callable[..., Any]) -> str:
@@ -159,11 +187,16 @@ def _describe(function: Callable[..., Any]) -> str:
 kernels = Table("kernel")
 shape_functions = Table("shape function")
 gradients = Table("gradient")
-wants_zeros: dict[str, bool] = {}
-later_ops: set[str] = set()
-"""The standard ops that the first release lacked."""
 pass_loaders: list[Callable[[], Sequence[Callable[[Any], None]]]] = []
 """How a kernel library adds passes to sessions: each imports and returns some, in their order."""
+
+
+def add_library(package: str, families: dict[str, Family]) -> None:
+    """Makes a generated package's ops known, given the family of each."""
+    libraries[package] = families
+    if package != STANDARD_LIBRARY:  # No op is looked up before that one is imported.
+        for table in (kernels, shape_functions, gradients):
+            table.expect(name for name, family in families.items() if family.kernels)
 
 
 @public
@@ -195,14 +228,7 @@ def gradient(*op_names: str, zeros: bool = True, replace: bool = False) -> Calla
     returns a gradient or None for each input. List inputs and outputs count item by item. An
     output that got no gradient is given zeros, or None with `zeros=False`.
     """
-    add = gradients.adder(op_names, replace)
-
-    def add_gradient(function: F) -> F:
-        add(function)
-        wants_zeros.update({name: zeros for name in op_names if gradients.find(name) is function})
-        return function
-
-    return add_gradient
+    return gradients.adder(op_names, replace, zeros)
 
 
 def no_gradient(op: Any, *gradients: Any) -> list[None]:

@@ -25,8 +25,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright._base.arrays import padded
-from opwright._base.dtypes import BY_NAME, DType
+from opwright._types.arrays import padded
+from opwright._types.dtypes import BY_NAME, DType
+
+BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
+CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+LOOPS = ("While", "StatelessWhile")
+PLAYABLE = frozenset((*BRANCHES, *CALLS, *LOOPS))
+"""The ops whose functions tapes and devices follow op by op."""
 
 REQUIRED: Any = object()
 _STRING = r"""b?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""

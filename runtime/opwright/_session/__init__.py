@@ -1,1 +1,1 @@
-"""Runs graphs: prune, lower to steps, optimise, compile to a plan, run."""
+"""Sessions, which take feeds and fetches and keep the executor's plans between runs."""

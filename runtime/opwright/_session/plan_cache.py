@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Hashable
 
 from opwright._base.locks import new_lock
-from opwright._session.plan import Plan
+from opwright._executor.plans.plan import Plan
 
 # Plans are dropped only while both of these are exceeded.
 MAX_PLANS = 256
@@ -20,7 +20,7 @@ class _Entry:
         self.plan: Plan | None = plan
         self.size = plan.size
         for cell, value in plan.frozen:
-            cell.add_dependent(self, value)
+            cell._add_dependent(self, value)
 
     def expire(self) -> None:
         self.plan = None

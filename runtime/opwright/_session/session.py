@@ -8,7 +8,6 @@ from typing import Any, Self, TypeVar, overload
 
 import numpy as np
 
-from opwright._base.arrays import Array, fitted, read_array
 from opwright._base.checks import require_timeout, require_type
 from opwright._base.errors import (
     ArgumentTypeError,
@@ -17,23 +16,25 @@ from opwright._base.errors import (
     located,
 )
 from opwright._base.public import public
-from opwright._base.shapes import compatible
-from opwright._base.state import NodeState, Store, run_options
 from opwright._calls.variable import Variable
-from opwright._devices.device import Device
+from opwright._executor.plans.compiler import Compiler
+from opwright._executor.plans.dead_values import DEAD
+from opwright._executor.plans.plan import Plan
 from opwright._graphs.assumptions import require_assumptions_hold
 from opwright._graphs.function import States, function_names
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._ops.kernel_call import kernel_context
 from opwright._ops.registry import kernels
-from opwright._session.compiler import Compiler
-from opwright._session.dead_values import DEAD
-from opwright._session.plan import Plan
+from opwright._resources.limits import run_options
+from opwright._resources.node_state import NodeState, Store
 from opwright._session.plan_cache import PlanCache
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import PLAIN, changed, current
+from opwright._tensors.device import Device
 from opwright._tensors.tensor import Output
+from opwright._types.arrays import Array, fitted, read_array
+from opwright._types.shapes import compatible
 
 T = TypeVar("T", bound=np.generic)
 Feeds = Mapping[Any, object] | None
@@ -152,7 +153,7 @@ class Session:
         nodes = [self.graph._own_node(target) for target in targets or () if target is not None]
         nodes += [item for item in wanted if isinstance(item, Operation)]
         fed = {} if feeds is None else self._feeds(feeds)
-        if not self.graph._assumed.keys().isdisjoint(fed):
+        if not self.graph._assumptions.values.keys().isdisjoint(fed):
             require_assumptions_hold(self.graph, fed, fetched, nodes)
         context = kernel_context()
         if timeout is not None:

@@ -13,18 +13,18 @@ from tensorflow.python.eager import context, execute
 
 from opwright import _proto
 from opwright._base import errors as _errors
-from opwright._base.arrays import Array
-from opwright._base.dtypes import DType, as_dtype
-from opwright._base.shapes import Shape
-from opwright._devices.device import Device, DeviceOp, DeviceTensor, FlatFunction, handle_on
-from opwright._models.export import write_attr
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import STANDARD_LIBRARY
 from opwright._ops.spec import Attr
 from opwright._tensorflow.libraries import definition_in_tensorflow
 from opwright._tensors.context import current
 from opwright._tensors.convert import as_tensor
+from opwright._tensors.device import Device, DeviceOp, DeviceTensor, FlatFunction, handle_on
 from opwright._tensors.tensor import Output, Tensor
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType, as_dtype
+from opwright._types.shapes import Shape
+from opwright._wire.attr_values import write_attr
 
 
 class TensorFlowDevice(Device):
@@ -119,7 +119,7 @@ class TensorFlowDevice(Device):
         return "TensorFlow"
 
 
-TENSORFLOW = TensorFlowDevice()
+DEVICE = TensorFlowDevice()
 
 # AutoGraph rewrites whatever a tf.function calls, which for our code takes seconds.
 autograph.CONVERSION_RULES += tuple(map(autograph.DoNotConvert, ["opwright", STANDARD_LIBRARY]))
@@ -188,7 +188,7 @@ def adopt(value: Any) -> Output[Any]:
     if not isinstance(value, tf.Tensor | tf.IndexedSlices) and not hasattr(value, "__tf_tensor__"):
         raise _errors.ArgumentTypeError(f"a {type(value).__name__} is not a dense tensor")
     handle = tf.convert_to_tensor(value)
-    return TENSORFLOW._wrap(handle, as_dtype(handle.dtype))
+    return DEVICE._wrap(handle, as_dtype(handle.dtype))
 
 
 class _TensorFlowVariable(Output[Any]):
@@ -204,7 +204,7 @@ class _TensorFlowVariable(Output[Any]):
         if is_handle and self._variable.trainable:
             self._variable.read_value()  # Makes TensorFlow's tapes watch it.
         handle = self._variable.handle if is_handle else tf.convert_to_tensor(self._variable)
-        return TENSORFLOW._wrap(handle, as_dtype(handle.dtype))
+        return DEVICE._wrap(handle, as_dtype(handle.dtype))
 
 
 # TensorFlow takes our tensors as operands by conversion, and as the target of a gradient or the

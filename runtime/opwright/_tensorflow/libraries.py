@@ -9,11 +9,11 @@ import tensorflow as tf
 from tensorflow.python.eager import context
 from tensorflow.python.framework import op_def_registry
 
-from opwright._base.arrays import Array
 from opwright._base.errors import FailedPreconditionError, NotFoundError, UnimplementedError
-from opwright._devices.device import Device, DeviceOp
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import compiled_libraries_of, kernels
+from opwright._tensors.device import Device, DeviceOp
+from opwright._types.arrays import Array
 
 
 def definition_in_tensorflow(op_name: str) -> Any:
@@ -47,7 +47,6 @@ def definition_in_tensorflow(op_name: str) -> Any:
 
 def library_kernel(tensorflow: Device, bound: BoundOp) -> Callable[..., Any]:
     """Stands in for a NumPy kernel: it takes and returns arrays, and TensorFlow computes."""
-    op = DeviceOp(bound, None)
 
     def kernel(*arrays: Array) -> Any:
         with context.eager_mode():  # Its caller needs values, even while tf.function traces.
@@ -56,4 +55,5 @@ def library_kernel(tensorflow: Device, bound: BoundOp) -> Callable[..., Any]:
         outputs = [flat[at] for at in bound.output_layout]
         return outputs[0] if len(outputs) == 1 else outputs
 
+    op = DeviceOp(bound, None, kernel)
     return kernel

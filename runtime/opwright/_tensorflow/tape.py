@@ -8,8 +8,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.framework.ops import gradient_registry
 
-from opwright._devices.device import handle_on
-from opwright._tensorflow.device import TENSORFLOW, _our_errors
+from opwright._tensorflow.device import DEVICE, _our_errors
+from opwright._tensors.device import handle_on
 from opwright._tensors.tensor import Tensor
 
 
@@ -46,4 +46,4 @@ class TensorFlowTape:
 
 
 def _handles(tensors: Sequence[Tensor]) -> list[Any]:
-    return [handle_on(TENSORFLOW, x) for x in tensors]
+    return [handle_on(DEVICE, x) for x in tensors]

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from opwright._base.arrays import encoded
-from opwright._base.dtypes import as_dtype
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError, did_you_mean
-from opwright._base.shapes import Shape
 from opwright._ops.spec import REQUIRED, Attr, TensorValue
 from opwright._tensors.convert import as_tensor
 from opwright._tensors.tensor import Output
+from opwright._types.arrays import encoded
+from opwright._types.dtypes import as_dtype
+from opwright._types.shapes import Shape
 
 
 def convert_attr(attr: Attr, value: Any) -> Any:

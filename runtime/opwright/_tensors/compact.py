@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from opwright._base.arrays import Array
-from opwright._base.dtypes import DType
-from opwright._base.errors import located
 from opwright._ops.bound import BoundOp
-from opwright._ops.kernel_call import kernel_context, run_eagerly
 from opwright._tensors.tensor import EagerTensor
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType
 
 
 class Compact(Protocol):
@@ -43,17 +41,3 @@ class CompactTensor(EagerTensor):
         if name == "_array":
             super().__init__(self.compact.dense(), self._dtype)
         return object.__getattribute__(self, name)
-
-
-def run_compactly(bound: BoundOp, inputs: Sequence[Any]) -> list[EagerTensor]:
-    """Runs an op on eager tensors, of which some are compact."""
-    compact = next(x.compact for x in inputs if type(x) is CompactTensor)
-    values = [x.compact if type(x) is CompactTensor else x._array for x in inputs]
-    try:
-        outputs = kernel_context().run(compact.shortcut, bound, values)
-    except Exception as error:
-        raise located(error, bound.spec.name) from error
-    if outputs is not None:
-        return list(map(CompactTensor, outputs, bound.output_dtypes))
-    arrays = run_eagerly(bound, [x._array for x in inputs])
-    return list(map(EagerTensor, arrays, bound.output_dtypes))

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from opwright._base.errors import FailedPreconditionError
 
 if TYPE_CHECKING:
-    from opwright._devices.device import Device
     from opwright._graphs.graph import Graph
     from opwright._graphs.nodes import Operation
     from opwright._ops.bound import BoundOp
+    from opwright._tensors.device import Device
     from opwright._tensors.tensor import Tensor
 
 

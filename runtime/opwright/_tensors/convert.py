@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from opwright._base import dtypes as _dtypes
-from opwright._base import hooks
-from opwright._base.arrays import HOLDERS, Array, exactly, fitted, read_array, wrong_dtype
-from opwright._base.dtypes import DType, from_numpy
 from opwright._base.errors import ArgumentTypeError
 from opwright._ops.registry import call_op
 from opwright._tensors.tensor import EagerTensor, Output, Tensor
+from opwright._types import dtypes as _dtypes
+from opwright._types.arrays import HOLDERS, Array, exactly, fitted, read_array, wrong_dtype
+from opwright._types.dtypes import DType, from_numpy
 
 _MAX_COPIED_BYTES = 2**14  # A smaller array is copied faster than it is lent.
 _MAX_DEPTH = 64  # NumPy's limit on axes.
@@ -91,13 +90,19 @@ def claim(value: Any, depth: int = 0) -> Claim:
         if isinstance(value, python_type):
             return Priority.PYTHON, dtype
     if _is_tensorflow_value(value):
-        return claim(hooks.adopt_tensorflow_value(value))
+        return claim(_adopted(value))
     return Priority.ARRAY, from_numpy(read_array(value).dtype)
 
 
 def _is_tensorflow_value(value: Any) -> bool:
     """Such a value goes to its device; as an array it would drop off TensorFlow's tape."""
     return type(value).__module__.startswith("tensorflow.") or hasattr(value, "__tf_tensor__")
+
+
+def _adopted(value: Any) -> Output[Any]:
+    from opwright._tensorflow.device import adopt
+
+    return adopt(value)
 
 
 def _representative_items(items: Sequence[Any]) -> Iterable[Any]:
@@ -166,7 +171,7 @@ def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) ->
     if priority < Priority.ARRAY:
         return EagerTensor(fitted(value, dtype), dtype)
     if _is_tensorflow_value(value):
-        return to_tensor(hooks.adopt_tensorflow_value(value), dtype)
+        return to_tensor(_adopted(value), dtype)
     if not isinstance(value, list | tuple):
         return _from_array(read_array(value), dtype, lent)
     rows = [to_tensor(item, dtype) for item in value]

@@ -7,13 +7,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from opwright._base.arrays import Array, wrong_dtype
-from opwright._base.dtypes import DType
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._ops.bound import BoundOp
 from opwright._ops.spec import Arg, OpSpec
 from opwright._tensors.convert import Claim, Priority, choose_dtype, to_tensor
 from opwright._tensors.tensor import Output, Tensor
+from opwright._types.arrays import Array, wrong_dtype
+from opwright._types.dtypes import DType
 
 _MAX_CACHED_INPUTS = 32
 

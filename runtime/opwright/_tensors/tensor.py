@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from opwright._base import hooks
-from opwright._base.dtypes import DType
 from opwright._base.errors import ArgumentTypeError, FailedPreconditionError
 from opwright._base.public import public
 from opwright._ops.registry import call_op
 from opwright._tensors import operators
+from opwright._types.dtypes import DType
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -167,7 +166,10 @@ class Output(Generic[E]):
         return self.__rfloordiv__(other), self.__rmod__(other)
 
     def __getitem__(self, key: Any) -> Output[E]:
-        return hooks.index(self, key)
+        from opwright._calls.indexing import index
+
+        result: Output[E] = index(self, key)
+        return result
 
     @property
     def T(self) -> Output[E]:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, runtime_che
 
 import numpy as np
 
-from opwright._base.dtypes import DType
 from opwright._tensors.tensor import Output
+from opwright._types.dtypes import DType
 
 T = TypeVar("T", bound=np.generic)
 Item_co = TypeVar("Item_co", covariant=True)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opwright._base.arrays import Array
 from opwright._base.errors import DataLossError
+from opwright._types.arrays import Array
 
 
 class Cursor:

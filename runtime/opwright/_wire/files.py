@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from opwright._base.errors import FailedPreconditionError, NotFoundError
-from opwright._base.paths import readable_path, writable_path
+from opwright._resources.paths import readable_path, writable_path
 
 StrPath = str | os.PathLike[str]
 

@@ -9,11 +9,11 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opwright import _proto
-from opwright._base.arrays import Array, Unread, padded
-from opwright._base.dtypes import BY_NUMBER, REF_OFFSET, DType
 from opwright._base.errors import InvalidArgumentError, ResourceExhaustedError, UnimplementedError
-from opwright._base.shapes import Shape
 from opwright._ops.spec import TensorValue
+from opwright._types.arrays import Array, Unread, padded
+from opwright._types.dtypes import BY_NUMBER, REF_OFFSET, DType
+from opwright._types.shapes import Shape
 from opwright._wire.cursor import Cursor
 
 _FIELDS = {

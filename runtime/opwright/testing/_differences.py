@@ -8,8 +8,8 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from opwright._base.arrays import Array
-from opwright._base.dtypes import DType, from_numpy
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType, from_numpy
 
 
 def precision(dtypes: Iterable[DType[Any]]) -> float:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from opwright._autodiff.tape import GradientTape
-from opwright._base.arrays import Array
 from opwright._base.errors import ArgumentTypeError
 from opwright._tensors import nest as _nest
 from opwright._tensors.convert import as_tensor
 from opwright._tensors.tensor import Output
+from opwright._types.arrays import Array
 
 Function = Callable[..., Any]
 

@@ -9,14 +9,14 @@ import numpy as np
 
 import opwright as ow
 from opwright._autodiff.backward import RecordedCall, gradient_function
-from opwright._base.shapes import compatible
-from opwright._calls.dispatch import execute
+from opwright._executor.execute import execute
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import no_gradient
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import changed
 from opwright._tensors.convert import as_tensor
 from opwright._tensors.tensor import Output
+from opwright._types.shapes import compatible
 from opwright.testing._gradients import check_gradient, is_inexact
 
 # What a graph may know of an input. The first three are fed.

@@ -10,8 +10,6 @@ import numpy as np
 
 from opwright._autodiff.backward import gradient_function
 from opwright._autodiff.tape import GradientTape
-from opwright._base.arrays import Array
-from opwright._base.dtypes import DType, as_dtype
 from opwright._base.errors import (
     ArgumentTypeError,
     InternalError,
@@ -20,13 +18,15 @@ from opwright._base.errors import (
     UnimplementedError,
     located,
 )
-from opwright._calls.dispatch import execute
-from opwright._devices.device import NUMPY, Device
 from opwright._devices.placement import DeviceLike, as_device, device, handle_of
+from opwright._executor.execute import execute
 from opwright._ops.bound import Layout
 from opwright._ops.registry import compiled_libraries_of, kernels
 from opwright._ops.spec import Arg
+from opwright._tensors.device import NUMPY, Device
 from opwright._tensors.tensor import EagerTensor, Tensor
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType, as_dtype
 from opwright.testing._differences import difference, precision
 from opwright.testing._samples import Sample, in_every_dtype, intercept
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright._base.arrays import Array
-from opwright._base.dtypes import BY_NAME, DType
 from opwright._base.errors import ArgumentTypeError
-from opwright._devices.device import NUMPY, Device, DeviceOp, NumPyDevice
 from opwright._ops.bound import BoundOp
 from opwright._tensors.context import changed
+from opwright._tensors.device import NUMPY, Device, DeviceOp, NumPyDevice
+from opwright._types.arrays import Array
+from opwright._types.dtypes import BY_NAME, DType
 
 # What a wrapper may run to turn its arguments into tensors.
 _CONVERSIONS = ("Pack", "ReadVariableOp")

@@ -9,7 +9,14 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import BRANCHES, CALLS, LOOPS, call_gradient, while_gradient
+from opwright._doors.functions import (
+    BRANCHES,
+    CALLS,
+    LOOPS,
+    call_gradient,
+    gradient_of,
+    while_gradient,
+)
 from opwright.shapes import compatible, most_general
 from opwright_kernels.strings import _summaries
 from opwright_kernels.support.checks import require, require_rank
@@ -117,7 +124,7 @@ def _check_range(*scalars: Output | Array) -> None:
 
 @ow.kernel("SymbolicGradient")
 def symbolic_gradient(inputs: list[Array], *, f: Any) -> Any:
-    return f.gradient(*inputs)
+    return f.derived(gradient_of)(*inputs)
 
 
 @ow.shape_function("SymbolicGradient")

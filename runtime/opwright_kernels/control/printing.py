@@ -11,7 +11,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output
-from opwright._doors.kernels import append_bytes
+from opwright._doors.files import append_bytes
 from opwright_kernels.strings import _summaries
 from opwright_kernels.strings._arrays import as_bytes
 from opwright_kernels.support.checks import Shaped, require_rank, scalar

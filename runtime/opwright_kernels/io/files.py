@@ -9,17 +9,16 @@ from typing import Any
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import (
+from opwright._doors.checkpoints import (
     Checkpoint,
     Part,
-    TensorValue,
     index_path,
     merge_checkpoints,
     parse_part,
-    read_bytes,
-    replacing,
     write_checkpoint,
 )
+from opwright._doors.files import read_bytes, replacing
+from opwright._doors.ops import TensorValue
 from opwright_kernels.support.checks import require, require_rank, scalar
 from opwright_kernels.support.shapes import no_outputs
 

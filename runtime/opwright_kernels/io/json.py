@@ -9,7 +9,7 @@ from google.protobuf import json_format
 
 import opwright as ow
 from opwright import Array, _proto
-from opwright._doors.kernels import varints
+from opwright._doors.files import varints
 from opwright_kernels.strings._arrays import each
 from opwright_kernels.support.shapes import like_first
 

@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 
 import opwright as ow
 from opwright import Array, Output, Shape, _proto
-from opwright._doors.kernels import read_bytes
+from opwright._doors.files import read_bytes
 from opwright_kernels.strings._arrays import as_bytes, lengths
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.shapes import joined

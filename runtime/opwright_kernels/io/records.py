@@ -12,7 +12,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import TensorValue
+from opwright._doors.ops import TensorValue
 from opwright_kernels.strings._arrays import strings
 from opwright_kernels.strings._text_numbers import NotANumberError, parse_numbers
 from opwright_kernels.support.checks import require, require_rank, scalar
@@ -26,14 +26,14 @@ _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 
 @ow.kernel("SerializeTensor")
 def serialize_tensor(tensor: Array, *, T: ow.DType[Any]) -> bytes:
-    from opwright._doors.kernels import serialize_tensor
+    from opwright._doors.messages import serialize_tensor
 
     return serialize_tensor(TensorValue(tensor, T))
 
 
 @ow.kernel("ParseTensor")
 def parse_tensor(serialized: Array, *, out_type: ow.DType[Any]) -> Array:
-    from opwright._doors.kernels import parse_tensor
+    from opwright._doors.messages import parse_tensor
 
     array, dtype = parse_tensor(scalar(serialized, "serialized"))
     require(dtype is out_type, f"serialized holds {dtype}, but out_type is {out_type}")

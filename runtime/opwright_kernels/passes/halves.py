@@ -7,7 +7,9 @@ array to the values of float16 is several times faster.
 from __future__ import annotations
 
 import opwright as ow
-from opwright._doors.kernels import BoundOp, Program, Step, Value, bind, readers_of, require_op
+from opwright._doors.calls import bind
+from opwright._doors.ops import BoundOp, require_op
+from opwright._doors.plans import Program, Step, Value, readers_of
 from opwright_kernels.support.half_floats import converted, rounded_to_half
 
 _HALF, _SINGLE = ow.as_dtype("float16"), ow.as_dtype("float32")

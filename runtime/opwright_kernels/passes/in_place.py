@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 
 from opwright import Array
-from opwright._doors.kernels import Program, Readers, Step, kernel_function, kernels, readers_of
+from opwright._doors.calls import kernel_function
+from opwright._doors.ops import kernels
+from opwright._doors.plans import Program, Readers, Step, readers_of
 from opwright_kernels.support.half_floats import rounded_to_half
 
 Function = Callable[..., Any]

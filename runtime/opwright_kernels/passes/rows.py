@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from opwright import Array
-from opwright._doors.kernels import BoundOp, Program, Step, Value, make_kernel, readers_of
+from opwright._doors.calls import make_kernel
+from opwright._doors.ops import BoundOp
+from opwright._doors.plans import Program, Step, Value, readers_of
 from opwright_kernels.state._rows import ELEMENTWISE, SUM, UPDATES, Rows, summed
 
 Kernel = Callable[..., list[Any]]

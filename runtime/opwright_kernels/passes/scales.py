@@ -10,16 +10,9 @@ from typing import Any
 import numpy as np
 
 from opwright import Array
-from opwright._doors.kernels import (
-    Program,
-    Readers,
-    Step,
-    Value,
-    bind,
-    kernel_function,
-    readers_of,
-    require_op,
-)
+from opwright._doors.calls import bind, kernel_function
+from opwright._doors.ops import require_op
+from opwright._doors.plans import Program, Readers, Step, Value, readers_of
 
 Affine = tuple[Any, Any]
 """A scale and a shift, each a number or a vector with one for every channel."""

@@ -12,7 +12,9 @@ from collections.abc import Callable
 import numpy as np
 
 from opwright import Array
-from opwright._doors.kernels import BoundOp, Program, kernel_function, parse_spec
+from opwright._doors.calls import kernel_function
+from opwright._doors.ops import BoundOp, parse_spec
+from opwright._doors.plans import Program
 from opwright_kernels.state._tensor_list import TensorList
 
 _ROWS = 128  # Of one product. An element with more than a quarter of them gains nothing.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opwright import Array
-from opwright._doors.kernels import Program
+from opwright._doors.plans import Program
 from opwright_kernels.array._indexed import detached
 from opwright_kernels.array._strided import Key, key_of, select
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from opwright import Array
-from opwright._doors.kernels import Program, Step, kernel_function
+from opwright._doors.calls import kernel_function
+from opwright._doors.plans import Program, Step
 from opwright_kernels.nn._convolve import MAX_NARROW
 
 # Below these, the transforms cost more than the products save.

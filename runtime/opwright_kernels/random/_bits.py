@@ -9,8 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 import opwright as ow
-from opwright import Array
-from opwright._doors.kernels import new_lock
+from opwright import Array, new_lock
 from opwright_kernels.support.checks import Shaped, require, require_rank, scalar
 from opwright_kernels.support.shapes import merge
 

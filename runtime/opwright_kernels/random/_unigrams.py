@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from opwright import Array
-from opwright._doors.kernels import read_bytes
+from opwright._doors.files import read_bytes
 from opwright_kernels.random._bits import Stream, words
 from opwright_kernels.random._distributions import fractions
 from opwright_kernels.support.checks import require

@@ -9,7 +9,8 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import TensorValue, parse_tensor, serialize_tensor
+from opwright._doors.messages import parse_tensor, serialize_tensor
+from opwright._doors.ops import TensorValue
 from opwright_kernels.sparse._tensors import (
     Sparse,
     as_sparse,

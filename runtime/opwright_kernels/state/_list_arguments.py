@@ -8,7 +8,7 @@ from typing import Any
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import Unread
+from opwright._doors.state import Unread
 from opwright_kernels.state._resources import opened
 from opwright_kernels.state._tensor_list import TensorList
 from opwright_kernels.support.checks import require, scalar

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 import opwright as ow
-from opwright import Array, Shape
-from opwright._doors.kernels import call_in_forked_child, wait_for
+from opwright import Array, Shape, wait_for
+from opwright._doors.state import call_in_forked_child
 
 Element = Sequence[Array]
 

@@ -8,8 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 import opwright as ow
-from opwright import Array, Output, Shape
-from opwright._doors.kernels import Ref
+from opwright import Array, Output, Ref, Shape
 
 R = TypeVar("R")
 Handle: TypeAlias = Array | Ref

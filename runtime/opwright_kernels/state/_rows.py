@@ -14,16 +14,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import (
-    BoundOp,
-    CompactTensor,
-    EagerTensor,
-    bind,
-    current,
-    kernels,
-    require_op,
-    run_eagerly,
-)
+from opwright._doors.calls import CompactTensor, EagerTensor, bind, current, run_eagerly
+from opwright._doors.ops import BoundOp, kernels, require_op
 from opwright_kernels.math._segments import sum_rows
 from opwright_kernels.state._resources import variable
 

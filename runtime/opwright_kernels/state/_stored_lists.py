@@ -6,7 +6,9 @@ from google.protobuf.message import DecodeError
 
 import opwright as ow
 from opwright import _proto
-from opwright._doors.kernels import Cursor, Unread, read_dtype, read_shape, read_tensor
+from opwright._doors.files import Cursor
+from opwright._doors.messages import read_dtype, read_shape, read_tensor
+from opwright._doors.state import Unread
 from opwright_kernels.state._tensor_list import TensorList
 from opwright_kernels.support.checks import require
 

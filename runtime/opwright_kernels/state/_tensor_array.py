@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import opwright as ow
-from opwright import Array, Shape
-from opwright._doors.kernels import new_lock
+from opwright import Array, Shape, new_lock
 from opwright_kernels.state._elements import added, known, zeros
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.shapes import joined, merge

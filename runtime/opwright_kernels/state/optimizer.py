@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 import opwright as ow
-from opwright import Array, Output, Shape
-from opwright._doors.kernels import OpSpec, Ref, find_op, holding
+from opwright import Array, Output, Ref, Shape
+from opwright._doors.ops import OpSpec, find_op
+from opwright._doors.state import holding
 from opwright_kernels.array._indexed import are_distinct, rounds
 from opwright_kernels.state._resources import value_of, variable, variable_shape
 from opwright_kernels.support.checks import Shaped, require, require_indices, require_rank

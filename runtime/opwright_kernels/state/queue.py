@@ -11,7 +11,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import limited, run_options
+from opwright._doors.state import limited, run_options
 from opwright.shapes import is_known
 from opwright_kernels.state._elements import rows, zeros
 from opwright_kernels.state._queues import Element, Queue, ShuffleQueue

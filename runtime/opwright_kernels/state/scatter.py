@@ -9,8 +9,7 @@ import numpy as np
 
 import opwright as ow
 import opwright_ops as ops
-from opwright import Array, Output, Shape
-from opwright._doors.kernels import Ref
+from opwright import Array, Output, Ref, Shape
 from opwright.shapes import is_known
 from opwright_kernels.array import _indexed, _strided
 from opwright_kernels.state._resources import Handle, value_of, variable, variable_shape

@@ -12,7 +12,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import read_bytes
+from opwright._doors.files import read_bytes
 from opwright_kernels.state._elements import known
 from opwright_kernels.state._resources import Handle, NamedHandle, maker, opened, require_dtype
 from opwright_kernels.state._tables import Table, named_table

@@ -9,7 +9,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright._doors.kernels import current
+from opwright._doors.calls import current
 from opwright_kernels.state._elements import concatenated, parts, rows, stacked
 from opwright_kernels.state._resources import maker, opened
 from opwright_kernels.state._tensor_array import ELEMENT_SHAPES, TensorArray

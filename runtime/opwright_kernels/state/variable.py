@@ -7,8 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 import opwright as ow
-from opwright import Array, Output, Shape
-from opwright._doors.kernels import Ref
+from opwright import Array, Output, Ref, Shape
 from opwright_kernels.state._elements import known, zeros
 from opwright_kernels.state._resources import (
     Handle,

@@ -7,13 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from opwright import constant
-from opwright._doors.generator import (
-    OpSpec,
-    find_op,
-    gradients,
-    kernels,
-    shape_functions,
-)
+from opwright._doors.ops import OpSpec, find_op, gradients, kernels, shape_functions
 from opwright_codegen._checks.kernels.callback import Callback, Problem
 from opwright_codegen._checks.kernels.parameters import (
     ServedOps,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright import OpwrightError, as_dtype
-from opwright._doors.generator import OpSpec, keywords_of
+from opwright._doors.ops import OpSpec, keywords_of
 from opwright_codegen._checks.kernels.annotations import admits
 from opwright_codegen._checks.kernels.callback import Callback, Problem
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from opwright._doors.generator import Arg, OpSpec
+from opwright._doors.ops import Arg, OpSpec
 from opwright_codegen._checks.kernels.callback import Callback, Problem
 from opwright_codegen._checks.kernels.forms import Form, annotated_forms, returned_forms
 from opwright_codegen._checks.kernels.parameters import positional_names

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from opwright._doors.generator import libraries
+from opwright._doors.ops import libraries
 from opwright_codegen._checks.kernels.callback import Callback, location_in, syntax_of
 from opwright_codegen._diagnostics import Diagnostic, Error, Location, suggestion
 from opwright_codegen._implementation import Registered

@@ -9,14 +9,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from opwright import _proto
-from opwright._base.dtypes import RESOURCE
 from opwright._base.ordering import depth_first
-from opwright._graphs.function import CALLS, functions_called
+from opwright._graphs.function import functions_called
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
 from opwright._graphs.static_values import static_value
 from opwright._ops.bound import BoundOp
+from opwright._ops.spec import CALLS
+from opwright._types.dtypes import RESOURCE
 
 
 def handles_by_object(graph: Graph, message: _proto.MetaGraphDef) -> dict[int, GraphTensor]:

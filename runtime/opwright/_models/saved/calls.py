@@ -7,13 +7,12 @@ from typing import Any
 
 from opwright._base.cached import cached_property
 from opwright._base.errors import DataLossError
-from opwright._base.shapes import Shape, compatible, most_specific
-from opwright._calls.dispatch import execute, graph_for
+from opwright._executor.execute import execute
 from opwright._functions.backward import building
 from opwright._functions.calls import call
 from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
-from opwright._graphs.nodes import Operation
+from opwright._graphs.nodes import Operation, graph_for
 from opwright._models.saved.custom_gradients import attach_gradients
 from opwright._models.saved.dataflow_gradients import differentiable_call
 from opwright._models.saved.file_access import require_no_files
@@ -24,6 +23,7 @@ from opwright._session.session import Session
 from opwright._tensors.context import PLAIN, current
 from opwright._tensors.convert import to_tensor
 from opwright._tensors.tensor import EagerTensor, Output, Tensor
+from opwright._types.shapes import Shape, compatible, most_specific
 
 
 class Callee:

@@ -6,10 +6,7 @@ import re
 from typing import Any, Protocol, runtime_checkable
 
 from opwright import _proto
-from opwright._base.arrays import Array
-from opwright._base.dtypes import DType, as_dtype
 from opwright._base.errors import FailedPreconditionError, UnimplementedError
-from opwright._base.ref import Ref
 from opwright._calls.variable import BY_HANDLE
 from opwright._functions.backward import building
 from opwright._graphs.graph import Graph
@@ -19,7 +16,10 @@ from opwright._models.saved.contents import Stored
 from opwright._models.saved.layout import MAIN_OP
 from opwright._ops.registry import call_op
 from opwright._ops.spec import TensorValue
+from opwright._resources.ref import Ref
 from opwright._tensors.tensor import EagerTensor, Tensor
+from opwright._types.arrays import Array
+from opwright._types.dtypes import DType, as_dtype
 
 
 @runtime_checkable

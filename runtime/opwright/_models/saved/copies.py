@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from opwright._base.dtypes import DType
-from opwright._base.names import argument_name
-from opwright._base.shapes import Shape
 from opwright._graphs.graph import Graph
+from opwright._graphs.names import argument_name
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import BACK_EDGES
 from opwright._ops.bound import BoundOp, bind_by_name
+from opwright._types.dtypes import DType
+from opwright._types.shapes import Shape
 
 
 class Copier:
@@ -39,7 +39,9 @@ class Copier:
         name = self.graph._unique_name(name)
         node = Operation(self.graph, name, bound, tuple(inputs), tuple(after), shapes)
         source, known_as = (original.graph, original.name) if original else (self.graph, "")
-        extras, hints = source._extras.get(known_as, b""), source._shape_hints.get(known_as, ())
+        extras, hints = source._source.extras.get(known_as, b""), source._source.shape_hints.get(
+            known_as, ()
+        )
         self.graph._add_stored(node, extras, hints)
         return node
 

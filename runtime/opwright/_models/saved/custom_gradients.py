@@ -9,7 +9,7 @@ from opwright import _proto
 from opwright._autodiff.call import OpCall
 from opwright._base.errors import UnimplementedError
 from opwright._functions.calls import call
-from opwright._graphs.function import PLAYABLE, Function, with_callees
+from opwright._graphs.function import Function, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._models.export import GRADIENT_NAME
@@ -17,6 +17,7 @@ from opwright._models.saved.file_access import require_no_files
 from opwright._models.saved.state import State
 from opwright._models.saved.structures import Slot, Structure
 from opwright._ops.registry import call_op, gradients
+from opwright._ops.spec import PLAYABLE
 from opwright._tensors import nest as _nest
 from opwright._tensors.convert import to_tensor
 
@@ -38,7 +39,7 @@ def tensors_for_gradient(state: State, node: Operation) -> list[GraphTensor]:
 
 
 def _gradient_name(node: Operation) -> str | None:
-    extras = node.graph._extras.get(node.name, b"")
+    extras = node.graph._source.extras.get(node.name, b"")
     if GRADIENT_NAME.encode() not in extras or node.type in PLAYABLE:
         return None
     attr = _proto.NodeDef.FromString(extras).attr.get(GRADIENT_NAME, _proto.AttrValue())

@@ -12,16 +12,17 @@ from typing import Any, NoReturn
 from opwright._autodiff.call import OpCall
 from opwright._autodiff.graph import graph_gradients
 from opwright._base.errors import UnimplementedError
-from opwright._base.state import Store
-from opwright._calls.dispatch import execute
+from opwright._executor.execute import execute
 from opwright._functions.backward import building
 from opwright._functions.gradients import require_repeatable
-from opwright._graphs.function import CALLS, Function, functions_called, with_callees
+from opwright._graphs.function import Function, functions_called, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor
 from opwright._models.saved.copies import Copier
 from opwright._models.saved.file_access import require_no_files
 from opwright._ops.bound import BoundOp
+from opwright._ops.spec import CALLS
+from opwright._resources.node_state import Store
 from opwright._tensors.tensor import Tensor
 
 

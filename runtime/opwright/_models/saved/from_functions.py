@@ -7,22 +7,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from opwright import _proto
-from opwright._base.dtypes import RESOURCE
 from opwright._base.errors import ArgumentTypeError, OpwrightError, located
-from opwright._base.names import argument_name, first_free
 from opwright._calls.sources import placeholder
 from opwright._functions.backward import building
 from opwright._functions.calls import call
 from opwright._functions.decorator import TracedFunction
-from opwright._functions.tracing import TensorSpec, trace
 from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
+from opwright._graphs.names import argument_name, first_free
 from opwright._graphs.nodes import GraphTensor
 from opwright._models.saved.captured_state import CapturedState
 from opwright._models.saved.contents import Contents
 from opwright._models.saved.signature import Signature
 from opwright._tensors import nest as _nest
 from opwright._tensors.tensor import Output
+from opwright._tracing.trace import TensorSpec, trace
+from opwright._types.dtypes import RESOURCE
 from opwright._wire.tensor_proto import write_shape
 
 

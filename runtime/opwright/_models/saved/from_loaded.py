@@ -9,13 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from opwright import _proto
-from opwright._base.arrays import Array
 from opwright._base.errors import FailedPreconditionError, InvalidArgumentError, OpwrightError
-from opwright._base.paths import readable_path
 from opwright._checkpoints.saver import read_saver
 from opwright._checkpoints.slices import parse_part
 from opwright._functions.calls import call
-from opwright._graphs.function import CALLS, Function, functions_called, with_callees
+from opwright._graphs.function import Function, functions_called, with_callees
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
 from opwright._models.saved import layout
@@ -23,8 +21,10 @@ from opwright._models.saved.contents import Contents, Stored
 from opwright._models.saved.outline import fill_in
 from opwright._models.saved.runner import Runner
 from opwright._models.saved.state import state_of
-from opwright._ops.spec import TensorValue
+from opwright._ops.spec import CALLS, TensorValue
+from opwright._resources.paths import readable_path
 from opwright._tensors.tensor import EagerTensor
+from opwright._types.arrays import Array
 
 Evaluate = Callable[[Sequence[GraphTensor]], Sequence[Array]]
 

@@ -6,14 +6,15 @@ import re
 from collections.abc import Sequence
 
 from opwright._base.errors import ResourceExhaustedError
-from opwright._base.names import first_free
-from opwright._graphs.function import CALLS, Function, functions_called, require_fit
+from opwright._graphs.function import Function, functions_called, require_fit
+from opwright._graphs.names import first_free
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import BACK_EDGES, in_order, needed_nodes
 from opwright._models.saved.copies import Copier
 from opwright._models.saved.custom_gradients import tensors_for_gradient
 from opwright._models.saved.state import State
 from opwright._ops.bound import bind_by_name
+from opwright._ops.spec import CALLS
 
 _MAX_NODES = 2**20
 _MAX_DEPTH = 100

@@ -10,13 +10,13 @@ from pathlib import Path
 from google.protobuf.message import DecodeError
 
 from opwright import _proto
-from opwright._base.dtypes import STRING
 from opwright._base.errors import DataLossError, NotFoundError, OpwrightError
-from opwright._base.paths import MODEL_CHECKPOINT, readable_path
-from opwright._base.state import limited
 from opwright._checkpoints.lock import locked
 from opwright._checkpoints.reader import Checkpoint
 from opwright._checkpoints.slices import whole
+from opwright._resources.limits import limited
+from opwright._resources.paths import MODEL_CHECKPOINT, readable_path
+from opwright._types.dtypes import STRING
 from opwright._wire import files
 from opwright._wire.foreign import HEAD_SIZE, other_format
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
-from opwright._base.dtypes import RESOURCE
 from opwright._base.errors import UnimplementedError
-from opwright._base.shapes import Shape
-from opwright._calls.dispatch import execute, graph_for
 from opwright._calls.variable import Variable
 from opwright._checkpoints.saver import VARIABLE_OPS
-from opwright._graphs.function import CALLS, Function
+from opwright._executor.execute import execute
+from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
-from opwright._graphs.nodes import GraphTensor, Operation
+from opwright._graphs.nodes import GraphTensor, Operation, graph_for
 from opwright._graphs.order import PLACEHOLDERS, needed_nodes
 from opwright._models.saved.calls import Callee
 from opwright._models.saved.copies import Copier
@@ -21,8 +19,11 @@ from opwright._models.saved.runner import Runner, eagerly
 from opwright._models.saved.state import State, state_of
 from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._ops.registry import require_op
+from opwright._ops.spec import CALLS
 from opwright._tensors.context import current
 from opwright._tensors.tensor import EagerTensor, Output, Tensor
+from opwright._types.dtypes import RESOURCE
+from opwright._types.shapes import Shape
 
 _PASS_REFERENCES_ON = {
     *("RefEnter", "RefExit", "RefIdentity", "RefMerge", "RefNextIteration", "RefSwitch"),

@@ -10,7 +10,6 @@ import numpy as np
 
 from opwright import _proto
 from opwright._base.cached import cached_property
-from opwright._base.dtypes import DType
 from opwright._base.errors import (
     ArgumentTypeError,
     DataLossError,
@@ -18,7 +17,6 @@ from opwright._base.errors import (
     OpwrightError,
     located,
 )
-from opwright._base.shapes import compatible
 from opwright._graphs.function import Function
 from opwright._models.saved.arguments import as_input
 from opwright._models.saved.calls import Callee
@@ -28,6 +26,8 @@ from opwright._models.saved.structures import Record, Slot, Structure, nest_text
 from opwright._tensors import nest as _nest
 from opwright._tensors.convert import Priority, claim
 from opwright._tensors.tensor import Output, Tensor
+from opwright._types.dtypes import DType
+from opwright._types.shapes import compatible
 
 _Parameter = inspect.Parameter
 _ANY_ARGUMENTS = inspect.Signature(

@@ -11,7 +11,6 @@ from typing import Any
 
 from opwright import _proto
 from opwright._base.checks import require_path
-from opwright._base.dtypes import DType
 from opwright._base.errors import DataLossError, NotFoundError, OpwrightError, did_you_mean, located
 from opwright._base.public import public
 from opwright._checkpoints.reader import index_path
@@ -27,6 +26,7 @@ from opwright._models.saved.outline import outline_of
 from opwright._models.saved.runner import Runner
 from opwright._models.saved.signature import Signature, tensor_names
 from opwright._session.session import Session
+from opwright._types.dtypes import DType
 from opwright._wire import files
 from opwright._wire.messages import read_message
 from opwright._wire.tensor_proto import read_dtype
@@ -55,7 +55,7 @@ class SavedModel(ModelObject):
         self.tags = frozenset(message.meta_info_def.tags)
         self.graph: Graph = read_graph(message.graph_def, _fetched(message))
         if (saver := message.saver_def).restore_op_name in self.graph._nodes:
-            self.graph._set_saver((saver.filename_tensor_name, saver.restore_op_name))
+            self.graph._source.saver = (saver.filename_tensor_name, saver.restore_op_name)
         if message.object_graph_def.nodes:
             join_copies_of_variables(self.graph, message)
         folder, assets = graph_path.parent.resolve(), layout.asset_feeds(graph_path, message)

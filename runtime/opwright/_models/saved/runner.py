@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from opwright import _proto
-from opwright._base.arrays import Array
-from opwright._base.state import Store, limited
+from opwright._resources.limits import limited
+from opwright._resources.node_state import Store
 from opwright._session.session import Session
 from opwright._tensors.context import PLAIN, changed
+from opwright._types.arrays import Array
 
 
 class Runner:

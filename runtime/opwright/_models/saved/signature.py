@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from opwright import _proto
-from opwright._base.dtypes import DType
 from opwright._base.errors import (
     InvalidArgumentError,
     NotFoundError,
@@ -17,7 +16,6 @@ from opwright._base.errors import (
     located,
 )
 from opwright._base.public import public
-from opwright._base.shapes import Shape, compatible
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor
 from opwright._models.saved.arguments import as_input
@@ -27,6 +25,8 @@ from opwright._models.saved.structures import type_text
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import current
 from opwright._tensors.tensor import Output
+from opwright._types.dtypes import DType
+from opwright._types.shapes import Shape, compatible
 from opwright._wire.tensor_proto import read_shape, read_tensor
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ from google.protobuf.message import DecodeError
 
 from opwright import _proto
 from opwright._base.cached import cached_property
-from opwright._base.dtypes import RESOURCE, STRING
 from opwright._base.errors import DataLossError, FailedPreconditionError
 from opwright._calls.variable import BY_HANDLE, Variable
 from opwright._checkpoints.variables import Slot, session_slots
@@ -18,6 +17,7 @@ from opwright._models.saved.bindings import handles_by_object
 from opwright._models.saved.layout import listed_assets
 from opwright._models.saved.runner import Runner, eagerly
 from opwright._tensors.tensor import EagerTensor, Output
+from opwright._types.dtypes import RESOURCE, STRING
 
 
 class _SessionVariable(Variable[Any]):

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from opwright import _proto
-from opwright._base.dtypes import DType
 from opwright._base.errors import DataLossError, ResourceExhaustedError
-from opwright._base.shapes import Shape
 from opwright._models.nodes import MAX_OUTPUTS
 from opwright._tensors.tensor import EagerTensor
+from opwright._types.dtypes import DType
+from opwright._types.shapes import Shape
 from opwright._wire.tensor_proto import read_constant, read_dtype, read_shape
 
 _Spec = _proto.TypeSpecProto

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import opwright as ow
-from opwright._doors.kernels import new_lock
+from opwright import new_lock
 
 MAX_PIXELS = 2**27
 _BUFFER_LOCK = new_lock()

@@ -1,0 +1,18 @@
+"""Definitions and the registry, for passes that make ops and for the generator's checks."""
+
+from opwright._ops.bound import BoundOp
+from opwright._ops.callbacks import keywords_of
+from opwright._ops.registry import (
+    STANDARD_LIBRARY,
+    compiled_libraries,
+    find_op,
+    gradients,
+    kernels,
+    libraries,
+    no_gradient,
+    pass_loaders,
+    require_op,
+    shape_functions,
+)
+from opwright._ops.spec import Arg, OpSpec, TensorValue, parse_spec
+from opwright._types.dtypes import BY_NUMBER, REF_OFFSET

@@ -1,0 +1,43 @@
+"""Carries out a call as one op: as a node of a graph, on a NumPy kernel, or on a device."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from opwright._executor.eager import run_compactly, run_eagerly
+from opwright._graphs.nodes import Operation, graph_for
+from opwright._ops.bound import BoundOp
+from opwright._tensors.context import current
+from opwright._tensors.tensor import EagerTensor, Tensor
+
+Outcome = tuple[Sequence[Tensor], Operation | None]
+"""The flat outputs of a call, and its node if it was added to a graph."""
+
+
+def execute_op(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) -> Outcome:
+    """Does what `execute` does, but never looks inside the op's functions."""
+    context = current.get()
+    node = None
+    outputs: Sequence[Tensor]
+    arrays = [x._array for x in inputs if type(x) is EagerTensor]
+    if len(arrays) == len(inputs) and context.graph is None and context.device is None:
+        outputs = list(map(EagerTensor, run_eagerly(bound, arrays), bound.output_dtypes))
+    elif graph := graph_for(context, inputs):
+        node = graph._add_op(bound, inputs, name, context)
+        outputs = node._outputs
+    elif not needs_device(inputs):
+        outputs = run_compactly(bound, inputs)
+    else:
+        from opwright._executor.placement import choose_device, run_on  # Few programs need it.
+
+        outputs = run_on(choose_device(bound.spec.name, inputs), bound, inputs, name)
+    for recorder in context.recorders:
+        recorder.record(bound, inputs, outputs)
+    return outputs, node
+
+
+def needs_device(inputs: Sequence[Tensor]) -> bool:
+    """Tells whether a call is eager, and `ow.device` or one of its inputs sends it to a device."""
+    context = current.get()
+    is_on_host = context.device is None and all(isinstance(x, EagerTensor) for x in inputs)
+    return not is_on_host and graph_for(context, inputs) is None

@@ -1,0 +1,44 @@
+"""What other parts of the runtime keep beside a graph's nodes. The graph only carries it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from opwright._graphs.nodes import GraphTensor, Operation
+from opwright._graphs.shape_functions import Inference
+from opwright._types.arrays import Array
+from opwright._types.shapes import Shape
+
+
+class Source:
+    """What a graph's file held besides its nodes. It is empty for a graph that was built.
+
+    Attributes:
+        extras: For each node's name, the serialized fields that only an export needs.
+        shape_hints: For each node's name, the shapes that the file gave its outputs.
+        saver: The file name tensor and the restore op of a MetaGraphDef's saver.
+    """
+
+    def __init__(self) -> None:
+        self.extras: dict[str, bytes] = {}
+        self.shape_hints: dict[str, Sequence[Shape]] = {}
+        self.saver: tuple[str, str] | None = None
+
+
+class Assumptions:
+    """The static values that were relied on while a graph was built; see `assumptions.py`.
+
+    Attributes:
+        values: The value that each such tensor was taken to have.
+        readers: The calls of shape functions that relied on each, with None for any other code.
+        gradient_nodes: The nodes that gradient functions added.
+    """
+
+    def __init__(self) -> None:
+        self.values: dict[GraphTensor, Array] = {}
+        self.readers: dict[GraphTensor, list[Inference | None]] = {}
+        self.gradient_nodes: set[Operation] = set()
+
+    def note(self, tensor: GraphTensor, value: Array, reader: Inference | None) -> None:
+        self.readers.setdefault(tensor, []).append(reader)
+        self.values[tensor] = value

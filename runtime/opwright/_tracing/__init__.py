@@ -1,0 +1,1 @@
+"""Turns Python functions into graph functions, and caches the results."""

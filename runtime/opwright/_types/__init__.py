@@ -1,0 +1,1 @@
+"""Dtypes, static shapes, and the conversion of Python values to arrays."""

@@ -1,0 +1,1 @@
+"""What generated packages are built on: the dispatch of their calls, and their lazy names."""
