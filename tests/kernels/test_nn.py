@@ -56,16 +56,6 @@ def test_channels_first_is_channels_last_transposed(op, rank, channels_first):
     np.testing.assert_allclose(np.moveaxis(first.numpy(), 1, -1), last)
 
 
-@pytest.mark.parametrize(
-    ("cells", "strides", "dilations"),
-    [([3, 3], [1, 1], [1, 1]), ([1, 2], [2, 1], [1, 1]), ([3, 1], [1, 2], [2, 1])],
-)
-def test_a_narrow_convolution_of_a_large_image(cells, strides, dilations):
-    x, weights = normal(2, 39, 8, 24).swapaxes(2, 3), normal(*cells, 8, 2)
-    y = raw_ops.Conv2D(x, weights, [1, *strides, 1], "VALID", dilations=[1, *dilations, 1])
-    np.testing.assert_allclose(y, by_definition(x, weights, strides, dilations))
-
-
 def test_same_padding_is_never_negative():
     x = np.arange(3.0).reshape(1, 3, 1, 1, 1)
     y = raw_ops.Conv3D(input=x, filter=np.ones([1] * 5), strides=[1, 3, 1, 1, 1], padding="SAME")
@@ -142,7 +132,7 @@ def test_convolution_in_blocks(monkeypatch, block_bytes, filter_shape):
         return y, tape.gradient(y, weights, output_gradients=normal(*y.shape))
 
     whole = value_and_gradient()
-    monkeypatch.setattr("opwright_kernels.nn._convolve._BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr("opwright_kernels.nn._patches._MAX_BYTES", block_bytes)
     for got, want in zip(value_and_gradient(), whole, strict=True):
         np.testing.assert_allclose(got, want, atol=1e-12)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -65,6 +66,10 @@ class Window(NamedTuple):
     """The slides along axes 1, 2 and so on. The batch axis and any later ones stay as they are."""
 
     slides: tuple[Slide, ...]
+
+    @property
+    def cells(self) -> int:
+        return math.prod([slide.size for slide in self.slides])
 
     @property
     def is_pointwise(self) -> bool:

@@ -1,4 +1,4 @@
-"""Convolutions: their arguments, shapes and gradients. The arithmetic is in support/convolve.py."""
+"""Convolutions: their arguments, shapes and gradients. The arithmetic is in _convolve.py."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 import opwright as ow
 from opwright import Array, Output, Shape
-from opwright_kernels.nn import _convolve as convolve
+from opwright_kernels.nn._convolve import convolve
+from opwright_kernels.nn._convolve_back import filter_gradient, input_gradient
 from opwright_kernels.nn._windows import Window, channel_axis, require_still, slides_of
 from opwright_kernels.support.checks import require, require_rank, sizes
 from opwright_kernels.support.gradients import Gradients, shape_of
@@ -97,8 +98,8 @@ class _Convolution:
         window = _checked_window(self, x.shape, filter.shape, **attrs)
         weights = filter.reshape(self._grouped(filter.shape))
         if channel_axis(attrs["data_format"]) == -1:
-            return convolve.convolve(x, weights, window)
-        y = convolve.convolve(_transposed(x, _channels_last, attrs), weights, window)
+            return convolve(x, weights, window)
+        y = convolve(_transposed(x, _channels_last, attrs), weights, window)
         return _transposed(y, _in_format, attrs)
 
     def forward_shape(self, x: Output, filter: Output, **attrs: Any) -> Shape:
@@ -124,7 +125,7 @@ class _Convolution:
         window = self._backward_window(shape, filter.shape, dy.shape, attrs)
         weights = filter.reshape(self._grouped(filter.shape))
         dy = _transposed(dy, _channels_last, attrs)
-        dx = convolve.input_gradient(_channels_last(shape, attrs), weights, dy, window)
+        dx = input_gradient(_channels_last(shape, attrs), weights, dy, window)
         return _transposed(dx, _in_format, attrs)
 
     def input_shape(self, input_sizes: Output, filter: Output, dy: Output, **attrs: Any) -> Shape:
@@ -138,7 +139,7 @@ class _Convolution:
         shape = sizes(filter_sizes, "filter_sizes")
         window = self._backward_window(x.shape, shape, dy.shape, attrs)
         x, dy = (_transposed(array, _channels_last, attrs) for array in (x, dy))
-        return convolve.filter_gradient(x, self._grouped(shape), dy, window).reshape(shape)
+        return filter_gradient(x, self._grouped(shape), dy, window).reshape(shape)
 
     def filter_shape(self, x: Output, filter_sizes: Output, dy: Output, **attrs: Any) -> Shape:
         shape = self._static(filter_sizes)

@@ -14,10 +14,10 @@ from numpy.lib.stride_tricks import as_strided
 from opwright import Array
 from opwright._doors.calls import kernel_function
 from opwright._doors.plans import Program, Step
-from opwright_kernels.nn._convolve import MAX_NARROW
 
 # Below these, the transforms cost more than the products save.
 _MIN_CHANNELS = 32
+_MIN_PAIRS = 4096  # Channels in times channels out.
 _MIN_LENGTH = 10
 _BLOCK_BYTES = 2**22  # Of transformed tiles at a time.
 _MARGINS = {"SAME": 1, "VALID": 0}
@@ -47,7 +47,7 @@ def _suits(step: Step) -> bool:
     is_dense = attrs["strides"] == attrs.get("dilations") == (1, 1, 1, 1)
     is_simple = attrs["padding"] in _MARGINS and not attrs.get("explicit_paddings")
     channels, outputs = weights.shape[2:]
-    is_wide = min(channels, outputs) >= _MIN_CHANNELS and channels * outputs > MAX_NARROW
+    is_wide = min(channels, outputs) >= _MIN_CHANNELS and channels * outputs >= _MIN_PAIRS
     fits = weights.shape[:2] == (3, 3) and is_wide
     return is_dense and is_simple and fits and attrs["data_format"] == "NHWC"
 
