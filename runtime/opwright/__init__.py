@@ -53,9 +53,9 @@ if TYPE_CHECKING:
     from opwright._graphs.scopes import control_dependencies, name_scope
     from opwright._graphs.static_values import static_sizes, static_value
     from opwright._models.graph_def import load_graph, save_graph
-    from opwright._models.saved.model import SavedModel, load_saved_model
-    from opwright._models.saved.saving import save_model
-    from opwright._models.saved.signature import Signature, TensorInfo
+    from opwright._models.objects.model import SavedModel, load_saved_model
+    from opwright._models.objects.signature import Signature, TensorInfo
+    from opwright._models.saving.save import save_model
     from opwright._resources.paths import readable_path, writable_path
     from opwright._resources.ref import Ref
     from opwright._session.session import Session
@@ -154,10 +154,10 @@ _LAZY = {
     "OpCall": "_autodiff.call",
     "Profiler": "_devices.profiler",
     "Ref": "_resources.ref",
-    "SavedModel": "_models.saved.model",
+    "SavedModel": "_models.objects.model",
     "Session": "_session.session",
-    "Signature": "_models.saved.signature",
-    "TensorInfo": "_models.saved.signature",
+    "Signature": "_models.objects.signature",
+    "TensorInfo": "_models.objects.signature",
     "TensorSpec": "_tracing.trace",
     "TracedFunction": "_functions.decorator",
     "Variable": "_calls.variable",
@@ -170,12 +170,12 @@ _LAZY = {
     "gradients": "_autodiff.graph",
     "handle_of": "_devices.placement",
     "load_graph": "_models.graph_def",
-    "load_saved_model": "_models.saved.model",
+    "load_saved_model": "_models.objects.model",
     "name_scope": "_graphs.scopes",
     "readable_path": "_resources.paths",
     "restore_variables": "_checkpoints.variables",
     "save_graph": "_models.graph_def",
-    "save_model": "_models.saved.saving",
+    "save_model": "_models.saving.save",
     "save_variables": "_checkpoints.variables",
     "shapes": "shapes",
     "static_sizes": "_graphs.static_values",

@@ -12,11 +12,11 @@ from opwright._graphs.function import functions_called, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import Operation
 from opwright._graphs.order import PLACEHOLDERS, needed_nodes
+from opwright._models.folder import layout
 from opwright._models.graph_def import is_saved_model, load_graph
-from opwright._models.saved import layout
-from opwright._models.saved.model import SavedModel, Signatures, read_saved_model
-from opwright._models.saved.objects import objects_of
-from opwright._models.saved.signature import TensorInfo, info_of, tensor_names
+from opwright._models.objects.model import SavedModel, Signatures, read_saved_model
+from opwright._models.objects.parts import objects_of
+from opwright._models.objects.signature import TensorInfo, info_of, tensor_names
 
 __all__ = [
     "LOADING",

@@ -18,8 +18,8 @@ from opwright._functions.gradients import require_repeatable
 from opwright._graphs.function import Function, functions_called, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor
-from opwright._models.saved.copies import Copier
-from opwright._models.saved.file_access import require_no_files
+from opwright._models.calling.copies import Copier
+from opwright._models.calling.file_access import require_no_files
 from opwright._ops.bound import BoundOp
 from opwright._ops.spec import CALLS
 from opwright._resources.node_state import Store

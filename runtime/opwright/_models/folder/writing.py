@@ -16,8 +16,8 @@ from pathlib import Path
 from opwright import _proto
 from opwright._base.errors import AlreadyExistsError, OpwrightError
 from opwright._checkpoints.writer import write_checkpoint
-from opwright._models.saved import layout
-from opwright._models.saved.contents import Contents
+from opwright._models.folder import layout
+from opwright._models.folder.contents import Contents
 from opwright._resources.paths import MODEL_CHECKPOINT, writable_path
 from opwright._wire import files
 from opwright._wire.messages import read_message, serialized

@@ -12,8 +12,8 @@ from opwright._functions.backward import building
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.scopes import control_dependencies
-from opwright._models.saved.contents import Stored
-from opwright._models.saved.layout import MAIN_OP
+from opwright._models.folder.contents import Stored
+from opwright._models.folder.layout import MAIN_OP
 from opwright._ops.registry import call_op
 from opwright._ops.spec import TensorValue
 from opwright._resources.ref import Ref

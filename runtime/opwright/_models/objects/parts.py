@@ -12,11 +12,11 @@ from opwright._base.errors import (
     did_you_mean,
 )
 from opwright._calls.variable import Variable
-from opwright._models.saved.runner import Runner
-from opwright._models.saved.state import State, state_of
+from opwright._models.state.runner import Runner
+from opwright._models.state.values import State, state_of
 
 if TYPE_CHECKING:
-    from opwright._models.saved.methods import Method
+    from opwright._models.objects.methods import Method
 
 _LISTS = ("trackable_list_wrapper", "trackable_tuple_wrapper")
 _DICT = "trackable_dict_wrapper"
@@ -135,7 +135,7 @@ class Objects:
         return ModelObject(self._state.runner, number)
 
     def _method(self, number: int, name: str) -> Method:
-        from opwright._models.saved.methods import Method  # Serving need not import all that.
+        from opwright._models.objects.methods import Method  # Serving need not import all that.
 
         return Method(self._state.runner, number, name)
 

@@ -12,10 +12,10 @@ from opwright._functions.calls import call
 from opwright._graphs.function import Function, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
+from opwright._models.calling.file_access import require_no_files
+from opwright._models.calling.structures import Slot, Structure
 from opwright._models.export import GRADIENT_NAME
-from opwright._models.saved.file_access import require_no_files
-from opwright._models.saved.state import State
-from opwright._models.saved.structures import Slot, Structure
+from opwright._models.state.values import State
 from opwright._ops.registry import call_op, gradients
 from opwright._ops.spec import PLAYABLE
 from opwright._tensors import nest as _nest

@@ -16,11 +16,11 @@ from opwright._functions.calls import call
 from opwright._graphs.function import Function, functions_called, with_callees
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
-from opwright._models.saved import layout
-from opwright._models.saved.contents import Contents, Stored
-from opwright._models.saved.outline import fill_in
-from opwright._models.saved.runner import Runner
-from opwright._models.saved.state import state_of
+from opwright._models.folder import layout
+from opwright._models.folder.contents import Contents, Stored
+from opwright._models.state.outline import fill_in
+from opwright._models.state.runner import Runner
+from opwright._models.state.values import state_of
 from opwright._ops.spec import CALLS, TensorValue
 from opwright._resources.paths import readable_path
 from opwright._tensors.tensor import EagerTensor

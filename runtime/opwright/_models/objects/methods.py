@@ -18,11 +18,11 @@ from opwright._base.errors import (
     located,
 )
 from opwright._graphs.function import Function
-from opwright._models.saved.arguments import as_input
-from opwright._models.saved.calls import Callee
-from opwright._models.saved.runner import Runner
-from opwright._models.saved.state import State, state_of
-from opwright._models.saved.structures import Record, Slot, Structure, nest_text
+from opwright._models.calling.arguments import as_input
+from opwright._models.calling.calls import Callee
+from opwright._models.calling.structures import Record, Slot, Structure, nest_text
+from opwright._models.state.runner import Runner
+from opwright._models.state.values import State, state_of
 from opwright._tensors import nest as _nest
 from opwright._tensors.convert import Priority, claim
 from opwright._tensors.tensor import Output, Tensor

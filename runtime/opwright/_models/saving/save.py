@@ -9,11 +9,11 @@ from typing import Any
 from opwright._base.checks import require_path
 from opwright._base.errors import ArgumentTypeError, OpwrightError, located
 from opwright._base.public import public
-from opwright._models.saved.from_functions import contents_of_functions
-from opwright._models.saved.from_loaded import contents_of_model
-from opwright._models.saved.model import SavedModel
-from opwright._models.saved.runner import eagerly
-from opwright._models.saved.writing import write_model
+from opwright._models.folder.writing import write_model
+from opwright._models.objects.model import SavedModel
+from opwright._models.saving.from_functions import contents_of_functions
+from opwright._models.saving.from_loaded import contents_of_model
+from opwright._models.state.runner import eagerly
 from opwright._wire.files import StrPath
 
 

@@ -13,9 +13,9 @@ from opwright._base.errors import DataLossError, FailedPreconditionError
 from opwright._calls.variable import BY_HANDLE, Variable
 from opwright._checkpoints.variables import Slot, session_slots
 from opwright._graphs.nodes import GraphTensor
-from opwright._models.saved.bindings import handles_by_object
-from opwright._models.saved.layout import listed_assets
-from opwright._models.saved.runner import Runner, eagerly
+from opwright._models.folder.layout import listed_assets
+from opwright._models.state.bindings import handles_by_object
+from opwright._models.state.runner import Runner, eagerly
 from opwright._tensors.tensor import EagerTensor, Output
 from opwright._types.dtypes import RESOURCE, STRING
 

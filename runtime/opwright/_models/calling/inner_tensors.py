@@ -10,9 +10,9 @@ from opwright._graphs.function import Function, functions_called, require_fit
 from opwright._graphs.names import first_free
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import BACK_EDGES, in_order, needed_nodes
-from opwright._models.saved.copies import Copier
-from opwright._models.saved.custom_gradients import tensors_for_gradient
-from opwright._models.saved.state import State
+from opwright._models.calling.copies import Copier
+from opwright._models.calling.custom_gradients import tensors_for_gradient
+from opwright._models.state.values import State
 from opwright._ops.bound import bind_by_name
 from opwright._ops.spec import CALLS
 

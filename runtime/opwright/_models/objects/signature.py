@@ -18,10 +18,10 @@ from opwright._base.errors import (
 from opwright._base.public import public
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor
-from opwright._models.saved.arguments import as_input
-from opwright._models.saved.runner import Runner
-from opwright._models.saved.state import state_of
-from opwright._models.saved.structures import type_text
+from opwright._models.calling.arguments import as_input
+from opwright._models.calling.structures import type_text
+from opwright._models.state.runner import Runner
+from opwright._models.state.values import state_of
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import current
 from opwright._tensors.tensor import Output
@@ -30,7 +30,7 @@ from opwright._types.shapes import Shape, compatible
 from opwright._wire.tensor_proto import read_shape, read_tensor
 
 if TYPE_CHECKING:
-    from opwright._models.saved.inner_tensors import Opened
+    from opwright._models.calling.inner_tensors import Opened
 
 
 @public
@@ -131,7 +131,7 @@ class Signature:
         return outputs
 
     def _call_on_tensors(self, feeds: Mapping[str, object]) -> dict[str, Any]:
-        from opwright._models.saved.lifting import lifted  # Serving needs no gradients.
+        from opwright._models.calling.lifting import lifted  # Serving needs no gradients.
 
         graph, inputs = self._runner.session.graph, {}
         for name in sorted(feeds):
@@ -187,7 +187,7 @@ class Signature:
         return other
 
     def _opened(self) -> Opened:
-        from opwright._models.saved.inner_tensors import Opened
+        from opwright._models.calling.inner_tensors import Opened
 
         graph = self._runner.session.graph
         required = {key: self.inputs[key] for key in self._required}

@@ -16,9 +16,9 @@ from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
 from opwright._graphs.names import argument_name, first_free
 from opwright._graphs.nodes import GraphTensor
-from opwright._models.saved.captured_state import CapturedState
-from opwright._models.saved.contents import Contents
-from opwright._models.saved.signature import Signature
+from opwright._models.folder.contents import Contents
+from opwright._models.objects.signature import Signature
+from opwright._models.saving.captured_state import CapturedState
 from opwright._tensors import nest as _nest
 from opwright._tensors.tensor import Output
 from opwright._tracing.trace import TensorSpec, trace

@@ -18,13 +18,13 @@ from opwright._checkpoints.saver import VARIABLE_OPS
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import Operation
 from opwright._graphs.order import needed_nodes
+from opwright._models.folder import layout
 from opwright._models.graph_def import read_graph
-from opwright._models.saved import layout
-from opwright._models.saved.bindings import join_copies_of_variables
-from opwright._models.saved.objects import ModelObject
-from opwright._models.saved.outline import outline_of
-from opwright._models.saved.runner import Runner
-from opwright._models.saved.signature import Signature, tensor_names
+from opwright._models.objects.parts import ModelObject
+from opwright._models.objects.signature import Signature, tensor_names
+from opwright._models.state.bindings import join_copies_of_variables
+from opwright._models.state.outline import outline_of
+from opwright._models.state.runner import Runner
 from opwright._session.session import Session
 from opwright._types.dtypes import DType
 from opwright._wire import files

@@ -13,10 +13,10 @@ from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation, graph_for
 from opwright._graphs.order import PLACEHOLDERS, needed_nodes
-from opwright._models.saved.calls import Callee
-from opwright._models.saved.copies import Copier
-from opwright._models.saved.runner import Runner, eagerly
-from opwright._models.saved.state import State, state_of
+from opwright._models.calling.calls import Callee
+from opwright._models.calling.copies import Copier
+from opwright._models.state.runner import Runner, eagerly
+from opwright._models.state.values import State, state_of
 from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._ops.registry import require_op
 from opwright._ops.spec import CALLS

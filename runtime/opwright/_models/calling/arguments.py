@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from opwright._calls.sources import constant
-from opwright._models.saved.runner import eagerly
+from opwright._models.state.runner import eagerly
 from opwright._tensors.convert import Priority, claim, to_tensor
 from opwright._tensors.tensor import Tensor
 from opwright._types.dtypes import DType

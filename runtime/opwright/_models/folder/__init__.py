@@ -1,0 +1,1 @@
+"""Finds, reads and replaces the files of a SavedModel."""

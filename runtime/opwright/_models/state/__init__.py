@@ -1,0 +1,1 @@
+"""Holds a loaded model's session, variables and tables, which all its parts share."""
