@@ -29,6 +29,7 @@ GENERATOR_LAYERS = [
         "_implementation",
         "_extract",
         "_checks",
+        "_markdown",
         "_reference",
         "_scaffold",
         "_models",

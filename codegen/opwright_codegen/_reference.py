@@ -1,38 +1,29 @@
-"""The Markdown reference: a page for each source, from the same pieces as the wrappers."""
+"""Writes the Markdown reference: a page for each source, from the same pieces as wrappers."""
 
-import re
-import textwrap
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import portable_name
 from opwright_codegen._implementation import Implementation, implementations
+from opwright_codegen._markdown import safe_blocks, safe_line
 from opwright_codegen._output.folder import FolderPlan, plan
 from opwright_codegen._output.render import Templates
 from opwright_codegen._pipeline import find_sources, sound_library
 from opwright_codegen._python.docstrings import Prose, deprecation_message
 from opwright_codegen._python.interface import Api, interfaces
 from opwright_codegen._python.layout import Brackets
-from opwright_codegen._python.literals import visible
 from opwright_codegen._python.names import file_name
 from opwright_codegen._python.package import build_package, module_name
 from opwright_codegen._python.wrappers import Module, Wrapper
 from opwright_codegen._targets import TARGETS
 
 _WIDTH = 88
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
-_CODE_OR_MARKUP = re.compile(
-    r"(?<![`\\])(`++)[^`]+\1(?!`)|\\[\\`<!\]]"  # These stay as they are.
-    r"|[`<]|!(?=\[)"
-    r"|\](?=[(:])(?!. ?https?://|\([\w./#-]*\)|: *+[\w./#-]++(?: |$))"  # A link that may run code.
-)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One op. All its text is Markdown. `support` is empty if there is no package to ask."""
+    """Describes one op, in Markdown. `support` is empty if there is no package to ask."""
 
     op: str
     anchor: str
@@ -50,7 +41,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Page:
-    """`name` is its path without the ending, and `group` the folder in that, if any."""
+    """Lists the ops of one source. `name` is its path without the ending, `group` its folder."""
 
     name: str
     group: str
@@ -72,7 +63,7 @@ def plan_reference(settings: Settings, folder: Path) -> FolderPlan:
         ).modules
     ]
     templates = Templates(settings.templates)
-    package = _inline(portable_name(settings.out.name)) if settings.out else "Op"
+    package = safe_line(portable_name(settings.out.name)) if settings.out else "Op"
     texts = {"README.md": templates.render("reference/README.md", package=package, pages=pages)}
     for page in pages:
         texts[f"{page.name}.md"] = templates.render("reference/page.md", page=page)
@@ -85,32 +76,6 @@ def _page_name(module: Module) -> str:
         return f"{file_name(group)}/{file_name(module.name.removeprefix(f'{group}_'))}"
     # Not every file system tells readme from README.
     return "readme_" if module.name == "readme" else module.name
-
-
-def markdown(text: str) -> str:
-    """Keeps the formatting, but lets in no HTML, images or scripts, and closes blocks of code."""
-    return "\n".join(_safe_lines(text))
-
-
-def _safe_lines(text: str) -> Iterator[str]:
-    fence = ""
-    for line in visible(text).split("\n"):
-        found = _FENCE.match(line)
-        if fence:
-            closes = found and found[1].startswith(fence) and found[1] == line.strip()
-            yield fence if closes else line
-            fence = "" if closes else fence
-        elif found:
-            fence = found[1]
-            yield line.lstrip()
-        else:
-            yield _inline(line)
-    if fence:
-        yield fence
-
-
-def _inline(line: str) -> str:
-    return _CODE_OR_MARKUP.sub(lambda m: m[0] if len(m[0]) > 1 else f"\\{m[0]}", visible(line))
 
 
 def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
@@ -127,10 +92,10 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
         endpoints=", ".join(names),
         names=", ".join([*names, f"`raw_ops.{interface.raw_name}`"]),
         signature=Brackets(head, wrapper.parameters, tail).lay_out(_WIDTH),
-        summary=markdown(prose.summary),
-        brief=_inline(" ".join(prose.summary.split())).replace("|", r"\|"),
-        description=markdown(prose.description),
-        deprecation=markdown(deprecation_message(op) or ""),
+        summary=safe_blocks(prose.summary),
+        brief=safe_line(prose.summary).replace("|", r"\|"),
+        description=safe_blocks(prose.description),
+        deprecation=safe_line(deprecation_message(op) or ""),
         parameters=[_item(*parameter) for parameter in prose.parameters],
         outputs=[_item(*output) for output in prose.outputs],
         support=_support(implementation) if implementation else {},
@@ -138,7 +103,8 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
 
 
 def _item(name: str, text: str) -> str:
-    return "- " + textwrap.indent(markdown(f"`{name}`: {text}"), "  ").lstrip()
+    lines = safe_blocks(f"`{name}`: {text}").split("\n")
+    return "- " + "\n".join(line and f"  {line}" for line in lines).lstrip()
 
 
 def _support(implementation: Implementation) -> dict[str, str]:

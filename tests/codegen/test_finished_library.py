@@ -5,7 +5,6 @@ import json
 import pytest
 
 from codegen.definitions import X, Y, api, attr, endpoint, op, quoted
-from opwright_codegen._reference import markdown
 from processes import opwright
 
 KERNELS = """\
@@ -55,7 +54,7 @@ def test_reference_shows_what_each_op_has(library):
     opwright("docs", "--check", status=1)
     opwright("docs")
     pages = {name: text.decode() for name, text in library.files("ref").items()}
-    row = r"| [Whole](lib.md#whole) | `nn.whole` | Is a \| b \<i>. | yes | yes | yes |"
+    row = r"| [Whole](lib.md#whole) | `nn.whole` | Is a \| b &lt;i>. | yes | yes | yes |"
     assert row in pages["README.md"]
     assert "| yes | no | not differentiable |" in pages["README.md"]
     assert "nn.whole(\n    x: Input[np.float32], *, gain: float = 1.0," in pages["lib.md"]
@@ -66,7 +65,7 @@ def test_reference_shows_what_each_op_has(library):
 def test_summary_cannot_open_a_block_in_the_table(project):
     project.write({"a.pbtxt": op("A", 'summary: "~~~ <img src=x>"')})
     project.run("docs", "--ops=a.pbtxt", "--out=ref")
-    assert rb"| ~~~ \<img src=x> |" in project.files("ref")["README.md"]
+    assert rb"| ~~~ &lt;img src=x> |" in project.files("ref")["README.md"]
 
 
 def test_stubs_need_no_kernels(project):
@@ -83,22 +82,3 @@ def test_reference_of_bare_definitions_drops_old_pages(project):
     pages = project.files("ref")
     assert set(pages) == {"README.md", "b.md", "notes.md"}
     assert b"Kernel" not in pages["b.md"]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("`a < b` and <script>", r"`a < b` and \<script>"),
-        ("![x](http://example.com)", r"\![x](http://example.com)"),
-        (r"\`<b>`", r"\`\<b>\`"),
-        (
-            "[a](javascript:x) [b](https://b.c) [c](c.md#d)",
-            r"[a\](javascript:x) [b](https://b.c) [c](c.md#d)",
-        ),
-        ("[a]: javascript:x", r"[a\]: javascript:x"),
-        ("```\n<kept>", "```\n<kept>\n```"),
-        ("~~~\n```\n~~~\n<b>", "~~~\n```\n~~~\n\\<b>"),
-    ],
-)
-def test_markdown_stays_text(text, expected):
-    assert markdown(text) == expected
