@@ -2,9 +2,12 @@
 
 import pickle
 import sys
+import unicodedata
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import opwright as ow
 from kernels.text_models import (
@@ -52,6 +55,25 @@ def test_case_folding_normalizes_and_drops_what_is_invisible():
     given = ["ABC", "Stra\xdfe", "\u3392", "so\xadft", "E\u200d\u0301", "\u03a3\u03c2", "A\udcff"]
     wanted = ["abc", "strasse", "mhz", "soft", "\xe9", "\u03c3\u03c3", "a\udcff"]
     assert call("CaseFoldUTF8", encoded(given)) == encoded(wanted)
+
+
+def test_characters_newer_than_pythons_unicode_are_treated_as_in_tensorflow():
+    """The values are those of TensorFlow and tensorflow-text 2.22, which have Unicode 16."""
+    assert call("CaseFoldUTF8", ["\U00010d50\U0001ccd6!"]) == encoded(["\U00010d70a!"])
+    assert call("StringLower", ["A\ua7dc"], encoding="utf-8") == encoded(["a\u019b"])
+    assert call("StringUpper", ["\xdf\u019b"], encoding="utf-8") == encoded(["SS\ua7dc"])
+    apart, joined = "\U000105d2\u0307e\U00010efd\u0301", "\U000105c9\xe9\U00010efd"
+    assert call("NormalizeUTF8", [apart], "NFC") == encoded([joined])
+    assert call("NormalizeUTF8", [joined], "NFD") == encoded([apart])
+    assert call("UnicodeScript", [0x1C89, 0x1FAE9, 0x378]) == [8, 0, 103]
+    assert call("StringUpper", ["\ua7cf"], encoding="utf-8") == encoded(["\ua7cf"])  # Unicode 17.
+
+
+@given(st.text(st.characters(max_codepoint=0x33F) | st.sampled_from("\u1100\u1161\u11a8\ufb01")))
+def test_a_late_character_does_not_disturb_the_normal_form_of_the_rest(text):
+    for form in "NFC", "NFD", "NFKC", "NFKD":
+        wanted = unicodedata.normalize(form, text) + "\U0001fae9"
+        assert raw_ops.NormalizeUTF8(text + "\U0001fae9", form).item() == wanted.encode()
 
 
 def test_regex_split_keeps_some_separators_and_counts_bytes():

@@ -7,6 +7,7 @@ import pytest
 
 import opwright as ow
 from kernels.text_models import sentencepiece_model
+from opwright_ops import raw_ops
 
 tf = pytest.importorskip("tensorflow")
 text = pytest.importorskip("tensorflow_text")
@@ -142,3 +143,33 @@ def test_tokenizer_gives_the_same_here(name, tmp_path):
     ours = ow.load_saved_model(tmp_path).signatures["serving_default"](x=x)
     for key, wanted in serve(x).items():
         assert ours[key].tolist() == wanted.numpy().tolist(), key
+
+
+RECODERS = {
+    **{
+        form: (lambda x, f=form: text.normalize_utf8(x, f), "NormalizeUTF8", [form])
+        for form in ("NFC", "NFD", "NFKC", "NFKD")
+    },
+    "fold": (text.case_fold_utf8, "CaseFoldUTF8", []),
+    "lower": (lambda x: tf.strings.lower(x, "utf-8"), "StringLower", []),
+    "upper": (lambda x: tf.strings.upper(x, "utf-8"), "StringUpper", []),
+}
+
+
+@pytest.mark.parametrize("name", RECODERS)
+def test_every_character_is_normalized_and_recased_alike(name):
+    theirs, op, inputs = RECODERS[name]
+    attrs = {"encoding": "utf-8"} if op.startswith("String") else {}
+    rng, ranges = random.Random(0), [(0x300, 0x370), (0x1100, 0x1176), (0x105C0, 0x105F4)]
+    ranges += [(0x11380, 0x113D1), (0x1611E, 0x16130), (0x16D63, 0x16D6B), (0x10D65, 0x10D72)]
+    pool = [chr(c) for bounds in ranges for c in range(*bounds)] + list("aeoAEO") * 20
+    texts = [chr(c) for c in range(1, 0x32000) if not 0xD800 <= c < 0xE000]
+    texts += ["".join(rng.choices(pool, k=8)) for _ in range(20_000)]
+    texts += [b.decode() for b in text.normalize_utf8(texts, "NFD").numpy()]
+    ours = raw_ops.lookup(op)(texts, *inputs, **attrs)
+    assert ours.numpy().tolist() == theirs(texts).numpy().tolist()
+
+
+def test_every_character_has_the_same_script():
+    points = np.arange(0x110000, dtype=np.int32)
+    np.testing.assert_array_equal(raw_ops.UnicodeScript(points), tf.strings.unicode_script(points))

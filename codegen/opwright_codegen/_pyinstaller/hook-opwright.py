@@ -5,7 +5,7 @@ from typing import Any
 from PyInstaller import isolated
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
-datas = collect_data_files("opwright")
+datas = collect_data_files("opwright") + collect_data_files("opwright_kernels")
 hiddenimports = [*collect_submodules("opwright"), "ml_dtypes", "PIL.Image", "PIL.ImageFile"]
 
 

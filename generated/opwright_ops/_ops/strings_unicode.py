@@ -208,7 +208,7 @@ def unicode_script(input: Input[np.int32], *, name: str | None = None) -> Output
     Scripts have the numbers of ICU's `UScriptCode`: 0 is common, 8 Cyrillic, 17 Han and 25 Latin. A
     code point without a script gives 103, and a value outside Unicode -1. The characters are those
     of
-    Unicode 15.1, so the ones that later versions added give 103 too.
+    Unicode 16, as in TensorFlow 2.22.
 
     Args:
         input: The code points.

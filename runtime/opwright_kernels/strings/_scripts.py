@@ -1,9 +1,11 @@
-"""The script of a character, from RE2's Unicode tables, under the numbers of ICU's UScriptCode."""
+"""Finds the script of a character in RE2's tables, as a number of ICU's UScriptCode."""
 
 import functools
 from typing import Any
 
 import re2
+
+from opwright_kernels.strings._unicode import late, late_script
 
 _UNKNOWN = 103
 _TABLE = """
@@ -29,7 +31,6 @@ Newa=170 Osage=171 Masaram_Gondi=175 Soyombo=176 Zanabazar_Square=177 Dogra=178 
 Makasar=180 Medefaidrin=181 Hanifi_Rohingya=182 Sogdian=183 Old_Sogdian=184 Elymaic=185
 Nyiakeng_Puachue_Hmong=186 Nandinagari=187 Wancho=188 Chorasmian=189 Dives_Akuru=190
 Khitan_Small_Script=191 Yezidi=192 Cypro_Minoan=193 Old_Uyghur=194 Tangsa=195 Toto=196 Vithkuqi=197
-Kawi=198 Nag_Mundari=199
 """
 _NAMES, _NUMBERS = zip(*(entry.split("=") for entry in _TABLE.split()), strict=True)
 
@@ -46,5 +47,7 @@ def _classes() -> Any:
 def script_of(code_point: int) -> int:
     if not 0 <= code_point <= 0x10FFFF:
         return -1
+    if late().match(chr(code_point)):
+        return late_script(code_point)
     found = _classes().Match(chr(code_point).encode("utf-8", "surrogatepass"))
     return int(_NUMBERS[found[0]]) if found else _UNKNOWN

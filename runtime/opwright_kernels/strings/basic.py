@@ -10,6 +10,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import Array, Shape
+from opwright_kernels.strings import _unicode
 from opwright_kernels.strings._arrays import each, strings
 from opwright_kernels.support.checks import Shaped, require
 from opwright_kernels.support.shapes import broadcast, like_first, merge
@@ -38,8 +39,8 @@ def _recasing(
     ascii: Callable[[bytes], bytes], unicode: Callable[[str], str]
 ) -> Callable[..., Array]:
     def recased(text: bytes) -> bytes:
-        # TensorFlow hands ICU a C string, which ends at a zero byte.
-        return unicode(text.partition(b"\0")[0].decode("utf-8", "replace")).encode()
+        text = text.partition(b"\0")[0]  # TensorFlow hands ICU a C string, which ends there.
+        return ascii(text) if text.isascii() else unicode(text.decode("utf-8", "replace")).encode()
 
     def kernel(x: Array, *, encoding: str) -> Array:
         require(encoding in ("", "utf-8"), f'encoding must be "" or "utf-8", not "{encoding}"')
@@ -48,8 +49,8 @@ def _recasing(
     return kernel
 
 
-ow.kernel("StringLower")(_recasing(bytes.lower, str.lower))
-ow.kernel("StringUpper")(_recasing(bytes.upper, str.upper))
+ow.kernel("StringLower")(_recasing(bytes.lower, _unicode.lower))
+ow.kernel("StringUpper")(_recasing(bytes.upper, _unicode.upper))
 
 
 def _start(units: Sequence[object], pos: int) -> int:

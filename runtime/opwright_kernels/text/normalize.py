@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import functools
 import re
-import unicodedata
 from collections.abc import Callable
-from typing import Any
 
 import opwright as ow
 from opwright import Array
 from opwright_kernels.strings._arrays import as_bytes, each
+from opwright_kernels.strings._unicode import folded_character, normalized
 from opwright_kernels.support.checks import require
 from opwright_kernels.support.shapes import like_first
 from opwright_kernels.text._tokens import as_text
@@ -33,22 +32,22 @@ def _changed(change: Callable[[str], str], x: Array) -> Array:
 
 @ow.kernel("NormalizeUTF8")
 def normalize(x: Array, *, normalization_form: str) -> Array:
-    form: Any = normalization_form.upper()
+    form = normalization_form.upper()
     require(form in _FORMS, f'normalization_form must be one of {_FORMS}, not "{form}"')
-    return _changed(functools.partial(unicodedata.normalize, form), x)
+    return _changed(functools.partial(normalized, form), x)
 
 
 @functools.lru_cache(2**14)
 def _folded_character(text: str) -> str:
-    """Folding and normalizing can undo each other, so both repeat until nothing changes."""
-    folded = unicodedata.normalize("NFKC", _IGNORABLE.sub("", text.casefold()))
+    """Folds and normalizes a character until nothing changes, as each can undo the other."""
+    folded = normalized("NFKC", _IGNORABLE.sub("", "".join(map(folded_character, text))))
     return text if folded == text else _folded_character(folded)
 
 
 def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", "".join(map(_folded_character, text)))
+    return normalized("NFC", "".join(map(_folded_character, text)))
 
 
 @ow.kernel("CaseFoldUTF8")
