@@ -63,7 +63,8 @@ def test_no_text_adds_html_images_or_scripts_to_the_pages(project, render):
     assert intrusions(render("<x> ![i](i) [a](run:x)")) != []
     project.write({"lib.pbtxt": "".join(map(odd_op, range(OPS)))})
     project.run("docs", "--ops=lib.pbtxt", "--out=ref")
-    pages = [render(path.read_text("utf-8")) for path in Path("ref").iterdir()]
+    texts = (path.read_text("utf-8") for path in Path("ref").iterdir())
+    pages = [render(text.partition("\n")[2]) for text in texts]  # The first line is our comment.
     assert [found for html in pages for found in intrusions(html)] == []
     assert len(re.findall(r"<h2>Op\d+</h2>", "".join(pages))) == OPS
 
