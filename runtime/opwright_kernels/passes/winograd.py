@@ -17,7 +17,7 @@ from opwright._doors.plans import Program, Step
 
 # Below these, the transforms cost more than the products save.
 _MIN_CHANNELS = 32
-_MIN_PAIRS = 4096  # Channels in times channels out.
+_MAX_NARROW = 2048  # Channels in times channels out.
 _MIN_LENGTH = 10
 _BLOCK_BYTES = 2**22  # Of transformed tiles at a time.
 _MARGINS = {"SAME": 1, "VALID": 0}
@@ -47,7 +47,7 @@ def _suits(step: Step) -> bool:
     is_dense = attrs["strides"] == attrs.get("dilations") == (1, 1, 1, 1)
     is_simple = attrs["padding"] in _MARGINS and not attrs.get("explicit_paddings")
     channels, outputs = weights.shape[2:]
-    is_wide = min(channels, outputs) >= _MIN_CHANNELS and channels * outputs >= _MIN_PAIRS
+    is_wide = min(channels, outputs) >= _MIN_CHANNELS and channels * outputs > _MAX_NARROW
     fits = weights.shape[:2] == (3, 3) and is_wide
     return is_dense and is_simple and fits and attrs["data_format"] == "NHWC"
 
