@@ -26,6 +26,8 @@ GENERATOR_LAYERS = [
     *("_diagnostics", "_paths", "_cache", "_workers", "_definitions", "_settings", "_python"),
     *("_output", "_targets", "_config", "_unused_settings", "_pipeline", "__init__"),
     *(
+        "_library_files",
+        "_probe",
         "_implementation",
         "_extract",
         "_checks",

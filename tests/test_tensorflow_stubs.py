@@ -113,7 +113,8 @@ def test_extract_keeps_the_keywords_of_the_installed_tensorflow(tmp_path):
     registry = _proto.OpList(op=[{"name": "Own", "input_arg": [{"name": "dim", "type": 3}]}])
     client = tmp_path / "tensorflow/python/client"
     client.mkdir(parents=True)
-    (tmp_path / "tensorflow/__init__.py").write_text("class raw_ops:\n  def Own(axis, name): ...")
+    module = "__version__ = '2.0'\nclass raw_ops:\n  def Own(axis, name): ..."
+    (tmp_path / "tensorflow/__init__.py").write_text(module)
     (client / "pywrap_tf_session.py").write_text(
         f"TF_GetBuffer, TF_GetAllOpList = bytes, lambda: {registry.SerializeToString()!r}"
     )

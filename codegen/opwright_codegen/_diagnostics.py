@@ -37,6 +37,9 @@ class Error(StrEnum):
     KERNEL_PARAMETERS = "kernel-parameters"
     KERNEL_RESULT = "kernel-result"
     SKELETON = "skeleton"
+    LOAD_FAILED = "load-failed"
+    LIBRARY_DIFFERS = "library-differs"
+    KERNEL_CRASH = "kernel-crash"
 
 
 class Advice(StrEnum):
@@ -50,6 +53,8 @@ class Advice(StrEnum):
     UNDEFINED_MACRO = "undefined-macro"
     MISSING_HEADER = "missing-header"
     UNUSED_SETTING = "unused-setting"
+    MISSING_DTYPE = "missing-dtype"
+    UNREACHABLE_KERNEL = "unreachable-kernel"
 
 
 class GraphBreak(StrEnum):

@@ -1,10 +1,9 @@
 """Gets op definitions out of TensorFlow, C++, a compiled op library or a model, as text."""
 
-import importlib.util
+import importlib
 import inspect
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 from google.protobuf import text_format
 
@@ -21,18 +20,21 @@ from opwright_codegen._definitions.kinds import Kind, kind_at
 from opwright_codegen._definitions.library import report_duplicate
 from opwright_codegen._definitions.places import Origin, Reporter
 from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError, printable
+from opwright_codegen._library_files import file_problem
 from opwright_codegen._pipeline import InvalidDefinitions
+from opwright_codegen._probe.process import LoadFailure, TensorFlow
 from opwright_codegen._python.names import KEYWORDS
 
 _LIBRARY_SUFFIXES = (".so", ".dylib", ".dll", ".pyd")
 
 
 class Extraction:
-    """The ops of some sources or, with none, of TensorFlow."""
+    """Collects the ops of some sources or, if there are none, all those of TensorFlow."""
 
-    def __init__(self, sources: Sequence[Path], flags: Flags) -> None:
-        self.ops: dict[str, _proto.OpDef] = {} if sources else _of_tensorflow()
+    def __init__(self, sources: Sequence[Path], flags: Flags, tensorflow: TensorFlow) -> None:
+        self.ops: dict[str, _proto.OpDef] = {} if sources else tensorflow.registered_ops()
         self.warnings: list[str] = []
+        self._tensorflow = tensorflow
         self._origins: dict[str, Path] = {}
         kinds = {source: _kind(source) for source in sources}
         self._add_cpp([source for source, kind in kinds.items() if kind is Kind.CPP], flags)
@@ -49,10 +51,11 @@ class Extraction:
             raise GenerationError("\n".join([f"no op is defined in {names}", *self.warnings]))
 
     def text(self) -> str:
-        """An OpList that TensorFlow could read too, as the ApiDefs in it are comments."""
+        """Returns an OpList as text. Its ApiDefs are comments, so TensorFlow can read it too."""
+        keywords = _keywords(self.ops.keys() - self._from_cpp, self._tensorflow)
         parts = []
         for name, op in sorted(self.ops.items()):
-            if name not in self._from_cpp and (api_def := _renames(op)):
+            if name in keywords and (api_def := _renames(op, keywords[name][:-1])):
                 line = text_format.MessageToString(_proto.ApiDefs(op=[api_def]), as_one_line=True)
                 parts.append(f"{API_COMMENT} {line}\n")
             parts.append(text_format.MessageToString(_proto.OpList(op=[op]), as_utf8=True))
@@ -71,7 +74,15 @@ class Extraction:
         self.warnings += (each.line() for each in sorted(found))
 
     def _add_library(self, path: Path) -> None:
-        for op in _of_library(path):
+        try:
+            if problem := file_problem(path):
+                raise LoadFailure(problem)
+            ops = self._tensorflow.load(path)
+        except LoadFailure as failure:
+            raise GenerationError(f"the op library {path} {failure}") from None
+        if not ops:
+            raise GenerationError(f"{path} defines no ops")
+        for op in ops.values():
             first = self._origins.setdefault(op.name, path)
             if self.ops.setdefault(op.name, op) != op:
                 raise GenerationError(f"{first} and {path} define {op.name} differently; keep one")
@@ -79,14 +90,14 @@ class Extraction:
     def _add_model(self, path: Path) -> None:
         used, known = _of_model(path)
         known |= self.ops
-        has_tensorflow = importlib.util.find_spec("tensorflow")
+        has_tensorflow = self._tensorflow.is_available
         if used - known.keys() and has_tensorflow:
-            known = _of_tensorflow() | known
+            known = self._tensorflow.registered_ops() | known
         self.ops |= {name: known[name] for name in used & known.keys()}
         if unknown := ", ".join(sorted(used - known.keys())):
             remedy = "name the C++ or the library that defines them too"
             if not has_tensorflow:
-                remedy += ", or for TensorFlow's own install opwright[tensorflow]"
+                remedy += ", or for TensorFlow's own install opwright[tensorflow] or give --python"
             message = f"uses ops that it does not define: {printable(unknown)}; {remedy}"
             if not is_saved_model(path):
                 raise GenerationError(f"{path} {message}")
@@ -105,38 +116,8 @@ def _kind(source: Path) -> Kind:
     return kind
 
 
-def _tensorflow() -> Any:
-    """TensorFlow's C API, which is how its own Python code reads definitions."""
-    if not importlib.util.find_spec("tensorflow"):
-        raise GenerationError(
-            "these definitions must come from TensorFlow, which is not installed; install the "
-            "extra opwright[tensorflow], or run: pip install tensorflow"
-        )
-    return importlib.import_module("tensorflow.python.client.pywrap_tf_session")
-
-
-def _of_tensorflow() -> dict[str, _proto.OpDef]:
-    api = _tensorflow()
-    return {
-        op.name: op for op in _proto.OpList.FromString(api.TF_GetBuffer(api.TF_GetAllOpList())).op
-    }
-
-
-def _of_library(path: Path) -> list[_proto.OpDef]:
-    api = _tensorflow()
-    try:
-        library = api.TF_LoadLibrary(str(path.resolve()))
-    except importlib.import_module("tensorflow").errors.OpError as error:
-        raise GenerationError(
-            f"TensorFlow cannot load {path}: {error.message}; was it built for this release?"
-        ) from None
-    if not (ops := _proto.OpList.FromString(api.TF_GetOpList(library)).op):
-        raise GenerationError(f"{path} defines no ops")
-    return list(ops)
-
-
 def _of_model(path: Path) -> tuple[set[str], dict[str, _proto.OpDef]]:
-    """The ops that it uses, and their definitions, which only a SavedModel carries."""
+    """Returns the ops that a model uses, and the definitions that a SavedModel carries."""
     if path.is_dir():
         path = next(path.glob("saved_model.pb*"), path / "saved_model.pb")
     if is_saved_model(path):
@@ -155,15 +136,14 @@ def _ops_used(graph: _proto.GraphDef) -> set[str]:
     return {node.op for node in nodes} - {function.signature.name for function in functions}
 
 
-def _renames(op: _proto.OpDef) -> _proto.ApiDef | None:
-    """TensorFlow ships no ApiDefs, but a wrapper's parameters show what they rename."""
+def _renames(op: _proto.OpDef, keywords: list[str]) -> _proto.ApiDef | None:
+    """Returns an ApiDef that gives an op its wrapper's keywords, as TensorFlow ships no ApiDefs."""
     inferred = {
         n for arg in op.input_arg for n in (arg.type_attr, arg.type_list_attr, arg.number_attr)
     }
     attrs = [attr for attr in op.attr if attr.name not in inferred]
     attrs.sort(key=lambda attr: attr.HasField("default_value"))
     names = [arg.name for arg in op.input_arg] + [attr.name for attr in attrs]
-    keywords = _keywords(op.name)
     api_def = _proto.ApiDef(graph_op_name=op.name)
     for position, (name, keyword) in enumerate(zip(names, keywords, strict=False)):
         # A keyword that is some other part's name means another order, or another release.
@@ -173,11 +153,10 @@ def _renames(op: _proto.OpDef) -> _proto.ApiDef | None:
     return api_def if api_def.in_arg or api_def.attr else None
 
 
-def _keywords(op_name: str) -> list[str]:
-    """Those of tf.raw_ops; without TensorFlow, those of the standard library, which agree."""
-    if importlib.util.find_spec("tensorflow"):
-        raw_ops = importlib.import_module("tensorflow").raw_ops
-    else:
-        raw_ops = importlib.import_module(f"{STANDARD_LIBRARY}.raw_ops")
-    wrapper = getattr(raw_ops, op_name, None)
-    return list(inspect.signature(wrapper).parameters)[:-1] if wrapper else []
+def _keywords(op_names: Collection[str], tensorflow: TensorFlow) -> dict[str, list[str]]:
+    """Returns the parameters in `tf.raw_ops`, or else in the standard library, which agrees."""
+    if op_names and tensorflow.is_available:
+        return tensorflow.keywords(op_names)
+    raw_ops = importlib.import_module(f"{STANDARD_LIBRARY}.raw_ops") if op_names else None
+    wrappers = {name: getattr(raw_ops, name, None) for name in op_names}
+    return {name: list(inspect.signature(f).parameters) for name, f in wrappers.items() if f}

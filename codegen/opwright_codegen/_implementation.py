@@ -56,15 +56,11 @@ def importing(settings: Settings) -> Iterator[tuple[str, Path]]:
 
     An exception in the block is reported as a failed import too, since kernels load lazily.
     """
-    folder = settings.package_folder().resolve()
-    root = folder.parent
-    while (root / "__init__.py").is_file():
-        root = root.parent
+    package, root = import_name(settings)
     if sys.path[0] != str(root):
         sys.path.insert(0, str(root))
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
-    package = ".".join(folder.relative_to(root).parts)
     try:
         importlib.import_module(package)
         yield package, root
@@ -73,6 +69,15 @@ def importing(settings: Settings) -> Iterator[tuple[str, Path]]:
     except Exception as error:  # Importing runs the library's own code.
         problem = f"{type(error).__name__}: {error}"
         raise GenerationError(f"importing {package} and its kernels failed: {problem}") from error
+
+
+def import_name(settings: Settings) -> tuple[str, Path]:
+    """Returns the full name of a package, and the source root from which it is imported."""
+    folder = settings.package_folder().resolve()
+    root = folder.parent
+    while (root / "__init__.py").is_file():
+        root = root.parent
+    return ".".join(folder.relative_to(root).parts), root
 
 
 def _without_layout(code: bytes | None) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from codegen.definitions import op
-from processes import python
+from processes import need, python, run
 
 PACK_IT = 'add it to "packages" or "only-include"'
 
@@ -63,3 +63,31 @@ def test_wheel_with_its_kernels_is_built(project, kernels, selection, files):
     with zipfile.ZipFile(wheel) as archive:
         packed = {name.removeprefix("src/") for name in archive.namelist()}
     assert packed >= {"made/__init__.py", *(file.removeprefix("src/") for file in files)}
+
+
+def test_wheel_from_an_sdist_without_the_library_names_the_way_out(project):
+    config = 'library = "_ops.so"', 'packages = ["src/made"]'
+    assert "compile it first" in build(project, *config, [], status=1)
+    project.write({"PKG-INFO": "Metadata-Version: 2.4\nName: named-like-no-folder\nVersion: 1\n"})
+    assert "uv build --wheel" in build(project, *config, [], status=1)
+
+
+def test_empty_file_is_not_shipped_as_a_library(project):
+    config = 'library = "_ops.{tensorflow}.so"', 'packages = ["src/made"]'
+    refusal = build(project, *config, ["src/made/_ops.2.19.so"], status=1)
+    assert "made/_ops.2.19.so: error: the op library is empty" in refusal
+    assert not list(Path("dist").glob("*.whl"))
+
+
+def test_build_leaves_a_committed_package_as_it_is(project):
+    need("git")
+    build(project, "", 'packages = ["src/made"]', [])
+    run("git", "init")
+    run("git", "add", "src")
+    before = project.files("src")
+    project.write({"ops.pbtxt": op("A") + op("B", "deprecation {}")})
+    assert "run `opwright generate`" in python("-m", "hatchling", "build", "-d", "fresh").stderr
+    assert project.files("src") == before
+    project.run("generate", "--check", status=1)
+    with zipfile.ZipFile(next(Path("fresh").glob("*.whl"))) as wheel:
+        assert b'"B"' in wheel.read("made/raw_ops.py")

@@ -121,18 +121,20 @@ def test_wheel_gets_a_platform_tag_and_its_library_or_is_not_built(project):
     )
     assert not list(Path("dist").glob("*.whl"))
 
-    project.write({f"{project.name}/_ops.so": "Compiled."})
-    python("-m", "hatchling", "build", "-t", "wheel")
+    project.write({f"{project.name}/_ops.so": "\x7fELF"})
+    hide = "import sys; sys.modules['tensorflow'] = None"
+    built = python("-c", f"{hide}; import hatchling.build as b; b.build_wheel('dist')")
+    assert "the op library was not compared with the definitions" in built.stderr
     [wheel] = Path("dist").glob("*-py3-none-*.whl")
     assert not wheel.stem.endswith("any")
     with zipfile.ZipFile(wheel) as archive:
-        assert archive.read(f"{project.name}/_ops.so") == b"Compiled."
+        assert archive.read(f"{project.name}/_ops.so") == b"\x7fELF"
         assert b"Root-Is-Purelib: false" in archive.read(f"{project.name}-1.dist-info/WHEEL")
 
 
 def test_package_for_numpy_leaves_ops_without_a_kernel_to_its_library(project, monkeypatch):
     package = project.package(op("Native", X, Y), config='library = "_ops.so"')
-    assert project.findings("kernels") == []
+    assert [each["code"] for each in project.findings("kernels")] == ["load-failed"]
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     monkeypatch.delitem(sys.modules, "opwright._tensorflow.device", raising=False)
     with pytest.raises(ow.UnimplementedError, match=r"Native.*TensorFlow is not installed"):

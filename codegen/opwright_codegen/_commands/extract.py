@@ -20,8 +20,15 @@ from opwright_codegen._output.folder import Change, read_checked_out
     type=click.Path(dir_okay=False, path_type=Path),
     help="The text file to write, such as ops.pbtxt.",
 )
+@click.option(
+    "--python",
+    metavar="PATH",
+    help="A Python with TensorFlow, in which to load libraries. It needs no opwright.",
+)
 @options.check_option
-def extract(sources: tuple[Path, ...], out: Path, check: bool, **cpp: Any) -> None:
+def extract(
+    sources: tuple[Path, ...], out: Path, python: str | None, check: bool, **cpp: Any
+) -> None:
     """Write the OpDefs of TensorFlow, C++, op libraries or models.
 
     A SOURCE is a C++ file, a compiled op library, whose code is run, a SavedModel, a GraphDef, or
@@ -30,6 +37,7 @@ def extract(sources: tuple[Path, ...], out: Path, check: bool, **cpp: Any) -> No
     from opwright import OpwrightError
     from opwright._doors.files import replacing
     from opwright_codegen._extract import Extraction
+    from opwright_codegen._probe.process import TensorFlow
 
     named = selected(sources, lambda each: [each] if each.is_dir() else files_at(each))
     paths = list({path.resolve(): path for path in named}.values())
@@ -38,10 +46,11 @@ def extract(sources: tuple[Path, ...], out: Path, check: bool, **cpp: Any) -> No
     if out.exists() and any(map(out.samefile, paths)):
         raise click.BadParameter("that would overwrite a source", param_hint="--out")
     try:
-        found = Extraction(paths, Settings(**cpp).cpp_flags())
+        with TensorFlow(python) as tensorflow:
+            found = Extraction(paths, Settings(**cpp).cpp_flags(), tensorflow)
+            text = found.text().encode()
         for warning in found.warnings:
             click.echo(warning, err=True)
-        text = found.text().encode()
         if check:
             old = read_checked_out(out) if out.exists() else None
             check_changes([Change(out, old, text)] if old != text else [], "extract")

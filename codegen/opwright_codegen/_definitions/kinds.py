@@ -66,3 +66,9 @@ def kind_at(path: Path) -> Kind | None:
         return None
     with path.open("rb") as file:
         return kind_of(path, file.read(HEAD_SIZE))
+
+
+def is_compiled_library(path: Path) -> bool:
+    """Says whether a file begins as compiled code does, whatever its name is."""
+    with path.open("rb") as file:
+        return bool(re.match(_BY_CONTENT[Kind.LIBRARY], file.read(HEAD_SIZE)))

@@ -2,9 +2,11 @@
 
 import itertools
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from opwright import _proto
 from opwright_codegen._definitions.api_defs import apply_api_def
 from opwright_codegen._definitions.cpp.op_defs import registered
 from opwright_codegen._definitions.cpp.unit import Headers
@@ -24,23 +26,27 @@ _UNREAD = (Error.SYNTAX, Error.UNREADABLE_OP, Error.SPEC)
 
 @dataclass(frozen=True)
 class Library:
-    """`ops` are in the order of their names, and leave out those whose OpDef is wrong."""
+    """The definitions that were read. `ops` are sorted by name, and omit any with a wrong OpDef."""
 
     ops: tuple[Op, ...]
     diagnostics: tuple[Diagnostic, ...]
     names: frozenset[str] | None = None
-    """Of all ops that the sources mention, or None if some may have gone unread."""
+    """The names of all ops that the sources mention, or None if some may be unread."""
     headers: Headers = field(default_factory=dict)
     functions: tuple[HandwrittenFunction, ...] = ()
+    op_defs: Mapping[str, _proto.OpDef] = field(default_factory=dict)
+    """Each op's message, which also has the flags that no wrapper depends on."""
 
 
 def load(sources: Sources, workers: Workers, group_by_folder: bool = False) -> Library:
     reader = Reader(workers)
     diagnostics = reader.diagnostics
     ops: dict[str, Op] = {}
+    op_defs: dict[str, _proto.OpDef] = {}
     units = read_units([file for file in sources.ops if file.is_cpp], sources.flags, workers.cache)
     op_lists = reader.op_defs(file for file in sources.ops if not file.is_cpp)
     for op_def, origin, file in itertools.chain(op_lists, registered(units, diagnostics)):
+        op_defs.setdefault(op_def.name, op_def)
         report = Reporter(op_def.name, diagnostics)
         op = with_whole_summary(build_op(op_def, origin, portable_name(file.path.stem), report))
         if group_by_folder:
@@ -67,7 +73,7 @@ def load(sources: Sources, workers: Workers, group_by_folder: bool = False) -> L
     headers = {path: digest for unit in units.values() for path, digest in unit.headers.items()}
     names = frozenset({*ops, *(each.op for each in diagnostics if each.op)}) if all_read else None
     functions = tuple(f for file in sources.python_files for f in read_functions(file, diagnostics))
-    return Library(sound, tuple(sorted(diagnostics)), names, headers, functions)
+    return Library(sound, tuple(sorted(diagnostics)), names, headers, functions, op_defs)
 
 
 def report_duplicate(origin: Origin, first: Origin, report: Reporter) -> None:

@@ -9,7 +9,7 @@ from opwright_codegen._python.literals import string
 
 
 def tensorflow_spec(interface: Interface, annotator: Annotator) -> list[str]:
-    """Only names, since TensorFlow has the rest, and the defaults that come from ApiDefs."""
+    """Returns only names and defaults, since TensorFlow has the rest of the definition."""
     op = interface.op
     parts: dict[str, tuple[Arg | Attr, ...]] = {
         "inputs": op.inputs,
@@ -18,12 +18,16 @@ def tensorflow_spec(interface: Interface, annotator: Annotator) -> list[str]:
     }
     names = {key: " ".join(part.name for part in each) for key, each in parts.items() if each}
     arguments = [string(op.name), *(f"{key}={string(text)}" for key, text in names.items())]
-    overrides = [
-        f"{string(attr.name)}: {_override(attr.override, annotator)}"
-        for attr in op.explicit_attrs
-        if attr.override is not None
-    ]
-    return [*arguments, f"overrides={{{', '.join(overrides)}}}"] if overrides else arguments
+    defaults, overrides = {}, {}
+    for attr in op.explicit_attrs:
+        if attr.override is not None:
+            overrides[attr.name] = _override(attr.override, annotator)
+        elif attr.default is not None and (literal := annotator.literal(attr.default)) != "None":
+            defaults[attr.name] = literal
+    for key, values in {"overrides": overrides, "defaults": defaults}.items():
+        if items := ", ".join(f"{string(name)}: {value}" for name, value in values.items()):
+            arguments.append(f"{key}={{{items}}}")
+    return arguments
 
 
 def _override(value: Value, annotator: Annotator) -> str:

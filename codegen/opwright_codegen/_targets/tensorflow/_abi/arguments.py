@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.python.eager import context, execute
 
@@ -16,7 +17,7 @@ Values = Sequence[Any]
 
 
 def _make_shape(value: Any, name: str) -> Any:
-    """In a graph, TensorFlow would take the None of an unknown rank for the default."""
+    """Returns a TensorShape. In a graph, None for an unknown rank would mean the default."""
     sizes: Any = execute.make_shape(value, name)
     return tf.TensorShape(sizes)
 
@@ -45,7 +46,7 @@ def adapted(
     start: int,
     overrides: dict[str, Any],
 ) -> Callable[..., Any]:
-    """`call`, with what must be done to its values before TensorFlow sees them, if anything.
+    """Returns `call`, wrapped in whatever its values need before TensorFlow sees them.
 
     From `start` on, the values are the name and the value of each `given` attr.
     """
@@ -80,7 +81,7 @@ def _dtype_number(name: str) -> Any:
 
 
 def _override(attr: Any, value: Any) -> Any:
-    """A tensor is written as the arguments that make it."""
+    """Returns an ApiDef's default. The package has a tensor as the arguments that make it."""
     if attr.type == "list(tensor)":
         return [tf.make_tensor_proto(*item) for item in value]
     if attr.type == "shape":  # TensorFlow would take a bare None for the op's own default.
@@ -90,9 +91,21 @@ def _override(attr: Any, value: Any) -> Any:
 
 def attr_values(definition: Any, flat: Values) -> dict[str, Any]:
     """Checks and converts attrs, whose names and values alternate. None means the default."""
-    given = dict(zip(flat[::2], flat[1::2], strict=True))
+    given = dict(zip(flat[::2], flat[1::2]))
     attrs = [attr for attr in definition.attr if attr.name in given]
     return {attr.name: _attr_value(definition, attr, given[attr.name]) for attr in attrs}
+
+
+def attr_text(definition: Any, attr: Any, value: Any) -> str:
+    """Returns a text that is the same for all spellings of one value. None means the default."""
+    converted = _attr_value(definition, attr, value)
+    items = converted if attr.type.startswith("list") else [converted]
+    if "float" in attr.type:
+        items = map(np.float32, items)
+    elif "type" in attr.type:
+        items = (tf.as_dtype(item).name for item in items)
+    text = ", ".join(map(str, items))
+    return f"[{text}]" if attr.type.startswith("list") else text
 
 
 def _attr_value(definition: Any, attr: Any, value: Any) -> Any:
@@ -106,11 +119,11 @@ def _attr_value(definition: Any, attr: Any, value: Any) -> Any:
 
 
 def eager_inputs(definition: Any, inputs: Values) -> tuple[list[Any], dict[str, Any]]:
-    """The inputs as a flat list of tensors, and the attrs that they determine."""
+    """Returns the inputs as a flat list of tensors, and the attrs that they determine."""
     args = {arg.name: arg for arg in definition.input_arg}
     groups = {
         name: _listed(definition, arg, value) if is_list(arg) else [value]
-        for (name, arg), value in zip(args.items(), inputs, strict=True)
+        for (name, arg), value in zip(args.items(), inputs)
     }
     attrs: dict[str, Any] = {}
     for name, arg in args.items():
@@ -129,7 +142,7 @@ def eager_inputs(definition: Any, inputs: Values) -> tuple[list[Any], dict[str, 
         if names:
             convert = _of_one_dtype if attr.type == "type" else _of_listed_dtypes
             attrs[attr.name], converted = convert(attr, [groups[name] for name in names])
-            groups.update(zip(names, converted, strict=True))
+            groups.update(zip(names, converted))
     return [tensor for group in groups.values() for tensor in group], attrs
 
 
@@ -151,6 +164,6 @@ def _of_listed_dtypes(attr: Any, groups: list[list[Any]]) -> tuple[Any, list[lis
 
 
 def _listed(definition: Any, part: Any, value: Any) -> list[Any]:
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, (list, tuple)):
         raise TypeError(f'{definition.name}: "{part.name}" must be a list, not {value!r}')
     return list(value)

@@ -1,0 +1,1 @@
+"""Holds a compiled op library to its definitions, for `opwright kernels` and the build hook."""

@@ -1,0 +1,1 @@
+"""Asks TensorFlow about ops, in a process of its own and in any environment."""
