@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import gc
 import weakref
 
@@ -271,3 +272,36 @@ def test_a_variable_that_one_dataflow_branch_reads_has_a_gradient(taken, wanted)
     session = ow.Session(graph)
     session.run(weights.initializer)
     assert session.run(slope, {pred: taken}).tolist() == wanted
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda x: copy.deepcopy([x])[0]])
+def test_a_gradient_flows_through_a_copy(duplicate):
+    x = ow.constant(2.0)
+    with ow.GradientTape() as tape:
+        tape.watch(x)
+        y = duplicate(x) * x
+    assert tape.gradient(y, x) == 4
+
+
+def test_a_deep_copy_of_a_handle_has_state_of_its_own():
+    queue = ow.FIFOQueue(["int32"])
+    queue.enqueue([1])
+    assert copy.deepcopy(queue).dequeue()[0] == 1
+    assert queue.size() == 1
+
+
+def test_a_gradient_finds_an_attr_under_either_name():
+    name, call = own_op("input x: float32", "output y: float32", "attr lambda as lambda_: float")
+    ow.kernel(name)(lambda x, *, lambda_: x * lambda_)
+
+    @ow.gradient(name)
+    def gradient(op, dy):
+        assert dict(op.attrs) == {"lambda": 0.5}
+        assert "lambda_" in op.attrs and op.attrs.get("lambda_") == 0.5 and "x" not in op.attrs
+        return dy * op.attrs["lambda_"]
+
+    x = ow.constant(2.0)
+    with ow.GradientTape() as tape:
+        tape.watch(x)
+        y = call(x, lambda_=0.5)
+    assert tape.gradient(y, x) == 0.5

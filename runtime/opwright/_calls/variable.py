@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import weakref
 from collections.abc import Callable
 from typing import Any, NoReturn, overload
@@ -178,6 +179,10 @@ class Variable(Output[E]):
             value._set_shape(self._shape)
         return value
 
+    def __tf_tensor__(self, dtype: object = None, name: str | None = None) -> Any:
+        """Lets TensorFlow's own functions read it, which inside `tf.function` is in each call."""
+        return sys.modules["tensorflow"].convert_to_tensor(self.read(), dtype)
+
     def _refuse_in_place(self, other: object) -> NoReturn:
         raise ArgumentTypeError(
             f'an operator like += would put a tensor in the place of variable "{self.name}"; '
@@ -194,7 +199,7 @@ class Variable(Output[E]):
     def __repr__(self) -> str:
         if self._initializer is not None:
             return f'Variable("{self.name}", shape={self._shape}, dtype={self._element})'
-        values = np.array2string(self.numpy(), separator=", ", prefix="Variable(")
+        values = np.array2string(self._handle.item().read(), separator=", ", prefix="Variable(")
         return f'Variable({values}, dtype={self._element}, name="{self.name}")'
 
 

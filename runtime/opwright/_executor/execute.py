@@ -15,7 +15,7 @@ def execute(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) -> Outco
 
     A device gets a function's ops one by one, so it never has to handle a function itself.
     """
-    if bound.spec.name in PLAYABLE and needs_device(inputs):
+    if bound.spec.name in PLAYABLE and needs_device(bound, inputs):
         from opwright._executor.inlining import play_on_device  # It is slow to import.
 
         return play_on_device(bound, inputs), None

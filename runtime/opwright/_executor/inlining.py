@@ -19,7 +19,7 @@ from opwright._graphs.order import needed_nodes
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import call_op
 from opwright._ops.spec import CALLS, LOOPS, PLAYABLE
-from opwright._tensors.context import changed, current
+from opwright._tensors.context import changed, current, in_tf_function
 from opwright._tensors.device import NUMPY, DeviceTensor
 from opwright._tensors.tensor import EagerTensor, Tensor
 from opwright._tracing.body import Body
@@ -109,7 +109,7 @@ def run_openly(
         return [EagerTensor(*bound.attrs["value"])]
     if op_name in PLAYABLE and not bound.own_gradient:
         return _distinct(_play(bound, inputs, states), inputs)
-    if op_name in PLAYABLE and needs_device(inputs):
+    if op_name in PLAYABLE and needs_device(bound, inputs):
         return play_on_device(bound, inputs)
     return execute_op(bound, inputs, name)[0]
 
@@ -139,6 +139,10 @@ def _play(bound: BoundOp, inputs: Sequence[Tensor], states: States | None) -> Se
     placed = [x for x in inputs if isinstance(x, DeviceTensor)]
     device = choose_device(op_name, placed) if placed else current.get().device
     home = (device or NUMPY)._home
+    if home is NUMPY and op_name not in CALLS and bound.spec.is_stateful and in_tf_function():
+        from opwright._tensorflow.device import DEVICE
+
+        home = DEVICE  # State may decide the path, which is then not known while tracing.
     players = map_functions(bound, functools.partial(_player, states)).attrs
     with changed(device=device):
         if op_name in CALLS:

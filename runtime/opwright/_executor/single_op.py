@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from opwright._executor.eager import run_compactly, run_eagerly
 from opwright._graphs.nodes import Operation, graph_for
 from opwright._ops.bound import BoundOp
-from opwright._tensors.context import current
+from opwright._tensors.context import current, in_tf_function
 from opwright._tensors.tensor import EagerTensor, Tensor
 
 Outcome = tuple[Sequence[Tensor], Operation | None]
@@ -20,24 +20,26 @@ def execute_op(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) -> Ou
     node = None
     outputs: Sequence[Tensor]
     arrays = [x._array for x in inputs if type(x) is EagerTensor]
-    if len(arrays) == len(inputs) and context.graph is None and context.device is None:
+    is_plain = len(arrays) == len(inputs) and context.graph is None and context.device is None
+    if is_plain and not (bound.may_have_state and in_tf_function()):
         outputs = list(map(EagerTensor, run_eagerly(bound, arrays), bound.output_dtypes))
     elif graph := graph_for(context, inputs):
         node = graph._add_op(bound, inputs, name, context)
         outputs = node._outputs
-    elif not needs_device(inputs):
+    elif not needs_device(bound, inputs):
         outputs = run_compactly(bound, inputs)
     else:
-        from opwright._executor.placement import choose_device, run_on  # Few programs need it.
+        from opwright._executor.placement import run_on_device  # Few programs need it.
 
-        outputs = run_on(choose_device(bound.spec.name, inputs), bound, inputs, name)
+        outputs = run_on_device(bound, inputs, name)
     for recorder in context.recorders:
         recorder.record(bound, inputs, outputs)
     return outputs, node
 
 
-def needs_device(inputs: Sequence[Tensor]) -> bool:
-    """Tells whether a call is eager, and `ow.device` or one of its inputs sends it to a device."""
+def needs_device(bound: BoundOp, inputs: Sequence[Tensor]) -> bool:
+    """Tells whether `ow.device`, an input or `tf.function` takes an eager call off NumPy."""
     context = current.get()
+    is_traced = bound.may_have_state and in_tf_function()
     is_on_host = context.device is None and all(isinstance(x, EagerTensor) for x in inputs)
-    return not is_on_host and graph_for(context, inputs) is None
+    return (not is_on_host or is_traced) and graph_for(context, inputs) is None

@@ -31,6 +31,8 @@ class _ResourceUses:
 
     def record(self, op: BoundOp, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None:
         self.handles |= {id(x): x for x in inputs if x._dtype is RESOURCE}
+        if op.spec.name == "ReadVariableOp" and not inputs:  # A tf.Variable, known by its value.
+            self.handles[id(outputs[0])] = outputs[0]
 
     def watch_variable(self, variable: Any) -> None:
         pass

@@ -54,11 +54,29 @@ def _standard_defaults(spec: OpSpec) -> dict[str, Any]:
     return {attr.name: attr.default for attr in attrs if attr.default is not REQUIRED}
 
 
+class _Attrs(dict[str, Any]):
+    """A dict of attrs that also finds each under its Python parameter, such as `lambda_`."""
+
+    def __init__(self, spec: OpSpec, values: dict[str, Any]) -> None:
+        super().__init__(values)
+        self._spec = spec
+
+    def __missing__(self, key: str) -> Any:
+        for attr in self._spec.attrs.values():
+            if attr.parameter == key != attr.name:
+                return self[attr.name]
+        raise KeyError(key)
+
+    # These two go through `__getitem__`, which those of a dict do not.
+    get = Mapping.get  # type: ignore[assignment]
+    __contains__ = Mapping.__contains__
+
+
 def all_attrs(bound: BoundOp) -> Mapping[str, Any]:
     """The attrs as kernels, shape functions and gradients see them."""
     if bound.plain_attrs is None:
         attrs = {**_standard_defaults(bound.spec), **bound.attrs}
-        bound.plain_attrs = {name: _unwrapped(value) for name, value in attrs.items()}
+        bound.plain_attrs = _Attrs(bound.spec, {k: _unwrapped(v) for k, v in attrs.items()})
     return MappingProxyType(bound.plain_attrs)
 
 

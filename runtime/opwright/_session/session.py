@@ -24,13 +24,14 @@ from opwright._graphs.assumptions import require_assumptions_hold
 from opwright._graphs.function import States, function_names
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
+from opwright._graphs.order import needed_nodes
 from opwright._ops.kernel_call import kernel_context
 from opwright._ops.registry import kernels
 from opwright._resources.limits import run_options
 from opwright._resources.node_state import NodeState, Store
 from opwright._session.plan_cache import PlanCache
 from opwright._tensors import nest as _nest
-from opwright._tensors.context import PLAIN, changed, current
+from opwright._tensors.context import PLAIN, changed, current, in_tf_function
 from opwright._tensors.device import Device
 from opwright._tensors.tensor import Output
 from opwright._types.arrays import Array, fitted, read_array
@@ -155,6 +156,8 @@ class Session:
         fed = {} if feeds is None else self._feeds(feeds)
         if not self.graph._assumptions.values.keys().isdisjoint(fed):
             require_assumptions_hold(self.graph, fed, fetched, nodes)
+        if in_tf_function():
+            _require_stateless(needed_nodes(self.graph, fed, fetched, nodes))
         context = kernel_context()
         if timeout is not None:
             require_timeout(timeout)
@@ -208,6 +211,15 @@ class Session:
             except Exception as error:
                 raise located(error, f'the feed of "{tensor.name}"') from None
         return fed
+
+
+def _require_stateless(nodes: Iterable[Operation]) -> None:
+    for node in nodes:
+        if node._bound.spec.is_stateful:
+            raise FailedPreconditionError(
+                f'inside tf.function, node "{node.name}" ({node.type}) would run only once, while '
+                "tracing; pass tf.Tensors to a function or a model, or run it under tf.init_scope()"
+            )
 
 
 def _feed(tensor: GraphTensor, value: object) -> Array:

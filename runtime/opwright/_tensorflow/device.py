@@ -13,9 +13,10 @@ from tensorflow.python.eager import context, execute
 
 from opwright import _proto
 from opwright._base import errors as _errors
-from opwright._ops.bound import BoundOp
+from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._ops.registry import STANDARD_LIBRARY
 from opwright._ops.spec import Attr
+from opwright._tensorflow.gradients import has_users_gradient, with_our_gradient
 from opwright._tensorflow.libraries import definition_in_tensorflow
 from opwright._tensors.context import current
 from opwright._tensors.convert import as_tensor
@@ -57,7 +58,13 @@ class TensorFlowDevice(Device):
         bound = op._bound
         if op.type == "Const":  # TensorFlow takes no tensor attrs eagerly.
             return [self.to_device(*bound.attrs["value"])]
-        attrs = _attrs_known_to_tensorflow(bound)
+        if not has_users_gradient(bound):
+            return self._run(op, inputs, is_recorded=True)
+        tensors = list(map(self._wrap, inputs, bound.input_dtypes))
+        return with_our_gradient(self, bound, tensors, lambda *xs: self._run(op, xs, False))
+
+    def _run(self, op: DeviceOp, inputs: Sequence[Any], is_recorded: bool) -> list[Any]:
+        attrs = _attrs_known_to_tensorflow(op._bound)
         flat = tuple(x for attr, value in attrs for x in (attr.name, _eager_attr(attr, value)))
         with _our_errors(op.type):
             if tf.executing_eagerly():
@@ -66,7 +73,7 @@ class TensorFlowDevice(Device):
                 )
             else:
                 outputs = _add_node(op, list(inputs), attrs)
-        if outputs and execute.must_record_gradient():
+        if is_recorded and outputs and execute.must_record_gradient():
             execute.record_gradient(op.type, list(inputs), flat, outputs)
         return list(outputs or ())
 
@@ -204,7 +211,14 @@ class _TensorFlowVariable(Output[Any]):
         if is_handle and self._variable.trainable:
             self._variable.read_value()  # Makes TensorFlow's tapes watch it.
         handle = self._variable.handle if is_handle else tf.convert_to_tensor(self._variable)
-        return DEVICE._wrap(handle, as_dtype(handle.dtype))
+        tensor = DEVICE._wrap(handle, as_dtype(handle.dtype))
+        if not is_handle and (recorders := current.get().recorders):
+            read = bind_by_name("ReadVariableOp", dtype=tensor._dtype)
+            for (
+                recorder
+            ) in recorders:  # A custom gradient must know of each variable that it reads.
+                recorder.record(read, [], [tensor])
+        return tensor
 
 
 # TensorFlow takes our tensors as operands by conversion, and as the target of a gradient or the

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tensorflow.python.framework.ops import gradient_registry
 
 from opwright._tensorflow.device import DEVICE, _our_errors
+from opwright._tensorflow.gradients import prefers_tensorflows
 from opwright._tensors.device import handle_on
 from opwright._tensors.tensor import Tensor
 
@@ -25,8 +26,10 @@ class TensorFlowTape:
 
     def __enter__(self) -> None:
         self._tape.__enter__()
+        self._token = prefers_tensorflows.set(True)
 
     def __exit__(self, *error: Any) -> None:
+        prefers_tensorflows.reset(self._token)
         self._tape.__exit__(*error)
 
     def watch(self, tensors: Sequence[Tensor]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -51,3 +52,11 @@ def current_graph(caller: str) -> Graph:
     if (graph := current.get().graph) is None:
         raise FailedPreconditionError(f"{caller} needs a graph: call it under graph.as_default()")
     return graph
+
+
+def in_tf_function() -> bool:
+    """Tells whether `tf.function` is tracing on this thread. It never imports TensorFlow."""
+    tf: Any = sys.modules.get("tensorflow")
+    if tf is None or not hasattr(tf, "inside_function"):  # Its import may be halfway.
+        return False
+    return not tf.executing_eagerly() and bool(tf.inside_function())

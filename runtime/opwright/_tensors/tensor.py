@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from opwright._base.errors import ArgumentTypeError, FailedPreconditionError
 from opwright._base.public import public
 from opwright._ops.registry import call_op
 from opwright._tensors import operators
-from opwright._types.dtypes import DType
+from opwright._types.dtypes import RESOURCE, DType
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -249,6 +250,17 @@ class Tensor(Output[Any]):
 
     def _operand(self, dtype: DType[Any]) -> Tensor:
         return self
+
+    def __copy__(self) -> Tensor:
+        """Returns the tensor itself, as for a tuple: it never changes, and tapes know it by id."""
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
+        """Copies only a handle, with the state behind it."""
+        if self._dtype is not RESOURCE:
+            return self
+        rebuild, arguments = cast(tuple[Any, Any], self.__reduce__())
+        return cast(Tensor, rebuild(*copy.deepcopy(arguments, memo)))
 
 
 class EagerTensor(Tensor):

@@ -18,7 +18,7 @@ from opwright._ops.registry import kernels
 from opwright._ops.spec import REQUIRED, OpSpec, parse_spec
 from opwright._resources.limits import NO_LIMITS, run_options
 from opwright._tensors.attrs import convert_attr
-from opwright._tensors.context import PLAIN, current
+from opwright._tensors.context import PLAIN, current, in_tf_function
 from opwright._tensors.convert import claim
 from opwright._tensors.inputs import (
     InputDtypes,
@@ -110,6 +110,7 @@ class Op:
             (context is not PLAIN and (context.graph is not None or context.device is not None))
             or kernel.version != kernels.version
             or count != len(inputs)
+            or (bound.may_have_state and in_tf_function())
         ):
             return _call(bound, inputs, name)
         # What `execute` would do, inlined for the commonest case, which halves its time.
