@@ -208,3 +208,20 @@ def test_folded_scale_does_not_overflow_where_time_steps_are_batched():
         return ow.while_loop(lambda i, _: i < 3, advance, (0, 0.0))[1]
 
     assert ow.function(recur)(np.full((3, 1, 2), 1e36, np.float32)).item() == 0
+
+
+def test_indexing_follows_a_fed_shape():
+    with ow.Graph().as_default() as graph:
+        sizes = ow.constant([2, 3])
+        picked = ops.reshape(np.arange(6), sizes)[[1, -1], [0, -1]]
+    assert picked.shape == (2,)
+    assert ow.Session(graph).run(picked, {sizes: [3, 2]}).tolist() == [2, 5]
+
+
+def test_a_constant_whose_static_value_was_used_cannot_be_fed_another():
+    with ow.Graph().as_default() as graph:
+        count = ow.constant(2)
+        y = count * int(ow.static_value(count))
+    assert ow.Session(graph).run(y, {count: 2}) == 4
+    with pytest.raises(ow.InvalidArgumentError, match="built on its static value"):
+        ow.Session(graph).run(y, {count: 3})

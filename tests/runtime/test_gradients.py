@@ -303,5 +303,5 @@ def test_a_gradient_finds_an_attr_under_either_name():
     x = ow.constant(2.0)
     with ow.GradientTape() as tape:
         tape.watch(x)
-        y = call(x, lambda_=0.5)
+        y = call(x, 0.5)
     assert tape.gradient(y, x) == 0.5

@@ -10,6 +10,7 @@ import numpy as np
 from opwright._base.errors import ArgumentTypeError, FailedPreconditionError, OutOfRangeError
 from opwright._graphs.static_values import value_to_check
 from opwright._ops.registry import call_op
+from opwright._tensors.tensor import EagerTensor
 from opwright._types.shapes import compatible
 
 _FAR = 2**62  # An index past this means the same as this.
@@ -133,8 +134,12 @@ def _gather(tensor: Any, items: list[Any]) -> Any:
     rest = call_op("Identity", tensor) if is_whole else _slice(tensor, cuts)
     as_slices = [item if item is Ellipsis else slice(None) for item in items]
     axes = [_first_axis(rest.ndim, as_slices, i) for i in picks]
-    measured = call_op("Shape", rest, out_type=np.int64)
-    sizes = [measured[axis] if size is None else size for axis, size in enumerate(rest.shape)]
+    # In a graph, a fed constant can make the sizes differ from the static ones.
+    sizes = (
+        rest.shape
+        if isinstance(rest, EagerTensor)
+        else list(call_op("Shape", rest, out_type=np.int64))
+    )
     picked_sizes = [sizes[axis] for axis in axes]
     positions = _flat_positions([items[i] for i in picks], picked_sizes)
 

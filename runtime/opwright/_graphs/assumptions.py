@@ -15,6 +15,7 @@ from opwright._graphs.function import with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
+from opwright._graphs.records import in_gradient
 from opwright._graphs.shape_functions import Inference, infer_shapes
 from opwright._graphs.static_values import agrees
 from opwright._types.arrays import Array
@@ -24,7 +25,11 @@ from opwright._types.arrays import Array
 def adding_gradients(graph: Graph) -> Iterator[None]:
     """Notes the nodes that the block adds to a graph."""
     before = len(graph._nodes)
-    yield
+    token = in_gradient.set(True)
+    try:
+        yield
+    finally:
+        in_gradient.reset(token)
     with graph._lock:
         added = itertools.islice(reversed(graph._nodes.values()), len(graph._nodes) - before)
         graph._assumptions.gradient_nodes.update(added)
@@ -42,6 +47,11 @@ def require_assumptions_hold(
     ]
     if not changed:
         return
+    for tensor in graph._assumptions.baked.intersection(changed):
+        raise InvalidArgumentError(
+            f'"{tensor.name}" cannot be given another value, as the graph was built on its static '
+            "value; make it a placeholder, or use placeholder_with_default"
+        )
     for node in with_callees(needed_nodes(graph, given, results, targets)):
         if node in node.graph._assumptions.gradient_nodes:
             raise InvalidArgumentError(

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.shape_functions import Inference
 from opwright._types.arrays import Array
 from opwright._types.shapes import Shape
+
+in_gradient = ContextVar("in_gradient", default=False)
 
 
 class Source:
@@ -31,14 +34,18 @@ class Assumptions:
     Attributes:
         values: The value that each such tensor was taken to have.
         readers: The calls of shape functions that relied on each, with None for any other code.
+        baked: Those that code other than shape functions and gradients asked for.
         gradient_nodes: The nodes that gradient functions added.
     """
 
     def __init__(self) -> None:
         self.values: dict[GraphTensor, Array] = {}
         self.readers: dict[GraphTensor, list[Inference | None]] = {}
+        self.baked: set[GraphTensor] = set()
         self.gradient_nodes: set[Operation] = set()
 
     def note(self, tensor: GraphTensor, value: Array, reader: Inference | None) -> None:
         self.readers.setdefault(tensor, []).append(reader)
         self.values[tensor] = value
+        if reader is None and not in_gradient.get():
+            self.baked.add(tensor)

@@ -23,7 +23,7 @@ from opwright._models.calling.structures import type_text
 from opwright._models.state.runner import Runner
 from opwright._models.state.values import state_of
 from opwright._tensors import nest as _nest
-from opwright._tensors.context import current
+from opwright._tensors.context import current, in_tf_function
 from opwright._tensors.tensor import Output
 from opwright._types.dtypes import DType
 from opwright._types.shapes import Shape, compatible
@@ -113,7 +113,7 @@ class Signature:
     def __call__(self, /, *unnamed: object, **inputs: object) -> dict[str, Any]:
         """Takes arrays, or lists and numbers that fit the dtypes, and returns arrays.
 
-        Under a tape and within `ow.function` it returns tensors instead. As in TensorFlow, a
+        Under a tape and while a function is traced it returns tensors instead. As in TensorFlow, a
         signature with one input also takes it without its keyword.
         """
         try:
@@ -226,7 +226,7 @@ def _fetches(outputs: Mapping[str, TensorInfo]) -> dict[str, str | tuple[str, ..
 
 def _wants_tensors(inputs: Iterable[object]) -> bool:
     context = current.get()
-    is_tracing = context.graph is not None and context.graph._is_body
+    is_tracing = context.graph._is_body if context.graph else in_tf_function()
     return is_tracing or bool(context.recorders) or GraphTensor in map(type, inputs)
 
 
