@@ -101,10 +101,62 @@ def test_it_only_adds_what_is_lacking(project):
         "my_kernels.py: other_shape",
     ]
     assert all(Path(name).read_text("utf-8") == text for name, text in mine.items())
-    added = f"from {project.name} import implement as implement_\n"
+    added = f"from {project.name} import implement as implement_\r\n"
     text = Path("my_kernels.py").read_bytes().decode()
     assert text.replace(added, "").startswith(FILLED_IN)
-    assert "@implement_.Gain.shape_function\ndef gain_shape_(x: opwright.Output, *," in text
+    assert "@implement_.Gain.shape_function\r\ndef gain_shape_(x: opwright.Output, *," in text
+
+
+ODD_MODULES = {
+    "semicolon": b'import os; X = """a\nb"""\n',
+    "after_docstring": b'"""Mine."""; X = (\n"a\\nb")',
+    "backslash": b'import os \\\n  \nX = "a\\nb"\n',
+    "late_coding": b'\n# coding: latin-1\nX = "a\\nb" if "\xe9" == "\\xe9" else 0\n',
+    "old_mac": b'import os\rX = """a\rb"""\r',
+    "future": b'"""Mine."""\nfrom __future__ import annotations\nX = "a\\nb"\n',
+    "star": b"from values import *\nX = ow + implement + star_kernel\n",
+    "unseen": b'from values import *\nX = "a\\nb"\n',
+    "rebound": b'import opwright as ow\nX = ow = "a\\nb"\n',
+    "prepares": b'import sys\nX = "a\\nb" * ("opwright" not in sys.modules)\nimport opwright\n',
+}
+
+
+def test_a_module_works_as_before(project):
+    project.define("", config='kernels = "{source}"')
+    Path("ops/lib.pbtxt").unlink()
+    for name, source in ODD_MODULES.items():
+        definition = op(name.title().replace("_", ""), X, Y)
+        project.write({f"ops/{name}.pbtxt": definition, f"{name}.py": source})
+    project.write({"values.py": 'ow, implement, star_kernel, unseen_kernel = "a\\nb!"'})
+    assert len(scaffold("--only=kernel")) == len(ODD_MODULES)
+    script = f"""
+import prepares, unseen
+assert (unseen.ow, unseen.unseen_kernel) == ("a", "!")
+print({{__import__(name).X for name in {list(ODD_MODULES)}}})
+"""
+    assert python("-c", script).stdout == "{'a\\nb'}\n"
+    assert scaffold("--only=kernel") == []
+
+
+def test_a_module_that_hides_a_builtin_is_left_alone(project):
+    project.define(AWKWARD[0], config='kernels = "mine"')
+    project.write({"mine.py": "def list(): ..."})
+    assert 'hides the builtin "list"' in opwright("scaffold", status=2).stderr
+    assert Path("mine.py").read_bytes() == b"def list(): ..."
+
+
+@pytest.mark.parametrize("part", ["kernel", "test"])
+def test_a_failed_write_changes_nothing(project, part):
+    pytest.importorskip("resource")
+    project.define(GAIN, config='kernels = "mine"')
+    project.write({"mine.py": "# Mine.\n", "tests/conftest.py": ""})
+    project.run("generate")
+    before = project.files(project.folder)
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))"
+    script = f"{limit}; from opwright_codegen.__main__ import main; main()"
+    done = python("-B", "-c", script, "scaffold", f"--only={part}", status=2)
+    assert done.stderr.startswith("opwright: error: cannot write")
+    assert project.files(project.folder) == before
 
 
 @pytest.mark.parametrize(

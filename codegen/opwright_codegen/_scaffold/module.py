@@ -3,17 +3,24 @@
 import ast
 import codecs
 import importlib.util
+import io
 import itertools
+import re
 import shutil
+import tokenize
+from collections.abc import Mapping
 from pathlib import Path
 
+from opwright import OpwrightError
 from opwright._doors.files import replacing
-from opwright_codegen._diagnostics import GenerationError
+from opwright_codegen._diagnostics import GenerationError, quoted
 from opwright_codegen._python.names import Namer
+
+_IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 def module_files(name: str, source_root: Path) -> list[Path]:
-    """The module's file, after those of its packages that do not exist yet."""
+    """Returns the `__init__.py` of each package that has yet to be made, and the module's file."""
     parts, folder = name.split("."), source_root
     for depth in range(1, len(parts) + 1):
         found = ".".join(parts[:depth])
@@ -29,57 +36,97 @@ def module_files(name: str, source_root: Path) -> list[Path]:
 
 
 class KernelModule:
-    """It is read and written as bytes, so that its encoding and its line ends stay."""
+    """Adds imports and functions to a module's file, in its own encoding and line ends.
 
-    def __init__(self, path: Path) -> None:
+    `namespace` is that of the imported module. It has names that the source does not show, such as
+    those from `import *`.
+    """
+
+    def __init__(self, path: Path, namespace: Mapping[str, object]) -> None:
+        if path.suffix != ".py":
+            raise GenerationError(f'{path} is not Python source; set "kernels" to another module')
         self.path = path
-        self._text = path.read_bytes()
-        self._tree = ast.parse(self._text, path)
+        self._namespace = namespace
+        self._source = path.read_bytes()
+        self._tree = ast.parse(self._source, path)
         self._imports: list[str] = []
         self._functions: list[str] = []
-        self.namer = Namer(filter(None, map(_bound_name, ast.walk(self._tree))))
+        self.namer = Namer([*namespace, *filter(None, map(_used_name, ast.walk(self._tree)))])
 
     def imported(self, package: str | None, name: str, wanted: str) -> str:
-        """What a module is called here. It is imported as `wanted` if it is not yet."""
+        """Returns what a module is called here, and imports it as `wanted` if it has no name."""
+        full_name = f"{package}.{name}" if package else name
         for statement in self._tree.body:
-            source = getattr(statement, "module", None)
-            if isinstance(statement, ast.Import | ast.ImportFrom) and source == package:
-                for alias in statement.names:
-                    if alias.name == name:
-                        return alias.asname or name
+            for alias in statement.names if isinstance(statement, _IMPORTS) else ():
+                bound = alias.asname or alias.name
+                if getattr(self._namespace.get(bound), "__name__", None) == full_name:
+                    return bound
         alias_name = self.namer.claim(wanted)
         line = f"import {name}" + (f" as {alias_name}" if alias_name != name else "")
         self._imports.append(f"from {package} {line}\n" if package else f"{line}\n")
         return alias_name
 
     def add(self, function: str) -> None:
+        for node in ast.walk(ast.parse(function)):
+            match node:
+                case ast.Subscript(ast.Name("list" | "tuple" as name)) if name in self._namespace:
+                    raise GenerationError(
+                        f"{self.path} hides the builtin {quoted(name)}, which the skeletons need;"
+                        " give yours another name"
+                    )
         self._functions.append(function)
 
     def save(self) -> None:
-        body = self._text.removeprefix(codecs.BOM_UTF8)
-        lines = body.splitlines(keepends=True)
-        if lines and not lines[-1].endswith((b"\n", b"\r")):
-            lines[-1] += b"\n"
-        header = list(itertools.takewhile(_is_header, self._tree.body))
-        comments = itertools.takewhile(lambda line: line.startswith(b"#"), lines)
-        position = header[-1].end_lineno or 0 if header else len(list(comments))
-        if self._imports:
-            follows_import = bool(header) and not isinstance(header[-1], ast.Expr)
-            gap = "\n" if position and not follows_import else ""
-            lines.insert(position, "".join([gap, *self._imports]).encode())
-        lines += (f"\n\n{function}".encode() for function in self._functions)
+        """Writes the file whole, or leaves it as it was."""
+        try:
+            content = self._content()
+            compile(content, self.path, "exec", dont_inherit=True)
+        except (SyntaxError, UnicodeError) as error:
+            raise GenerationError(f"the skeletons do not fit in {self.path}: {error}") from None
         target = self.path.resolve()  # A link stays a link.
-        with replacing(target) as file:
-            file.write(b"".join([self._text.removesuffix(body), *lines]))
-            shutil.copymode(target, file.name)
+        try:
+            with replacing(target) as file:
+                file.write(content)
+                shutil.copymode(target, file.name)
+        except OpwrightError as error:
+            raise GenerationError(str(error)) from error
+
+    def _content(self) -> bytes:
+        body = self._source.removeprefix(codecs.BOM_UTF8)
+        lines = body.splitlines(keepends=True)
+        encoding, _ = tokenize.detect_encoding(iter(lines).__next__)
+        line_end = found[0] if (found := re.search(rb"\r\n?|\n", body)) else b"\n"
+
+        def encoded(text: str) -> bytes:
+            return text.encode(encoding).replace(b"\n", line_end)
+
+        if lines and not lines[-1].endswith((b"\n", b"\r")):
+            lines[-1] += line_end
+        if self._imports:
+            position, follows_import = self._place_for_imports()
+            gap = "\n" if position and not follows_import else ""
+            lines.insert(position, encoded("".join([gap, *self._imports])))
+        lines += (encoded(f"\n\n{function}") for function in self._functions)
+        return b"".join([self._source.removesuffix(body), *lines])
+
+    def _place_for_imports(self) -> tuple[int, bool]:
+        """Returns how many lines come before new imports, and whether they end with an import.
+
+        New imports follow the last one, since the code above that may prepare for imports.
+        """
+        text = importlib.util.decode_source(self._source)
+        imports = [each for each in self._tree.body if isinstance(each, _IMPORTS)]
+        if not imports and ast.get_docstring(self._tree) is None:
+            comments = re.match(r"([ \t\f]*\n(?=[ \t\f]*#))?([ \t\f]*#.*\n)*", f"{text}\n")
+            return comments[0].count("\n") if comments else 0, False
+        last = imports[-1] if imports else self._tree.body[0]
+        # After a semicolon or a backslash, its line goes on past the statement's own end.
+        tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+        ends = (token.start[0] for token in tokens if token.type == tokenize.NEWLINE)
+        return next(line for line in ends if line >= last.lineno), bool(imports)
 
 
-def _is_header(statement: ast.stmt) -> bool:
-    is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return is_docstring or isinstance(statement, ast.Import | ast.ImportFrom)
-
-
-def _bound_name(node: ast.AST) -> str | None:
+def _used_name(node: ast.AST) -> str | None:
     match node:
         case ast.alias(name, asname):
             return asname or name.partition(".")[0]

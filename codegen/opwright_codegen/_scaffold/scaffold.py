@@ -22,7 +22,7 @@ from opwright_codegen._targets.python.implement import implement_name
 
 
 class Scaffold:
-    """Its methods yield a line for each thing that they have written."""
+    """Writes the skeletons of one package. Each method yields a line for each that it wrote."""
 
     def __init__(self, settings: Settings, interfaces: Sequence[Interface], project: Path) -> None:
         self._settings = settings
@@ -38,18 +38,22 @@ class Scaffold:
     def write_functions(self, ops: Collection[str], parts: Collection[str]) -> Iterator[str]:
         files = self._kernel_files()
         implemented = implementations(self._settings)
-        lacking: dict[Path, list[tuple[Interface, Role]]] = {}
+        lacking: dict[str, list[tuple[Interface, Role]]] = {}
         for interface in self._interfaces:
             op = interface.op
             for role in (ROLES[part] for part in ROLES if part in parts and op.name in ops):
                 if role.is_needed(op) and getattr(implemented[op.name], role.decorator) is None:
-                    lacking.setdefault(self._own(files[op.name]), []).append((interface, role))
-        for path, skeletons in lacking.items():
-            names = self._add_to(KernelModule(path), skeletons)
+                    module = str(self._families[op.name].kernels)
+                    lacking.setdefault(module, []).append((interface, role))
+        paths = {module: self._own(files[module]) for module in lacking}
+        for module, path in paths.items():
+            with importing(self._settings):
+                namespace = vars(importlib.import_module(module))
+            names = self._add_to(KernelModule(path, namespace), lacking[module])
             yield from (f"{_shown(path)}: {name}" for name in names)
 
     def write_tests(self, ops: Collection[str], folder: Path) -> Iterator[str]:
-        """An op has a test if a file in the folder refers to it by any of its names."""
+        """Writes a test for each op to which no file in the folder refers by any of its names."""
         files = list(folder.rglob("*.py"))
         used = {name for path in files if path.is_file() for name in _references(path)}
         # pytest wants the names of files to differ, even in different folders.
@@ -70,9 +74,9 @@ class Scaffold:
                 yield f"{_shown(folder / name)}.py: {name}"
 
     def _kernel_files(self) -> dict[str, Path]:
-        """The file of each op's kernel module. The package cannot run without, so all are made."""
+        """Returns each kernel module's file. It makes missing ones, as the package needs all."""
         files = {}
-        for op, family in self._families.items():
+        for family in dict.fromkeys(self._families.values()):
             if family.kernels is None:
                 example = self._package.replace(".", "_") + "_kernels"
                 raise GenerationError(
@@ -85,7 +89,7 @@ class Scaffold:
                 if not path.exists():
                     _create(self._own(path), f'"""What the ops of `{self._package}` compute."""\n')
                     importlib.invalidate_caches()
-            files[op] = paths[-1]
+            files[family.kernels] = paths[-1]
         return files
 
     def _own(self, path: Path) -> Path:
@@ -116,7 +120,7 @@ class Scaffold:
 
 
 def _references(path: Path) -> Iterator[str]:
-    """The names that a file imports, takes from a module, or has as strings."""
+    """Yields the names that a file imports, takes from a module, or has as strings."""
     try:
         tree = ast.parse(path.read_bytes())
     except (SyntaxError, ValueError):  # It tests nothing as it is.
@@ -129,8 +133,12 @@ def _references(path: Path) -> Iterator[str]:
 
 def _create(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        file.write(text.encode())
+    path.touch(exist_ok=False)
+    try:
+        path.write_bytes(text.encode())
+    except OSError as error:
+        path.unlink()  # Half a file would break the next run.
+        raise GenerationError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _shown(path: Path) -> str:

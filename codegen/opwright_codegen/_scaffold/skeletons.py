@@ -1,4 +1,4 @@
-"""The source of an empty kernel, shape function or gradient, with the signature that it needs."""
+"""Works out the signature that an empty kernel, shape function or gradient needs."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,7 +22,14 @@ Signature = tuple[list[str], str]
 
 
 class Role(NamedTuple):
-    """`decorator` is also the field of an `Implementation`. `signature` is told opwright's name."""
+    """Describes one kind of function that an op can have.
+
+    Attributes:
+        decorator: The name that registers it, which is also its field in an `Implementation`.
+        suffix: The end of a skeleton's name.
+        is_needed: Tells whether an op has any use for it.
+        signature: Writes its signature, given the name under which opwright is imported.
+    """
 
     decorator: str
     suffix: str
