@@ -34,6 +34,10 @@ def allowed(items):
     return f"allowed_values {{ list {{ {items} }} }}"
 
 
+def function(alpha):
+    return f'func {{ name: "F" attr {{ key: "alpha" value {{ {alpha} }} }} }}'
+
+
 def minimum(least):
     return f"has_minimum: true minimum: {least}"
 

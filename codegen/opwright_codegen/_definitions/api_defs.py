@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from opwright import _proto
 from opwright_codegen._definitions import values
-from opwright_codegen._definitions.model import Arg, Attr, Endpoint, Op
+from opwright_codegen._definitions.model import Arg, Attr, Endpoint, Function, Op, Value
 from opwright_codegen._definitions.op_defs import MAX_NAME, NAME, NAME_RULE
 from opwright_codegen._definitions.places import Origin, Reporter
 from opwright_codegen._diagnostics import Error, quoted
@@ -79,11 +79,21 @@ def _override_defaults(
         if attr and attr.kind in values.KINDS and change.HasField("default_value"):
             try:
                 default = values.read_default(change.default_value, attr)
+                _refuse_function_attrs(default)
                 merged[attr.name] = replace(attr, override=default)
             except values.BadValue as error:
                 message = f"attr {quoted(attr.name)} has a default_value that {error}"
                 report(origin.at("attr", index).at("default_value"), Error.DEFAULT_VALUE, message)
     return tuple(merged.values())
+
+
+def _refuse_function_attrs(default: Value) -> None:
+    items = default if isinstance(default, tuple) else (default,)
+    if any(isinstance(item, Function) and item.attrs for item in items):
+        raise values.BadValue(
+            "gives attrs to a function, which TensorFlow's eager calls cannot pass; make it the"
+            " OpDef's default"
+        )
 
 
 def _arg_order(op: Op, api: _proto.ApiDef, origin: Origin, report: Reporter) -> tuple[str, ...]:

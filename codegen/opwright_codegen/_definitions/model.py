@@ -24,7 +24,10 @@ class TensorConstant:
 
 @dataclass(frozen=True)
 class Function:
+    """Names a function, and gives values to its own attrs, each as (name, type, value)."""
+
     name: str
+    attrs: tuple[tuple[str, str, "Value"], ...] = ()
 
 
 # A string attr holds bytes, and a type attr the name of a dtype.

@@ -70,8 +70,9 @@ def show(value: Value) -> str:
             return quoted(value.decode(errors="backslashreplace"))
         case Shape(dims):
             return "unknown rank" if dims is None else str(list(dims))
-        case Function(name):
-            return f"function {quoted(name)}"
+        case Function(name, attrs):
+            given = ", ".join(f"{quoted(key)}: {show(item)}" for key, _, item in attrs)
+            return f"function {quoted(name)}" + (given and f" with {{{given}}}")
         case TensorConstant(dtype, shape, values):
             items = ", ".join(map(repr, values[:8])) + (", ..." if len(values) > 8 else "")
             return f"{dtype} tensor of shape {list(shape)}, filled with {items or 'zeros'}"
@@ -129,6 +130,25 @@ def _written_values(message: _proto.TensorProto) -> list[Any]:
     return list(map(_float32, values)) if dtype.name == "float32" else values
 
 
+def _function(message: _proto.NameAttrList) -> Function:
+    attrs = (_function_attr(name, message.attr[name]) for name in sorted(message.attr))
+    return Function(message.name, tuple(attrs))
+
+
+def _function_attr(name: str, message: _proto.AttrValue) -> tuple[str, str, Value]:
+    """Reads an attr of a function, whose type shows only in the field that is set."""
+    field: str | None = message.WhichOneof("value")
+    if is_list := field in ("list", None):
+        field = next((used.name for used, _ in message.list.ListFields()), "i")
+    kind = next((kind for kind in KINDS if KINDS[kind][0] == field), None)
+    try:
+        if kind is None:
+            raise BadValue("is a placeholder, which only a node in a function can have")
+        return name, f"list({kind})" if is_list else kind, read_value(message, kind, is_list)
+    except BadValue as error:
+        raise BadValue(f"is a function whose attr {quoted(name)} {error}") from None
+
+
 # Each kind of attr, with the field of AttrValue that holds it and the function that reads that.
 KINDS: dict[str, tuple[str, Callable[[Any], Item]]] = {
     "string": ("s", bytes),
@@ -138,5 +158,5 @@ KINDS: dict[str, tuple[str, Callable[[Any], Item]]] = {
     "type": ("type", dtype_name),
     "shape": ("shape", _shape),
     "tensor": ("tensor", _tensor),
-    "func": ("func", lambda message: Function(message.name)),
+    "func": ("func", _function),
 }

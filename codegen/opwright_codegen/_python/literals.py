@@ -45,8 +45,10 @@ def plain(value: Value | complex) -> object:
             return None if dims is None else list(dims)
         case TensorConstant(dtype, shape, values):
             return dtype, list(shape), [plain(item) for item in values]
-        case Function(name):
+        case Function(name, ()):
             return name
+        case Function(name, attrs):
+            return name, [(key, kind, plain(item)) for key, kind, item in attrs]
     return value
 
 

@@ -24,7 +24,7 @@ from opwright._graphs.records import Assumptions, Source
 from opwright._graphs.shape_functions import infer_shapes
 from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._ops.registry import find_op
-from opwright._ops.spec import TensorValue
+from opwright._ops.spec import FunctionWithAttrs, TensorValue
 from opwright._tensors.context import Context, changed, current
 from opwright._tensors.tensor import EagerTensor, Output, Tensor
 from opwright._types.shapes import Shape
@@ -136,8 +136,10 @@ class Graph:
         if shapes:
             self._source.shape_hints[node.name] = shapes
 
-    def _function(self, attr: Function | str) -> Function:
+    def _function(self, attr: Function | FunctionWithAttrs | str) -> Function:
         """The function that the value of a func attr stands for."""
+        if isinstance(attr, FunctionWithAttrs):
+            raise NotFoundError(f"only a stored graph can call {attr}; pass a traced function")
         if not isinstance(attr, str):
             return attr
         if attr not in self._functions:

@@ -10,6 +10,7 @@ from opwright._base.errors import InvalidArgumentError, OpwrightError, located
 from opwright._ops.bound import BoundOp
 from opwright._ops.spec import REQUIRED, Arg, Attr, OpSpec
 from opwright._tensors.attrs import check_attr
+from opwright._wire.attr_values import write_attr
 from opwright._wire.tensor_proto import read_constant, read_dtype, read_shape
 
 StoredAttrs = Mapping[str, _proto.AttrValue]
@@ -67,6 +68,9 @@ def bind_stored(spec: OpSpec, stored: StoredAttrs, name_function: FunctionNamer)
                     check_attr(attr, values[name])
             elif attr.default is REQUIRED:
                 raise InvalidArgumentError("is missing, and has no default")
+            elif attr.kind == "func":  # Its own attrs say which instance of the function is meant.
+                write_attr(attr, attr.default, default := _proto.AttrValue())
+                values[name] = read_attr(attr, default, name_function)
             else:
                 values[name] = attr.default
         except OpwrightError as error:

@@ -14,7 +14,8 @@ A generated module carries one such text for each op: the name, then an item a l
     removed 25                           the GraphDef version from which TensorFlow refuses it
 
 Values are Python literals. A float may be 'inf', '-inf' or 'nan', a dtype or a function is its
-name, and a tensor is (dtype, shape, values). Packages generated long ago must still be read.
+name, and a tensor is (dtype, shape, values). A function with attrs of its own is
+(name, [(attr, type, value), ...]). Packages generated long ago must still be read.
 """
 
 from __future__ import annotations
@@ -150,7 +151,10 @@ def _parse_attr(line: str) -> Attr:
 
 
 def _parse_value(attr: Attr, literal: str) -> Any:
-    value = ast.literal_eval(literal)
+    return _stored_value(attr, ast.literal_eval(literal))
+
+
+def _stored_value(attr: Attr, value: Any) -> Any:
     if attr.is_list:
         return tuple(_stored(attr.kind, item) for item in value)
     return _stored(attr.kind, value)
@@ -169,7 +173,17 @@ def _stored(kind: str, item: Any) -> Any:
             return tuple(item)
         case "tensor":
             return _stored_tensor(*item)
+        case "func" if isinstance(item, tuple):
+            return _stored_function(*item)
     return item
+
+
+def _stored_function(name: str, items: list[tuple[str, str, Any]]) -> FunctionWithAttrs:
+    attrs = []
+    for key, type_name, value in items:
+        attr = _parse_attr(f"_: {type_name}")._replace(name=key)
+        attrs.append((attr, _stored_value(attr, value)))
+    return FunctionWithAttrs(name, attrs)
 
 
 def _stored_tensor(name: str, shape: list[int], values: list[Any]) -> TensorValue:
@@ -179,6 +193,17 @@ def _stored_tensor(name: str, shape: list[int], values: list[Any]) -> TensorValu
     elif dtype.kind in ("float", "complex"):
         values = list(map(float if dtype.kind == "float" else complex, values))
     return TensorValue(padded(np.array(values, dtype.numpy), tuple(shape)), dtype)
+
+
+class FunctionWithAttrs:
+    """The default of a func attr that names a function and gives values to that one's attrs."""
+
+    def __init__(self, name: str, attrs: list[tuple[Attr, Any]]) -> None:
+        self.name = name
+        self.attrs = attrs
+
+    def __repr__(self) -> str:
+        return f"{self.name}[{', '.join(f'{attr.name}={value!r}' for attr, value in self.attrs)}]"
 
 
 class TensorValue(NamedTuple):

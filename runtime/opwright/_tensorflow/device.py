@@ -149,6 +149,8 @@ def _attrs_known_to_tensorflow(bound: BoundOp) -> list[tuple[Attr, Any]]:
     spec = bound.spec
     known = {attr.name for attr in definition_in_tensorflow(spec.name).attr}
     given = [(attr, bound.attrs[name]) for name, attr in spec.attrs.items()]
+    # An eager call can pass only a function's name, so TensorFlow fills in such a default itself.
+    known -= {attr.name for attr in spec.function_attrs}
     return [(attr, value) for attr, value in given if attr.name in known or value != attr.default]
 
 

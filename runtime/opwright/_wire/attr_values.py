@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from opwright import _proto
-from opwright._ops.spec import Attr
+from opwright._ops.spec import Attr, FunctionWithAttrs
 from opwright._wire.tensor_proto import write_shape, write_tensor
 
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b"}
@@ -41,3 +41,5 @@ def _write_message(kind: str, item: Any, message: Any) -> None:
     else:
         message.SetInParent()
         message.name = item if isinstance(item, str) else item.name
+        for attr, value in item.attrs if isinstance(item, FunctionWithAttrs) else ():
+            write_attr(attr, value, message.attr[attr.name])

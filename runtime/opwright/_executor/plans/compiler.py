@@ -205,7 +205,7 @@ def for_eager_call(bound: BoundOp) -> BoundOp:
 
     def callee(attr: Function | str) -> Callee | UnknownCallee:
         if not isinstance(attr, Function):
-            return UnknownCallee(attr, f'"{attr}" names no function outside a graph; pass one')
+            return UnknownCallee(str(attr), f'"{attr}" names no function outside a graph; pass one')
         states = attr._eager_states
         return attr._compiled(kernels.version, lambda: Compiler(EAGER_STORE, states).callee(attr))
 
