@@ -1,6 +1,21 @@
+import re
+
 import pytest
 
-from codegen.definitions import X, Y, allowed, api, arg, attr, commit, endpoint, git, minimum, op
+from codegen.definitions import (
+    X,
+    Y,
+    allowed,
+    api,
+    arg,
+    attr,
+    commit,
+    endpoint,
+    function,
+    git,
+    minimum,
+    op,
+)
 
 Z = arg("input", "z")
 GENERIC = arg("input", "x", 'type_attr: "T"'), arg("output", "y", 'type_attr: "T"')
@@ -38,12 +53,27 @@ CHANGES = {
     "dtypes narrowed": (
         [*GENERIC, attr("T", "type")],
         [*GENERIC, attr("T", "type", more=allowed("type: [DT_FLOAT, DT_HALF]"))],
-        "attr-narrowed parameter-type-changed",
+        "attr-narrowed parameter-type-changed result-changed",
     ),
     "default changed": (
         [attr("k", "int", "i: 1")],
         [attr("k", "int", "i: 2")],
         "default-changed parameter-default-changed",
+    ),
+    "func default changed": (
+        [attr("f", "func", function("f: 0.5"))],
+        [attr("f", "func", function("f: 0.25"))],
+        "default-changed parameter-default-changed",
+    ),
+    "nested func default changed": (
+        [attr("f", "list(func)", f"list {{ {function(function('list { i: 1 }'))} }}")],
+        [attr("f", "list(func)", f"list {{ {function(function('list { f: 1 }'))} }}")],
+        "default-changed parameter-default-changed",
+    ),
+    "func default reordered": (
+        [attr("f", "func", 'func { attr { key: "a" value {} } attr { key: "b" value {} } }')],
+        [attr("f", "func", 'func { attr { key: "b" value {} } attr { key: "a" value {} } }')],
+        "",
     ),
     "default added": ([attr("k", "int")], [attr("k", "int", "i: 1")], "parameter-moved"),
     "input added": ([X], [X, Z], "inputs-changed parameter-added"),
@@ -71,6 +101,47 @@ def test_change_to_an_op_def(project, change):
     project.write({"old.pbtxt": op("A", *old), "new.pbtxt": op("A", *new)})
     found = project.findings("breaking", "--ops=new.pbtxt", "--against=old.pbtxt")
     assert codes(found) == set(expected.split())
+
+
+def dtypes(names, default=None):
+    listed = ", ".join(f"DT_{name}" for name in names.split())
+    return attr("T", "type", default and f"type: DT_{default}", allowed(f"type: [{listed}]"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "on_numpy", "on_tensorflow"),
+    [
+        (dtypes("FLOAT"), dtypes("FLOAT DOUBLE HALF COMPLEX64 STRING"), "", ""),
+        (dtypes("INT32"), dtypes("INT32 INT64 FLOAT BOOL"), "", ""),
+        (dtypes("FLOAT"), dtypes("FLOAT INT32"), "float32 1 int32", ""),
+        (dtypes("DOUBLE"), dtypes("DOUBLE FLOAT"), "float64 1 float32", ""),
+        (dtypes("HALF BFLOAT16"), dtypes("BFLOAT16 HALF"), "float16 1 bfloat16", ""),
+        (dtypes("FLOAT", "FLOAT"), dtypes("FLOAT INT32", "FLOAT"), "", "float32 1 int32"),
+        (dtypes("INT32 INT64"), dtypes("INT32 INT64", "INT64"), "int32 1 int64", "int32 1 int64"),
+    ],
+)
+def test_change_to_the_dtype_that_a_python_value_gets(project, old, new, on_numpy, on_tensorflow):
+    project.write({"old.pbtxt": op("A", *GENERIC, old)})
+    for target, expected in {"python": on_numpy, "tensorflow": on_tensorflow}.items():
+        project.define(op("A", *GENERIC, new), config=f'target = "{target}"')
+        found = project.findings("breaking", "--against=old.pbtxt")
+        assert codes(found) == ({"result-changed"} if expected else set())
+        words = (re.findall(r"(?:dtype|as|now has) (\w*\d)", each["message"]) for each in found)
+        assert [word for each in words for word in each] == expected.split()
+
+
+def test_a_dtype_that_no_result_has_may_change(project):
+    project.write({"old.pbtxt": op("A", GENERIC[0], Y, dtypes("INT64"))})
+    project.define(op("A", GENERIC[0], Y, dtypes("INT32 INT64")))
+    assert project.findings("breaking", "--against=old.pbtxt") == []
+
+
+def test_an_api_def_can_change_the_dtype_that_a_python_value_gets(project):
+    ops = op("A", *GENERIC, dtypes("FLOAT DOUBLE"))
+    project.define(ops)
+    commit()
+    project.define(ops, api("A", 'attr { name: "T" default_value { type: DT_DOUBLE } }'))
+    assert codes(project.findings("breaking", "--against=HEAD")) == {"result-changed"}
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from opwright_codegen._settings import Settings
 
 if TYPE_CHECKING:
+    from opwright_codegen._definitions.model import Attr
     from opwright_codegen._output.render import Templates
     from opwright_codegen._python.dialect import Dialect
     from opwright_codegen._python.interface import Api
@@ -32,6 +33,13 @@ class Target(ABC):
         self, api: Api, settings: Settings, templates: Templates, width: int
     ) -> dict[str, str]:
         """Returns the text of each file, by its path in the package."""
+
+    @abstractmethod
+    def dtype_of_constant(self, value: object, attr: Attr, position: int, in_graph: bool) -> str:
+        """Returns the dtype that a Python value gets in an input whose type is `attr`.
+
+        It may be one that the attr forbids. `position` is the value's place in a list of types.
+        """
 
     def function_paths(self, api: Api) -> list[str]:
         """Returns the paths, such as "math/add", at which a user's module would hide a function."""

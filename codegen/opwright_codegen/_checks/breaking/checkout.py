@@ -1,4 +1,4 @@
-"""A commit as a checkout would have it, with links and submodules, but only the files asked for."""
+"""Checks out only those files of a commit that are asked for, following links and submodules."""
 
 import bisect
 import fnmatch
@@ -10,7 +10,7 @@ from opwright_codegen._diagnostics import GenerationError
 
 
 class Checkout:
-    """It stands in `folder` for the work tree at `root`. Links that lead out of it still work."""
+    """Mirrors the work tree at `root` in `folder`. Links that lead out of it still work."""
 
     def __init__(self, repository: Repository, tree: str, root: Path, folder: Path) -> None:
         self.root, self.folder = root, folder
@@ -37,7 +37,7 @@ class Checkout:
         return any(part.below(Path(os.path.realpath(folder))) for part in self._parts)
 
     def _open_submodule(self, path: Path) -> bool:
-        """Opens one that holds the path or is held by it, if any is left."""
+        """Opens a submodule that holds the path or lies below it. Returns False if none is left."""
         for part in self._parts:
             for folder in part.submodules:
                 if path.is_relative_to(folder) or folder.is_relative_to(path):
@@ -70,7 +70,7 @@ class Checkout:
 
 
 class _Part:
-    """The files of one repository: the outer one or a submodule. All its links are written."""
+    """Writes the files of the outer repository or of one submodule, and all its links at once."""
 
     def __init__(self, repository: Repository, tree: str, folder: Path) -> None:
         self.repository, self.tree, self.folder = repository, tree, folder
@@ -93,7 +93,7 @@ class _Part:
         return bool(new)
 
     def below(self, path: Path) -> list[str]:
-        """The file at a path, or all those below it."""
+        """Returns the name of the file at a path, or the names of all those below it."""
         if self.folder.is_relative_to(path):
             return self._files
         if not path.is_relative_to(self.folder):

@@ -29,7 +29,7 @@ class TreeEntry(NamedTuple):
 
 
 class Repository:
-    """The one around `folder`. It keeps an index of its own in `scratch`."""
+    """Runs git in the repository that holds `folder`, with an index of its own in `scratch`."""
 
     def __init__(self, folder: Path, scratch: Path, *, is_submodule: bool = False) -> None:
         self._folder, self._scratch = folder, scratch
@@ -47,8 +47,8 @@ class Repository:
             return None
 
     def is_before_history(self, ref: str) -> bool:
-        """Whether a ref that names no commit stands for the time before the first one."""
-        if re.fullmatch(r"0{40}|0{64}", ref):  # So CI names what precedes a first push.
+        """Tells whether a ref that names no commit stands for the time before the first one."""
+        if re.fullmatch(r"0{40}|0{64}", ref):  # CI gives this as the base of a first push.
             return True
         if child := re.fullmatch(r"(.+)[~^]1?", ref):
             is_whole = self._git("rev-parse", "--is-shallow-repository").strip() == "false"
@@ -56,7 +56,7 @@ class Repository:
         return ref in ("HEAD", "@", self._git("branch", "--show-current").strip())
 
     def read_tree(self, tree: str) -> dict[str, TreeEntry]:
-        """Lists its files, and makes them the ones that `check_out` writes."""
+        """Lists a tree's files, and makes them the ones that `check_out` writes."""
         self._git("read-tree", "--no-sparse-checkout", "--no-recurse-submodules", tree)
         listed = self._git("ls-tree", "-r", "-z", "--full-tree", tree).split("\0")[:-1]
         lines = (line.split("\t", 1) for line in listed)
@@ -68,7 +68,7 @@ class Repository:
             self._git("checkout-index", "--force", "-z", "--stdin", prefix, stdin=listed)
 
     def submodule(self, path: str, tree: str) -> "Repository | None":
-        """The clone of a submodule of `tree`, which outlives the submodule's move or removal."""
+        """Finds the clone of a submodule of `tree`, even if it has since been moved or removed."""
         if (self._folder / path / ".git").exists():
             return Repository(self._folder / path, self._scratch, is_submodule=True)
         try:

@@ -1,4 +1,4 @@
-"""Changes to an op that break stored graphs. The rules are TensorFlow's."""
+"""Finds changes to an op that break stored graphs. The rules are TensorFlow's."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -66,7 +66,7 @@ def _check_attr(old: Attr, new: Attr, report: Reporter) -> None:
 
 
 def _check_args(role: str, old: Op, new: Op, defaults: dict[str, Value], report: Reporter) -> None:
-    """Nodes give inputs by position. Function bodies refer to outputs by name too."""
+    """Compares inputs or outputs by position, and outputs also by name, as functions use that."""
     is_input = role == "input"
     old_args, new_args = (old.inputs, new.inputs) if is_input else (old.outputs, new.outputs)
     before = list(_slots(old_args, {}, named=not is_input))
@@ -83,7 +83,7 @@ def _check_args(role: str, old: Op, new: Op, defaults: dict[str, Value], report:
 
 
 def _slots(args: Iterable[Arg], defaults: dict[str, Value], named: bool) -> Iterator[Slot]:
-    """The tensors of a stored node, in which attrs that are new have their `defaults`."""
+    """Yields the tensors of a stored node, in which attrs that are new have their `defaults`."""
     for arg in args:
         prefix = f"{arg.name}: " if named else ""
         count = defaults.get(arg.number_attr, 1)
@@ -102,7 +102,7 @@ def _signature(slots: list[Slot]) -> str:
 
 
 def _refs_cover(given: list[Slot], needed: list[Slot]) -> bool:
-    """Whether `given` has a reference wherever `needed` has one."""
+    """Tells whether `given` has a reference wherever `needed` has one."""
     values = list(_spans(given, is_ref=False))
     return not any(
         max(a.start, b.start) < min(a.stop, b.stop)

@@ -1,4 +1,4 @@
-"""The settings and sources of a project as they were at a commit."""
+"""Reads the settings and sources of a project as they were at a commit."""
 
 import contextlib
 import glob
@@ -23,7 +23,10 @@ from opwright_codegen._paths import relative_path
 
 @contextlib.contextmanager
 def visiting(ref: str) -> Iterator["Past | None"]:
-    """Moves to the working folder's place in a commit, so that paths read as they do today."""
+    """Changes to the working folder's place in a checkout of `ref`, so relative paths work.
+
+    It yields None if `ref` is before the first commit.
+    """
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary).resolve()
         try:
@@ -59,7 +62,7 @@ class Past:
         pyproject = self._fetched(pyproject)
         if pyproject.is_file() and "opwright" in read_tools(pyproject):
             return read_config(pyproject)
-        # So it is for the change that brings opwright into a project.
+        # The commit that adopts opwright is compared with one that has no config.
         click.echo(f"{self._ref} has no [tool.opwright], so it has no ops to break.", err=True)
         return []
 
@@ -92,7 +95,7 @@ class Past:
         return path
 
     def _header_folder(self, folder: Path) -> Path:
-        """One that git does not track, such as an environment's, is today's."""
+        """Returns the commit's folder of headers, or today's if git does not track it."""
         located = self._located(folder)
         if self._checkout.holds(located):
             located.resolve().mkdir(parents=True, exist_ok=True)
@@ -100,7 +103,10 @@ class Past:
         return self._today / folder
 
     def _located(self, path: Path) -> Path:
-        """A relative path if it is in the repository, by the commit's links and not today's."""
+        """Returns a relative path if `path` is in the repository, and else an absolute one.
+
+        Links within the repository are not resolved, since the commit may have other ones.
+        """
         whole = Path(os.path.normpath(self._today / path))
         for parent in (*reversed(whole.parents), whole):
             if (real := parent.resolve()).is_relative_to(self._root):

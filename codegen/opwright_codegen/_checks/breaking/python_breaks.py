@@ -1,13 +1,15 @@
-"""Changes to an op that break the Python code that calls its wrapper."""
+"""Finds changes to an op that break the Python code that calls its wrapper."""
 
+from opwright_codegen._checks.breaking.constants import constant_change
 from opwright_codegen._checks.breaking.graph_breaks import default_change, narrowing
 from opwright_codegen._definitions.model import Arg, Attr
 from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import PythonBreak, quoted
 from opwright_codegen._python.interface import Interface
+from opwright_codegen._targets.target import Target
 
 
-def check_callers(old: Interface, new: Interface, report: Reporter) -> None:
+def check_callers(old: Interface, new: Interface, target: Target, report: Reporter) -> None:
     kept = {f"raw_ops.{new.raw_name}", *map(str, new.public_names)}
     origin = new.op.endpoints[0].origin if new.op.endpoints else new.op.origin
     for name in (f"raw_ops.{old.raw_name}", *map(str, old.public_names)):
@@ -15,7 +17,7 @@ def check_callers(old: Interface, new: Interface, report: Reporter) -> None:
             message = f"{quoted(name)} no longer names the op; keep it as a deprecated endpoint"
             report(origin, PythonBreak.ENDPOINT_REMOVED, message)
     _check_parameters(old, new, report)
-    _check_results(old, new, report)
+    _check_results(old, new, target, report)
 
 
 def _check_parameters(old: Interface, new: Interface, report: Reporter) -> None:
@@ -44,7 +46,7 @@ def _check_parameters(old: Interface, new: Interface, report: Reporter) -> None:
 
 
 def _successors(old: Interface, new: Interface) -> dict[str, str]:
-    """The new names of parameters that kept their name in the OpDef, or else their position."""
+    """Maps renamed parameters to their new names, by their name in the OpDef or their position."""
     old_names = {part.name: old.identifiers[part.name] for part in old.parameters}
     new_names = {part.name: new.identifiers[part.name] for part in new.parameters}
     in_place = zip(old.positional, new.positional, strict=False)
@@ -86,7 +88,7 @@ def _form(part: Arg | Attr) -> str:
 
 
 def _dtypes(interface: Interface, arg: Arg) -> set[str] | None:
-    """The dtypes that an argument may have, or None for any."""
+    """Returns the dtypes that an argument may have, or None for any."""
     if arg.dtype:
         return {arg.dtype}
     allowed = _type_attr(interface, arg).allowed
@@ -98,7 +100,7 @@ def _type_attr(interface: Interface, arg: Arg) -> Attr:
     return next(attr for attr in interface.op.attrs if attr.name == name)
 
 
-def _check_results(old: Interface, new: Interface, report: Reporter) -> None:
+def _check_results(old: Interface, new: Interface, target: Target, report: Reporter) -> None:
     was, now = _result(old), _result(new)
     if was != now:
         pairs = zip(old.op.outputs, new.op.outputs, strict=False)
@@ -111,6 +113,9 @@ def _check_results(old: Interface, new: Interface, report: Reporter) -> None:
         if dtypes[0] != dtypes[1]:
             message = f"output {quoted(after.name)} had {dtypes[0]} and now has {dtypes[1]}"
             report(after.origin, PythonBreak.RESULT_CHANGED, f"{message}; add a new op instead")
+        elif change := constant_change(old.op, before, new.op, after, target):
+            message = f"output {quoted(after.name)} {change}; keep that dtype, or add a new op"
+            report(after.origin, PythonBreak.RESULT_CHANGED, message)
 
 
 def _result(interface: Interface) -> str:
@@ -123,7 +128,7 @@ def _result(interface: Interface) -> str:
 
 
 def _dtype_source(interface: Interface, output: Arg, old: Interface) -> str:
-    """What decides an output's dtype in a call that was written for `old`."""
+    """Says what decides an output's dtype in a call that was written for `old`."""
     if output.dtype:
         return f"the dtype {output.dtype}"
     attr = _type_attr(interface, output)

@@ -14,12 +14,13 @@ from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import Diagnostic, GenerationError, GraphBreak, PythonBreak
 from opwright_codegen._pipeline import InvalidDefinitions, find_sources, read_library, sound_library
 from opwright_codegen._python.interface import interfaces
+from opwright_codegen._targets import TARGETS
 from opwright_codegen._workers import Workers
 
 
 @dataclass(frozen=True)
 class Version:
-    """One package at one time."""
+    """Holds the ops of one package, as they are now or as they were."""
 
     settings: Settings
     ops: tuple[Op, ...]
@@ -72,6 +73,8 @@ def breaking_changes(old: Sequence[Version], new: Sequence[Version]) -> Iterator
         after = _counterpart(before, new)
         old_wrappers = {each.op.name: each for each in interfaces(before.ops)}
         new_wrappers = {each.op.name: each for each in interfaces(after.ops if after else ())}
+        settings = (after or new[0]).settings
+        target = TARGETS[settings.target]
         found: list[Diagnostic] = []
         for op in before.ops:
             report = Reporter(op.name, found)
@@ -81,12 +84,11 @@ def breaking_changes(old: Sequence[Version], new: Sequence[Version]) -> Iterator
                 message = "the op is gone, but stored graphs may hold it; deprecate it instead"
                 report(op.origin, GraphBreak.OP_REMOVED, message)
             if op.name in old_wrappers and op.name in new_wrappers:
-                check_callers(old_wrappers[op.name], new_wrappers[op.name], report)
+                check_callers(old_wrappers[op.name], new_wrappers[op.name], target, report)
             elif op.name in old_wrappers:
                 package = before.name or "the package"
                 message = f"{package} has no wrapper for the op any more; deprecate it instead"
                 report(everywhere.get(op.name, op).origin, PythonBreak.WRAPPER_REMOVED, message)
-        settings = (after or new[0]).settings
         yield from (each for each in found if not settings.ignores(each))
 
 

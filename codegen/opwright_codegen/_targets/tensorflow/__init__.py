@@ -8,6 +8,7 @@ from opwright_codegen._settings import Settings
 from opwright_codegen._targets.target import Target
 
 if TYPE_CHECKING:
+    from opwright_codegen._definitions.model import Attr
     from opwright_codegen._output.render import Templates
     from opwright_codegen._python.dialect import Dialect
     from opwright_codegen._python.interface import Api
@@ -18,6 +19,11 @@ class TensorFlowTarget(Target):
         from opwright_codegen._targets.tensorflow.dialect import DIALECT
 
         return DIALECT
+
+    def dtype_of_constant(self, value: object, attr: Attr, position: int, in_graph: bool) -> str:
+        from opwright_codegen._targets.tensorflow.constants import dtype_of_constant
+
+        return dtype_of_constant(value, attr, in_graph)
 
     def render(
         self, api: Api, settings: Settings, templates: Templates, width: int
