@@ -1,6 +1,5 @@
 """What opwright has to say about definitions: the rules, their findings, and fatal errors."""
 
-import difflib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -132,8 +131,6 @@ def quoted(name: str) -> str:
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """Returns ` (did you mean "x"?)` if one of `known` is close to `wrong`, and else nothing."""
-    if len(wrong) > 200:  # Comparing takes time that grows with the square of the length.
-        return ""
-    by_case = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(wrong.lower(), by_case, n=1)
-    return f" (did you mean {quoted(by_case[close[0]])}?)" if close else ""
+    from opwright._doors.ops import did_you_mean  # It loads NumPy, which a quick start avoids.
+
+    return did_you_mean(wrong, known)

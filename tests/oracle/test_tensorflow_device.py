@@ -90,13 +90,11 @@ def test_state_inside_tf_function_keeps_its_order():
 
 
 def test_op_without_a_numpy_kernel_runs_by_fallback():
-    op = Op("DecodeJSONExample\ninput json_examples: string\noutput binary_examples: string")
-    text = '{"features": {"feature": {"a": {"int64List": {"value": [7]}}}}}'
+    op = Op("Fact\noutput fact: string")
     with pytest.raises(ow.UnimplementedError):
-        op.call((text,), (), None)
+        op.call((), (), None)
     with ow.device(ow.Fallback("tensorflow")):
-        example = tf.train.Example.FromString(op.call((text,), (), None).item())
-    assert example.features.feature["a"].int64_list.value == [7]
+        assert op.call((), (), None).item() == tf.raw_ops.Fact().numpy()
 
 
 def test_errors_are_ours():

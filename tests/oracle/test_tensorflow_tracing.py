@@ -175,3 +175,10 @@ def test_tensorflows_tape_follows_a_registered_gradient(wrap, monkeypatch):
     assert slopes(wrap(lambda x: ops.maximum(x, x)), tf.constant(2.5)) == [3, 0]
     with pytest.raises(AssertionError, match="the gradient for input"):
         ow.testing.check_parity(ops.maximum, [1.0], [2.0])
+
+
+def test_a_watched_tensor_is_not_copied_to_the_host_behind_the_tapes_back():
+    x, items = tf.Variable(1.0), ops.raw_ops.EmptyTensorList(-1, -1, np.float32)
+    assert ops.raw_ops.TensorListLength(ops.raw_ops.TensorListPushBack(items, x)) == 1
+    with tf.GradientTape(), pytest.raises(ow.UnimplementedError, match="cannot follow"):
+        ops.raw_ops.TensorListPushBack(items, x)

@@ -86,15 +86,6 @@ def located(error: Exception, where: str) -> OpwrightError:
     return InternalError(f"{where}: {type(error).__name__}: {error}")
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """The end of a message that suggests the nearest known word, or nothing."""
-    import difflib
-
-    by_lowercase = {candidate.lower(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(word.lower(), by_lowercase, n=1)
-    return f' (did you mean "{by_lowercase[nearest[0]]}"?)' if nearest else ""
-
-
 @contextlib.contextmanager
 def needing_extra(extra: str, package: str, title: str) -> Iterator[None]:
     """Turns a failed import of an optional package into an error that says what to install."""
@@ -107,3 +98,15 @@ def needing_extra(extra: str, package: str, title: str) -> Iterator[None]:
             f"{title} is not installed; install the extra opwright[{extra}], "
             f"or run: pip install {package}"
         ) from None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Returns ` (did you mean "x"?)` if a known word is close to this one, and else nothing."""
+    import difflib  # Only errors need these two.
+    import json
+
+    if len(word) > 200:  # Comparing takes time that grows with the square of the length.
+        return ""
+    by_case = {candidate.lower(): candidate for candidate in known}
+    close = difflib.get_close_matches(word.lower(), by_case, n=1)
+    return f" (did you mean {json.dumps(by_case[close[0]], ensure_ascii=False)}?)" if close else ""

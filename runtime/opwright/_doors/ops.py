@@ -1,5 +1,6 @@
 """Definitions and the registry, for passes that make ops and for the generator's checks."""
 
+from opwright._base.errors import did_you_mean
 from opwright._ops.bound import BoundOp
 from opwright._ops.callbacks import keywords_of
 from opwright._ops.registry import (

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from opwright._base.errors import InvalidArgumentError
+from opwright._autodiff.backward import DIFFERENTIABLE
+from opwright._base.errors import InvalidArgumentError, UnimplementedError
 from opwright._executor.eager import run_eagerly
 from opwright._ops.bound import BoundOp
 from opwright._tensors.context import current, in_tf_function
@@ -33,7 +34,18 @@ def run_on_device(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) ->
         if needs_host(bound, inputs):
             return add_host_call(bound, inputs, partial(run_on, target, bound, name=name))
         target = DEVICE
+    if target._home is NUMPY and not DIFFERENTIABLE.isdisjoint(bound.output_dtypes):
+        _require_unwatched(bound.spec.name, inputs)
     return run_on(target, bound, inputs, name)
+
+
+def _require_unwatched(op_name: str, inputs: Sequence[Tensor]) -> None:
+    for x in inputs:
+        if isinstance(x, DeviceTensor) and x._device._is_watched(x._handle):
+            raise UnimplementedError(
+                f"{op_name}: the op runs on NumPy, where the tape of {x._device!r} cannot follow "
+                "its input; make its state on that device, or pass x.numpy() to drop the gradient"
+            )
 
 
 def _is_host_state(tensor: Tensor) -> bool:

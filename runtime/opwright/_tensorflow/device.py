@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.autograph.core import config as autograph
-from tensorflow.python.eager import context, execute
+from tensorflow.python.eager import context, execute, record
 
 from opwright import _proto
 from opwright._base import errors as _errors
@@ -82,6 +82,9 @@ class TensorFlowDevice(Device):
 
     def _is_symbolic(self, handle: Any) -> bool:
         return bool(tf.is_symbolic_tensor(handle))
+
+    def _is_watched(self, handle: Any) -> bool:
+        return bool(record.should_record_backprop([handle]))
 
     def _switch(
         self, choice: Tensor, branches: Sequence[FlatFunction], arguments: Sequence[Tensor]

@@ -7,7 +7,6 @@ from contextvars import ContextVar
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.eager import record
 
 from opwright._autodiff.backward import DIFFERENTIABLE, RecordedCall, backpropagate
 from opwright._ops.bound import BoundOp
@@ -34,7 +33,7 @@ def with_our_gradient(
     """Calls `forward` on the inputs that are TensorFlow's, and gives it the op's gradient there."""
     placed = [x for x in inputs if isinstance(x, DeviceTensor)]
     handles = [x._handle for x in placed]
-    sources = [x for x in placed if x._dtype in DIFFERENTIABLE and _may_be_watched(x._handle)]
+    sources = [x for x in placed if x._dtype in DIFFERENTIABLE and _may_be_watched(x)]
     if not sources or DIFFERENTIABLE.isdisjoint(bound.output_dtypes):
         return forward(*handles)
     outputs: list[Tensor] = []  # As the caller gets them, so that higher orders pass here too.
@@ -57,9 +56,9 @@ def with_our_gradient(
     return list(results)
 
 
-def _may_be_watched(handle: Any) -> bool:
+def _may_be_watched(tensor: DeviceTensor) -> bool:
     """Tells whether TensorFlow may ask for a tensor's gradient, which in a trace comes later."""
-    if tf.is_symbolic_tensor(handle):
+    if tf.is_symbolic_tensor(handle := tensor._handle):
         return bool(handle.op.type != "Const")
     is_captured = not tf.executing_eagerly()
-    return is_captured or bool(record.should_record_backprop([handle]))
+    return is_captured or tensor._device._is_watched(handle)

@@ -93,6 +93,10 @@ class Device(abc.ABC):
         """Whether a handle has no value yet, so that only the device can branch on it."""
         return False
 
+    def _is_watched(self, handle: Any) -> bool:
+        """Tells whether a tape of the device's own follows a handle."""
+        return False
+
     def _switch(
         self, choice: Tensor, branches: Sequence[FlatFunction], arguments: Sequence[Tensor]
     ) -> list[Tensor]:
