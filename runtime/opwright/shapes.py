@@ -10,19 +10,19 @@ __all__ = ["compatible", "is_known", "most_general"]
 
 
 def compatible(first: Shape, second: Shape) -> bool:
-    """Whether one array could have both shapes."""
+    """Tells whether one array could have both shapes."""
     _require_shapes(first, second)
     return _unchecked.compatible(first, second)
 
 
 def is_known(shape: Shape) -> bool:
-    """Whether the rank and every size are known."""
+    """Tells whether the rank and every size are known."""
     _require_shapes(shape)
     return _unchecked.is_known(shape)
 
 
 def most_general(first: Shape, *others: Shape) -> Shape:
-    """What is known of a tensor that has one of the shapes."""
+    """Returns what is known of a tensor that has any one of the shapes."""
     _require_shapes(first, *others)
     return _unchecked.most_general(first, *others)
 

@@ -36,7 +36,7 @@ def backpropagate(
     upstream: Sequence[Any],
     sources: Sequence[Output],
 ) -> list[Output | None]:
-    """The gradient of the targets for each source; None where there is no path.
+    """Returns the gradient of the targets for each source, or None where there is no path.
 
     `steps` are in the order of execution. The list is emptied on the way, so that each value is
     freed once its gradient is known. A None in `upstream` stands for ones.
@@ -62,7 +62,7 @@ def backpropagate(
 
 
 def _dependent_on(sources: Sequence[Output], steps: list[RecordedCall]) -> set[int]:
-    """The ids of the tensors through which a gradient can flow to the sources."""
+    """Returns the ids of the tensors through which a gradient can flow to the sources."""
     dependent = {id(source) for source in sources if source.dtype in DIFFERENTIABLE}
     for _, inputs, outputs in steps:
         if not dependent.isdisjoint(map(id, inputs)):
@@ -99,6 +99,7 @@ def _like(x: Output, gradient: Any) -> Output:
 
 
 def _take(terms: dict[int, list[Output]], key: int, keep: bool) -> Output | None:
+    """Returns the sum of a tensor's gradient terms, and forgets them unless `keep` is set."""
     if (found := terms.pop(key, None)) is None:
         return None
     total: Output = found[0] if len(found) == 1 else call_op("AddN", found)
@@ -110,7 +111,7 @@ def _take(terms: dict[int, list[Output]], key: int, keep: bool) -> Output | None
 def _differentiate(
     step: RecordedCall, dys: list[Output | None], needs: list[bool], terms: dict[int, list[Output]]
 ) -> None:
-    """Adds what a step passes back to the terms of its inputs."""
+    """Calls a step's gradient function, and adds the results to the terms of its inputs."""
     name = step.bound.spec.name
     if (function := gradient_function(step.bound)) is None:
         raise NotFoundError(
@@ -145,6 +146,6 @@ def _wants_zeros(bound: BoundOp) -> bool:
 
 
 def zeros_for(x: Output) -> Output | None:
-    """A gradient that stands for no path, if the dtype has one."""
+    """Returns a gradient of zeros for a tensor, or None if its dtype has no such gradient."""
     has_zeros = x.dtype in DIFFERENTIABLE and x.dtype.name != "resource"
     return call_op("ZerosLike", x) if has_zeros else None

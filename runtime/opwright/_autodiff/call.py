@@ -13,7 +13,7 @@ from opwright._tensors.tensor import Output
 
 @public
 class OpCall:
-    """What a gradient function is told about the call that it differentiates.
+    """Describes one call of an op to the gradient function that differentiates it.
 
     Attributes:
         inputs: The input tensors, with list inputs item by item.

@@ -69,7 +69,7 @@ def gradients(
 def graph_gradients(
     targets: Sequence[Output[Any]], upstream: Sequence[Any], sources: Sequence[Output[Any]]
 ) -> list[Output[Any] | None]:
-    """`backpropagate` over the nodes behind the targets. New nodes go to the current graph."""
+    """Backpropagates through the nodes behind the targets, adding nodes to the current graph."""
     steps = _behind(targets)
     exits = [step.inputs[0] for step in steps if step.bound.spec.name in ("Exit", "RefExit")]
     in_loops = {id(x) for step in _behind(exits) for x in step.inputs}
@@ -81,7 +81,7 @@ def graph_gradients(
 
 
 def _behind(targets: Iterable[Output[Any]]) -> list[RecordedCall]:
-    """The calls that the targets depend on, each after those of its inputs."""
+    """Returns the calls that the targets depend on, each after those of its inputs."""
     calls: dict[Operation, RecordedCall] = {}
 
     def sources_of(node: Operation) -> list[Operation]:
@@ -96,7 +96,7 @@ def _makers(tensors: Iterable[Output[Any]]) -> list[Operation]:
 
 
 def _as_call(node: Operation) -> RecordedCall:
-    """A node that stands for an eager or an outer tensor counts as an identity of that tensor."""
+    """Returns a node as a call. One that stands for an outer tensor becomes an Identity of that."""
     for output in node._outputs[:1]:
         if (origin := node.graph._origin(output)) is not None:
             return RecordedCall(bind_by_name("Identity", T=output._dtype), [origin], [output])

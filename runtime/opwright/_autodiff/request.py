@@ -1,4 +1,4 @@
-"""What tapes and graphs share in reading a request for gradients and shaping the answer."""
+"""Reads a request for gradients and arranges the answer, for tapes and graphs alike."""
 
 from __future__ import annotations
 
@@ -26,12 +26,12 @@ def tensors_in(structure: Any, name: str) -> list[Output[Any]]:
 
 
 def identity_of(source: Output[Any]) -> Output[Any]:
-    """The tensor that gradients flow to: for a variable, its handle."""
+    """Returns the tensor that a source's gradient flows to, which for a variable is its handle."""
     return getattr(source, "handle", source)
 
 
 def upstream_for(targets: Any, given: Any) -> list[Any]:
-    """One gradient or None for each target. A gradient may itself be a list of numbers."""
+    """Returns one output gradient or None for each target. A gradient may be a list of numbers."""
     if given is None:
         return [None] * len(_nest.flatten(targets)[0])
     if isinstance(targets, Output):

@@ -36,7 +36,7 @@ _FIRST_SWEEP = 64  # The number of steps at which a record is first searched for
 
 @public
 class GradientTape:
-    """Within its `with` block, records the ops that depend on watched tensors.
+    """Records, within its `with` block, the ops that depend on watched tensors.
 
     Tapes nest: an outer one records an inner one's `gradient`, which gives higher orders.
 
@@ -64,7 +64,7 @@ class GradientTape:
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        """Within the block, this tape records nothing."""
+        """Stops this tape from recording within the block."""
         others = [other for other in current.get().recorders if other is not self._recorder]
         with changed(recorders=tuple(others)):
             yield
@@ -155,7 +155,7 @@ class GradientTape:
         return answer(sources, jacobians, unconnected)
 
     def _target(self, target: Output[Any]) -> Output[Any]:
-        """A variable is read on the tape, so that it has a gradient with respect to itself."""
+        """Reads a variable on the tape, so that it has a gradient with respect to itself."""
         if isinstance(target, Tensor):
             return target
         with changed(recorders=tuple(dict.fromkeys([*current.get().recorders, self._recorder]))):
@@ -186,7 +186,7 @@ def _where(flags: Sequence[bool], items: Sequence[Output[Any]]) -> list[Output[A
 
 
 class _Recorder:
-    """The record of a tape. It holds each tensor that it knows, which keeps their ids unique."""
+    """Holds a tape's record. It keeps each tensor that it knows alive, so that ids stay unique."""
 
     def __init__(self, watches_variables: bool) -> None:
         self.steps: list[RecordedCall] = []
@@ -227,7 +227,7 @@ class _Recorder:
                     self._drop_dead_ends()
 
     def _drop_dead_ends(self) -> None:
-        """Forgets the steps whose one result nobody else holds, since nobody can ask about it."""
+        """Forgets each step whose only result is no longer referenced, as nobody can ask for it."""
         kept = []
         while self.steps:
             op, inputs, outputs = self.steps.pop()

@@ -72,7 +72,7 @@ class InternalError(OpwrightError):
 
 
 def located(error: Exception, where: str) -> OpwrightError:
-    """Restates an error from a kernel or a shape function as ours, saying where it arose."""
+    """Returns any error as one of ours, with the place where it arose put before its message."""
     if isinstance(error, OpwrightError):
         return type(error)(f"{where}: {error}")
     if isinstance(error, MemoryError):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def gc_disabled() -> Iterator[None]:
-    """Otherwise two thirds of the time for a plan go to searching objects that all stay alive."""
+    """Disables the garbage collector. Compiling a plan allocates many objects that all survive."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

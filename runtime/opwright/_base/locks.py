@@ -34,7 +34,7 @@ def new_lock() -> RLock:
 
 
 def new_data_lock() -> RLock:
-    """A lock that a fork also waits for, so that the child sees no half of an update.
+    """Returns a lock that a fork waits for, so that the child never sees half an update.
 
     Hold it only briefly, and take several only with `holding`.
     """
@@ -52,7 +52,7 @@ def holding(locks: Iterable[RLock]) -> contextlib.ExitStack[Any]:
 
 
 def call_in_forked_child(method: Callable[[], None]) -> None:
-    """Has each forked child call a bound method, for as long as its object lives."""
+    """Registers a bound method to be called in each forked child, while its object lives."""
     _child_methods.add(weakref.WeakMethod(method, _child_methods.discard))
 
 

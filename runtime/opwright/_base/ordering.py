@@ -1,4 +1,4 @@
-"""Topological order, without recursion, since a graph may be a chain of a million nodes."""
+"""Sorts items topologically without recursion, since a graph may be a chain of a million nodes."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
@@ -11,7 +11,7 @@ def depth_first(
     sources_of: Callable[[Item], Iterable[Item]],
     cycle_error: Callable[[list[Item]], Exception] | None = None,
 ) -> list[Item]:
-    """The items and all their sources, each after its own sources and otherwise in order.
+    """Returns the items and all their sources, each after its own sources and else in order.
 
     `cycle_error` gets the items of a cycle, each of which needs the next. Without it, the edge that
     closes a cycle is ignored.

@@ -1,4 +1,4 @@
-"""NumPy's indexing, expressed in ops so that it also works in graphs and has a gradient."""
+"""Implements NumPy's indexing with ops, so that it works in graphs and has a gradient."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ _FAR = 2**62  # An index past this means the same as this.
 
 
 def index(tensor: Any, key: Any) -> Any:
+    """Returns `tensor[key]`."""
     items = [_read(item) for item in (key if isinstance(key, tuple) else (key,))]
     if sum(item is Ellipsis for item in items) > 1:
         raise OutOfRangeError("an index can hold only one ellipsis")
@@ -30,7 +31,7 @@ def index(tensor: Any, key: Any) -> Any:
 
 
 def _read(item: Any) -> Any:
-    """Gives None, an ellipsis, a slice, an int, or a tensor of int64 or bool."""
+    """Normalizes an item of a key to None, ..., a slice, an int, or an int64 or bool tensor."""
     if item is None or item is Ellipsis:
         return item
     if isinstance(item, slice):
@@ -61,7 +62,7 @@ def _is_mask(item: Any) -> bool:
 
 
 def _width(item: Any) -> int:
-    """How many of the tensor's axes an item stands for, leaving the ellipsis aside."""
+    """Returns how many of the tensor's axes an item indexes. An ellipsis counts as none."""
     return item.ndim if _is_mask(item) else int(item is not None and item is not Ellipsis)
 
 
@@ -93,7 +94,7 @@ def _check_bounds(shape: tuple[int | None, ...], items: list[Any]) -> None:
 
 
 def _known_extremes(item: Any) -> tuple[int, ...]:
-    """The lowest and the highest position that an item picks, as far as they are known."""
+    """Returns the lowest and highest position that an item picks, or () if they are unknown."""
     if isinstance(item, int):
         return (item,)
     value = value_to_check(item) if hasattr(item, "dtype") else None
@@ -124,7 +125,7 @@ def _or(bound: Any, default: int) -> Any:
 
 
 def _gather(tensor: Any, items: list[Any]) -> Any:
-    """Indexing with arrays: slices first, then one gather along the picked axes, merged."""
+    """Indexes with arrays. It applies the slices, merges the picked axes, and gathers once."""
     if tensor.ndim is None:
         raise FailedPreconditionError("indexing with arrays needs a known rank; use ensure_shape")
     picks = [i for i, item in enumerate(items) if _width(item) and not isinstance(item, slice)]
@@ -159,7 +160,7 @@ def _is_colon(item: Any) -> bool:
 
 
 def _flat_positions(picks: list[Any], sizes: list[Any]) -> Any:
-    """Row-major positions among the sizes. One is out of range if any of its parts is."""
+    """Merges positions on several axes into row-major ones, out of range if any part is."""
     flat = None
     for pick, size in zip(picks, sizes, strict=True):
         given = call_op("Identity", np.int64(pick)) if isinstance(pick, int) else pick

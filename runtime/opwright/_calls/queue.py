@@ -73,7 +73,7 @@ class FIFOQueue:
         return self._take("QueueDequeueManyV2", timeout, n)
 
     def dequeue_up_to(self, n: Input[np.int32], *, timeout: float | None = None) -> OutputList[Any]:
-        """Like `dequeue_many`, but the last batch of a closed queue may be short."""
+        """Takes `n` elements as `dequeue_many` does, or fewer if a closed queue has no more."""
         return self._take("QueueDequeueUpToV2", timeout, n)
 
     def close(self, *, cancel_pending_enqueues: bool = False) -> Operation | None:
@@ -84,12 +84,12 @@ class FIFOQueue:
         return node
 
     def is_closed(self) -> Output[np.bool_]:
-        """Whether `close` has run."""
+        """Tells whether `close` has run."""
         answer: Output[np.bool_] = call_op("QueueIsClosedV2", self.handle)
         return answer
 
     def size(self) -> Output[np.int32]:
-        """How many elements it holds."""
+        """Returns how many elements the queue holds."""
         count: Output[np.int32] = call_op("QueueSizeV2", self.handle)
         return count
 

@@ -131,7 +131,7 @@ class Variable(Output[E]):
         return self._initializer
 
     def read(self) -> Output[E]:
-        """The present value, as a tensor that later assignments do not change."""
+        """Returns the present value, as a tensor that later assignments do not change."""
         return self._operand(self._element)
 
     def numpy(self) -> np.ndarray[Any, np.dtype[E]]:

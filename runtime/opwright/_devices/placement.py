@@ -44,7 +44,7 @@ def as_device(spelling: DeviceLike) -> Device:
 @public
 @contextlib.contextmanager
 def device(where: DeviceLike) -> Iterator[Device]:
-    """Within the block, the eager ops and the session runs of this thread go to a device."""
+    """Sends this thread's eager ops and session runs to a device, within the block."""
     with changed(device=(chosen := as_device(where))):
         yield chosen
 

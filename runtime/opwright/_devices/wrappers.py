@@ -16,7 +16,7 @@ from opwright._types.shapes import Shape
 
 
 class Wrapper(Device):
-    """Does whatever the device within does."""
+    """Passes every request on to another device. Subclasses add their own work around that."""
 
     def __init__(self, inner: DeviceLike = "numpy") -> None:
         self._inner = as_device(inner)

@@ -18,6 +18,7 @@ from opwright._types.arrays import Array
 
 
 def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
+    """Runs an op's kernel on arrays, and returns its flat, checked outputs."""
     try:
         if bound.eager_kernel.version != kernels.version:
             bound.eager_kernel = _eager_kernel(bound)
@@ -28,7 +29,7 @@ def run_eagerly(bound: BoundOp, inputs: Sequence[Array]) -> list[Array]:
 
 
 def in_kernel(error: Exception, bound: BoundOp) -> Exception:
-    """Says which eager call an error is from."""
+    """Returns an error restated with the name of the op, and of the function that it called."""
     called = getattr(bound.attrs.get("f"), "name", "") if bound.spec.function_attrs else ""
     return located(error, bound.spec.name + (called and f" of {called}"))
 

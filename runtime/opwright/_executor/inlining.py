@@ -29,9 +29,9 @@ from opwright._types.shapes import Shape, most_specific
 
 
 def inline(function: Function, *inputs: Tensor, states: States | None = None) -> list[Tensor]:
-    """Returns the flat results for inputs that include the captures.
+    """Calls a function's ops one by one on its arguments and captures, and returns its results.
 
-    Eagerly, its nodes keep their memory in `states`, if that is given.
+    Eagerly, its nodes keep their state in `states`, if that is given.
     """
     nodes = function._nodes
     if any(node._bound.own_gradient for node in nodes):  # It may read what no result needs.
@@ -135,6 +135,7 @@ def _distinct(outputs: Sequence[Tensor], inputs: Sequence[Tensor]) -> list[Tenso
 
 
 def _play(bound: BoundOp, inputs: Sequence[Tensor], states: States | None) -> Sequence[Tensor]:
+    """Runs a call, a branch or a loop op by op, letting the device steer the control flow."""
     op_name = bound.spec.name
     placed = [x for x in inputs if isinstance(x, DeviceTensor)]
     device = choose_device(op_name, placed) if placed else current.get().device
@@ -175,7 +176,7 @@ def _truth(x: Tensor) -> Tensor:
 
 
 def _as_specific_as(shape: Shape, value: Tensor) -> Tensor:
-    """Tells a graph what the function knows of an argument's shape, as gradients may need that."""
+    """Returns a graph tensor with the argument's static shape added, which gradients may need."""
     if not isinstance(value, GraphTensor) or most_specific(value._shape, shape) == value._shape:
         return value
     copy: GraphTensor = call_op("Identity", value)
@@ -186,7 +187,11 @@ def _as_specific_as(shape: Shape, value: Tensor) -> Tensor:
 def _moved_gradient(
     node: Operation, values: dict[Tensor, Tensor], op: OpCall, *dys: Tensor | None
 ) -> Any:
-    """A custom gradient closes over tensors of the original graph, which are swapped here."""
+    """Applies a node's custom gradient to a copy of that node.
+
+    The gradient function closes over tensors of the original graph. So it is traced there, and the
+    trace is called on the copies of those tensors.
+    """
     given = [dy for dy in dys if dy is not None]
 
     def gradient(*seeds: Tensor) -> Any:

@@ -1,4 +1,4 @@
-"""Finds the memory of a node, such as how far a seeded draw has come."""
+"""Finds the state of a node, such as how far a seeded random op has come in its sequence."""
 
 from __future__ import annotations
 
@@ -13,21 +13,25 @@ from opwright._tracing.body import Body
 
 
 def original_of(function: Function) -> Function:
-    """The function of which this one is a copy that was made for a gradient, or else itself."""
+    """Returns the function that this one was copied from for a gradient, or else this one."""
     return (isinstance(function.graph, Body) and function.graph.original) or function
 
 
 def state_of(
     states: States, function: Function | None, node: Operation, shared: Store
 ) -> NodeState:
-    """A copy of a function shares the original's, so that asking for a gradient changes no draw."""
+    """Returns a node's state.
+
+    A node in a function's copy shares that of the original, so that asking for a gradient changes
+    no random draw.
+    """
     original = function and original_of(function)
     state = states.setdefault((original, node.name), NodeState(node.name, shared))
     return state if original is function else states.setdefault((function, node.name), state)
 
 
 def with_own_state(bound: BoundOp, states: States, function: Function, node: Operation) -> BoundOp:
-    """The op of a node, for an eager call that is to use the node's memory."""
+    """Returns a node's op in a form whose eager calls use the state of that node."""
     spec, kernel = bound.spec, kernels.find(bound.spec.name)
     if kernel is None or STATE_KEYWORD not in keywords_of(kernel, spec):
         return bound

@@ -65,7 +65,7 @@ class Site:
 
 
 class Backward:
-    """The backward function of a copy of a function: from some results to some arguments.
+    """Traces the backward function of a function's copy, from some results to some arguments.
 
     Attributes:
         saved: The tensors of the copy that it needs and cannot get from the node's inputs.
@@ -119,7 +119,7 @@ class Backward:
 
 
 def passed_on(tensor: GraphTensor) -> GraphTensor:
-    """The tensor whose value this one is, looking through identities and loop constants."""
+    """Returns the tensor that this one only forwards, through identities and loop constants."""
     while True:
         node = tensor._op
         if node.type in LOOPS:
@@ -132,7 +132,7 @@ def passed_on(tensor: GraphTensor) -> GraphTensor:
 
 
 def zeros_like(tensor: Tensor, dtype: DType[Any] | None = None) -> Tensor:
-    """The gradient that stands for no path. That of a handle needs its variable's dtype."""
+    """Returns a gradient of zeros for a tensor. For a handle, `dtype` is that of its variable."""
     if tensor._dtype is RESOURCE:
         tensor = call_op("ReadVariableOp", tensor, dtype=dtype)
     if tensor._dtype is not VARIANT and is_known(tensor.shape):
@@ -149,13 +149,14 @@ def empty_list(dtype: DType[Any]) -> GraphTensor:
 
 
 def building(graph: Graph) -> contextlib.AbstractContextManager[None]:
-    """Adds nodes to a graph, out of sight of the tapes."""
+    """Makes new ops go into a graph within the block, without any tape recording them."""
     scope = current.get().name_scope if current.get().graph is graph else ""
     return changed(**PLAIN._replace(graph=graph, name_scope=scope)._asdict())
 
 
 @contextlib.contextmanager
 def differentiating(graph: Graph, *functions: Function) -> Iterator[None]:
+    """Enters the graph for a gradient's nodes, and refuses functions that are recursive."""
     for function in functions:
         if function in _in_progress.get():
             raise UnimplementedError(f'"{function.name}" is recursive, so it has no gradient')
@@ -168,7 +169,7 @@ def differentiating(graph: Graph, *functions: Function) -> Iterator[None]:
 
 
 def copy_of(function: Function, *extra: Tensor) -> Function:
-    """The function with a body of its own, and with further arguments that it ignores."""
+    """Returns a copy of a function with a body of its own, and extra arguments that it ignores."""
     specs = [spec_of(x, x._op.name) for x in function.arguments] + list(map(spec_of, extra))
     count = len(function.arguments)
     copy = trace(function.name, lambda *xs: inline(function, *xs[:count]), specs)

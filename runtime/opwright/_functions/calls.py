@@ -18,6 +18,7 @@ from opwright._types.shapes import compatible
 
 
 def call_with_values(function: Function, values: Sequence[object], name: str | None) -> Any:
+    """Converts a caller's values to a function's arguments, checks their shapes, and calls it."""
     count = len(function.arguments) - len(function.captures)
     if len(values) != count:
         raise ArgumentTypeError(f"{function.name} takes {count} tensors, not {len(values)}")
@@ -54,6 +55,9 @@ def announce_variables(*functions: Function) -> None:
 
 
 def arranged(function: Function, outputs: Sequence[Tensor], node: Operation | None) -> Any:
-    """A function that returns nothing is like an op without outputs: in a graph, its node."""
+    """Returns a call's results, nested.
+
+    A function without results gives its node, as an op does.
+    """
     results = function._arrange(outputs)
     return node if results is None else results

@@ -124,7 +124,7 @@ def while_loop(
 
 
 def _symbolic_on(tensor: Tensor) -> Device | None:
-    """The device on which a tensor has no value, as TensorFlow's have none inside tf.function."""
+    """Returns a tensor's device if the tensor has no value there yet, as inside `tf.function`."""
     if isinstance(tensor, DeviceTensor) and tensor._device._is_symbolic(tensor._handle):
         return tensor._device
     return None
@@ -154,7 +154,7 @@ def _require_callables(caller: str, *functions: object) -> None:
 
 
 def _all_or_nothing(*inputs: Any) -> contextlib.AbstractContextManager[None]:
-    """Guards the graph that gets the inputs, since even reading a variable adds a node."""
+    """Restores the inputs' graph if the block fails. Even reading a variable adds a node."""
     graph = graph_for(current.get(), [getattr(x, "handle", x) for x in inputs])
     return graph._all_or_nothing() if graph else contextlib.nullcontext()
 

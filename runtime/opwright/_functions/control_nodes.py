@@ -60,7 +60,7 @@ def branch_attrs(op_name: str, functions: Sequence[Function]) -> dict[str, Any]:
 
 
 def results_like(first: object, other: object) -> list[Any]:
-    """A branch's results in the order of the first one's, whose dicts may be ordered otherwise."""
+    """Flattens a branch's results in the order of the first branch, and checks their dtypes."""
     wanted, structure = _nest.flatten(first)
     found = _nest.flatten_like(structure, other)
     for model, result in zip(wanted, found, strict=True):
@@ -113,7 +113,7 @@ def _captures_of(functions: Sequence[Function]) -> list[Tensor]:
 
 
 def _taking(captures: list[Tensor], function: Function, results: Sequence[GraphTensor]) -> Function:
-    """The function with an argument for each of the captures that it shares with others."""
+    """Returns the function with an argument for each capture that a node's functions share."""
     body = function.graph
     assert isinstance(body, Body)
     own = function.arguments[: len(function.arguments) - len(function.captures)]

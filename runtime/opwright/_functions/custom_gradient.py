@@ -24,7 +24,7 @@ R = TypeVar("R")
 
 
 class _ResourceUses:
-    """A recorder that notes the handles that ops take, as any variable may become trainable."""
+    """Notes the handles that ops take. Any variable counts, since it may become trainable later."""
 
     def __init__(self) -> None:
         self.handles: dict[int, Tensor] = {}
@@ -75,6 +75,7 @@ def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Call
 def _detour(
     name: str, gradient: Callable[..., Any], results: int, arguments: int, op: OpCall, *dys: Any
 ) -> list[Any]:
+    """Maps the results' gradients straight to the arguments, as the IdentityN's gradient."""
     if any(op.needs[results + arguments :]):
         raise InvalidArgumentError(
             f"{name} reads a variable or a keyword argument that needs a gradient; "

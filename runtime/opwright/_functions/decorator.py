@@ -39,7 +39,7 @@ _in_progress: ContextVar[tuple[Hashable, ...]] = ContextVar("tracing", default=(
 
 @public
 class TracedFunction(Generic[R_co, P]):
-    """What `ow.function` makes of a Python function. Call it like that function."""
+    """Wraps a Python function for `ow.function`, and is called like that function."""
 
     def __init__(self, python: Callable[..., R_co], input_signature: Sequence[Any] | None) -> None:
         if not callable(python):
@@ -139,7 +139,7 @@ class TracedFunction(Generic[R_co, P]):
         def run(*stand_ins: Tensor) -> object:
             replaced = dict(enumerate(leaves)) | dict(zip(specs, stand_ins, strict=True))
             given.arguments.update(_nest.pack(structure, replaced.values()))
-            args, kwargs = _as_called(given, positional)
+            args, kwargs = _split_args_and_kwargs(given, positional)
             return self._python(*args, **kwargs)
 
         return trace(self._name, run, list(specs.values()), graph)
@@ -162,7 +162,7 @@ class TracedFunction(Generic[R_co, P]):
     @overload
     def __get__(self, instance: object, owner: type | None = None) -> Self: ...
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        """A method has its own traces for each object, which keeps them."""
+        """Binds a method. Each object keeps its own traces of it."""
         if instance is None:
             return self
         if isinstance(instance, type):  # Before Python 3.13, `classmethod` binds through here.
@@ -174,12 +174,12 @@ class TracedFunction(Generic[R_co, P]):
         return methods.bound(self)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        """Traces are not stored: a method's are dropped, and a function goes by its name."""
+        """Pickles a function by its name and a bound method as None. Traces are never stored."""
         return (type(None), ()) if inspect.ismethod(self._python) else self._python.__qualname__
 
 
 class _Methods:
-    """The traced methods of one object, by the decorator and not by names, which may clash."""
+    """Holds one object's traced methods. They are keyed by decorator, since names may clash."""
 
     def __init__(self, owner: object) -> None:
         self.owner = owner
@@ -195,10 +195,10 @@ class _Methods:
         return type(None), ()
 
 
-def _as_called(
+def _split_args_and_kwargs(
     given: inspect.BoundArguments, positional: int
 ) -> tuple[Sequence[Any], dict[str, Any]]:
-    """Only what came by position goes on so, which matters to decorators like custom_gradient."""
+    """Returns (args, kwargs) as the caller passed them. `custom_gradient` tells the two apart."""
     later = list(given.signature.parameters.values())[positional:]
     named = [each for each in later if each.kind is each.POSITIONAL_OR_KEYWORD]
     kwargs = {
@@ -210,7 +210,7 @@ def _as_called(
 
 
 def _is_array(leaf: object) -> bool:
-    """Whether it is an array or a scalar of NumPy, TensorFlow or another library."""
+    """Tells whether a leaf is an array or a scalar of NumPy, TensorFlow or another library."""
     kind = type(leaf)
     return not isinstance(leaf, Output) and (
         hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")

@@ -38,7 +38,7 @@ _REPEATABLE = {*PLAYABLE, "Assert", "ReadVariableOp", "ResourceGather"}
 
 
 def call_gradient(op: OpCall, *dys: Tensor | None) -> Gradients:
-    """The gradient of a call, which is an If or a Case with one branch."""
+    """Returns the gradients of a call, an If or a Case. A call is treated as a single branch."""
     if not isinstance(op.outputs[0], GraphTensor):
         return repeated_gradient(op, dys)
     site = Site(op, dys)
@@ -91,7 +91,7 @@ def _branch_gradients(site: Site, branches: list[Function], first: int) -> dict[
 
 
 def _also_returning(branch: Function, tensors: Sequence[GraphTensor]) -> Function:
-    """Adds results to a branch, with a stand-in for each that belongs to another."""
+    """Returns a branch with extra results. A tensor of another branch gets a stand-in."""
     with building(branch.graph):
         results = [x if x._op.graph is branch.graph else _stand_in(x._dtype) for x in tensors]
     return Function(
@@ -111,7 +111,7 @@ def _stand_in(dtype: DType[Any]) -> GraphTensor:
 
 
 def repeated_gradient(op: OpCall, dys: Gradients) -> Gradients:
-    """An eager call has kept nothing of its forward pass, so that is run again on a tape."""
+    """Differentiates an eager call by running it again on a tape, as it saved no values."""
     functions = [value for value in op.attrs.values() if isinstance(value, Function)]
     nodes = [node for f in (*functions, *op.attrs.get("branches", ())) for node in f._nodes]
     require_repeatable(
@@ -128,13 +128,17 @@ def repeated_gradient(op: OpCall, dys: Gradients) -> Gradients:
 
 
 def require_repeatable(nodes: Sequence[Operation], advice: str) -> None:
+    """Raises if running the nodes a second time would repeat a side effect or a random draw."""
     for node in with_callees(nodes):
         if node._bound.spec.is_stateful and node.type not in _REPEATABLE:
             raise UnimplementedError(f"it would run {node.type} again; {advice}")
 
 
 def gradient_of(function: Function) -> Function:
-    """What SymbolicGradient runs: from arguments and results' gradients to arguments' gradients."""
+    """Returns the function that SymbolicGradient runs.
+
+    It takes the arguments and the results' gradients, and returns the arguments' gradients.
+    """
     if function._gradient is not None:
         return function.graph._function(function._gradient)
     count = len(function.arguments)

@@ -1,4 +1,4 @@
-"""The gradient of While: a loop that runs backwards over what each iteration has saved in lists."""
+"""Differentiates While, with a loop that runs backwards over what each iteration has saved."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ def _last_value(site: Site, index: int, carried: Sequence[int]) -> Tensor:
 
 
 def _active(body: Function, site: Site) -> list[int]:
-    """The loop variables on a path from an input whose gradient is wanted to an output's."""
+    """Returns the loop variables that lie between a wanted input and an output with a gradient."""
     reach = {x: 1 << i for i, x in enumerate(body.arguments) if x._dtype in DIFFERENTIABLE}
     for node in body._nodes:
         mask = functools.reduce(operator.or_, (reach.get(x, 0) for x in node._inputs), 0)
@@ -102,7 +102,7 @@ def _active(body: Function, site: Site) -> list[int]:
 def _save_each_iteration(
     site: Site, body: Function, saved: Sequence[GraphTensor]
 ) -> Sequence[GraphTensor]:
-    """Has the node also give its number of iterations, and a list for each saved tensor."""
+    """Extends the loop to also output its number of iterations, and a list for each tensor."""
     with building(site.node.graph):
         starts: list[Any] = [constant(0), *(empty_list(tensor._dtype) for tensor in saved)]
     assert isinstance(body.graph, Body)

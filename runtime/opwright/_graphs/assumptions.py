@@ -23,7 +23,7 @@ from opwright._types.arrays import Array
 
 @contextlib.contextmanager
 def adding_gradients(graph: Graph) -> Iterator[None]:
-    """Notes the nodes that the block adds to a graph."""
+    """Marks the nodes that the block adds to a graph as part of a gradient."""
     before = len(graph._nodes)
     token = in_gradient.set(True)
     try:
@@ -41,7 +41,10 @@ def require_assumptions_hold(
     results: Iterable[GraphTensor],
     targets: Iterable[Operation],
 ) -> None:
-    """`given` holds the tensors that are replaced, each with its new value if that is known."""
+    """Raises if replacing some tensors contradicts a value that the graph was built on.
+
+    `given` holds the tensors that are replaced, each with its new value if that is known.
+    """
     changed = [
         x for x in given if x in graph._assumptions.values and _change_matters(graph, x, given)
     ]
@@ -70,7 +73,7 @@ def _change_matters(
 
 
 def _is_unaffected(reader: Inference | None, given: Mapping[GraphTensor, Array | None]) -> bool:
-    """Whether it was a shape function that gives the same shapes for the new values."""
+    """Tells whether a reader is a shape function that gives the same shapes for the new values."""
     if reader is None:
         return False
     bound, inputs, _ = reader

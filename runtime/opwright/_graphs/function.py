@@ -75,7 +75,7 @@ class Function:
         self._variables = variables
 
     def _compiled(self, version: int, compile_anew: Callable[[], T]) -> T:
-        """The form in which eager calls run it, kept until the kernels' version changes."""
+        """Returns the compiled form for eager calls, which is cached until a kernel is replaced."""
         if self._eager is None or self._eager[0] != version:
             self._eager = version, compile_anew()
         compiled: T = self._eager[1]
@@ -83,7 +83,7 @@ class Function:
 
     @cached_property
     def _eager_states(self) -> States:
-        """Of its nodes and of those of the functions that it calls, in its eager calls."""
+        """The state that its nodes, and those of its callees, keep between eager calls."""
         return {}
 
     @property
@@ -108,7 +108,7 @@ class Function:
         return needed_nodes(self.graph, self.arguments, self.results, self.control_results)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy computes the same, on copies of its captures, and compiles itself anew."""
+        """Leaves out the caches. A copy runs on copies of the captures, and compiles anew."""
         return vars(self) | {
             "_variables": (),
             "_call_op": None,
@@ -126,7 +126,7 @@ States = dict[tuple[Function | None, str], NodeState]
 
 
 def distinct(names: Iterable[str], arguments: Iterable[GraphTensor]) -> tuple[str, ...]:
-    """Numbers the names that an earlier one or an argument has."""
+    """Returns the names, with a number added to each that an argument or an earlier name has."""
     taken, counts, found = {x._op.name for x in arguments}, dict[str, int](), []
     for name in names:
         found.append(first_free(name, taken, counts))
@@ -135,7 +135,7 @@ def distinct(names: Iterable[str], arguments: Iterable[GraphTensor]) -> tuple[st
 
 
 def map_functions(bound: BoundOp, convert: Callable[[Any], Any]) -> BoundOp:
-    """The op with each function in its attrs replaced."""
+    """Returns the op with `convert` applied to each function in its attrs."""
     attrs = dict(bound.attrs)
     for attr in bound.spec.function_attrs:
         value = attrs[attr.name]
@@ -144,7 +144,7 @@ def map_functions(bound: BoundOp, convert: Callable[[Any], Any]) -> BoundOp:
 
 
 def require_fit(bound: BoundOp, graph: Graph | None = None) -> None:
-    """Holds the functions of a call, a branch or a loop to the dtypes of its inputs and outputs."""
+    """Raises unless the functions of a call, a branch or a loop fit its inputs and outputs."""
     name = bound.spec.name
     if name not in PLAYABLE:
         return
@@ -164,12 +164,12 @@ def require_fit(bound: BoundOp, graph: Graph | None = None) -> None:
 
 
 def resolved(graph: Graph, attr: Any) -> Any:
-    """The function that an attr names, or the attr as it is if the graph's library lacks that."""
+    """Returns the function that an attr names, or the attr itself if the library lacks it."""
     return graph._functions.get(attr, attr) if isinstance(attr, str) else attr
 
 
 def functions_called(node: Operation) -> Iterator[Function]:
-    """The functions in a node's attrs, but for names that the library lacks."""
+    """Yields the functions in a node's attrs, skipping names that the library lacks."""
     for attr in node._bound.spec.function_attrs:
         value = node._bound.attrs[attr.name]
         for item in value if attr.is_list else (value,):
@@ -178,7 +178,7 @@ def functions_called(node: Operation) -> Iterator[Function]:
 
 
 def with_callees(nodes: Iterable[Operation], skipping: Sequence[str] = ()) -> Iterator[Operation]:
-    """The nodes, and those of all functions that they call through ops other than the skipped."""
+    """Yields the nodes, and those of all functions that they call through ops not in `skipping`."""
     pending, seen = list(nodes), set()
     for node in pending:
         yield node
@@ -190,7 +190,7 @@ def with_callees(nodes: Iterable[Operation], skipping: Sequence[str] = ()) -> It
 
 
 def function_names(graph: Graph) -> dict[Function, str]:
-    """A name of its own for each function that the graph can call. Loaded ones keep theirs."""
+    """Gives each function that the graph can call a unique name. Loaded ones keep theirs."""
     names: dict[Function, str] = {}
     taken, counts = set(graph._functions), dict[str, int]()
     pending = list(_callees(graph))

@@ -55,7 +55,7 @@ class Graph:
 
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Graph]:
-        """Within the block, the ops that this thread calls become nodes of the graph."""
+        """Makes the ops that this thread calls within the block become nodes of the graph."""
         fresh = {} if current.get().graph is self else {"name_scope": "", "control_inputs": ()}
         with changed(graph=self, **fresh):
             yield self
@@ -123,7 +123,7 @@ class Graph:
 
     @classmethod
     def _with_functions(cls, functions: MutableMapping[str, Function]) -> Graph:
-        """An empty graph, for the nodes of a file that holds these functions."""
+        """Returns an empty graph for the nodes of a file that holds these functions."""
         graph = cls()
         graph._functions = functions
         return graph
@@ -137,7 +137,7 @@ class Graph:
             self._source.shape_hints[node.name] = shapes
 
     def _function(self, attr: Function | FunctionWithAttrs | str) -> Function:
-        """The function that the value of a func attr stands for."""
+        """Returns the function that the value of a func attr stands for."""
         if isinstance(attr, FunctionWithAttrs):
             raise NotFoundError(f"only a stored graph can call {attr}; pass a traced function")
         if not isinstance(attr, str):
@@ -151,7 +151,7 @@ class Graph:
         return self._nodes.get(node.name) is node
 
     def _own_node(self, item: object) -> Operation:
-        """The node that a caller means by a node, a tensor or the name of either."""
+        """Returns the node for a node, a tensor or a name, and raises if it is not this graph's."""
         if isinstance(item, str) and ":" not in item:
             return self.operation(item)
         node = item if isinstance(item, Operation) else self._own_tensor(item)._op
@@ -200,7 +200,7 @@ class Graph:
         return node
 
     def _edge(self, tensor: Tensor, scope: str = "") -> GraphTensor:
-        """The tensor of this graph that stands for an input."""
+        """Returns the tensor of this graph for an input. An eager one becomes a constant."""
         if isinstance(tensor, GraphTensor):
             return self._own_tensor(tensor)
         # There is one node for an eager tensor, so that all its uses add to its gradient.
@@ -215,7 +215,7 @@ class Graph:
         return edge
 
     def _origin(self, tensor: GraphTensor) -> Tensor | None:
-        """The eager or outer tensor that one of this graph stands for, while that is alive."""
+        """Returns the eager or outer tensor that one of this graph stands for, if it is alive."""
         return self._origins[tensor]() if tensor in self._origins else None
 
     def _grow(
@@ -241,7 +241,7 @@ class Graph:
 
     @contextlib.contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
-        """If the block fails, the graph is left as it was. Other threads wait to add nodes."""
+        """Restores the graph if the block fails. Other threads wait to add nodes meanwhile."""
         with self._lock:
             size, scopes, changes = len(self._nodes), len(self._scopes), len(self._undo)
             try:

@@ -9,7 +9,7 @@ _NODE_NAME = r"[A-Za-z0-9.][A-Za-z0-9_.\-/>]*"
 
 
 def first_free(wanted: str, taken: Container[str], counts: dict[str, int]) -> str:
-    """Numbers a name if it is taken. `counts` remembers where to go on next time."""
+    """Returns the name, numbered if it is taken. `counts` remembers each name's last number."""
     name, count = wanted, counts.get(wanted, 0)
     while name in taken:
         count += 1
@@ -28,5 +28,5 @@ def check_name(name: object, caller: str) -> None:
 
 
 def argument_name(wanted: str) -> str:
-    """The nearest name that TensorFlow takes for an argument or a result."""
+    """Returns the nearest name that TensorFlow takes for an argument or a result."""
     return re.sub("^[^a-z]+", "", re.sub("[^a-z0-9]", "_", wanted.lower())) or "value"

@@ -29,7 +29,7 @@ def needed_nodes(
     results: Iterable[GraphTensor],
     targets: Iterable[Operation],
 ) -> list[Operation]:
-    """The nodes that the results and targets need, in the graph's order where edges allow it."""
+    """Returns the nodes that the results and targets need, in the graph's order where possible."""
     fed = set(given)
     replaced = {x._op for x in fed if x._op.type in PLACEHOLDERS}
     sources: dict[Operation, list[Operation]] = {}

@@ -76,7 +76,7 @@ def infer_late(wanted: Operation) -> None:
 
 
 def _refined(inferred: Sequence[Shape], stored: Sequence[Shape]) -> Sequence[Shape]:
-    """Adds what a file says of the shapes, unless an edit to the graph has made that stale."""
+    """Adds a file's shapes to the inferred ones, unless an edit has made them stale."""
     if len(inferred) != len(stored) or not all(map(compatible, inferred, stored)):
         return inferred
     return list(map(most_specific, inferred, stored))

@@ -63,13 +63,13 @@ def static_sizes(tensor: Output[Any]) -> Shape:
 
 
 def value_to_check(tensor: Output[Any]) -> Array | None:
-    """As `static_value`, for a check that nothing is built on, so a feed may still differ."""
+    """Returns a static value without noting it as relied on, so a feed may still replace it."""
     value, is_whole = _Folder().peek(tensor)
     return value if is_whole else None
 
 
 def agrees(assumed: Array, value: Array | None) -> bool:
-    """Whether a value is the one that was worked out, in all the elements that were known."""
+    """Tells whether a value equals the assumed one in all the elements that were known."""
     if value is None or value.shape != assumed.shape:
         return False
     return bool(((assumed == value) | _unknown_in(assumed)).all())

@@ -50,7 +50,7 @@ _NOT_LOOKED_UP = EagerKernel(-1, list)
 
 
 class BoundOp:
-    """Inputs and outputs are flat here: a list argument counts item by item."""
+    """Pairs an op with a value for every attr. Its list inputs and outputs count item by item."""
 
     def __init__(self, spec: OpSpec, attrs: Mapping[str, Any]) -> None:
         self.spec = spec
@@ -65,7 +65,7 @@ class BoundOp:
         self.plain_attrs: Mapping[str, Any] | None = None  # One that `callbacks` fills.
 
     def with_gradient(self, gradient: Callable[..., Any]) -> BoundOp:
-        """A copy, since equal calls share one."""
+        """Returns a copy that has a custom gradient. The original is shared by equal calls."""
         other = BoundOp(self.spec, self.attrs)
         other.own_gradient = gradient
         return other

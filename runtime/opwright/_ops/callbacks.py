@@ -48,7 +48,7 @@ def keywords_of(function: Callable[..., Any], spec: OpSpec) -> dict[str, str]:
 
 
 def _standard_defaults(spec: OpSpec) -> dict[str, Any]:
-    """An older definition of a standard op may lack attrs that the standard kernel names."""
+    """Returns the standard op's defaults, for attrs that an older definition of it may lack."""
     standard = find_op(spec.name)
     attrs = standard.spec.attrs.values() if standard else ()
     return {attr.name: attr.default for attr in attrs if attr.default is not REQUIRED}
@@ -73,7 +73,7 @@ class _Attrs(dict[str, Any]):
 
 
 def all_attrs(bound: BoundOp) -> Mapping[str, Any]:
-    """The attrs as kernels, shape functions and gradients see them."""
+    """Returns the attrs as kernels, shape functions and gradients see them."""
     if bound.plain_attrs is None:
         attrs = {**_standard_defaults(bound.spec), **bound.attrs}
         bound.plain_attrs = _Attrs(bound.spec, {k: _unwrapped(v) for k, v in attrs.items()})
@@ -89,7 +89,7 @@ def _unwrapped(value: Any) -> Any:
 
 
 def with_attrs(function: Callable[..., Any], bound: BoundOp, state: object) -> Callable[..., Any]:
-    """Makes a function of the flat inputs alone."""
+    """Fills in the attrs that a function names, and returns a function of the flat inputs."""
     if keywords := keywords_of(function, bound.spec):
         values = {STATE_KEYWORD: state, **all_attrs(bound)}
         function = _with_keywords(function, {k: values[v] for k, v in keywords.items()})
@@ -102,7 +102,10 @@ def with_attrs(function: Callable[..., Any], bound: BoundOp, state: object) -> C
 
 
 def _with_keywords(function: Callable[..., Any], keywords: dict[str, Any]) -> Callable[..., Any]:
-    """Like `partial`, which with keywords takes as long as a small kernel. Defaults are free."""
+    """Binds keywords as `partial` does, but by copying the function with new defaults.
+
+    A `partial` with keywords takes as long as a small kernel, while defaults cost nothing.
+    """
     if type(function) is not FunctionType or not keywords.keys() <= _keyword_only(function):
         return functools.partial(function, **keywords)
     copy = FunctionType(

@@ -14,7 +14,7 @@ _RUN_DEPENDENT = {"PlaceholderWithDefault", "Enter", "Exit", "Merge", "NextItera
 
 
 def may_be_folded(bound: BoundOp) -> bool:
-    """Whether an op is known to do nothing but compute numbers from numbers.
+    """Tells whether an op is known to do nothing but compute numbers from numbers.
 
     Its definition is not proof enough: `ReadFile` is not marked as stateful. So this excludes
     strings, which may name files, and all kernels but the standard ones.

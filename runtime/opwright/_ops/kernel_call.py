@@ -27,7 +27,7 @@ QUIET.run(np.seterr, all="ignore")
 
 
 def kernel_context() -> contextvars.Context:
-    """A copy of QUIET that has the caller's run options."""
+    """Returns a context to run a kernel in: a copy of QUIET with the caller's run options."""
     context = QUIET.copy()
     if (options := run_options.get()) is not NO_LIMITS:
         context.run(run_options.set, options)
@@ -35,6 +35,7 @@ def kernel_context() -> contextvars.Context:
 
 
 def checking(function: Callable[..., Any], bound: BoundOp) -> Kernel:
+    """Wraps a kernel so that it returns a flat list of arrays, checked against the definition."""
     dtypes = [unchecked_dtype(dtype) for dtype in bound.output_dtypes]
 
     is_one_list = len(bound.output_layout) == 1
@@ -63,11 +64,12 @@ def checking(function: Callable[..., Any], bound: BoundOp) -> Kernel:
 
 
 def unchecked_dtype(dtype: DType[Any]) -> np.dtype[Any] | None:
-    """An array of this dtype is a right output. Strings may need their elements checked."""
+    """Returns the NumPy dtype that shows an output to be right, or None for strings."""
     return None if dtype.kind == "string" else dtype.numpy
 
 
 def checked_output(result: Any, bound: BoundOp, index: int) -> Any:
+    """Returns one result of a kernel as an array of the output's dtype, or raises."""
     dtype = bound.output_dtypes[index]
     if isinstance(result, _NUMPY_VALUES) and result.dtype == dtype.numpy:
         array = np.asarray(result)

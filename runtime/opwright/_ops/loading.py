@@ -48,6 +48,6 @@ def running_module() -> str:
 
 
 def if_import_fails(module: str, undo: Callable[[], None]) -> None:
-    """Has `undo` called if that module is being loaded now and does not run to its end."""
+    """Registers `undo` to be called if that module, which is loading now, fails to finish."""
     if (journal := _journal.get()) is not None:
         journal.append((module, undo))

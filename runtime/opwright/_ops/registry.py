@@ -41,7 +41,7 @@ def compiled_libraries_of(op_name: str) -> list[Path]:
 
 
 def _families(op_name: str) -> Iterator[Family]:
-    """The families that define an op. The standard one is first, so no import changes `x + y`."""
+    """Yields the families that define an op, the standard one first so that `x + y` is fixed."""
     if STANDARD_LIBRARY not in libraries:
         try:
             importlib.import_module(STANDARD_LIBRARY)
@@ -62,7 +62,7 @@ def define(op: Op) -> None:
 
 
 def find_op(name: str) -> Op | None:
-    """The op of that name in the standard library or in any other imported package."""
+    """Returns the op of that name from the standard library or any other imported package."""
     if name not in _definitions and (family := next(_families(name), None)):
         _definitions[name] = family.load()[name]
     return _definitions.get(name)
@@ -93,7 +93,7 @@ class Entry(NamedTuple):
 
 
 class Table:
-    """The kernels, the shape functions or the gradients of all ops.
+    """Holds the kernels, the shape functions or the gradients of all ops.
 
     A user's function wins over a standard one, and one with `replace=True` over both. Each kind
     has a dict of its own, so the order of imports decides nothing.
@@ -232,7 +232,7 @@ def gradient(*op_names: str, zeros: bool = True, replace: bool = False) -> Calla
 
 
 def no_gradient(op: Any, *gradients: Any) -> list[None]:
-    """The gradient of an op that is declared not differentiable."""
+    """Returns None for each input. It is the gradient of ops that are declared to have none."""
     return [None] * len(op.inputs)
 
 

@@ -112,7 +112,7 @@ def parse_spec(text: str) -> OpSpec:
 
 
 def _parse_label(line: str) -> tuple[str, str, str]:
-    """The name, the Python parameter, and what follows them."""
+    """Splits a line into the name, the Python parameter, and what follows them."""
     label, _, rest = line.partition(": ")
     name, _, parameter = label.partition(" as ")
     return name, parameter or name, rest
@@ -161,7 +161,7 @@ def _stored_value(attr: Attr, value: Any) -> Any:
 
 
 def _stored(kind: str, item: Any) -> Any:
-    """A literal in the form that `convert_attr` gives to a caller's value."""
+    """Converts a literal to the form that `convert_attr` gives to a caller's value."""
     match kind:
         case "string" if isinstance(item, bytes):
             return item.decode("utf-8", "surrogateescape")

@@ -12,7 +12,7 @@ V = TypeVar("V")
 
 
 class Store:
-    """Values that are made once, by whichever thread asks first."""
+    """Holds values that are each made once, by whichever thread asks first."""
 
     def __init__(self) -> None:
         self._values: dict[Hashable, Any] = {}
@@ -38,7 +38,7 @@ EAGER_STORE = Store()
 
 @public
 class NodeState:
-    """The memory of a stateful kernel, which gets it by naming the keyword `node_state`.
+    """Holds a stateful kernel's state. The kernel gets it by naming the keyword `node_state`.
 
     Attributes:
         name: The name of the node, or None in an eager call.
@@ -50,16 +50,19 @@ class NodeState:
         self._shared = shared
 
     def own(self, make: Callable[[], V]) -> V:
-        """The value of this node in this session. Eager calls with equal attrs share one."""
+        """Returns this node's value in this session, which `make` creates on first use.
+
+        Eager calls with equal attrs share one.
+        """
         return self._own.get(None, make)
 
     def shared(self, key: Hashable, make: Callable[[], V]) -> V:
-        """The value that all nodes of the session, or all eager calls, have under a key."""
+        """Returns the value under a key that the whole session, or all eager calls, share."""
         return self._shared.get(key, make)
 
 
 class EagerState(NodeState):
-    """The memory of all eager calls with one key, which outlives the caches of calls."""
+    """Holds the state of all eager calls with one key, so that it outlives the caches of calls."""
 
     def __init__(self, key: Callable[[], Hashable]) -> None:
         super().__init__()

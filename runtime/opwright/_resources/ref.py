@@ -20,14 +20,14 @@ _HELD_ONCE = [object()]
 
 
 class Dependent(Protocol):
-    """Holds what was computed from a variable's value, such as a plan."""
+    """Holds something that was computed from a variable's value, and expires when that changes."""
 
     def expire(self) -> None: ...
 
 
 @public
 class Ref:
-    """What a ref output is at run time, and what a resource variable's handle points to.
+    """Holds a variable's value. A kernel gets one for a ref input, or as `handle.item()`.
 
     A read gives the array itself. It is written to only while nothing else refers to it, and every
     view does, so no read ever changes.
@@ -53,10 +53,12 @@ class Ref:
         return self._value is not None
 
     def peek(self) -> Array | None:
+        """Returns the value, or None if the variable has none yet."""
         with self.lock:
             return self._value
 
     def read(self) -> Array:
+        """Returns the value as a read-only array, and raises if the variable has none yet."""
         with self.lock:
             value = self._value
         if value is None:
@@ -66,7 +68,7 @@ class Ref:
         return value
 
     def write(self, value: Array) -> None:
-        """Takes over an array, which nobody else may write to afterwards."""
+        """Replaces the value by an array, which nobody else may write to afterwards."""
         value = np.asarray(value)  # Arithmetic on 0-d arrays gives NumPy scalars.
         value.flags.writeable = False
         with self.lock:
@@ -75,7 +77,7 @@ class Ref:
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[Array]:
-        """Gives the value to write to, in C order; it is copied first if anyone else holds it.
+        """Yields the value as a writable array in C order, copied first if anyone else holds it.
 
         Nothing is undone after an error, so the block must make its checks before it writes.
         """
@@ -101,12 +103,13 @@ class Ref:
         return sys.getrefcount(self._value) == sys.getrefcount(_HELD_ONCE[0])
 
     def clear(self) -> None:
+        """Removes the value."""
         with self.lock:
             self._expire_dependents()
             self._value = None
 
     def _add_dependent(self, dependent: Dependent, value: Array) -> None:
-        """Expires it as soon as the variable no longer has this value, which may be now."""
+        """Arranges for `dependent` to expire once the variable no longer has this value."""
         with self.lock:
             if self._value is not value:
                 dependent.expire()
@@ -116,7 +119,7 @@ class Ref:
                 self._dependents.add(dependent)
 
     def _expire_dependents(self) -> None:
-        """Must precede every change of the value, under the lock."""
+        """Expires all dependents. Call it under the lock, before every change of the value."""
         if self._dependents is not None:
             for dependent in self._dependents:
                 dependent.expire()

@@ -14,7 +14,7 @@ MAX_BYTES = 2**27
 
 
 class _Entry:
-    """Holds a plan until a variable changes whose value the plan took for a constant."""
+    """Holds a plan until a variable changes that the plan treats as a constant."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan: Plan | None = plan
@@ -27,7 +27,7 @@ class _Entry:
 
 
 class PlanCache:
-    """When full, it drops plans at random.
+    """Caches a session's plans, and drops random ones when it is full.
 
     Dropping the oldest would miss on every run of a program that uses its plans in turn.
     """
@@ -39,7 +39,7 @@ class PlanCache:
         self._lock = new_lock()
 
     def get(self, key: Hashable, make: Callable[[bool], Plan]) -> Plan:
-        """`make` is told whether its plan may take variables for constants."""
+        """Returns the plan for a key. `make` is told whether a new one may freeze variables."""
         entry = self._entries.get(key)
         if entry is None or (plan := entry.plan) is None:
             # Variables that changed once will change again, and compiling each time would be slow.

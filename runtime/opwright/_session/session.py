@@ -1,4 +1,4 @@
-"""The session: it takes feeds and fetches as people write them, and keeps plans and state."""
+"""Implements sessions, which convert feeds and fetches and keep plans and state between runs."""
 
 from __future__ import annotations
 

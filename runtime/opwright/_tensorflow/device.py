@@ -29,7 +29,7 @@ from opwright._wire.attr_values import write_attr
 
 
 class TensorFlowDevice(Device):
-    """Its handles are `tf.Tensor`s: eager ones, or symbolic ones inside `tf.function`."""
+    """Runs ops on TensorFlow. Its handles are `tf.Tensor`s, symbolic inside `tf.function`."""
 
     def to_device(self, array: Array, dtype: DType[Any]) -> Any:
         if dtype.kind == "opaque" and tf.is_tensor(array.item()):
@@ -148,7 +148,7 @@ def _tf_dtype(dtype: DType[Any]) -> Any:
 
 
 def _attrs_known_to_tensorflow(bound: BoundOp) -> list[tuple[Attr, Any]]:
-    """The attrs, less any default that the installed release of TensorFlow has not heard of."""
+    """Returns the attrs, without defaults that the installed TensorFlow does not know."""
     spec = bound.spec
     known = {attr.name for attr in definition_in_tensorflow(spec.name).attr}
     given = [(attr, bound.attrs[name]) for name, attr in spec.attrs.items()]
@@ -192,7 +192,7 @@ def _our_errors(op_name: str) -> Iterator[None]:
 
 
 def adopt(value: Any) -> Output[Any]:
-    """A TensorFlow tensor or variable as ours, without a copy."""
+    """Wraps a TensorFlow tensor or variable as one of ours, without a copy."""
     if isinstance(value, tf.Variable):
         return _TensorFlowVariable(value)
     if isinstance(value, tf.TensorShape) and value.is_fully_defined():

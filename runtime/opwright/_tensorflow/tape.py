@@ -19,7 +19,7 @@ def has_own_gradient(op_name: str) -> bool:
 
 
 class TensorFlowTape:
-    """A `tf.GradientTape` that is called as ours is."""
+    """Gives a `tf.GradientTape` the interface of ours, and has it use TensorFlow's gradients."""
 
     def __init__(self) -> None:
         self._tape = tf.GradientTape()

@@ -32,7 +32,7 @@ def convert_attr(attr: Attr, value: Any) -> Any:
 
 
 def check_attr(attr: Attr, value: Any) -> None:
-    """Holds a converted value to the attr's minimum and allowed values."""
+    """Raises unless a converted value keeps to the attr's minimum and allowed values."""
     if attr.minimum is not None:
         if attr.is_list and len(value) < attr.minimum:
             raise InvalidArgumentError(f"needs {attr.minimum} or more items, not {len(value)}")
@@ -51,7 +51,7 @@ def _expected(what: str, value: object) -> ArgumentTypeError:
 
 
 def _plain(value: Any) -> Any:
-    """Arrays, eager tensors and NumPy scalars as Python values."""
+    """Converts an array, an eager tensor or a NumPy scalar to Python values."""
     return value.tolist() if isinstance(value, np.ndarray | np.generic | Output) else value
 
 
@@ -97,7 +97,7 @@ def _bool(value: Any) -> bool:
 
 
 def as_shape(value: Any) -> Shape:
-    """Reads None, or sizes with None or -1 for an unknown one."""
+    """Converts None, or sizes with None or -1 for an unknown one, to a shape."""
     if value is None:
         return None
     sizes = [-1 if size is None else _int(size) for size in _items(value)]

@@ -12,7 +12,10 @@ from opwright._types.dtypes import DType
 
 
 class Compact(Protocol):
-    """A short form of an array. The kernel library defines it, and what ops can do with it."""
+    """Stands for an array in a shorter form.
+
+    The kernels define such forms, and what ops do on them.
+    """
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -24,7 +27,7 @@ class Compact(Protocol):
 
 
 class CompactTensor(EagerTensor):
-    """To its users it is a tensor like any other."""
+    """Acts as any eager tensor, and expands its compact form when an array is first needed."""
 
     __slots__ = ("compact",)
 

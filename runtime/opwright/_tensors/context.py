@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 
 class Recorder(Protocol):
-    """Is told of every op call. A gradient tape is one."""
+    """Observes every op call, as a gradient tape does."""
 
     def record(self, op: BoundOp, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None: ...
 
     def watch_variable(self, variable: Any) -> None:
-        """Called before a trainable variable is read."""
+        """Learns that a trainable variable is about to be read."""
 
 
 class Context(NamedTuple):

@@ -43,7 +43,7 @@ _FALLBACKS = (_dtypes.INT32, _dtypes.INT64, _dtypes.FLOAT32, _dtypes.FLOAT64)
 
 
 class Priority(IntEnum):
-    """Among values that must share a dtype, the one with the highest priority decides it."""
+    """Ranks the values that must share a dtype. The one with the highest priority decides it."""
 
     NONE = 0
     PYTHON = 1
@@ -59,7 +59,7 @@ _PYTHON_CLAIMS = {kind: (Priority.PYTHON, dtype) for kind, dtype in _PYTHON_DTYP
 
 
 def claim(value: Any, depth: int = 0) -> Claim:
-    """A value's own dtype, and its priority over those of other values."""
+    """Returns a value's own dtype, and its priority over those of other values."""
     if type(value) is int and -(2**31) <= value < 2**31:
         return _SMALL_INTEGER
     if type(value) in _PYTHON_CLAIMS:
@@ -95,7 +95,7 @@ def claim(value: Any, depth: int = 0) -> Claim:
 
 
 def _is_tensorflow_value(value: Any) -> bool:
-    """Such a value goes to its device; as an array it would drop off TensorFlow's tape."""
+    """Tells whether a value is TensorFlow's. Read as an array, it would drop off the tape."""
     return type(value).__module__.startswith("tensorflow.") or hasattr(value, "__tf_tensor__")
 
 
@@ -106,7 +106,7 @@ def _adopted(value: Any) -> Output[Any]:
 
 
 def _representative_items(items: Sequence[Any]) -> Iterable[Any]:
-    """A few items that decide the dtype of the whole list, so that long lists are quick."""
+    """Returns a few items that decide the dtype of the whole list, so long lists are quick."""
     types = set(map(type, items))
     if types == {int}:
         return min(items), max(items)
@@ -119,7 +119,7 @@ def _representative_items(items: Sequence[Any]) -> Iterable[Any]:
 
 
 def strongest(claims: Iterable[Claim]) -> Claim:
-    """The claim that wins: the first of the highest priority, or the widest among Python values."""
+    """Returns the first claim of the highest priority, or the widest if all are Python values."""
     return max(claims, key=_rank, default=_NO_CLAIM)
 
 
@@ -130,7 +130,7 @@ def _rank(claim: Claim) -> tuple[int, int]:
 def choose_dtype(
     claims: Sequence[Claim], default: object = None, allowed: Sequence[DType[Any]] | None = None
 ) -> DType[Any]:
-    """The dtype for values that share a type attr. It may still not be an allowed one."""
+    """Returns the dtype for values that share a type attr. It may not be an allowed one."""
     priority, dtype = strongest(claims)
     if priority is Priority.ARRAY and allowed and dtype not in allowed:
         quantized = (other for other in allowed if other.kind == "quantized")
@@ -153,7 +153,7 @@ def _holds(dtype: DType[Any], claim: Claim) -> bool:
 
 
 def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) -> Tensor:
-    """Converts a value. If there is a list `lent`, a large array is noted in it, not copied."""
+    """Converts a value to a tensor. Given `lent`, it adds a large array there, uncopied."""
     kind = type(value)
     # Programs pass the same numbers again and again. A cache could not tell -0.0 from 0.0.
     if kind is int or kind is bool or (kind is float and (value or math.copysign(1, value) > 0)):
@@ -190,7 +190,7 @@ def _from_array(array: Array, dtype: DType[Any], lent: list[Array] | None) -> Ea
 
 
 def _are_few_integers(items: Sequence[Any]) -> bool:
-    """Whether it is a shape, a list of axes or the like."""
+    """Tells whether the items are a few int32 values, such as a shape or a list of axes."""
     if not 0 < len(items) <= 8:
         return False
     for item in items:  # noqa: SIM110 (a generator takes twice as long)

@@ -83,14 +83,17 @@ class Device(abc.ABC):
 
     @property
     def _home(self) -> Device:
-        """The device that results live on, which for one that only watches another is that one."""
+        """The device that results live on.
+
+        For one that only watches another, it is that other one.
+        """
         return self
 
     def _wrap(self, handle: Any, dtype: DType[Any]) -> Tensor:
         return DeviceTensor(self, handle, dtype)
 
     def _is_symbolic(self, handle: Any) -> bool:
-        """Whether a handle has no value yet, so that only the device can branch on it."""
+        """Tells whether a handle has no value yet, so that only the device can branch on it."""
         return False
 
     def _is_watched(self, handle: Any) -> bool:
@@ -100,7 +103,7 @@ class Device(abc.ABC):
     def _switch(
         self, choice: Tensor, branches: Sequence[FlatFunction], arguments: Sequence[Tensor]
     ) -> list[Tensor]:
-        """Runs one branch of a function's control flow; the last if the choice is out of range."""
+        """Runs the chosen branch of a function, or the last one if the choice is out of range."""
         index = int(choice.item())
         return branches[index if 0 <= index < len(branches) else -1](arguments)
 
@@ -116,7 +119,7 @@ class Device(abc.ABC):
 
 
 class NumPyDevice(Device):
-    """Where ops run when nothing else is asked for. Its handles are arrays."""
+    """Runs ops on NumPy, which is the default. Its handles are arrays."""
 
     def to_device(self, array: Array, dtype: DType[Any]) -> Array:
         return array
@@ -166,7 +169,7 @@ class DeviceTensor(Tensor):
 
 
 def handle_on(device: Device, tensor: Output[Any]) -> Any:
-    """A tensor's handle on a device, to which it is copied unless it lives there."""
+    """Returns a tensor's handle on a device, copying the tensor there unless it lives there."""
     if isinstance(tensor, DeviceTensor) and tensor._device is device:
         return tensor._handle
     return device.to_device(tensor.numpy(), tensor.dtype)

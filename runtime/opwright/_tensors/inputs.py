@@ -30,7 +30,7 @@ Lengths = tuple[int, ...]
 def flattened(
     spec: OpSpec, positions: Sequence[int], inputs: Sequence[Any]
 ) -> tuple[Sequence[Any], Lengths]:
-    """The inputs with the items of the lists at those positions in their place."""
+    """Splices the items of the list inputs into the inputs, and returns those and the lengths."""
     flat = list(inputs)
     lengths: Lengths = ()
     for position in positions:
@@ -54,7 +54,7 @@ def _require_list(spec: OpSpec, arg: Arg, value: Any) -> None:
 
 
 def in_input(error: Exception, spec: OpSpec, lengths: Lengths, index: int) -> Exception:
-    """Says which of the flat inputs an error is about."""
+    """Returns an error restated with the name of the flat input that it is about."""
     arg, position = _places(spec, lengths)[index]
     item = f"[{position}]" if arg.is_list else ""
     return located(error, f'{spec.name}: input "{arg.parameter}"{item}')
@@ -83,12 +83,12 @@ def _counts(spec: OpSpec, lengths: Lengths) -> list[tuple[Arg, int]]:
 
 
 def _places(spec: OpSpec, lengths: Lengths) -> list[tuple[Arg, int]]:
-    """The argument of each flat input, and the position in it."""
+    """Returns the argument that each flat input belongs to, and its position in that."""
     return [(arg, position) for arg, count in _counts(spec, lengths) for position in range(count)]
 
 
 def choose_dtypes(spec: OpSpec, lengths: Lengths, kinds: Sequence[Kind]) -> InputDtypes:
-    """Raises if a tensor does not have its input's dtype, as it cannot be converted."""
+    """Returns the dtype of each input, and raises if a tensor among them has another one."""
     choose = _cached_dtypes if len(kinds) <= _MAX_CACHED_INPUTS else _dtypes
     return choose(spec, lengths, tuple(kinds))
 
@@ -129,7 +129,7 @@ def _choose(spec: OpSpec, slot: _Slot, claims: list[Claim]) -> DType[Any]:
 
 
 def infer_attrs(spec: OpSpec, input_dtypes: InputDtypes) -> dict[str, Any]:
-    """The values of the attrs that a call's inputs determine."""
+    """Returns the values of the attrs that a call's inputs determine."""
     values: dict[str, Any] = {}
     for arg, found in zip(spec.inputs, input_dtypes, strict=True):
         where = f'{spec.name}: input "{arg.parameter}"'

@@ -25,7 +25,7 @@ Structure = _Branch | None
 
 
 def flatten(nest: object) -> tuple[list[Any], Structure]:
-    """The leaves, which are all but lists, tuples and mappings, and what holds them."""
+    """Returns the leaves of nested lists, tuples and mappings, and the structure around them."""
     leaves: list[Any] = []
     return leaves, _take_apart(nest, leaves, 0)
 
@@ -64,7 +64,7 @@ def map_leaves(function: Callable[[Any], Any], nest: object) -> Any:
 
 
 def flatten_like(structure: Structure, nest: Any) -> list[Any]:
-    """What stands in a nest where the structure has leaves. Lists and tuples count as alike."""
+    """Flattens a nest only as deep as a structure goes. Lists and tuples count as alike."""
     if structure is None:
         return [nest]
     _, keys, children = structure

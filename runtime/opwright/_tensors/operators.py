@@ -25,7 +25,7 @@ def _absolute(x: Any) -> Any:
 
 
 def _matrix_product(x: Any, y: Any) -> Any:
-    """As in NumPy, a vector counts as a row on the left and as a column on the right."""
+    """Returns `x @ y`. As in NumPy, a vector is a row on the left and a column on the right."""
     x, y = _as_tensor(x, like=y), _as_tensor(y, like=x)
     if y.ndim == 1:
         return _matrix_product(x, y[:, None])[..., 0]
@@ -40,7 +40,7 @@ def _as_tensor(value: Any, like: Any) -> Any:
 
 
 def _methods(name: str, choose: Callable[[Any], Binary]) -> dict[str, Binary]:
-    """An operator and its reflection; `choose` picks the function for the tensor's dtype."""
+    """Returns an operator's method and its reflection. `choose` picks the function by dtype."""
     return {
         f"__{name}__": lambda self, other: choose(self.dtype)(self, other),
         f"__r{name}__": lambda self, other: choose(self.dtype)(other, self),

@@ -83,11 +83,11 @@ class Output(Generic[E]):
         return result
 
     def numpy(self) -> np.ndarray[Any, np.dtype[E]]:
-        """The value, as a read-only array."""
+        """Returns the value, as a read-only array."""
         raise NotImplementedError
 
     def item(self) -> Any:
-        """The only element, as a Python value."""
+        """Returns the only element, as a Python value."""
         array = self.numpy()
         if array.size != 1:
             raise ArgumentTypeError(
@@ -97,11 +97,11 @@ class Output(Generic[E]):
         return array.item()
 
     def tolist(self) -> Any:
-        """The value, as nested Python lists."""
+        """Returns the value, as nested Python lists."""
         return self.numpy().tolist()
 
     def _operand(self, dtype: DType[Any]) -> Tensor:
-        """What an input of that dtype receives. A variable gives its value or its handle."""
+        """Returns the tensor to pass for an input. A variable gives its value or its handle."""
         raise NotImplementedError
 
     def __array__(
@@ -114,7 +114,7 @@ class Output(Generic[E]):
         return self.dtype.numpy
 
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
-        """Hands out a copy, since PyTorch ignores the flag that says that memory is read-only."""
+        """Exports a copy by default, since PyTorch ignores the flag for read-only memory."""
         array: Any = self.numpy()
         if copy is not False:
             return array.copy().__dlpack__(**options)

@@ -16,7 +16,7 @@ Item_contra = TypeVar("Item_contra", contravariant=True)
 
 
 class _Nested(Protocol[Item_co]):
-    """A list or a tuple. Unlike `list` it is covariant, and unlike `Sequence` no OutputList."""
+    """Matches a list or a tuple. It is covariant, unlike `list`, and it excludes OutputList."""
 
     def __iter__(self) -> Iterator[Item_co]: ...
     def __mul__(self, times: int, /) -> Any: ...
@@ -31,7 +31,7 @@ class _Named(Protocol):
 
 @runtime_checkable
 class _TensorFlowTensor(Protocol):
-    """A tf.Tensor or a tf.Variable, told without importing TensorFlow."""
+    """Matches a tf.Tensor or a tf.Variable, without importing TensorFlow."""
 
     def get_shape(self) -> Any: ...
 

@@ -40,7 +40,7 @@ class Body(Graph):
         return self._add_op(_placeholder(dtype, shape), (), argument_name(name), PLAIN)._outputs[0]
 
     def capture(self, tensor: Tensor) -> GraphTensor:
-        """The argument that stands for an outer tensor."""
+        """Returns the argument that stands for an outer tensor."""
         if tensor not in self._captures:
             name = tensor._op.name if isinstance(tensor, GraphTensor) else tensor._dtype.name
             argument = self.add_argument(tensor._dtype, tensor.shape, name)
@@ -48,7 +48,7 @@ class Body(Graph):
         return self._captures[tensor]
 
     def captures(self) -> dict[Tensor, GraphTensor]:
-        """Each captured tensor and its argument. Call it when the trace has ended.
+        """Ends the trace, and returns each captured tensor with its argument.
 
         An eager float tensor that outlives the trace may be asked for its gradient, so it becomes
         an argument. The others, like the 2 of `2 * x`, stay constants.
@@ -104,7 +104,7 @@ class Body(Graph):
 
 
 def visible_from(graph: Graph | None) -> frozenset[Graph]:
-    """The graphs whose tensors a new node of this one may read."""
+    """Returns the graphs whose tensors a new node of this one may read."""
     return frozenset() if graph is None else graph._outers | {graph}
 
 

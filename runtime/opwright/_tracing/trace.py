@@ -78,7 +78,7 @@ def trace(
 
 
 def variables_among(tensors: Iterable[Tensor]) -> list[Variable[Any]]:
-    """The variables of the tensors that are handles."""
+    """Returns the variables whose handles are among the tensors."""
     found = (BY_HANDLE.get(id(x)) for x in tensors if x._dtype.kind == "opaque")
     return [variable for variable in found if variable is not None]
 

@@ -25,7 +25,7 @@ class _Trace:
         function._set_variables([v for v in function._variables if id(v) not in given])
 
     def is_up_to_date(self) -> bool:
-        """Whether the same variables are trainable as when it was made."""
+        """Tells whether the same variables are trainable as when the trace was made."""
         for reference, was_trainable in self._trainable:
             if (variable := reference()) is not None and variable.trainable != was_trainable:
                 return False
@@ -39,7 +39,7 @@ class _Trace:
 
 
 class TraceCache:
-    """Drops a trace when an object dies that it was made for."""
+    """Caches traces by their keys, and drops one when an object dies that it was made for."""
 
     def __init__(self) -> None:
         self._traces: dict[Hashable, list[_Trace]] = {}
@@ -62,7 +62,7 @@ def _forget(cache: weakref.ref[TraceCache], key: Hashable, _: object) -> None:
 
 
 def _watched(value: object, on_death: Callable[..., None]) -> object:
-    """A weak reference; or the object, if it allows none, so that its id stays its own."""
+    """Returns a weak reference, or else the object itself, so that no other can take its id."""
     try:
         return weakref.ref(value, on_death)
     except TypeError:

@@ -17,7 +17,9 @@ _MAX_DEPTH = 100
 
 
 class TraceKey:
-    """Equality is too weak for this: 1 == 1.0 == True, and so are the objects that hold them.
+    """Identifies the calls that may share a trace.
+
+    Comparing the arguments would not do, as 1, 1.0 and True are equal but trace differently.
 
     Attributes:
         value: Equal for two calls that may share a trace.

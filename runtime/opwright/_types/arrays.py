@@ -33,7 +33,7 @@ def read_array(value: Any) -> Array:
 
 
 def exactly(array: Array, dtype: DType[Any]) -> Array:
-    """Checks that an array has a dtype, and brings it into the form that kernels expect."""
+    """Checks that an array has a dtype, and returns it in the form that kernels expect."""
     found = from_numpy(array.dtype)
     if found is STRING and dtype is STRING:
         return _as_bytes(array)
@@ -47,7 +47,7 @@ def wrong_dtype(found: DType[Any], wanted: DType[Any]) -> ArgumentTypeError:
 
 
 def fitted(value: Any, dtype: DType[Any]) -> Array:
-    """Makes a new array of a dtype, if that loses no more than a float's last digits."""
+    """Converts a value to a new array, and raises if that loses more than rounding does."""
     try:
         array = np.array(value, object if dtype is STRING else None)
     except OpwrightError:
@@ -98,7 +98,7 @@ def _as_bytes(array: Array) -> Array:
 
 
 def encoded(item: object) -> bytes:
-    """A string as tensors hold it. Bytes that are not UTF-8 may stand in a str as escapes."""
+    """Encodes a string as UTF-8, in which a str's surrogate escapes stand for raw bytes."""
     if isinstance(item, bytes):
         return bytes(item)
     if isinstance(item, str):
@@ -116,7 +116,7 @@ def encoded(item: object) -> bytes:
 
 
 def padded(values: Array, shape: tuple[int, ...]) -> Array:
-    """Gives flat values a shape; as in a TensorProto, the last one repeats to fill it."""
+    """Reshapes flat values, repeating the last one to fill the shape as a TensorProto does."""
     if values.size == 0:
         values = np.array([b""], object) if values.dtype == object else np.zeros(1, values.dtype)
     if values.size == 1:
@@ -129,6 +129,6 @@ def padded(values: Array, shape: tuple[int, ...]) -> Array:
 
 
 class Unread(NamedTuple):
-    """A resource or variant of a file, as its serialized TensorProto."""
+    """Holds a resource or a variant from a file as its serialized TensorProto, until it is used."""
 
     message: bytes

@@ -132,7 +132,7 @@ _by_numpy: dict[np.dtype[Any], DType[Any]] = {}
 
 
 def from_numpy(dtype: np.dtype[Any]) -> DType[Any]:
-    """The dtype of a tensor made from an array."""
+    """Returns the dtype that a tensor gets from an array of this NumPy dtype."""
     if found := _by_numpy.get(dtype):
         return found
     if dtype.kind in "OSUT":

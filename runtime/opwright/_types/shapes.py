@@ -7,7 +7,7 @@ Shape: TypeAlias = tuple[int | None, ...] | None
 
 
 def compatible(first: Shape, second: Shape) -> bool:
-    """Whether one array could have both shapes."""
+    """Tells whether one array could have both shapes."""
     if first is None or second is None:
         return True
     return len(first) == len(second) and all(
@@ -16,12 +16,12 @@ def compatible(first: Shape, second: Shape) -> bool:
 
 
 def is_known(shape: Shape) -> bool:
-    """Whether the rank and every size are known."""
+    """Tells whether the rank and every size are known."""
     return shape is not None and None not in shape
 
 
 def most_general(first: Shape, *others: Shape) -> Shape:
-    """What is known of a tensor that has one of the shapes."""
+    """Returns what is known of a tensor that has any one of the shapes."""
     if first is None or any(other is None or len(other) != len(first) for other in others):
         return None
     return tuple(
@@ -31,7 +31,7 @@ def most_general(first: Shape, *others: Shape) -> Shape:
 
 
 def most_specific(first: Shape, second: Shape) -> Shape:
-    """What is known of a tensor that has both shapes. Where they differ, the first counts."""
+    """Returns what is known of a tensor that has both shapes. The first wins a conflict."""
     if first is None or second is None or len(first) != len(second):
         return second if first is None else first
     return tuple(b if a is None else a for a, b in zip(first, second, strict=True))

@@ -41,7 +41,7 @@ Values = tuple[Any, ...]
 
 
 class Op:
-    """An op that can be called. Its inputs and its given attrs come in the definition's order."""
+    """Calls one op for its wrapper. The inputs and attrs come in the definition's order."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -153,7 +153,7 @@ class Op:
 
     @cached_property
     def _may_borrow(self) -> bool:
-        """Whether the op can hold on to an input only by returning a view of it."""
+        """Whether the op may read a caller's array without a copy, as it cannot store it."""
         args = (*self.spec.inputs, *self.spec.outputs)
         is_opaque = any(a.type_list_attr or (a.dtype and a.dtype.kind == "opaque") for a in args)
         return not is_opaque and not self.spec.is_stateful
@@ -185,7 +185,7 @@ def _call_borrowing(
 
 
 def _returned(bound: BoundOp, outputs: Sequence[Tensor], node: Operation | None) -> Any:
-    """What a wrapper returns."""
+    """Arranges flat outputs as a wrapper returns them."""
     if bound.has_one_output:
         return outputs[0]
     if len(bound.output_layout) < 2:
@@ -195,14 +195,14 @@ def _returned(bound: BoundOp, outputs: Sequence[Tensor], node: Operation | None)
 
 
 def _is_cacheable(value: Any) -> bool:
-    """Variables stay out of the cache since they change, and functions since they hold graphs."""
+    """Tells whether an attr may key the cache. Variables change, and functions hold graphs."""
     if isinstance(value, tuple):
         return all(map(_is_cacheable, value))
     return value is None or isinstance(value, _PLAIN_TYPES)
 
 
 def _is_ambiguous_key(value: Any) -> bool:
-    """Equality alone cannot key the call cache for such an attr: 0.0 == -0.0, (True,) == (1,)."""
+    """Tells whether an attr equals another that means something else, as 0.0 equals -0.0."""
     if isinstance(value, tuple):
         return any(isinstance(item, int | float | np.generic | tuple) for item in value)
     return isinstance(value, float | np.floating) and value == 0
@@ -216,6 +216,7 @@ def _has_same_reprs(bound: BoundOp, attrs: Values) -> bool:
 
 
 def bind(spec: OpSpec, input_dtypes: InputDtypes, given: Values) -> BoundOp:
+    """Converts a call's attrs, infers the rest from its inputs, and returns the bound op."""
     attrs = infer_attrs(spec, input_dtypes)
     for attr, value in zip(spec.explicit_attrs, given, strict=True):
         try:

@@ -10,7 +10,10 @@ from opwright._base.errors import did_you_mean
 
 
 class Exports:
-    """Each line of `table` is `name = module:function`, or `name = module` for a submodule."""
+    """Imports a generated module's names on first use.
+
+    Each line of `table` is `name = module:function`, or `name = module` for a submodule.
+    """
 
     def __init__(self, namespace: dict[str, Any], table: str) -> None:
         self._namespace = namespace
@@ -19,7 +22,7 @@ class Exports:
         self._targets = dict(zip(words[::3], words[2::3], strict=True))
 
     def get(self, name: str) -> Any:
-        """The module's `__getattr__`."""
+        """Imports and returns a name. It serves as the module's `__getattr__`."""
         if name not in self._targets:
             owner = self._namespace["__name__"]
             raise AttributeError(f"module {owner!r} has no attribute {name!r}")
@@ -33,11 +36,11 @@ class Exports:
         return found
 
     def dir(self) -> list[str]:
-        """The module's `__dir__`."""
+        """Lists the names. It serves as the module's `__dir__`."""
         return sorted(self._namespace["__all__"])
 
     def wrapper(self, op: str) -> Callable[..., Any]:
-        """The `lookup` of raw_ops."""
+        """Returns an op's wrapper by the op's name. It serves as `raw_ops.lookup`."""
         if op not in self._targets:
             package = self._namespace["__package__"]
             raise KeyError(f"{package} has no op {op}{did_you_mean(op, self._targets)}")

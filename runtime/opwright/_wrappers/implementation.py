@@ -1,4 +1,4 @@
-"""Registration for one op, in a form that lets a generated stub type it."""
+"""Registers one op's functions, in a form that a generated stub can give types to."""
 
 from __future__ import annotations
 
@@ -77,7 +77,7 @@ def _decorate(decorator: Callable[[Any], Any], function: Any) -> Any:
 def implementations(
     module: str, renamed: Mapping[str, str]
 ) -> tuple[Callable[[str], Implementation[Any, Any, Any]], Callable[[], list[str]]]:
-    """The `__getattr__` and `__dir__` of a package's module `implement`.
+    """Returns the `__getattr__` and `__dir__` of a package's module `implement`.
 
     `renamed` gives an identifier to each op whose name is not one.
     """

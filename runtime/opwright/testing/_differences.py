@@ -13,7 +13,7 @@ from opwright._types.dtypes import DType, from_numpy
 
 
 def precision(dtypes: Iterable[DType[Any]]) -> float:
-    """The relative error at which a third of the digits of the coarsest dtype are lost."""
+    """Returns the relative error at which a third of the digits of the coarsest dtype are lost."""
     inexact = (dtype for dtype in dtypes if dtype.kind in ("float", "complex"))
     finfo: Any = ml_dtypes.finfo  # Unlike NumPy's, it knows bfloat16.
     return max((float(finfo(each.numpy).eps) ** (2 / 3) for each in inexact), default=0.0)
@@ -22,7 +22,7 @@ def precision(dtypes: Iterable[DType[Any]]) -> float:
 def difference(
     first: Array, second: Array, inputs: Sequence[Array], tolerance: float
 ) -> str | None:
-    """The end of a sentence about two results, or None if they agree."""
+    """Describes how two results differ, as the end of a sentence, or returns None if they agree."""
     if first.shape != second.shape:
         return f"has shape {first.shape} against {second.shape}"
     kind = from_numpy(first.dtype).kind
@@ -51,7 +51,7 @@ def _wide(array: Array) -> Array:
 
 
 def _errors(first: Array, second: Array, inputs: Sequence[Array]) -> Array:
-    """Relative errors. Near zero, where rounding is all that is left, the sample sets the scale."""
+    """Returns the relative errors. Near zero, they are relative to the sample's largest value."""
     with np.errstate(all="ignore"):
         a, b = _wide(first), _wide(second)
         floats = [_wide(x) for x in inputs if from_numpy(x.dtype).kind in ("float", "complex")]

@@ -64,7 +64,7 @@ def _evaluate(function: Function, inputs: Sequence[Any]) -> list[Output[Any]]:
 
 
 def _pullback(function: Function, count: int) -> Function:
-    """The gradient of a function, as a function of its inputs and its outputs' gradients."""
+    """Returns a function's gradient, as a function of its inputs and its outputs' gradients."""
 
     def gradient(*tensors: Output[Any]) -> Any:
         with GradientTape() as tape:
@@ -99,7 +99,7 @@ def _describe(position: int, noun: str, arrays: Sequence[Array]) -> str:
 
 
 class _Point:
-    """A function near given inputs, as a map between real vectors."""
+    """Treats a function near given inputs as a map between real vectors."""
 
     def __init__(self, function: Function, inputs: Sequence[Array]) -> None:
         self._function = function

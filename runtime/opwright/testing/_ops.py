@@ -1,4 +1,4 @@
-"""Holds an op's kernel, shape function and gradient to its definition and to each other."""
+"""Checks an op's kernel, shape function and gradient against its definition and each other."""
 
 from __future__ import annotations
 

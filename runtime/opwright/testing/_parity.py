@@ -1,4 +1,4 @@
-"""Holds two implementations of an op to each other, in every dtype."""
+"""Compares two implementations of an op, in every dtype."""
 
 from __future__ import annotations
 
@@ -132,7 +132,7 @@ class _Pair(NamedTuple):
 
 
 def _is_same_error(first: Outcome, second: Outcome) -> bool:
-    """An InternalError is a broken function, and no answer on which devices can agree."""
+    """Tells whether both raised the same class of error. An InternalError is never an answer."""
     is_alike = isinstance(first, type(second)) or isinstance(second, type(first))
     return is_alike and not isinstance(first, InternalError)
 
@@ -163,7 +163,7 @@ def _values(sample: Sample, inputs: list[Tensor]) -> dict[str, Array]:
 
 
 def _is_differentiable(dtype: DType[Any]) -> bool:
-    """TensorFlow has no gradients for floats of one byte."""
+    """Tells whether both devices have gradients for a dtype. TensorFlow has none for 8 bits."""
     return dtype.kind in ("float", "complex") and dtype.numpy.itemsize > 1
 
 
@@ -201,7 +201,7 @@ def _tape_for(sample: Sample, sources: Sequence[Tensor]) -> Any:
 
 
 def _upstream(outputs: Sequence[Tensor]) -> list[Tensor]:
-    """Random weights, since equal ones would hide a gradient that mixes elements up."""
+    """Returns random output gradients. Equal ones would hide a gradient that mixes elements up."""
     random = np.random.default_rng(0)
     weights: list[Tensor] = []
     for y in outputs:

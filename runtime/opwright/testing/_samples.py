@@ -20,7 +20,10 @@ _CONVERSIONS = ("Pack", "ReadVariableOp")
 
 
 class Sample(NamedTuple):
-    """`is_promised` unless it tries a dtype for an attr that lists none, and so allows any."""
+    """Holds a call of an op on arrays.
+
+    `is_promised` is false if it tries a dtype for an attr that lists none and so allows any.
+    """
 
     bound: BoundOp
     inputs: Sequence[Array]
@@ -35,7 +38,7 @@ class Sample(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Such as "T=float32, Tidx=int32"."""
+        """The dtypes as text, such as "T=float32, Tidx=int32"."""
         return ", ".join(f"{name}={'/'.join(map(str, each))}" for name, each in self.types.items())
 
 
@@ -58,7 +61,7 @@ class _Interceptor(NumPyDevice):
 
 
 def intercept(call: Callable[[], object]) -> Sample:
-    """The op that a call of a wrapper asks for. It is not run, so it may be one that fails."""
+    """Returns the op that a call of a wrapper asks for, without running it, as it may fail."""
     interceptor = _Interceptor()
     with contextlib.suppress(_Reached), changed(device=interceptor):
         call()
@@ -71,7 +74,7 @@ def intercept(call: Callable[[], object]) -> Sample:
 
 
 def in_every_dtype(sample: Sample) -> Iterator[Sample]:
-    """The sample, and then each type attr in each of its other dtypes while the rest stay."""
+    """Yields the sample, and then its casts to each other dtype, one type attr at a time."""
     yield sample
     bound = sample.bound
     for name, own in sample.types.items():

@@ -109,7 +109,7 @@ class Compiler:
             return UnknownCallee(str(attr), str(error))
 
     def _require_kernels(self, nodes: list[Operation]) -> None:
-        """A branch may lack kernels for as long as it is not taken."""
+        """Raises if ops lack kernels, unless they are in branches, which may not be taken."""
         needed = {node.type for node in with_callees(nodes, BRANCHES)} - BUILT_IN
         if all(map(has_kernel, needed)):
             return
@@ -130,7 +130,7 @@ def _require_feeds(nodes: list[Operation]) -> None:
 
 
 class Callee:
-    """What a kernel gets for a func attr: it maps arrays to a list of arrays."""
+    """Runs a function on arrays and returns a list of arrays. A kernel gets one for a func attr."""
 
     def __init__(self, function: Function, compiler: Compiler) -> None:
         self.function = function
@@ -184,7 +184,7 @@ class Callee:
 
 
 class UnknownCallee:
-    """Stands for a name that the library lacks, which is a mistake only if it is called."""
+    """Stands for a function that the library lacks, and raises only if it is called."""
 
     def __init__(self, name: str, message: str) -> None:
         self.name = name
@@ -201,7 +201,7 @@ class UnknownCallee:
 
 
 def for_eager_call(bound: BoundOp) -> BoundOp:
-    """Gives an eager call's functions the form that kernels take."""
+    """Returns the op with each function in its attrs compiled, as its kernel takes them."""
 
     def callee(attr: Function | str) -> Callee | UnknownCallee:
         if not isinstance(attr, Function):

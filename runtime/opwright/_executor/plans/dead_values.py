@@ -1,4 +1,4 @@
-"""The kernels of dataflow control flow, where the path that is not taken carries dead values."""
+"""Implements TensorFlow 1's control flow, in which an untaken branch yields dead values."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def merge(count: int) -> Kernel:
 
 
 def loop(iterate: Callable[..., list[Any]], constant: Sequence[bool], carried: int) -> Kernel:
-    """Runs a frame until nothing reaches its next iteration.
+    """Returns a kernel that runs a loop's frame until no live value reaches the next iteration.
 
     One iteration maps the entered and the carried values to the next carried ones and the exits.
     """

@@ -39,7 +39,7 @@ class _Frame:
 
 
 class Lowering:
-    """Takes nodes in the order of `needed_nodes`, and gives their program."""
+    """Builds a program from nodes, which must come in the order that `needed_nodes` gives."""
 
     def __init__(
         self,
@@ -96,7 +96,10 @@ class Lowering:
         return self._values[node]
 
     def _token(self, node: Operation) -> Value:
-        """The value that is dead just when a node is."""
+        """Returns the value that stands for a control edge from a node.
+
+        It is dead if the node is.
+        """
         step = self._steps[node]
         if step.type not in _CROSSINGS and step.type not in _MERGES:
             step.done = self._values[node]
@@ -214,7 +217,7 @@ def _built_in_kernel(step: Step) -> Kernel | None:
 
 
 def _is_snapshot(node: Operation) -> bool:
-    """Whether a node is the "read" of a ref variable.
+    """Tells whether a node is the "read" of a ref variable.
 
     In TensorFlow that shares the variable's memory, so a reader that comes after an update sees it.
     """

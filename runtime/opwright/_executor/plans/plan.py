@@ -23,11 +23,11 @@ _BYTES_A_STEP = 2_000
 
 
 class TooDeepError(ResourceExhaustedError):
-    """Passes through the calls that led to it without naming each."""
+    """Reports runaway recursion. Unlike other errors, it is not restated by each call it leaves."""
 
 
 class Plan:
-    """A function from the arrays of a program's arguments to those of its results."""
+    """Computes the arrays of a program's results from those of its arguments."""
 
     def __init__(self, program: Program) -> None:
         slots: dict[Value, int] = collections.defaultdict(lambda: len(slots))
@@ -79,7 +79,7 @@ def _located(error: Exception, step: Step) -> Exception:
 
 
 def _last_uses(program: Program, slots: dict[Value, int]) -> list[list[int]]:
-    """For each step, the slots that no later one reads."""
+    """Returns, for each step, the slots that no later step reads."""
     seen = set(program.results)
     freed = []
     for step in reversed(program.steps):
@@ -110,7 +110,7 @@ def _action(step: Step, slots: dict[Value, int]) -> Action:
 
 
 def _taker(slots: list[int]) -> Callable[[list[Any]], Sequence[Any]]:
-    """Takes the values in some slots. `itemgetter` is quicker, but gives no tuple for one."""
+    """Returns a function that takes the values in some slots, always as a sequence."""
     if len(slots) > 1:
         return operator.itemgetter(*slots)
     return lambda values: [values[slot] for slot in slots]
@@ -130,7 +130,7 @@ def _general_action(step: Step, inputs: list[int], outputs: list[int]) -> Action
 
 
 def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
-    """Most steps are of this kind, and on small arrays each Python call saved is a tenth of one."""
+    """Returns a fast action for a step with one output, as most steps are."""
     bound = step.bound
     function, dtype = step.tuned or kernel_function(bound, step.state), unchecked_dtype(
         bound.output_dtypes[0]

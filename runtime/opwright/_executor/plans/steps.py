@@ -71,7 +71,7 @@ Readers = defaultdict[Value, list[Step | None]]
 
 
 def readers_of(program: Program) -> Readers:
-    """For each value, the steps that read it, in order, and then None if it is a result."""
+    """Returns for each value the steps that read it, in order, and then None if it is a result."""
     readers: Readers = defaultdict(list)
     for step in program.steps:
         for value in step.inputs:
@@ -82,7 +82,7 @@ def readers_of(program: Program) -> Readers:
 
 
 def sources_of(steps: list[Step]) -> dict[Step, list[Step]]:
-    """For each step, those that must run before it."""
+    """Returns for each step the steps that must run before it."""
     makers = {value: step for step in steps for value in step.products}
     return {
         step: [makers[value] for value in (*step.inputs, *step.after) if value in makers]

@@ -19,14 +19,17 @@ _FOR_ANY_DEVICE = (inline_calls, preload_constants, drop_identities)
 
 
 def all_passes() -> list[Pass]:
-    """In their order. None runs where steps may overtake, as they ignore control edges."""
+    """Returns all passes in their order.
+
+    They ignore control edges, so none may run on a program whose steps can overtake each other.
+    """
     kernels.find("Const")  # Loads the standard kernels, which register their passes.
     registered = [each for load in pass_loaders for each in load()]
     return [*_FOR_ANY_DEVICE, freeze_variables, fold_constants, *registered]
 
 
 def chosen_passes(on_numpy: bool) -> list[Pass]:
-    """Those that suit the device and are not switched off."""
+    """Returns the passes that suit the device and are not switched off."""
     passes = {each.__name__: each for each in all_passes()}
     skipped = os.environ.get(_SWITCH, "").replace(",", " ").split()
     if unknown := [name for name in skipped if name not in ("all", *passes)]:

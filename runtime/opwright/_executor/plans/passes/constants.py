@@ -48,7 +48,7 @@ def fold_constants(program: Program) -> None:
 
 
 def _outputs_of(step: Step, room: int) -> list[Array] | None:
-    """What a step gives in every run, if that can be computed now and is worth keeping."""
+    """Computes a step's outputs if they are constant and worth keeping, or else returns None."""
     inputs = [value.constant for value in step.inputs if value.constant is not None]
     if len(inputs) < len(step.inputs) or not (step.is_plain and may_be_folded(step.bound)):
         return None

@@ -41,7 +41,7 @@ def inline_calls(program: Program) -> None:
 
 
 def _body(step: Step) -> Program | None:
-    """A new program of the function that a step calls, unless the call has something to report."""
+    """Returns a new program of a step's callee, or None if the call must stay, as when it fails."""
     if step.type not in CALLS or not step.is_plain:
         return None
     callee: Any = step.bound.attrs["f"]
@@ -55,7 +55,7 @@ def _body(step: Step) -> Program | None:
 
 
 def drop_identities(program: Program) -> None:
-    """Has readers take a value from where it was computed, not from a step that passes it on."""
+    """Removes the steps that only pass a value on, and connects their readers to its source."""
     originals: dict[Value, Value] = {}
     steps: list[Step] = []
     for step in program.steps:

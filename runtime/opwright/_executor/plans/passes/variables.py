@@ -17,7 +17,7 @@ _READERS = (
 
 
 def only_read(nodes: Iterable[Operation]) -> bool:
-    """Whether none of the nodes can change a variable, or wait for another thread to do so."""
+    """Tells whether none of the nodes can change a variable, or wait for a thread that does."""
     for node in nodes:
         spec, dtypes = node._bound.spec, node._bound.input_dtypes
         if spec.is_stateful and not kernels.is_standard(spec.name):
@@ -31,7 +31,7 @@ def only_read(nodes: Iterable[Operation]) -> bool:
 
 
 def freeze_variables(program: Program) -> None:
-    """Reads each variable now, and notes what it read: the plan is good while that holds."""
+    """Replaces reads of variables by their present values. The plan expires when one changes."""
     if not program.may_freeze:
         return
     makers = {s.outputs[0]: s for s in program.steps if s.type == "VarHandleOp" and s.is_plain}
