@@ -14,7 +14,13 @@ from opwright_kernels.passes.in_place import FRESH
 from opwright_ops import raw_ops as raw
 
 NAMES = [each.__name__ for each in all_passes()]
-NOT_FOR_NETWORK = ("batch_time_steps", "keep_rows", "prepare_slices", "widen_halves")
+NOT_FOR_NETWORK = (
+    "batch_time_steps",
+    "compile_loops",
+    "keep_rows",
+    "prepare_slices",
+    "widen_halves",
+)
 STILL = [1, 1, 1, 1]
 
 

@@ -15,5 +15,5 @@ from opwright._ops.registry import (
     require_op,
     shape_functions,
 )
-from opwright._ops.spec import Arg, OpSpec, TensorValue, parse_spec
+from opwright._ops.spec import LOOPS, Arg, OpSpec, TensorValue, parse_spec
 from opwright._types.dtypes import BY_NUMBER, REF_OFFSET

@@ -6,6 +6,7 @@ The input is [batch, *space, channels] and the filter [*cells, channels of a gro
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -109,13 +110,13 @@ def _convolve_groups(x: Array, weights: Array, window: Window, y: Array, groups:
 def _convolve_thin_groups(x: Array, weights: Array, window: Window, y: Array, groups: int) -> None:
     """Lays out patches with the channels first, since a group's few channels are slow to copy."""
     rank, outputs = len(window.slides), y.shape[-1] // groups
-    matrices = weights.reshape(window.cells, -1, groups, outputs).transpose(2, 3, 1, 0)
-    matrices = np.ascontiguousarray(matrices).reshape(groups, outputs, -1)
+    by_group = weights.reshape(window.cells, -1, groups, outputs).transpose(2, 3, 1, 0)
+    matrices = np.ascontiguousarray(by_group).reshape(groups, outputs, -1)
     order = 0, *range(rank + 1, 2 * rank + 1), *range(1, rank + 1)
     size = block_size(window.cells * x.shape[-1] * x.itemsize)
     for image, result in zip(x, y, strict=True):
         planes = np.ascontiguousarray(np.moveaxis(image, -1, 0))
-        patches = window.patches(planes[..., None])[..., 0].transpose(order)
+        patches: Any = window.patches(planes[..., None])[..., 0].transpose(order)
         for region in regions(result.shape[:-1], size):
             columns = np.ascontiguousarray(patches[..., *region])
             product = matrices @ columns.reshape(groups, matrices.shape[-1], -1)

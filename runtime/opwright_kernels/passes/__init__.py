@@ -5,6 +5,7 @@ The package registers them with the runtime, which runs them after its own.
 
 from opwright_kernels.passes.halves import widen_halves
 from opwright_kernels.passes.in_place import tile_biases, work_in_place
+from opwright_kernels.passes.loops import compile_loops
 from opwright_kernels.passes.rows import keep_rows
 from opwright_kernels.passes.scales import fold_scales
 from opwright_kernels.passes.sequences import batch_time_steps
@@ -20,4 +21,5 @@ PASSES = (
     keep_rows,
     work_in_place,
     tile_biases,
+    compile_loops,
 )

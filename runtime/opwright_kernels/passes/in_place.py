@@ -38,7 +38,7 @@ _CLIPS: dict[str, Function] = {
 
 
 @dataclass(slots=True)
-class _InPlace:
+class InPlace:
     """Calls `writer` with the input at `position` as its output, or else the op's own kernel."""
 
     writer: Function
@@ -89,7 +89,7 @@ def _take_over_input(step: Step, readers: Readers) -> None:
         writer = _add_bias
     spent = [i for i, x in enumerate(step.inputs) if x.is_scratch and readers[x][-1] is step]
     if writer and spent and dtypes in ({"float32"}, {"float64"}):
-        step.tuned = _InPlace(writer, spent[0], kernel_function(bound, step.state))
+        step.tuned = InPlace(writer, spent[0], kernel_function(bound, step.state))
 
 
 def _add_bias(x: Array, bias: Array, out: Array) -> Any:
@@ -101,7 +101,7 @@ def _add_bias(x: Array, bias: Array, out: Array) -> Any:
 def tile_biases(program: Program) -> None:
     """Repeats a short constant vector that is added in place, which halves the time."""
     for step in program.steps:
-        if step.type in ("Add", "AddV2", "BiasAdd") and isinstance(step.tuned, _InPlace):
+        if step.type in ("Add", "AddV2", "BiasAdd") and isinstance(step.tuned, InPlace):
             bias = step.inputs[1].constant
             if bias is not None and bias.ndim == 1 and 1 < bias.size < _ROW:
                 step.tuned.writer = _tiled(step.tuned.writer, bias)

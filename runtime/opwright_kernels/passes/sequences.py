@@ -18,7 +18,8 @@ from opwright._doors.plans import Program
 from opwright_kernels.state._tensor_list import TensorList
 
 _ROWS = 128  # Of one product. An element with more than a quarter of them gains nothing.
-_SPEC = """_ElementMatMul
+ELEMENT_MATMUL = "_ElementMatMul"
+_SPEC = f"""{ELEMENT_MATMUL}
     input element: T
     input weights: T
     input list: variant
@@ -54,7 +55,7 @@ class _Products:
         self._known = weakref.WeakKeyDictionary()
 
     def __call__(self, element: Array, weights: Array, handle: Array, index: Array) -> Array:
-        items, at = handle.item(), index.item()
+        items, at = handle.item(), int(index)
         if type(items) is TensorList and element.ndim == 2 and 0 < len(element) <= _ROWS // 4:
             known = self._known.get(items) or self._known.setdefault(items, (weights, {}))
             first_weights, products = known

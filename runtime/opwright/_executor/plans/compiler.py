@@ -148,25 +148,31 @@ class Callee:
         function = self.function
         return self._compiler.lower(function, function._nodes, function.arguments, function.results)
 
+    @property
+    def program(self) -> Program:
+        """The steps that a call runs, as the passes have left them."""
+        return self._compiled[1]
+
     @cached_property
-    def _compiled(self) -> tuple[Plan, bool, bool]:
+    def _compiled(self) -> tuple[Plan, Program, bool, bool]:
         program = self.lower()
         calls = any(node._bound.spec.function_attrs for node in self.function._nodes)
         may_be_dead = any(value.may_be_dead for value in program.results)
-        return self._compiler.compile(program), calls, may_be_dead
+        return self._compiler.compile(program), program, calls, may_be_dead
 
     def __call__(self, *arguments: Any) -> list[Any]:
-        plan, calls, may_be_dead = self._compiled
+        plan, _, calls, may_be_dead = self._compiled
         if len(arguments) != len(self.function.arguments):
             raise ValueError(f"{self.function} was called with {len(arguments)} arguments")
         if (options := run_options.get()) is not NO_LIMITS:
             check_limits(options)
-        results = self._descend(plan, arguments) if calls else plan.run(*arguments)
+        results = self.descend(plan.run, arguments) if calls else plan.run(*arguments)
         if may_be_dead and any(result is DEAD for result in results):
             raise ValueError(f'a result of "{self.name}" lies on a branch that was not taken')
         return results
 
-    def _descend(self, plan: Plan, arguments: tuple[Any, ...]) -> list[Any]:
+    def descend(self, run: Callable[..., list[Any]], arguments: Sequence[Any]) -> list[Any]:
+        """Runs the function's steps as one more level of calls, whose depth is limited."""
         depth = _depth.get() + 1
         if depth > MAX_CALL_DEPTH:
             raise TooDeepError(
@@ -176,9 +182,9 @@ class Callee:
         token = _depth.set(depth)
         try:
             if depth % _CALLS_PER_THREAD:
-                return plan.run(*arguments)
+                return run(*arguments)
             with ThreadPoolExecutor(1) as pool:
-                return pool.submit(contextvars.copy_context().run, plan.run, *arguments).result()
+                return pool.submit(contextvars.copy_context().run, run, *arguments).result()
         finally:
             _depth.reset(token)
 

@@ -63,7 +63,7 @@ class Plan:
         except TooDeepError:
             raise
         except Exception as error:
-            raise _located(error, self._steps[action]) from error
+            raise located_in(error, self._steps[action]) from error
         return [values[slot] for slot in self._results]
 
     def _run_step(self, values: list[Any], position: int) -> None:
@@ -71,10 +71,11 @@ class Plan:
         try:
             action(values)
         except Exception as error:
-            raise _located(error, self._steps[action]) from error
+            raise located_in(error, self._steps[action]) from error
 
 
-def _located(error: Exception, step: Step) -> Exception:
+def located_in(error: Exception, step: Step) -> Exception:
+    """Restates an error with the name of the node in which it arose."""
     return located(error, f'node "{step.name}" ({step.type})')
 
 
@@ -102,7 +103,7 @@ def _action(step: Step, slots: dict[Value, int]) -> Action:
         else:
             action = _general_action(step, inputs, outputs)
     except Exception as error:
-        raise _located(error, step) from error
+        raise located_in(error, step) from error
     if not step.guards:
         return action
     done = None if step.done is None else slots[step.done]
