@@ -129,5 +129,7 @@ def _render(
     target = TARGETS[settings.target]
     style = Style.from_table(settings.black)
     api = Api(interfaces(library.ops), library.functions)
-    texts = target.render(api, settings, Templates(settings.templates), style.line_length)
-    return format_files(texts, style, workers), target.function_paths(api)
+    templates = Templates(settings.templates)
+    texts = target.render(api, settings, templates, style.line_length)
+    files = format_files(texts, style, workers.cache, has_users_code=templates.has_users_code)
+    return files, target.function_paths(api)

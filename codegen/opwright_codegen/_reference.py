@@ -12,9 +12,9 @@ from opwright_codegen._output.render import Templates
 from opwright_codegen._pipeline import find_sources, sound_library
 from opwright_codegen._python.docstrings import Prose, deprecation_message
 from opwright_codegen._python.interface import Api, interfaces
-from opwright_codegen._python.layout import Brackets
 from opwright_codegen._python.names import file_name
 from opwright_codegen._python.package import build_package, module_name
+from opwright_codegen._python.syntax import INDENT
 from opwright_codegen._python.wrappers import Module, Wrapper
 from opwright_codegen._targets import TARGETS
 
@@ -91,7 +91,7 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
         anchor=op.name.lower().replace(">", ""),
         endpoints=", ".join(names),
         names=", ".join([*names, f"`raw_ops.{interface.raw_name}`"]),
-        signature=Brackets(head, wrapper.parameters, tail).lay_out(_WIDTH),
+        signature=_signature(head, wrapper.parameters, tail),
         summary=safe_blocks(prose.summary),
         brief=safe_line(prose.summary).replace("|", r"\|"),
         description=safe_blocks(prose.description),
@@ -100,6 +100,15 @@ def _entry(wrapper: Wrapper, implementation: Implementation | None) -> Entry:
         outputs=[_item(*output) for output in prose.outputs],
         support=_support(implementation) if implementation else {},
     )
+
+
+def _signature(head: str, parameters: list[str], tail: str) -> str:
+    """Puts the parameters on the first line, or on the next, or each on its own."""
+    together = ", ".join(parameters)
+    if len(head + together + tail) <= _WIDTH:
+        return head + together + tail
+    lines = [together] if len(INDENT + together) <= _WIDTH else [f"{each}," for each in parameters]
+    return "\n".join([head, *(INDENT + line for line in lines), tail])
 
 
 def _item(name: str, text: str) -> str:

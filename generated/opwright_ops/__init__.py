@@ -1528,4 +1528,5 @@ if _typing.TYPE_CHECKING:
     from ._ops.text_trim import TFTextRoundRobinTrimResult
     from ._ops.text_wordpiece import WordpieceTokenizeWithOffsetsResult
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

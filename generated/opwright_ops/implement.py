@@ -3,7 +3,7 @@
 
 from opwright import abi as _abi
 
-__getattr__, __dir__ = _abi.implementations(
+_hooks = _abi.implementations(
     __name__,
     {
         "TFText>FastSentencepieceDetokenize": "TFText_FastSentencepieceDetokenize",
@@ -14,3 +14,5 @@ __getattr__, __dir__ = _abi.implementations(
         "TFText>WhitespaceTokenizeWithOffsetsV2": "TFText_WhitespaceTokenizeWithOffsetsV2",
     },
 )
+__getattr__ = _hooks[0]
+__dir__ = _hooks[1]

@@ -2709,7 +2709,8 @@ if _typing.TYPE_CHECKING:
     )
     from ._ops.text_wordpiece import wordpiece_tokenize_with_offsets as WordpieceTokenizeWithOffsets
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir
 
 
 def lookup(op: str) -> _typing.Callable[..., _typing.Any]:

@@ -4,13 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
-import black
 import pytest
 
-from codegen.definitions import X, Y, api, arg, attr, endpoint, op
-from processes import opwright, python
+from codegen.definitions import X, Y, api, endpoint, op
+from processes import opwright
 
-LOCK = Path(__file__).parents[2] / "uv.lock"
 OPS = op("Keep", X, Y)
 EXTRA = {"ops/extra.pbtxt": op("Extra"), "api/extra.pbtxt": api("Extra", endpoint("a.b.extra"))}
 
@@ -76,6 +74,28 @@ def test_files_of_others_are_kept_even_if_they_are_copies(built):
     assert built.files() == before
 
 
+@pytest.mark.parametrize(
+    "first_lines", ["# Mine now. It said:\n{}", "# It said: {}", "{} (no more)"]
+)
+def test_a_file_that_only_quotes_the_mark_is_neither_deleted_nor_replaced(built, first_lines):
+    built.write(EXTRA)
+    built.run("generate")
+    mine = built.out / "a/b/__init__.py"
+    text = first_lines.format(mine.read_text("utf-8").partition("\n")[0]) + "\nMINE = 1\n"
+    mine.write_text(text, "utf-8")
+    assert "in the way" in built.run("generate", status=2).stderr
+    remove_extra(built)
+    built.run("generate")
+    assert mine.read_text("utf-8") == text
+
+
+def test_a_generated_file_that_an_editor_gave_a_bom_is_still_ours(built):
+    clean = built.files()
+    built.write({built.out / "raw_ops.py": b"\xef\xbb\xbf" + clean["raw_ops.py"]})
+    built.run("generate")
+    assert built.files() == clean
+
+
 @pytest.mark.parametrize("obstacle", ["a", "a/b/__init__.py", "a/b/__init__.py/file"])
 def test_file_in_the_way_stops_the_run_before_any_write(built, obstacle):
     built.write(EXTRA | {built.out / obstacle: "mine"})
@@ -102,23 +122,6 @@ def test_next_run_heals_one_that_stopped(built, monkeypatch, writes):
     assert built.files() == clean
 
 
-def test_rerun_formats_only_what_changed(built, monkeypatch):
-    formatted, format_str = [], black.format_str
-    monkeypatch.setattr(
-        black,
-        "format_str",
-        lambda code, mode: formatted.append(code) or format_str(code, mode=mode),
-    )
-    built.define(OPS + op("Other", X, Y))
-    built.run("generate")
-    formatted.clear()
-    built.run("generate")
-    assert formatted == []
-    built.define(OPS + op("Other", X, Y, 'summary: "Changed."'))
-    built.run("generate")
-    assert len(formatted) == 1
-
-
 def test_damaged_or_unwritable_cache_changes_nothing(built, monkeypatch):
     [cache] = Path(os.environ["OPWRIGHT_CACHE_DIR"]).iterdir()
     cache.write_bytes(cache.read_bytes().replace(b"def keep", b"def kept"))
@@ -129,39 +132,21 @@ def test_damaged_or_unwritable_cache_changes_nothing(built, monkeypatch):
 
 def test_large_source_splits_so_that_a_new_op_touches_one_module(project):
     names = [f"{word}{a}{b}" for word in ("Map", "Set") for a in "ABCD" for b in "efghijklmn"]
-    prose = f'description: "{"Long enough to be formatted side by side. " * 60}"'
-    ops = "".join(op(name, X, Y, prose) for name in names)
+    ops = "".join(op(name, X, Y) for name in names)
     project.define(ops)
-    opwright("generate")
+    project.run("generate")
     before = project.files()
     assert project.package(ops + op("MapMore", X, Y)).raw_ops.SetDn.__name__ == "set_dn"
     changed = {name for name, content in project.files().items() if before.get(name) != content}
-    assert changed == {"__init__.py", "raw_ops.py", "implement.pyi", "_ops/lib_map.py"}
+    assert changed == {
+        "__init__.py",
+        "raw_ops.py",
+        "implement.pyi",
+        "_ops/lib_map.py",
+        "_ops/_implement/lib_map.pyi",
+    }
 
 
-@pytest.mark.parametrize(
-    "style",
-    [
-        "",
-        "line-length = 50",
-        "skip-magic-trailing-comma = true",
-        "skip_string_normalization = true",
-    ],
-)
-def test_the_projects_own_black_agrees(project, style):
-    inputs = [arg("input", f"rather_long_name_{n}", 'type_attr: "T"') for n in range(5)]
-    ops = op(
-        "Wide", *inputs, Y, arg("output", "z"), attr("T", "type"), attr("s", "string", 's: ""')
-    )
-    project.write({"ops/plain.pbtxt": OPS})
-    project.package(ops, api("Wide", endpoint("a.wide")), f"[tool.black]\n{style}")
-    python("-m", "black", "--check", "--diff", project.name)
-
-
-@pytest.mark.skipif(
-    f'name = "black"\nversion = "{black.__version__}"' not in LOCK.read_text("utf-8"),
-    reason="another release of black may format otherwise",
-)
 def test_standard_library_is_up_to_date_and_does_not_depend_on_the_hash_seed(tmp_path):
     environment = {"PYTHONHASHSEED": "7", "OPWRIGHT_CACHE_DIR": tmp_path}
     opwright("generate", "--check", cwd=Path(__file__).parents[2], env=environment)

@@ -1,18 +1,20 @@
-"""Formats modules with black, piece by piece, so that an edit formats little again.
+"""Gives generated modules the style of the project's `[tool.black]`.
 
-A template ends a piece with `CUT`, between two top-level statements. The blank lines after it stay.
+The built-in templates need only their long lines broken. black itself, which would take four fifths
+of a run, is for users' templates and for the options that change more than the line length.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from opwright_codegen._cache import Cache
 from opwright_codegen._diagnostics import GenerationError
-from opwright_codegen._workers import Workers
+from opwright_codegen._output.final_text import UNFORMATTED, final_text
 
-CUT = "\0"
-# black would leave such a file as it is, but be slow to read it.
-UNFORMATTED = "# fmt: off\n"
+# For these versions of Python, black writes the same text for all the syntax that we use.
+_KNOWN_VERSION = re.compile(r"py3(9|1[0-4])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,14 @@ class Style:
                     raise GenerationError(f"[tool.black]: {key} cannot be {value!r}") from None
         return cls(**fields)
 
+    @property
+    def is_stable(self) -> bool:
+        """Whether this is black's stable style, at any line length."""
+        usual = Style(line_length=self.line_length, target_version=self.target_version)
+        return self == usual and all(_KNOWN_VERSION.fullmatch(str(v)) for v in self.target_version)
+
     def format(self, code: str) -> bytes:
-        # A run that finds all in the cache saves these imports.
+        """Runs black, which most runs never import."""
         import black
         from black.mode import Preview, TargetVersion
         from black.parsing import InvalidInput
@@ -66,24 +74,24 @@ class Style:
             raise GenerationError(f"the templates made invalid Python: {error}") from None
 
 
-def format_files(files: Mapping[str, str], style: Style, workers: Workers) -> dict[str, bytes]:
-    def code(piece: str) -> str:
-        return piece.strip("\n") + "\n"
+def format_files(
+    files: Mapping[str, str], style: Style, cache: Cache, *, has_users_code: bool
+) -> dict[str, bytes]:
+    """Formats the files that the cache lacks. `has_users_code` says a user's template was used."""
 
-    def is_kept(text: str) -> bool:
-        return not text or (
-            text.startswith(UNFORMATTED) and CUT not in text and "# fmt: on" not in text
-        )
+    def formatted(path: str, text: str) -> bytes:
+        if not text or (text.startswith(UNFORMATTED) and "# fmt: on" not in text):
+            return text.encode()
+        own = replace(style, pyi=style.pyi or path.endswith(".pyi"))
+        key = f"{own} {has_users_code} {text}"
+        if (known := cache.get(key)) is not None:
+            return known
+        if has_users_code:
+            return cache.put(key, own.format(text))
+        final = final_text(text, style.line_length)
+        if style.is_stable:
+            return cache.put(key, final.encode())
+        # black is twice as fast on text that it need not change.
+        return cache.put(key, own.format(final.removeprefix(UNFORMATTED)))
 
-    style = replace(style, pyi=not any(path.endswith(".py") for path in files))
-    kept = {path: text.encode() for path, text in files.items() if is_kept(text)}
-    pieces = {path: text.split(CUT) for path, text in files.items() if path not in kept}
-    codes = (code(piece) for each in pieces.values() for piece in each)
-    done = workers.map("Formatting", style.format, repr(style), codes)
-
-    def finished(piece: str) -> bytes:
-        blank_lines = len(piece) - len(piece.lstrip("\n"))
-        return b"\n" * blank_lines + done[code(piece)]
-
-    joined = {path: b"".join(map(finished, each)).lstrip(b"\n") for path, each in pieces.items()}
-    return joined | kept
+    return {path: formatted(path, text) for path, text in files.items()}

@@ -1,14 +1,25 @@
 """Fills the templates. They only lay text out, and a user's own take the place of ours."""
 
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 import jinja2
 
 from opwright_codegen._diagnostics import GenerationError
-from opwright_codegen._output.formatting import CUT
 
 _PACKAGED = Path(__file__).parent.parent / "templates"
+
+
+class _UsersLoader(jinja2.FileSystemLoader):
+    has_loaded = False
+
+    def get_source(
+        self, environment: jinja2.Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
+        source = super().get_source(environment, template)
+        self.has_loaded = True
+        return source
 
 
 class Templates:
@@ -16,9 +27,8 @@ class Templates:
 
     def __init__(self, overrides: Path | None = None) -> None:
         packaged = jinja2.FileSystemLoader(_PACKAGED)
-        loaders = [packaged, jinja2.PrefixLoader({"opwright": packaged})]
-        if overrides:
-            loaders.insert(0, jinja2.FileSystemLoader(overrides, encoding="utf-8-sig"))
+        self._users = _UsersLoader(overrides or [], encoding="utf-8-sig")
+        loaders = [self._users, packaged, jinja2.PrefixLoader({"opwright": packaged})]
         self._environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(loaders),
             undefined=jinja2.StrictUndefined,
@@ -27,7 +37,12 @@ class Templates:
             lstrip_blocks=True,
             trim_blocks=True,
         )
-        self._environment.globals["cut"] = CUT
+        self._environment.globals["cut"] = ""  # Users' templates may have `{{ cut }}`.
+
+    @property
+    def has_users_code(self) -> bool:
+        """Whether any text so far came from a user's template."""
+        return self._users.has_loaded
 
     def render(self, template: str, /, **context: object) -> str:
         try:

@@ -12,9 +12,9 @@ from opwright_codegen._definitions.model import (
     TensorConstant,
     Value,
 )
-from opwright_codegen._python.layout import Brackets
 from opwright_codegen._python.literals import string, text_or_bytes
 from opwright_codegen._python.scope import Scope
+from opwright_codegen._python.syntax import tuple_of
 
 _ALIASES = {"shape": "ShapeLike", "tensor": "TensorLike", "func": "FunctionLike"}
 
@@ -78,9 +78,9 @@ class Annotator:
             case TensorConstant() | Function() | Shape(None) | (TensorConstant() | Function(), *_):
                 return "None"
             case Shape(tuple(dims)):
-                return str(Brackets.tuple_of([repr(size) for size in dims]))
+                return tuple_of([repr(size) for size in dims])
             case tuple():
-                return str(Brackets.tuple_of([self.literal(item) for item in value]))
+                return tuple_of([self.literal(item) for item in value])
             case bytes():
                 return string(text_or_bytes(value))
             case str():
@@ -89,4 +89,4 @@ class Annotator:
                 return f"{'-' if value < 0 else ''}{self._scope.name('math')}.{abs(value)}"
             case complex():
                 return f"{self._scope.builtin('complex')}({string(str(value))})"
-        return repr(value)
+        return repr(value).replace("e+", "e")

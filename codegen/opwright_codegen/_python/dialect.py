@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from opwright_codegen._python.annotations import Annotator
 from opwright_codegen._python.interface import Interface
-from opwright_codegen._python.layout import Brackets
 
 
 @dataclass(frozen=True)
@@ -22,4 +21,4 @@ class Dialect:
     imports: Mapping[str, Sequence[str]]
     annotator: type[Annotator]
     spec: Callable[[Interface, Annotator], list[str]]
-    arguments: Callable[[Interface], Sequence[str | Brackets]]
+    arguments: Callable[[Interface], Sequence[str]]

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from opwright_codegen._definitions.model import Arg, Attr, Op
 from opwright_codegen._definitions.values import show
 from opwright_codegen._python.interface import Interface
-from opwright_codegen._python.layout import INDENT
 from opwright_codegen._python.literals import triple_quoted
+from opwright_codegen._python.syntax import INDENT
 
 _QUOTED_NAME = re.compile(r"`(\w+)`")
 
@@ -91,7 +91,7 @@ def function_docstring(interface: Interface, deprecation: str | None, width: int
             lines += _item(text, width, inner)
         case outputs:
             lines += _entries(outputs, width, inner)
-    return triple_quoted("\n".join([*lines, INDENT]).lstrip())
+    return triple_quoted("\n".join([*map(str.rstrip, lines), INDENT]).lstrip())
 
 
 def _one_of(attr: Attr) -> str:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from opwright_codegen._definitions.handwritten import HandwrittenFunction
 from opwright_codegen._python.dialect import Dialect
-from opwright_codegen._python.layout import Brackets, import_statement
 from opwright_codegen._python.literals import string
 from opwright_codegen._python.scope import Scope
+from opwright_codegen._python.syntax import import_statement, list_of
 from opwright_codegen._python.wrappers import publication
 
 
@@ -27,7 +27,7 @@ class HandwrittenModule:
 
 
 def build_handwritten_module(
-    name: str, functions: Sequence[HandwrittenFunction], dialect: Dialect, width: int
+    name: str, functions: Sequence[HandwrittenFunction], dialect: Dialect
 ) -> HandwrittenModule:
     names = sorted(each.name for each in functions)
     scope = Scope(names, dialect.imports)
@@ -35,6 +35,6 @@ def build_handwritten_module(
     source = functions[0].file.module
     from_here = f".{source}" if source.startswith(".") else source
     imports = [statement for block in scope.imports for statement in block]
-    imports.append(import_statement(from_here, names, width))
-    exported = Brackets("__all__ = [", list(map(string, names)), "]").lay_out(width)
+    imports.append(import_statement(from_here, names))
+    exported = f"__all__ = {list_of(map(string, names))}"
     return HandwrittenModule(name, functions, imports, exported, published)

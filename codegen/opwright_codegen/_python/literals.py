@@ -8,6 +8,7 @@ from opwright_codegen._definitions.model import Function, Shape, TensorConstant,
 
 # Control characters, line separators, marks that turn text around, and halves of surrogate pairs.
 _UNSAFE = re.compile(r"[\0-\t\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_CLOSING_QUOTES = re.compile(r'"{3,}|"+\Z')
 
 
 def text_or_bytes(value: bytes) -> str | bytes:
@@ -25,9 +26,11 @@ def visible(text: str) -> str:
 def string(text: str | bytes) -> str:
     """A literal on one line. Unlike `repr`, it does not depend on Python's edition of Unicode."""
     if isinstance(text, bytes):
-        return repr(text)
-    escaped = visible(text.replace("\\", r"\\")).replace("\n", r"\n").replace('"', r"\"")
-    return f'"{escaped}"'
+        prefix, escaped = "b", text.decode("latin-1").encode("unicode_escape").decode()
+    else:
+        prefix, escaped = "", visible(text.replace("\\", r"\\")).replace("\n", r"\n")
+    quote = "'" if escaped.count('"') > escaped.count("'") else '"'
+    return prefix + quote + escaped.replace(quote, f"\\{quote}") + quote
 
 
 def plain(value: Value | complex) -> object:
@@ -53,13 +56,17 @@ def plain(value: Value | complex) -> object:
 
 
 def triple_quoted(text: str) -> str:
-    """A string literal that keeps the lines of `text`, and is raw if that saves escapes."""
+    """Writes a string literal that keeps the lines of `text`, and is raw if that saves escapes.
+
+    A quote at the start gets a space before it, as black gives it in a docstring.
+    """
     if not (_UNSAFE.search(text) or '"""' in text or text.endswith(("\\", '"'))):
-        return f'r"""{text}"""' if "\\" in text else f'"""{text}"""'
-    body = visible(text.replace("\\", r"\\"))
-    if body.endswith('"'):
-        body = body[:-1].replace('"""', r"\"\"\"") + r"\""
-    return '"""' + body.replace('"""', r"\"\"\"") + '"""'
+        prefix, body = "r" if "\\" in text else "", text
+    else:
+        prefix, body = "", visible(text.replace("\\", r"\\"))
+        body = _CLOSING_QUOTES.sub(lambda quotes: r"\"" * len(quotes[0]), body)
+    padding = " " if body.startswith('"') else ""
+    return f'{prefix}"""{padding}{body}"""'
 
 
 def indented_block(lines: Iterable[str], margin: str = "    ") -> str:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
-from opwright_codegen._python.layout import INDENT, Brackets, import_statement
 from opwright_codegen._python.literals import indented_block, string
 from opwright_codegen._python.names import file_name
+from opwright_codegen._python.syntax import INDENT, import_statement, list_of
 
 
 @dataclass
@@ -22,7 +22,6 @@ class Namespace:
     """
 
     path: tuple[str, ...]
-    width: int
     submodules: set[str] = field(default_factory=set)
     functions: dict[str, tuple[str, str]] = field(default_factory=dict)
     handwritten: set[str] = field(default_factory=set)
@@ -32,22 +31,22 @@ class Namespace:
     @property
     def all(self) -> str:
         names = sorted([*self.submodules, *self.functions, *self.own])
-        return Brackets("__all__ = [", list(map(string, names)), "]").lay_out(self.width)
+        return f"__all__ = {list_of(map(string, names))}"
 
     @property
     def imports(self) -> list[str]:
-        """The statements that import every name, laid out for an indented block."""
-        return self._imports(self.submodules, self.functions, INDENT)
+        """The statements that import every name."""
+        return self._imports(self.submodules, self.functions)
 
     @property
     def generated_imports(self) -> list[str]:
         """The statements that import all but the handwritten functions."""
-        return self._imports(self.submodules, self.functions.keys() - self.handwritten, "")
+        return self._imports(self.submodules, self.functions.keys() - self.handwritten)
 
     @property
     def handwritten_imports(self) -> list[str]:
-        """The statements that import the handwritten functions, laid out for an indented block."""
-        return self._imports((), self.handwritten, INDENT)
+        """The statements that import the handwritten functions."""
+        return self._imports((), self.handwritten)
 
     @property
     def table(self) -> str:
@@ -68,14 +67,14 @@ class Namespace:
         pairs = [pair for pair in sorted(self.aliases.items()) if pair[0] != pair[1]]
         return f"{{{', '.join(f'{string(alias)}: {string(name)}' for alias, name in pairs)}}}"
 
-    def _imports(self, submodules: Iterable[str], names: Container[str], margin: str) -> list[str]:
+    def _imports(self, submodules: Iterable[str], names: Container[str]) -> list[str]:
         members = defaultdict(list)
         for name in sorted(submodules):
             members["."].append(_renaming(file_name(name), name))
         for name, (module, function) in sorted(self.functions.items(), key=lambda item: item[1]):
             if name in names:
                 members[self._relative(module)].append(_renaming(function, name))
-        return [import_statement(*each, self.width, margin) for each in members.items()]
+        return [import_statement(*each) for each in members.items()]
 
     def _place(self, name: str) -> str:
         module, function = self.functions[name]

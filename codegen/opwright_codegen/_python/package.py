@@ -55,14 +55,11 @@ def build_package(api: Api, settings: Settings, dialect: Dialect, width: int) ->
     private = Namer(each.name for each in old_names)
     handwritten = [
         build_handwritten_module(
-            private.claim(f"_handwritten_{module_name(file.title)}"),
-            list(functions),
-            dialect,
-            width,
+            private.claim(f"_handwritten_{module_name(file.title)}"), list(functions), dialect
         )
         for file, functions in groupby(api.functions, lambda each: each.file)
     ]
-    by_name = _namespaces(modules, old_names, handwritten, width)
+    by_name = _namespaces(modules, old_names, handwritten)
     root, *namespaces = by_name.values()
     return Package(
         modules=modules,
@@ -75,7 +72,7 @@ def build_package(api: Api, settings: Settings, dialect: Dialect, width: int) ->
             for name, each in by_name.items()
             if name != each.path
         },
-        raw_ops=_raw_ops(modules, width),
+        raw_ops=_raw_ops(modules),
         libraries=f"[{', '.join(map(string, libraries))}]" if libraries else "",
     )
 
@@ -123,12 +120,9 @@ def _split(
 
 
 def _namespaces(
-    modules: Sequence[Module],
-    old_names: Sequence[Module],
-    handwritten: Sequence[HandwrittenModule],
-    width: int,
+    modules: Sequence[Module], old_names: Sequence[Module], handwritten: Sequence[HandwrittenModule]
 ) -> dict[tuple[str, ...], Namespace]:
-    namespaces: dict[tuple[str, ...], Namespace] = {(): Namespace((), width, {"raw_ops"})}
+    namespaces: dict[tuple[str, ...], Namespace] = {(): Namespace((), {"raw_ops"})}
 
     def holder(path: tuple[str, ...]) -> Namespace:
         """Returns the namespace of a function, and makes it and its parents if they are new."""
@@ -136,7 +130,7 @@ def _namespaces(
         for depth, parent in enumerate(path[:-1], 1):
             if path[:depth] not in namespaces:
                 namespace.submodules.add(parent)
-                namespaces[path[:depth]] = Namespace((*namespace.path, file_name(parent)), width)
+                namespaces[path[:depth]] = Namespace((*namespace.path, file_name(parent)))
             namespace = namespaces[path[:depth]]
         return namespace
 
@@ -162,8 +156,8 @@ def _namespaces(
     return {path: namespaces[path] for path in sorted(namespaces)}
 
 
-def _raw_ops(modules: Sequence[Module], width: int) -> Namespace:
-    raw_ops = Namespace((), width, own=("lookup",))
+def _raw_ops(modules: Sequence[Module]) -> Namespace:
+    raw_ops = Namespace((), own=("lookup",))
     for module in modules:
         for wrapper in module.wrappers:
             name = wrapper.interface.raw_name

@@ -8,10 +8,10 @@ from opwright_codegen._python.annotations import Annotator
 from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.docstrings import deprecation_message, function_docstring
 from opwright_codegen._python.interface import Interface, PublicName
-from opwright_codegen._python.layout import INDENT, Brackets
 from opwright_codegen._python.literals import indented_block, string, triple_quoted
 from opwright_codegen._python.names import Namer, file_name, snake_case
 from opwright_codegen._python.scope import Scope, TypeVariable
+from opwright_codegen._python.syntax import call, call_on_lines
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class _Request:
 def build_module(
     name: str, interfaces: Sequence[Interface], dialect: Dialect, width: int
 ) -> Module:
-    """`interfaces` are from one source. Lines are broken to fit `width`."""
+    """`interfaces` are from one source. Docstrings are wrapped to fit `width`."""
     requests = []
     for each in interfaces:
         if deprecation := deprecation_message(each.op):
@@ -142,7 +142,7 @@ def _module(
         group=op.group,
         docstring=triple_quoted(f"{title} of ops that are defined in `{op.source_path}`."),
         imports=[*scope.imports, result_imports] if result_imports else scope.imports,
-        type_variables=[_type_variable(each, scope, width) for each in scope.type_variables],
+        type_variables=[_type_variable(each, scope) for each in scope.type_variables],
         wrappers=wrappers,
         publication=published,
     )
@@ -171,7 +171,7 @@ def publication(public_names: Mapping[str, str], scope: Scope) -> str:
     for member, public_name in public_names.items():
         *modules, name = public_name.split(".")
         lines.append(f"{member} = {'.'.join([*map(file_name, modules), name])}")
-    return f"{scope.name('publish')}(\n{INDENT}__name__,\n{INDENT}{indented_block(lines)},\n)"
+    return call_on_lines(scope.name("publish"), ["__name__", indented_block(lines)])
 
 
 def _support(dialect: Dialect, requests: Sequence[_Request]) -> Mapping[str, Sequence[str]]:
@@ -184,16 +184,9 @@ def _support(dialect: Dialect, requests: Sequence[_Request]) -> Mapping[str, Seq
     }
 
 
-def _type_variable(variable: TypeVariable, scope: Scope, width: int) -> str:
-    bound = f"bound={variable.bound}"
-    if len(f"{INDENT}{bound},") > width:
-        bound = bound.replace(" | ", f"\n{INDENT}| ")
-    arguments = [string(variable.name), bound, f"default={variable.default}"]
-    return Brackets(f"{variable.name} = {scope.name('TypeVar')}(", arguments).lay_out(width)
-
-
-def _deprecated(message: str, scope: Scope, width: int) -> str:
-    return Brackets(f"@{scope.name('deprecated')}(", [string(message)]).lay_out(width)
+def _type_variable(variable: TypeVariable, scope: Scope) -> str:
+    arguments = [string(variable.name), f"bound={variable.bound}", f"default={variable.default}"]
+    return f"{variable.name} = {call(scope.name('TypeVar'), arguments)}"
 
 
 def _inner_names(interface: Interface) -> Iterator[str]:
@@ -225,24 +218,22 @@ def _wrapper(
             returns, method = annotator.output(only), "output_list" if only.is_list else "output"
         case _:
             (result, returns), method = _result(interface, annotator, scope), "outputs"
-    decorators = [_deprecated(deprecation, scope, width)] if deprecation else []
+    decorators = [f"@{scope.name('deprecated')}({string(deprecation)})"] if deprecation else []
     docstring = function_docstring(interface, deprecation, width)
     functions = {}
     for spelling, name in names.items():
-        signature = Brackets(f"def {name}(", parameters, f") -> {returns}:").lay_out(width)
+        signature = f"def {call(name, parameters)} -> {returns}:"
         public_name = request.spellings[spelling]
         functions[spelling] = Function(name, public_name, decorators, signature, docstring)
-    spec = f"{constant} = {scope.name('Op')}({', '.join(dialect.spec(interface, annotator))})"
-    body = _body(f"{constant}.{method}", dialect.arguments(interface), result).lay_out(
-        width, INDENT
-    )
+    spec = f"{constant} = {_spec(scope.name('Op'), dialect.spec(interface, annotator))}"
+    outcome = call(f"{constant}.{method}", dialect.arguments(interface))
+    body = f"return {result.name}(*{outcome})" if result else f"return {outcome}"
     return Wrapper(interface, spec, result, functions, parameters, returns, body)
 
 
-def _body(method: str, arguments: Sequence[str | Brackets], result: Result | None) -> Brackets:
-    if result is None:
-        return Brackets(f"return {method}(", arguments)
-    return Brackets(f"return {result.name}(", [Brackets(f"*{method}(", arguments)])
+def _spec(op_class: str, arguments: Sequence[str]) -> str:
+    write = call_on_lines if any("\n" in each for each in arguments) else call
+    return write(op_class, arguments)
 
 
 def _parameter(part: Arg | Attr, interface: Interface, annotator: Annotator) -> str:

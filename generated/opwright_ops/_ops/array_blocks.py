@@ -52,7 +52,8 @@ ValueT = TypeVar(
     default=Any,
 )
 
-_BATCH_TO_SPACE = Op("""
+_BATCH_TO_SPACE = Op(
+    """
     BatchToSpace
     input input: T
     input crops: Tidx
@@ -60,7 +61,8 @@ _BATCH_TO_SPACE = Op("""
     attr T: type
     attr block_size: int >= 2
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def batch_to_space(
@@ -84,7 +86,8 @@ def batch_to_space(
     return _BATCH_TO_SPACE.output((input, crops), (block_size,), name)
 
 
-_BATCH_TO_SPACE_ND = Op("""
+_BATCH_TO_SPACE_ND = Op(
+    """
     BatchToSpaceND
     input input: T
     input block_shape: Tblock_shape
@@ -93,7 +96,8 @@ _BATCH_TO_SPACE_ND = Op("""
     attr T: type
     attr Tblock_shape: type in {int32, int64} = 'int32'
     attr Tcrops: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def batch_to_space_nd(
@@ -121,14 +125,16 @@ def batch_to_space_nd(
     return _BATCH_TO_SPACE_ND.output((input, block_shape, crops), (), name)
 
 
-_DEPTH_TO_SPACE = Op("""
+_DEPTH_TO_SPACE = Op(
+    """
     DepthToSpace
     input input: T
     output output: T
     attr T: type
     attr block_size: int >= 2
     attr data_format: string in ['NHWC', 'NCHW', 'NCHW_VECT_C'] = 'NHWC'
-    """)
+    """,
+)
 
 
 def depth_to_space(
@@ -157,7 +163,8 @@ def depth_to_space(
     return _DEPTH_TO_SPACE.output((input,), (block_size, data_format), name)
 
 
-_EXTRACT_IMAGE_PATCHES = Op("""
+_EXTRACT_IMAGE_PATCHES = Op(
+    """
     ExtractImagePatches
     input images: T
     output patches: T
@@ -166,7 +173,8 @@ _EXTRACT_IMAGE_PATCHES = Op("""
     attr rates: list(int) >= 4
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64, complex64, complex128, bool}
     attr padding: string in ['SAME', 'VALID']
-    """)
+    """,
+)
 
 
 def extract_image_patches(
@@ -202,7 +210,8 @@ def extract_image_patches(
     return _EXTRACT_IMAGE_PATCHES.output((images,), (ksizes, strides, rates, padding), name)
 
 
-_EXTRACT_VOLUME_PATCHES = Op("""
+_EXTRACT_VOLUME_PATCHES = Op(
+    """
     ExtractVolumePatches
     input input: T
     output patches: T
@@ -210,7 +219,8 @@ _EXTRACT_VOLUME_PATCHES = Op("""
     attr strides: list(int) >= 5
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr padding: string in ['SAME', 'VALID']
-    """)
+    """,
+)
 
 
 def extract_volume_patches(
@@ -243,7 +253,8 @@ def extract_volume_patches(
     return _EXTRACT_VOLUME_PATCHES.output((input,), (ksizes, strides, padding), name)
 
 
-_SPACE_TO_BATCH = Op("""
+_SPACE_TO_BATCH = Op(
+    """
     SpaceToBatch
     input input: T
     input paddings: Tpaddings
@@ -251,7 +262,8 @@ _SPACE_TO_BATCH = Op("""
     attr T: type
     attr Tpaddings: type in {int32, int64} = 'int32'
     attr block_size: int >= 2
-    """)
+    """,
+)
 
 
 def space_to_batch(
@@ -276,7 +288,8 @@ def space_to_batch(
     return _SPACE_TO_BATCH.output((input, paddings), (block_size,), name)
 
 
-_SPACE_TO_BATCH_ND = Op("""
+_SPACE_TO_BATCH_ND = Op(
+    """
     SpaceToBatchND
     input input: T
     input block_shape: Tblock_shape
@@ -285,7 +298,8 @@ _SPACE_TO_BATCH_ND = Op("""
     attr T: type
     attr Tblock_shape: type in {int32, int64} = 'int32'
     attr Tpaddings: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def space_to_batch_nd(
@@ -316,14 +330,16 @@ def space_to_batch_nd(
     return _SPACE_TO_BATCH_ND.output((input, block_shape, paddings), (), name)
 
 
-_SPACE_TO_DEPTH = Op("""
+_SPACE_TO_DEPTH = Op(
+    """
     SpaceToDepth
     input input: T
     output output: T
     attr T: type
     attr block_size: int >= 2
     attr data_format: string in ['NHWC', 'NCHW', 'NCHW_VECT_C'] = 'NHWC'
-    """)
+    """,
+)
 
 
 def space_to_depth(

@@ -14,13 +14,15 @@ IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
 Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
 
-_BROADCAST_ARGS = Op("""
+_BROADCAST_ARGS = Op(
+    """
     BroadcastArgs
     input s0: T
     input s1: T
     output r0: T
     attr T: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def broadcast_args(s0: Input[IntT], s1: Input[IntT], *, name: str | None = None) -> Output[IntT]:
@@ -40,14 +42,16 @@ def broadcast_args(s0: Input[IntT], s1: Input[IntT], *, name: str | None = None)
     return _BROADCAST_ARGS.output((s0, s1), (), name)
 
 
-_BROADCAST_GRADIENT_ARGS = Op("""
+_BROADCAST_GRADIENT_ARGS = Op(
+    """
     BroadcastGradientArgs
     input s0: T
     input s1: T
     output r0: T
     output r1: T
     attr T: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class BroadcastGradientArgsResult(NamedTuple, Generic[IntT]):
@@ -81,14 +85,16 @@ def broadcast_gradient_args(
     return BroadcastGradientArgsResult(*_BROADCAST_GRADIENT_ARGS.outputs((s0, s1), (), name))
 
 
-_BROADCAST_TO = Op("""
+_BROADCAST_TO = Op(
+    """
     BroadcastTo
     input input: T
     input shape: Tidx
     output output: T
     attr T: type
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def broadcast_to(input: Input[T], shape: Input[Tidx], *, name: str | None = None) -> Output[T]:

@@ -58,13 +58,15 @@ Type = TypeVar(
     default=Any,
 )
 
-_BITCAST = Op("""
+_BITCAST = Op(
+    """
     Bitcast
     input input: T
     output output: type
     attr T: type in {bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32, uint64, int8, int16, complex64, complex128, qint8, quint8, qint16, quint16, qint32}
     attr type: type in {bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32, uint64, int8, int16, complex64, complex128, qint8, quint8, qint16, quint16, qint32}
-    """)
+    """,
+)
 
 
 def bitcast(
@@ -91,13 +93,15 @@ def bitcast(
     return _BITCAST.output((input,), (type,), name)
 
 
-_FINGERPRINT = Op("""
+_FINGERPRINT = Op(
+    """
     Fingerprint
     input data: T
     input method: string
     output fingerprint: uint8
     attr T: type
-    """)
+    """,
+)
 
 
 def fingerprint(

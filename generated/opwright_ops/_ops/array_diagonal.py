@@ -25,12 +25,14 @@ NumberT = TypeVar(
 T = TypeVar("T", bound=np.generic, default=Any)
 Tindex = TypeVar("Tindex", bound=np.int32 | np.int64, default=np.int64)
 
-_DIAG = Op("""
+_DIAG = Op(
+    """
     Diag
     input diagonal: T
     output output: T
     attr T: type in {bfloat16, float16, float32, float64, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def diag(diagonal: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -49,12 +51,14 @@ def diag(diagonal: Input[NumberT], *, name: str | None = None) -> Output[NumberT
     return _DIAG.output((diagonal,), (), name)
 
 
-_DIAG_PART = Op("""
+_DIAG_PART = Op(
+    """
     DiagPart
     input input: T
     output diagonal: T
     attr T: type in {bfloat16, float16, float32, float64, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def diag_part(input: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -72,7 +76,8 @@ def diag_part(input: Input[NumberT], *, name: str | None = None) -> Output[Numbe
     return _DIAG_PART.output((input,), (), name)
 
 
-_MATRIX_BAND_PART = Op("""
+_MATRIX_BAND_PART = Op(
+    """
     MatrixBandPart
     input input: T
     input num_lower: Tindex
@@ -80,7 +85,8 @@ _MATRIX_BAND_PART = Op("""
     output band: T
     attr T: type
     attr Tindex: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def matrix_band_part(
@@ -106,12 +112,14 @@ def matrix_band_part(
     return _MATRIX_BAND_PART.output((input, num_lower, num_upper), (), name)
 
 
-_MATRIX_DIAG = Op("""
+_MATRIX_DIAG = Op(
+    """
     MatrixDiag
     input diagonal: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def matrix_diag(diagonal: Input[T], *, name: str | None = None) -> Output[T]:
@@ -129,12 +137,14 @@ def matrix_diag(diagonal: Input[T], *, name: str | None = None) -> Output[T]:
     return _MATRIX_DIAG.output((diagonal,), (), name)
 
 
-_MATRIX_DIAG_PART = Op("""
+_MATRIX_DIAG_PART = Op(
+    """
     MatrixDiagPart
     input input: T
     output diagonal: T
     attr T: type
-    """)
+    """,
+)
 
 
 def matrix_diag_part(input: Input[T], *, name: str | None = None) -> Output[T]:
@@ -152,14 +162,16 @@ def matrix_diag_part(input: Input[T], *, name: str | None = None) -> Output[T]:
     return _MATRIX_DIAG_PART.output((input,), (), name)
 
 
-_MATRIX_DIAG_PART_V2 = Op("""
+_MATRIX_DIAG_PART_V2 = Op(
+    """
     MatrixDiagPartV2
     input input: T
     input k: int32
     input padding_value: T
     output diagonal: T
     attr T: type
-    """)
+    """,
+)
 
 
 def matrix_diag_part_v2(
@@ -185,7 +197,8 @@ def matrix_diag_part_v2(
     return _MATRIX_DIAG_PART_V2.output((input, k, padding_value), (), name)
 
 
-_MATRIX_DIAG_PART_V3 = Op("""
+_MATRIX_DIAG_PART_V3 = Op(
+    """
     MatrixDiagPartV3
     input input: T
     input k: int32
@@ -193,7 +206,8 @@ _MATRIX_DIAG_PART_V3 = Op("""
     output diagonal: T
     attr T: type
     attr align: string in ['LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'] = 'RIGHT_LEFT'
-    """)
+    """,
+)
 
 
 def matrix_diag_part_v3(
@@ -227,7 +241,8 @@ def matrix_diag_part_v3(
     return _MATRIX_DIAG_PART_V3.output((input, k, padding_value), (align,), name)
 
 
-_MATRIX_DIAG_V2 = Op("""
+_MATRIX_DIAG_V2 = Op(
+    """
     MatrixDiagV2
     input diagonal: T
     input k: int32
@@ -236,7 +251,8 @@ _MATRIX_DIAG_V2 = Op("""
     input padding_value: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def matrix_diag_v2(
@@ -274,7 +290,8 @@ def matrix_diag_v2(
     return _MATRIX_DIAG_V2.output((diagonal, k, num_rows, num_cols, padding_value), (), name)
 
 
-_MATRIX_DIAG_V3 = Op("""
+_MATRIX_DIAG_V3 = Op(
+    """
     MatrixDiagV3
     input diagonal: T
     input k: int32
@@ -284,7 +301,8 @@ _MATRIX_DIAG_V3 = Op("""
     output output: T
     attr T: type
     attr align: string in ['LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'] = 'RIGHT_LEFT'
-    """)
+    """,
+)
 
 
 def matrix_diag_v3(
@@ -326,13 +344,15 @@ def matrix_diag_v3(
     return _MATRIX_DIAG_V3.output((diagonal, k, num_rows, num_cols, padding_value), (align,), name)
 
 
-_MATRIX_SET_DIAG = Op("""
+_MATRIX_SET_DIAG = Op(
+    """
     MatrixSetDiag
     input input: T
     input diagonal: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def matrix_set_diag(input: Input[T], diagonal: Input[T], *, name: str | None = None) -> Output[T]:
@@ -352,14 +372,16 @@ def matrix_set_diag(input: Input[T], diagonal: Input[T], *, name: str | None = N
     return _MATRIX_SET_DIAG.output((input, diagonal), (), name)
 
 
-_MATRIX_SET_DIAG_V2 = Op("""
+_MATRIX_SET_DIAG_V2 = Op(
+    """
     MatrixSetDiagV2
     input input: T
     input diagonal: T
     input k: int32
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def matrix_set_diag_v2(
@@ -385,7 +407,8 @@ def matrix_set_diag_v2(
     return _MATRIX_SET_DIAG_V2.output((input, diagonal, k), (), name)
 
 
-_MATRIX_SET_DIAG_V3 = Op("""
+_MATRIX_SET_DIAG_V3 = Op(
+    """
     MatrixSetDiagV3
     input input: T
     input diagonal: T
@@ -393,7 +416,8 @@ _MATRIX_SET_DIAG_V3 = Op("""
     output output: T
     attr T: type
     attr align: string in ['LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'] = 'RIGHT_LEFT'
-    """)
+    """,
+)
 
 
 def matrix_set_diag_v3(

@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Output, TypeVar, publish
 T = TypeVar("T", bound=np.generic, default=Any)
 Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 
-_XLA_DYNAMIC_SLICE = Op("""
+_XLA_DYNAMIC_SLICE = Op(
+    """
     XlaDynamicSlice
     input input: T
     input start_indices: Tindices
@@ -20,7 +21,8 @@ _XLA_DYNAMIC_SLICE = Op("""
     output output: T
     attr T: type
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def xla_dynamic_slice(
@@ -50,7 +52,8 @@ def xla_dynamic_slice(
     return _XLA_DYNAMIC_SLICE.output((input, start_indices, size_indices), (), name)
 
 
-_XLA_DYNAMIC_UPDATE_SLICE = Op("""
+_XLA_DYNAMIC_UPDATE_SLICE = Op(
+    """
     XlaDynamicUpdateSlice
     input input: T
     input update: T
@@ -58,7 +61,8 @@ _XLA_DYNAMIC_UPDATE_SLICE = Op("""
     output output: T
     attr T: type
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def xla_dynamic_update_slice(

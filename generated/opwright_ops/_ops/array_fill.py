@@ -34,14 +34,16 @@ ValueT = TypeVar(
     default=Any,
 )
 
-_EMPTY = Op("""
+_EMPTY = Op(
+    """
     Empty
     input shape: int32
     output output: dtype
     attr dtype: type
     attr init: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def empty(
@@ -63,14 +65,16 @@ def empty(
     return _EMPTY.output((shape,), (dtype, init), name)
 
 
-_FILL = Op("""
+_FILL = Op(
+    """
     Fill
     input dims: index_type
     input value: T
     output output: T
     attr T: type
     attr index_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def fill(dims: Input[IndexType], value: Input[T], *, name: str | None = None) -> Output[T]:
@@ -90,7 +94,8 @@ def fill(dims: Input[IndexType], value: Input[T], *, name: str | None = None) ->
     return _FILL.output((dims, value), (), name)
 
 
-_ONE_HOT = Op("""
+_ONE_HOT = Op(
+    """
     OneHot
     input indices: TI
     input depth: int32
@@ -100,7 +105,8 @@ _ONE_HOT = Op("""
     attr axis: int = -1
     attr T: type
     attr TI: type in {uint8, int8, int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def one_hot(
@@ -134,12 +140,14 @@ def one_hot(
     return _ONE_HOT.output((indices, depth, on_value, off_value), (axis,), name)
 
 
-_ONES_LIKE = Op("""
+_ONES_LIKE = Op(
+    """
     OnesLike
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, uint8, int16, uint16, int32, uint32, int64, uint64, complex64, complex128, bool}
-    """)
+    """,
+)
 
 
 def ones_like(x: Input[ValueT], *, name: str | None = None) -> Output[ValueT]:
@@ -158,12 +166,14 @@ def ones_like(x: Input[ValueT], *, name: str | None = None) -> Output[ValueT]:
     return _ONES_LIKE.output((x,), (), name)
 
 
-_ZEROS_LIKE = Op("""
+_ZEROS_LIKE = Op(
+    """
     ZerosLike
     input x: T
     output y: T
     attr T: type
-    """)
+    """,
+)
 
 
 def zeros_like(x: Input[T], *, name: str | None = None) -> Output[T]:

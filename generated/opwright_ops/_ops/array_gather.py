@@ -41,7 +41,8 @@ ValueT = TypeVar(
     default=Any,
 )
 
-_GATHER = Op("""
+_GATHER = Op(
+    """
     Gather
     input params: Tparams
     input indices: Tindices
@@ -49,7 +50,8 @@ _GATHER = Op("""
     attr validate_indices: bool = True
     attr Tparams: type
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def gather(
@@ -76,7 +78,8 @@ def gather(
     return _GATHER.output((params, indices), (validate_indices,), name)
 
 
-_GATHER_ND = Op("""
+_GATHER_ND = Op(
+    """
     GatherNd
     input params: Tparams
     input indices: Tindices
@@ -84,7 +87,8 @@ _GATHER_ND = Op("""
     attr Tparams: type
     attr Tindices: type in {int16, int32, int64}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def gather_nd(
@@ -113,7 +117,8 @@ def gather_nd(
     return _GATHER_ND.output((params, indices), (bad_indices_policy,), name)
 
 
-_GATHER_V2 = Op("""
+_GATHER_V2 = Op(
+    """
     GatherV2
     input params: Tparams
     input indices: Tindices
@@ -123,7 +128,8 @@ _GATHER_V2 = Op("""
     attr Tparams: type
     attr Tindices: type in {int16, int32, int64}
     attr Taxis: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def gather_v2(
@@ -155,14 +161,16 @@ def gather_v2(
     return _GATHER_V2.output((params, indices, axis), (batch_dims,), name)
 
 
-_INPLACE_ADD = Op("""
+_INPLACE_ADD = Op(
+    """
     InplaceAdd
     input x: T
     input i: int32
     input v: T
     output y: T
     attr T: type
-    """)
+    """,
+)
 
 
 def inplace_add(
@@ -186,14 +194,16 @@ def inplace_add(
     return _INPLACE_ADD.output((x, i, v), (), name)
 
 
-_INPLACE_SUB = Op("""
+_INPLACE_SUB = Op(
+    """
     InplaceSub
     input x: T
     input i: int32
     input v: T
     output y: T
     attr T: type
-    """)
+    """,
+)
 
 
 def inplace_sub(
@@ -218,14 +228,16 @@ def inplace_sub(
     return _INPLACE_SUB.output((x, i, v), (), name)
 
 
-_INPLACE_UPDATE = Op("""
+_INPLACE_UPDATE = Op(
+    """
     InplaceUpdate
     input x: T
     input i: int32
     input v: T
     output y: T
     attr T: type
-    """)
+    """,
+)
 
 
 def inplace_update(
@@ -249,7 +261,8 @@ def inplace_update(
     return _INPLACE_UPDATE.output((x, i, v), (), name)
 
 
-_SCATTER_ND = Op("""
+_SCATTER_ND = Op(
+    """
     ScatterNd
     input indices: Tindices
     input updates: T
@@ -258,7 +271,8 @@ _SCATTER_ND = Op("""
     attr T: type
     attr Tindices: type in {int16, int32, int64}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def scatter_nd(
@@ -290,7 +304,8 @@ def scatter_nd(
     return _SCATTER_ND.output((indices, updates, shape), (bad_indices_policy,), name)
 
 
-_SCATTER_ND_NON_ALIASING_ADD = Op("""
+_SCATTER_ND_NON_ALIASING_ADD = Op(
+    """
     ScatterNdNonAliasingAdd
     input input: T
     input indices: Tindices
@@ -299,7 +314,8 @@ _SCATTER_ND_NON_ALIASING_ADD = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64, bool}
     attr Tindices: type in {int32, int64}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def scatter_nd_non_aliasing_add(
@@ -335,7 +351,8 @@ def scatter_nd_non_aliasing_add(
     )
 
 
-_TENSOR_SCATTER_ADD = Op("""
+_TENSOR_SCATTER_ADD = Op(
+    """
     TensorScatterAdd
     input tensor: T
     input indices: Tindices
@@ -344,7 +361,8 @@ _TENSOR_SCATTER_ADD = Op("""
     attr T: type
     attr Tindices: type in {int32, int64}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def tensor_scatter_add(
@@ -376,7 +394,8 @@ def tensor_scatter_add(
     return _TENSOR_SCATTER_ADD.output((tensor, indices, updates), (bad_indices_policy,), name)
 
 
-_TENSOR_SCATTER_MAX = Op("""
+_TENSOR_SCATTER_MAX = Op(
+    """
     TensorScatterMax
     input tensor: T
     input indices: Tindices
@@ -385,7 +404,8 @@ _TENSOR_SCATTER_MAX = Op("""
     attr T: type
     attr Tindices: type in {int32, int64}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def tensor_scatter_max(
@@ -418,7 +438,8 @@ def tensor_scatter_max(
     return _TENSOR_SCATTER_MAX.output((tensor, indices, updates), (bad_indices_policy,), name)
 
 
-_TENSOR_SCATTER_MIN = Op("""
+_TENSOR_SCATTER_MIN = Op(
+    """
     TensorScatterMin
     input tensor: T
     input indices: Tindices
@@ -427,7 +448,8 @@ _TENSOR_SCATTER_MIN = Op("""
     attr T: type
     attr Tindices: type in {int32, int64}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def tensor_scatter_min(
@@ -460,7 +482,8 @@ def tensor_scatter_min(
     return _TENSOR_SCATTER_MIN.output((tensor, indices, updates), (bad_indices_policy,), name)
 
 
-_TENSOR_SCATTER_SUB = Op("""
+_TENSOR_SCATTER_SUB = Op(
+    """
     TensorScatterSub
     input tensor: T
     input indices: Tindices
@@ -469,7 +492,8 @@ _TENSOR_SCATTER_SUB = Op("""
     attr T: type
     attr Tindices: type in {int32, int64}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def tensor_scatter_sub(
@@ -501,7 +525,8 @@ def tensor_scatter_sub(
     return _TENSOR_SCATTER_SUB.output((tensor, indices, updates), (bad_indices_policy,), name)
 
 
-_TENSOR_SCATTER_UPDATE = Op("""
+_TENSOR_SCATTER_UPDATE = Op(
+    """
     TensorScatterUpdate
     input tensor: T
     input indices: Tindices
@@ -510,7 +535,8 @@ _TENSOR_SCATTER_UPDATE = Op("""
     attr T: type
     attr Tindices: type in {int16, int32, int64, uint16}
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def tensor_scatter_update(

@@ -15,14 +15,16 @@ T = TypeVar("T", bound=np.generic, default=Any)
 Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
 Tmultiples = TypeVar("Tmultiples", bound=np.int32 | np.int64, default=np.int32)
 
-_CONCAT = Op("""
+_CONCAT = Op(
+    """
     Concat
     input concat_dim: int32
     input values: N * T
     output output: T
     attr N: int >= 2
     attr T: type
-    """)
+    """,
+)
 
 
 def concat(
@@ -44,14 +46,16 @@ def concat(
     return _CONCAT.output((concat_dim, values), (), name)
 
 
-_CONCAT_OFFSET = Op("""
+_CONCAT_OFFSET = Op(
+    """
     ConcatOffset
     input concat_dim: int32
     input shape: N * shape_type
     output offset: N * shape_type
     attr N: int >= 2
     attr shape_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def concat_offset(
@@ -73,7 +77,8 @@ def concat_offset(
     return _CONCAT_OFFSET.output_list((concat_dim, shape), (), name)
 
 
-_CONCAT_V2 = Op("""
+_CONCAT_V2 = Op(
+    """
     ConcatV2
     input values: N * T
     input axis: Tidx
@@ -81,7 +86,8 @@ _CONCAT_V2 = Op("""
     attr N: int >= 2
     attr T: type
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def concat_v2(
@@ -103,14 +109,16 @@ def concat_v2(
     return _CONCAT_V2.output((values, axis), (), name)
 
 
-_PACK = Op("""
+_PACK = Op(
+    """
     Pack
     input values: N * T
     output output: T
     attr N: int >= 1
     attr T: type
     attr axis: int = 0
-    """)
+    """,
+)
 
 
 def pack(values: Sequence[Input[T]], *, axis: int = 0, name: str | None = None) -> Output[T]:
@@ -129,14 +137,16 @@ def pack(values: Sequence[Input[T]], *, axis: int = 0, name: str | None = None) 
     return _PACK.output((values,), (axis,), name)
 
 
-_PARALLEL_CONCAT = Op("""
+_PARALLEL_CONCAT = Op(
+    """
     ParallelConcat
     input values: N * T
     output output: T
     attr N: int >= 1
     attr T: type
     attr shape: shape
-    """)
+    """,
+)
 
 
 def parallel_concat(
@@ -159,14 +169,16 @@ def parallel_concat(
     return _PARALLEL_CONCAT.output((values,), (shape,), name)
 
 
-_TILE = Op("""
+_TILE = Op(
+    """
     Tile
     input input: T
     input multiples: Tmultiples
     output output: T
     attr T: type
     attr Tmultiples: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def tile(input: Input[T], multiples: Input[Tmultiples], *, name: str | None = None) -> Output[T]:

@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Output, TypeVar, publish
 T = TypeVar("T", bound=np.generic, default=Any)
 Tpaddings = TypeVar("Tpaddings", bound=np.int32 | np.int64, default=np.int32)
 
-_MIRROR_PAD = Op("""
+_MIRROR_PAD = Op(
+    """
     MirrorPad
     input input: T
     input paddings: Tpaddings
@@ -20,7 +21,8 @@ _MIRROR_PAD = Op("""
     attr T: type
     attr Tpaddings: type in {int32, int64} = 'int32'
     attr mode: string in ['REFLECT', 'SYMMETRIC']
-    """)
+    """,
+)
 
 
 def mirror_pad(
@@ -49,7 +51,8 @@ def mirror_pad(
     return _MIRROR_PAD.output((input, paddings), (mode,), name)
 
 
-_MIRROR_PAD_GRAD = Op("""
+_MIRROR_PAD_GRAD = Op(
+    """
     MirrorPadGrad
     input input: T
     input paddings: Tpaddings
@@ -57,7 +60,8 @@ _MIRROR_PAD_GRAD = Op("""
     attr T: type
     attr Tpaddings: type in {int32, int64} = 'int32'
     attr mode: string in ['REFLECT', 'SYMMETRIC']
-    """)
+    """,
+)
 
 
 def mirror_pad_grad(
@@ -87,14 +91,16 @@ def mirror_pad_grad(
     return _MIRROR_PAD_GRAD.output((input, paddings), (mode,), name)
 
 
-_PAD = Op("""
+_PAD = Op(
+    """
     Pad
     input input: T
     input paddings: Tpaddings
     output output: T
     attr T: type
     attr Tpaddings: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def pad(input: Input[T], paddings: Input[Tpaddings], *, name: str | None = None) -> Output[T]:
@@ -114,7 +120,8 @@ def pad(input: Input[T], paddings: Input[Tpaddings], *, name: str | None = None)
     return _PAD.output((input, paddings), (), name)
 
 
-_PAD_V2 = Op("""
+_PAD_V2 = Op(
+    """
     PadV2
     input input: T
     input paddings: Tpaddings
@@ -122,7 +129,8 @@ _PAD_V2 = Op("""
     output output: T
     attr T: type
     attr Tpaddings: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def pad_v2(

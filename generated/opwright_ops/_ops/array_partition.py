@@ -12,14 +12,16 @@ from opwright.abi import Input, Op, Output, OutputList, TypeVar, publish
 
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_DYNAMIC_PARTITION = Op("""
+_DYNAMIC_PARTITION = Op(
+    """
     DynamicPartition
     input data: T
     input partitions: int32
     output outputs: num_partitions * T
     attr num_partitions: int >= 1
     attr T: type
-    """)
+    """,
+)
 
 
 def dynamic_partition(
@@ -43,14 +45,16 @@ def dynamic_partition(
     return _DYNAMIC_PARTITION.output_list((data, partitions), (num_partitions,), name)
 
 
-_DYNAMIC_STITCH = Op("""
+_DYNAMIC_STITCH = Op(
+    """
     DynamicStitch
     input indices: N * int32
     input data: N * T
     output merged: T
     attr N: int >= 1
     attr T: type
-    """)
+    """,
+)
 
 
 def dynamic_stitch(
@@ -74,14 +78,16 @@ def dynamic_stitch(
     return _DYNAMIC_STITCH.output((indices, data), (), name)
 
 
-_PARALLEL_DYNAMIC_STITCH = Op("""
+_PARALLEL_DYNAMIC_STITCH = Op(
+    """
     ParallelDynamicStitch
     input indices: N * int32
     input data: N * T
     output merged: T
     attr N: int >= 1
     attr T: type
-    """)
+    """,
+)
 
 
 def parallel_dynamic_stitch(

@@ -41,7 +41,8 @@ ValueT = TypeVar(
     default=np.bool_,
 )
 
-_LIST_DIFF = Op("""
+_LIST_DIFF = Op(
+    """
     ListDiff
     input x: T
     input y: T
@@ -49,7 +50,8 @@ _LIST_DIFF = Op("""
     output idx: out_idx
     attr T: type
     attr out_idx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class ListDiffResult(NamedTuple, Generic[T, OutIdx]):
@@ -87,14 +89,16 @@ def list_diff(
     return ListDiffResult(*_LIST_DIFF.outputs((x, y), (out_idx,), name))
 
 
-_LOWER_BOUND = Op("""
+_LOWER_BOUND = Op(
+    """
     LowerBound
     input sorted_inputs: T
     input values: T
     output output: out_type
     attr T: type
     attr out_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def lower_bound(
@@ -122,14 +126,16 @@ def lower_bound(
     return _LOWER_BOUND.output((sorted_inputs, values), (out_type,), name)
 
 
-_UNIQUE = Op("""
+_UNIQUE = Op(
+    """
     Unique
     input x: T
     output y: T
     output idx: out_idx
     attr T: type
     attr out_idx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class UniqueResult(NamedTuple, Generic[T, OutIdx]):
@@ -161,7 +167,8 @@ def unique(
     return UniqueResult(*_UNIQUE.outputs((x,), (out_idx,), name))
 
 
-_UNIQUE_V2 = Op("""
+_UNIQUE_V2 = Op(
+    """
     UniqueV2
     input x: T
     input axis: Taxis
@@ -170,7 +177,8 @@ _UNIQUE_V2 = Op("""
     attr T: type
     attr Taxis: type in {int32, int64} = 'int64'
     attr out_idx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class UniqueV2Result(NamedTuple, Generic[T, OutIdx]):
@@ -207,7 +215,8 @@ def unique_v2(
     return UniqueV2Result(*_UNIQUE_V2.outputs((x, axis), (out_idx,), name))
 
 
-_UNIQUE_WITH_COUNTS = Op("""
+_UNIQUE_WITH_COUNTS = Op(
+    """
     UniqueWithCounts
     input x: T
     output y: T
@@ -215,7 +224,8 @@ _UNIQUE_WITH_COUNTS = Op("""
     output count: out_idx
     attr T: type
     attr out_idx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class UniqueWithCountsResult(NamedTuple, Generic[T, OutIdx]):
@@ -249,7 +259,8 @@ def unique_with_counts(
     return UniqueWithCountsResult(*_UNIQUE_WITH_COUNTS.outputs((x,), (out_idx,), name))
 
 
-_UNIQUE_WITH_COUNTS_V2 = Op("""
+_UNIQUE_WITH_COUNTS_V2 = Op(
+    """
     UniqueWithCountsV2
     input x: T
     input axis: Taxis
@@ -259,7 +270,8 @@ _UNIQUE_WITH_COUNTS_V2 = Op("""
     attr T: type
     attr Taxis: type in {int32, int64} = 'int64'
     attr out_idx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class UniqueWithCountsV2Result(NamedTuple, Generic[T, OutIdx]):
@@ -299,13 +311,15 @@ def unique_with_counts_v2(
     return UniqueWithCountsV2Result(*_UNIQUE_WITH_COUNTS_V2.outputs((x, axis), (out_idx,), name))
 
 
-_UNRAVEL_INDEX = Op("""
+_UNRAVEL_INDEX = Op(
+    """
     UnravelIndex
     input indices: Tidx
     input dims: Tidx
     output output: Tidx
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def unravel_index(
@@ -327,14 +341,16 @@ def unravel_index(
     return _UNRAVEL_INDEX.output((indices, dims), (), name)
 
 
-_UPPER_BOUND = Op("""
+_UPPER_BOUND = Op(
+    """
     UpperBound
     input sorted_inputs: T
     input values: T
     output output: out_type
     attr T: type
     attr out_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def upper_bound(
@@ -362,12 +378,14 @@ def upper_bound(
     return _UPPER_BOUND.output((sorted_inputs, values), (out_type,), name)
 
 
-_WHERE = Op("""
+_WHERE = Op(
+    """
     Where
     input input as condition: T
     output index: int64
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64, bool} = 'bool'
-    """)
+    """,
+)
 
 
 def where(condition: Input[ValueT], *, name: str | None = None) -> Output[np.int64]:

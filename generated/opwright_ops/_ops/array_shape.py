@@ -15,14 +15,16 @@ T = TypeVar("T", bound=np.generic, default=Any)
 Tdim = TypeVar("Tdim", bound=np.int32 | np.int64, default=np.int32)
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
 
-_EXPAND_DIMS = Op("""
+_EXPAND_DIMS = Op(
+    """
     ExpandDims
     input input: T
     input dim as axis: Tdim
     output output: T
     attr T: type
     attr Tdim: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def expand_dims(input: Input[T], axis: Input[Tdim], *, name: str | None = None) -> Output[T]:
@@ -42,12 +44,14 @@ def expand_dims(input: Input[T], axis: Input[Tdim], *, name: str | None = None) 
     return _EXPAND_DIMS.output((input, axis), (), name)
 
 
-_RANK = Op("""
+_RANK = Op(
+    """
     Rank
     input input: T
     output output: int32
     attr T: type
-    """)
+    """,
+)
 
 
 def rank(input: Input[T], *, name: str | None = None) -> Output[np.int32]:
@@ -65,14 +69,16 @@ def rank(input: Input[T], *, name: str | None = None) -> Output[np.int32]:
     return _RANK.output((input,), (), name)
 
 
-_RESHAPE = Op("""
+_RESHAPE = Op(
+    """
     Reshape
     input tensor: T
     input shape: Tshape
     output output: T
     attr T: type
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def reshape(tensor: Input[T], shape: Input[Tshape], *, name: str | None = None) -> Output[T]:
@@ -93,13 +99,15 @@ def reshape(tensor: Input[T], shape: Input[Tshape], *, name: str | None = None) 
     return _RESHAPE.output((tensor, shape), (), name)
 
 
-_SHAPE = Op("""
+_SHAPE = Op(
+    """
     Shape
     input input: T
     output output: out_type
     attr T: type
     attr out_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def shape(
@@ -124,14 +132,16 @@ def shape(
     return _SHAPE.output((input,), (out_type,), name)
 
 
-_SHAPE_N = Op("""
+_SHAPE_N = Op(
+    """
     ShapeN
     input input: N * T
     output output: N * out_type
     attr N: int >= 1
     attr T: type
     attr out_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def shape_n(
@@ -156,13 +166,15 @@ def shape_n(
     return _SHAPE_N.output_list((input,), (out_type,), name)
 
 
-_SIZE = Op("""
+_SIZE = Op(
+    """
     Size
     input input: T
     output output: out_type
     attr T: type
     attr out_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def size(
@@ -187,13 +199,15 @@ def size(
     return _SIZE.output((input,), (out_type,), name)
 
 
-_SQUEEZE = Op("""
+_SQUEEZE = Op(
+    """
     Squeeze
     input input: T
     output output: T
     attr T: type
     attr squeeze_dims as axis: list(int) >= 0 = []
-    """)
+    """,
+)
 
 
 def squeeze(input: Input[T], *, axis: Sequence[int] = (), name: str | None = None) -> Output[T]:

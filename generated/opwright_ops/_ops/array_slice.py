@@ -38,13 +38,15 @@ ValueT = TypeVar(
     default=Any,
 )
 
-_REVERSE = Op("""
+_REVERSE = Op(
+    """
     Reverse
     input tensor: T
     input dims: bool
     output output: T
     attr T: type in {uint8, int8, uint16, int16, uint32, int32, uint64, int64, bool, bfloat16, float16, float32, float64, complex64, complex128, string}
-    """)
+    """,
+)
 
 
 def reverse(
@@ -67,7 +69,8 @@ def reverse(
     return _REVERSE.output((tensor, dims), (), name)
 
 
-_REVERSE_SEQUENCE = Op("""
+_REVERSE_SEQUENCE = Op(
+    """
     ReverseSequence
     input input: T
     input seq_lengths: Tlen
@@ -76,7 +79,8 @@ _REVERSE_SEQUENCE = Op("""
     attr batch_dim: int = 0
     attr T: type
     attr Tlen: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def reverse_sequence(
@@ -105,14 +109,16 @@ def reverse_sequence(
     return _REVERSE_SEQUENCE.output((input, seq_lengths), (seq_dim, batch_dim), name)
 
 
-_REVERSE_V2 = Op("""
+_REVERSE_V2 = Op(
+    """
     ReverseV2
     input tensor: T
     input axis: Tidx
     output output: T
     attr Tidx: type in {int32, int64} = 'int32'
     attr T: type in {uint8, int8, uint16, int16, int32, uint32, int64, uint64, bool, bfloat16, float16, float32, float64, complex64, complex128, string}
-    """)
+    """,
+)
 
 
 def reverse_v2(
@@ -135,7 +141,8 @@ def reverse_v2(
     return _REVERSE_V2.output((tensor, axis), (), name)
 
 
-_ROLL = Op("""
+_ROLL = Op(
+    """
     Roll
     input input: T
     input shift: Tshift
@@ -144,7 +151,8 @@ _ROLL = Op("""
     attr T: type
     attr Tshift: type in {int32, int64}
     attr Taxis: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def roll(
@@ -168,7 +176,8 @@ def roll(
     return _ROLL.output((input, shift, axis), (), name)
 
 
-_SLICE = Op("""
+_SLICE = Op(
+    """
     Slice
     input input: T
     input begin: Index
@@ -176,7 +185,8 @@ _SLICE = Op("""
     output output: T
     attr T: type
     attr Index: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def slice(
@@ -200,7 +210,8 @@ def slice(
     return _SLICE.output((input, begin, size), (), name)
 
 
-_STRIDED_SLICE = Op("""
+_STRIDED_SLICE = Op(
+    """
     StridedSlice
     input input: T
     input begin: Index
@@ -214,7 +225,8 @@ _STRIDED_SLICE = Op("""
     attr ellipsis_mask: int = 0
     attr new_axis_mask: int = 0
     attr shrink_axis_mask: int = 0
-    """)
+    """,
+)
 
 
 def strided_slice(
@@ -262,7 +274,8 @@ def strided_slice(
     )
 
 
-_STRIDED_SLICE_GRAD = Op("""
+_STRIDED_SLICE_GRAD = Op(
+    """
     StridedSliceGrad
     input shape: Index
     input begin: Index
@@ -277,7 +290,8 @@ _STRIDED_SLICE_GRAD = Op("""
     attr ellipsis_mask: int = 0
     attr new_axis_mask: int = 0
     attr shrink_axis_mask: int = 0
-    """)
+    """,
+)
 
 
 def strided_slice_grad(
@@ -326,7 +340,8 @@ def strided_slice_grad(
     )
 
 
-_TENSOR_STRIDED_SLICE_UPDATE = Op("""
+_TENSOR_STRIDED_SLICE_UPDATE = Op(
+    """
     TensorStridedSliceUpdate
     input input: T
     input begin: Index
@@ -341,7 +356,8 @@ _TENSOR_STRIDED_SLICE_UPDATE = Op("""
     attr ellipsis_mask: int = 0
     attr new_axis_mask: int = 0
     attr shrink_axis_mask: int = 0
-    """)
+    """,
+)
 
 
 def tensor_strided_slice_update(

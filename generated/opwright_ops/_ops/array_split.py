@@ -12,14 +12,16 @@ from opwright.abi import Input, Op, OutputList, TypeVar, publish
 T = TypeVar("T", bound=np.generic, default=Any)
 Tlen = TypeVar("Tlen", bound=np.int8 | np.int32 | np.int64, default=np.int64)
 
-_SPLIT = Op("""
+_SPLIT = Op(
+    """
     Split
     input split_dim as axis: int32
     input value: T
     output output: num_split * T
     attr num_split: int >= 1
     attr T: type
-    """)
+    """,
+)
 
 
 def split(
@@ -43,7 +45,8 @@ def split(
     return _SPLIT.output_list((axis, value), (num_split,), name)
 
 
-_SPLIT_V = Op("""
+_SPLIT_V = Op(
+    """
     SplitV
     input value: T
     input size_splits: Tlen
@@ -52,7 +55,8 @@ _SPLIT_V = Op("""
     attr num_split: int >= 1
     attr T: type
     attr Tlen: type in {int8, int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def split_v(
@@ -84,14 +88,16 @@ def split_v(
     return _SPLIT_V.output_list((value, size_splits, axis), (num_split,), name)
 
 
-_UNPACK = Op("""
+_UNPACK = Op(
+    """
     Unpack
     input value: T
     output output: num * T
     attr num: int >= 0
     attr T: type
     attr axis: int = 0
-    """)
+    """,
+)
 
 
 def unpack(value: Input[T], num: int, *, axis: int = 0, name: str | None = None) -> OutputList[T]:

@@ -13,14 +13,16 @@ IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
 Tperm = TypeVar("Tperm", bound=np.int32 | np.int64, default=np.int32)
 
-_CONJUGATE_TRANSPOSE = Op("""
+_CONJUGATE_TRANSPOSE = Op(
+    """
     ConjugateTranspose
     input x: T
     input perm: Tperm
     output y: T
     attr T: type
     attr Tperm: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def conjugate_transpose(x: Input[T], perm: Input[Tperm], *, name: str | None = None) -> Output[T]:
@@ -40,12 +42,14 @@ def conjugate_transpose(x: Input[T], perm: Input[Tperm], *, name: str | None = N
     return _CONJUGATE_TRANSPOSE.output((x, perm), (), name)
 
 
-_INVERT_PERMUTATION = Op("""
+_INVERT_PERMUTATION = Op(
+    """
     InvertPermutation
     input x: T
     output y: T
     attr T: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def invert_permutation(x: Input[IntT], *, name: str | None = None) -> Output[IntT]:
@@ -63,14 +67,16 @@ def invert_permutation(x: Input[IntT], *, name: str | None = None) -> Output[Int
     return _INVERT_PERMUTATION.output((x,), (), name)
 
 
-_TRANSPOSE = Op("""
+_TRANSPOSE = Op(
+    """
     Transpose
     input x: T
     input perm: Tperm
     output y: T
     attr T: type
     attr Tperm: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def transpose(x: Input[T], perm: Input[Tperm], *, name: str | None = None) -> Output[T]:

@@ -13,9 +13,11 @@ from opwright.abi import Input, Op, Operation, Output, publish
 
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_CONTROL_TRIGGER = Op("""
+_CONTROL_TRIGGER = Op(
+    """
     ControlTrigger
-    """)
+    """,
+)
 
 
 def control_trigger(*, name: str | None = None) -> Operation | None:
@@ -31,7 +33,8 @@ def control_trigger(*, name: str | None = None) -> Operation | None:
     return _CONTROL_TRIGGER.run((), (), name)
 
 
-_ENTER = Op("""
+_ENTER = Op(
+    """
     Enter
     input data: T
     output output: T
@@ -39,7 +42,8 @@ _ENTER = Op("""
     attr frame_name: string
     attr is_constant: bool = False
     attr parallel_iterations: int = 10
-    """)
+    """,
+)
 
 
 def enter(
@@ -67,12 +71,14 @@ def enter(
     return _ENTER.output((data,), (frame_name, is_constant, parallel_iterations), name)
 
 
-_EXIT = Op("""
+_EXIT = Op(
+    """
     Exit
     input data: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def exit(data: Input[T], *, name: str | None = None) -> Output[T]:
@@ -90,11 +96,13 @@ def exit(data: Input[T], *, name: str | None = None) -> Output[T]:
     return _EXIT.output((data,), (), name)
 
 
-_LOOP_COND = Op("""
+_LOOP_COND = Op(
+    """
     LoopCond
     input input: bool
     output output: bool
-    """)
+    """,
+)
 
 
 def loop_cond(input: Input[np.bool_], *, name: str | None = None) -> Output[np.bool_]:
@@ -112,14 +120,16 @@ def loop_cond(input: Input[np.bool_], *, name: str | None = None) -> Output[np.b
     return _LOOP_COND.output((input,), (), name)
 
 
-_MERGE = Op("""
+_MERGE = Op(
+    """
     Merge
     input inputs: N * T
     output output: T
     output value_index: int32
     attr T: type
     attr N: int >= 1
-    """)
+    """,
+)
 
 
 class MergeResult(NamedTuple, Generic[T]):
@@ -146,12 +156,14 @@ def merge(inputs: Sequence[Input[T]], *, name: str | None = None) -> MergeResult
     return MergeResult(*_MERGE.outputs((inputs,), (), name))
 
 
-_NEXT_ITERATION = Op("""
+_NEXT_ITERATION = Op(
+    """
     NextIteration
     input data: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def next_iteration(data: Input[T], *, name: str | None = None) -> Output[T]:
@@ -170,7 +182,8 @@ def next_iteration(data: Input[T], *, name: str | None = None) -> Output[T]:
     return _NEXT_ITERATION.output((data,), (), name)
 
 
-_REF_ENTER = Op("""
+_REF_ENTER = Op(
+    """
     RefEnter
     input data: ref T
     output output: ref T
@@ -178,7 +191,8 @@ _REF_ENTER = Op("""
     attr frame_name: string
     attr is_constant: bool = False
     attr parallel_iterations: int = 10
-    """)
+    """,
+)
 
 
 def ref_enter(
@@ -206,12 +220,14 @@ def ref_enter(
     return _REF_ENTER.output((data,), (frame_name, is_constant, parallel_iterations), name)
 
 
-_REF_EXIT = Op("""
+_REF_EXIT = Op(
+    """
     RefExit
     input data: ref T
     output output: ref T
     attr T: type
-    """)
+    """,
+)
 
 
 def ref_exit(data: Input[T], *, name: str | None = None) -> Output[T]:
@@ -229,12 +245,14 @@ def ref_exit(data: Input[T], *, name: str | None = None) -> Output[T]:
     return _REF_EXIT.output((data,), (), name)
 
 
-_REF_IDENTITY = Op("""
+_REF_IDENTITY = Op(
+    """
     RefIdentity
     input input: ref T
     output output: ref T
     attr T: type
-    """)
+    """,
+)
 
 
 def ref_identity(input: Input[T], *, name: str | None = None) -> Output[T]:
@@ -252,14 +270,16 @@ def ref_identity(input: Input[T], *, name: str | None = None) -> Output[T]:
     return _REF_IDENTITY.output((input,), (), name)
 
 
-_REF_MERGE = Op("""
+_REF_MERGE = Op(
+    """
     RefMerge
     input inputs: ref N * T
     output output: ref T
     output value_index: int32
     attr T: type
     attr N: int >= 1
-    """)
+    """,
+)
 
 
 class RefMergeResult(NamedTuple, Generic[T]):
@@ -286,12 +306,14 @@ def ref_merge(inputs: Sequence[Input[T]], *, name: str | None = None) -> RefMerg
     return RefMergeResult(*_REF_MERGE.outputs((inputs,), (), name))
 
 
-_REF_NEXT_ITERATION = Op("""
+_REF_NEXT_ITERATION = Op(
+    """
     RefNextIteration
     input data: ref T
     output output: ref T
     attr T: type
-    """)
+    """,
+)
 
 
 def ref_next_iteration(data: Input[T], *, name: str | None = None) -> Output[T]:
@@ -309,14 +331,16 @@ def ref_next_iteration(data: Input[T], *, name: str | None = None) -> Output[T]:
     return _REF_NEXT_ITERATION.output((data,), (), name)
 
 
-_REF_SELECT = Op("""
+_REF_SELECT = Op(
+    """
     RefSelect
     input index: int32
     input inputs: ref N * T
     output output: ref T
     attr T: type
     attr N: int >= 1
-    """)
+    """,
+)
 
 
 def ref_select(
@@ -338,14 +362,16 @@ def ref_select(
     return _REF_SELECT.output((index, inputs), (), name)
 
 
-_REF_SWITCH = Op("""
+_REF_SWITCH = Op(
+    """
     RefSwitch
     input data: ref T
     input pred: bool
     output output_false: ref T
     output output_true: ref T
     attr T: type
-    """)
+    """,
+)
 
 
 class RefSwitchResult(NamedTuple, Generic[T]):
@@ -376,14 +402,16 @@ def ref_switch(
     return RefSwitchResult(*_REF_SWITCH.outputs((data, pred), (), name))
 
 
-_SWITCH = Op("""
+_SWITCH = Op(
+    """
     Switch
     input data: T
     input pred: bool
     output output_false: T
     output output_true: T
     attr T: type
-    """)
+    """,
+)
 
 
 class SwitchResult(NamedTuple, Generic[T]):

@@ -25,14 +25,16 @@ Dtype = TypeVar("Dtype", bound=np.generic, default=Any)
 T = TypeVar("T", bound=np.generic, default=Any)
 Tcond = TypeVar("Tcond", bound=np.generic, default=Any)
 
-_ASSERT = Op("""
+_ASSERT = Op(
+    """
     Assert
     input condition: bool
     input data: T
     attr T: list(type) >= 1
     attr summarize: int = 3
     stateful
-    """)
+    """,
+)
 
 
 def assert_(
@@ -60,7 +62,8 @@ def assert_(
     return _ASSERT.run((condition, data), (summarize,), name)
 
 
-_CASE = Op("""
+_CASE = Op(
+    """
     Case
     input branch_index: int32
     input input: Tin
@@ -70,7 +73,8 @@ _CASE = Op("""
     attr branches: list(func) >= 1
     attr output_shapes: list(shape) = []
     stateful
-    """)
+    """,
+)
 
 
 def case(
@@ -103,12 +107,14 @@ def case(
     return _CASE.output_list((branch_index, input), (Tout, branches, output_shapes), name)
 
 
-_FAKE_PARAM = Op("""
+_FAKE_PARAM = Op(
+    """
     FakeParam
     output output: dtype
     attr dtype: type
     attr shape: shape
-    """)
+    """,
+)
 
 
 def fake_param(
@@ -128,7 +134,8 @@ def fake_param(
     return _FAKE_PARAM.output((), (dtype, shape), name)
 
 
-_FOR = Op("""
+_FOR = Op(
+    """
     For
     input start: int32
     input limit: int32
@@ -137,7 +144,8 @@ _FOR = Op("""
     output output: T
     attr T: list(type) >= 0
     attr body: func
-    """)
+    """,
+)
 
 
 def for_(
@@ -170,7 +178,8 @@ def for_(
     return _FOR.output_list((start, limit, delta, input), (body,), name)
 
 
-_IF = Op("""
+_IF = Op(
+    """
     If
     input cond: Tcond
     input input: Tin
@@ -182,7 +191,8 @@ _IF = Op("""
     attr else_branch: func
     attr output_shapes: list(shape) = []
     stateful
-    """)
+    """,
+)
 
 
 def if_(
@@ -216,7 +226,8 @@ def if_(
     return _IF.output_list((cond, input), (Tout, then_branch, else_branch, output_shapes), name)
 
 
-_PARTITIONED_CALL = Op("""
+_PARTITIONED_CALL = Op(
+    """
     PartitionedCall
     input args: Tin
     output output: Tout
@@ -226,7 +237,8 @@ _PARTITIONED_CALL = Op("""
     attr config: string = ''
     attr config_proto: string = ''
     attr executor_type: string = ''
-    """)
+    """,
+)
 
 
 def partitioned_call(
@@ -260,7 +272,8 @@ def partitioned_call(
     )
 
 
-_STATEFUL_PARTITIONED_CALL = Op("""
+_STATEFUL_PARTITIONED_CALL = Op(
+    """
     StatefulPartitionedCall
     input args: Tin
     output output: Tout
@@ -271,7 +284,8 @@ _STATEFUL_PARTITIONED_CALL = Op("""
     attr config_proto: string = ''
     attr executor_type: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def stateful_partitioned_call(
@@ -305,7 +319,8 @@ def stateful_partitioned_call(
     )
 
 
-_STATELESS_CASE = Op("""
+_STATELESS_CASE = Op(
+    """
     StatelessCase
     input branch_index: int32
     input input: Tin
@@ -314,7 +329,8 @@ _STATELESS_CASE = Op("""
     attr Tout: list(type) >= 0
     attr branches: list(func) >= 1
     attr output_shapes: list(shape) = []
-    """)
+    """,
+)
 
 
 def stateless_case(
@@ -348,7 +364,8 @@ def stateless_case(
     return _STATELESS_CASE.output_list((branch_index, input), (Tout, branches, output_shapes), name)
 
 
-_STATELESS_IF = Op("""
+_STATELESS_IF = Op(
+    """
     StatelessIf
     input cond: Tcond
     input input: Tin
@@ -359,7 +376,8 @@ _STATELESS_IF = Op("""
     attr then_branch: func
     attr else_branch: func
     attr output_shapes: list(shape) = []
-    """)
+    """,
+)
 
 
 def stateless_if(
@@ -396,7 +414,8 @@ def stateless_if(
     )
 
 
-_STATELESS_WHILE = Op("""
+_STATELESS_WHILE = Op(
+    """
     StatelessWhile
     input input: T
     output output: T
@@ -405,7 +424,8 @@ _STATELESS_WHILE = Op("""
     attr body: func
     attr output_shapes: list(shape) = []
     attr parallel_iterations: int = 10
-    """)
+    """,
+)
 
 
 def stateless_while(
@@ -438,14 +458,16 @@ def stateless_while(
     )
 
 
-_SYMBOLIC_GRADIENT = Op("""
+_SYMBOLIC_GRADIENT = Op(
+    """
     SymbolicGradient
     input input: Tin
     output output: Tout
     attr Tin: list(type) >= 1
     attr Tout: list(type) >= 1
     attr f: func
-    """)
+    """,
+)
 
 
 def symbolic_gradient(
@@ -473,12 +495,14 @@ def symbolic_gradient(
     return _SYMBOLIC_GRADIENT.output_list((input,), (Tout, f), name)
 
 
-_TO_BOOL = Op("""
+_TO_BOOL = Op(
+    """
     ToBool
     input input: T
     output output: bool
     attr T: type
-    """)
+    """,
+)
 
 
 def to_bool(input: Input[T], *, name: str | None = None) -> Output[np.bool_]:
@@ -497,7 +521,8 @@ def to_bool(input: Input[T], *, name: str | None = None) -> Output[np.bool_]:
     return _TO_BOOL.output((input,), (), name)
 
 
-_WHILE = Op("""
+_WHILE = Op(
+    """
     While
     input input: T
     output output: T
@@ -507,7 +532,8 @@ _WHILE = Op("""
     attr output_shapes: list(shape) = []
     attr parallel_iterations: int = 10
     stateful
-    """)
+    """,
+)
 
 
 def while_(

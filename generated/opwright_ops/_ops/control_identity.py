@@ -29,14 +29,16 @@ FloatT = TypeVar(
 )
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_CHECK_NUMERICS = Op("""
+_CHECK_NUMERICS = Op(
+    """
     CheckNumerics
     input tensor: T
     output output: T
     attr T: type in {bfloat16, float16, float32, float64}
     attr message: string
     stateful
-    """)
+    """,
+)
 
 
 def check_numerics(
@@ -59,14 +61,16 @@ def check_numerics(
     return _CHECK_NUMERICS.output((tensor,), (message,), name)
 
 
-_CHECK_NUMERICS_V2 = Op("""
+_CHECK_NUMERICS_V2 = Op(
+    """
     CheckNumericsV2
     input tensor: T
     output output: T
     attr T: type in {bfloat16, float16, float32, float64}
     attr message: string
     stateful
-    """)
+    """,
+)
 
 
 def check_numerics_v2(
@@ -87,12 +91,14 @@ def check_numerics_v2(
     return _CHECK_NUMERICS_V2.output((tensor,), (message,), name)
 
 
-_CONST = Op("""
+_CONST = Op(
+    """
     Const
     output output: dtype
     attr value: tensor
     attr dtype: type
-    """)
+    """,
+)
 
 
 def const(value: TensorLike, dtype: DTypeLike[Dtype], *, name: str | None = None) -> Output[Dtype]:
@@ -110,13 +116,15 @@ def const(value: TensorLike, dtype: DTypeLike[Dtype], *, name: str | None = None
     return _CONST.output((), (value, dtype), name)
 
 
-_DEEP_COPY = Op("""
+_DEEP_COPY = Op(
+    """
     DeepCopy
     input x: T
     output y: T
     attr T: type
     stateful
-    """)
+    """,
+)
 
 
 def deep_copy(x: Input[T], *, name: str | None = None) -> Output[T]:
@@ -134,13 +142,15 @@ def deep_copy(x: Input[T], *, name: str | None = None) -> Output[T]:
     return _DEEP_COPY.output((x,), (), name)
 
 
-_ENSURE_SHAPE = Op("""
+_ENSURE_SHAPE = Op(
+    """
     EnsureShape
     input input: T
     output output: T
     attr shape: shape
     attr T: type
-    """)
+    """,
+)
 
 
 def ensure_shape(input: Input[T], shape: ShapeLike, *, name: str | None = None) -> Output[T]:
@@ -161,13 +171,15 @@ def ensure_shape(input: Input[T], shape: ShapeLike, *, name: str | None = None) 
     return _ENSURE_SHAPE.output((input,), (shape,), name)
 
 
-_GUARANTEE_CONST = Op("""
+_GUARANTEE_CONST = Op(
+    """
     GuaranteeConst
     input input: T
     output output: T
     attr T: type
     stateful
-    """)
+    """,
+)
 
 
 def guarantee_const(input: Input[T], *, name: str | None = None) -> Output[T]:
@@ -185,12 +197,14 @@ def guarantee_const(input: Input[T], *, name: str | None = None) -> Output[T]:
     return _GUARANTEE_CONST.output((input,), (), name)
 
 
-_IDENTITY = Op("""
+_IDENTITY = Op(
+    """
     Identity
     input input: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def identity(input: Input[T], *, name: str | None = None) -> Output[T]:
@@ -208,12 +222,14 @@ def identity(input: Input[T], *, name: str | None = None) -> Output[T]:
     return _IDENTITY.output((input,), (), name)
 
 
-_IDENTITY_N = Op("""
+_IDENTITY_N = Op(
+    """
     IdentityN
     input input: T
     output output: T
     attr T: list(type) >= 1
-    """)
+    """,
+)
 
 
 def identity_n(input: Sequence[Input[Any]], *, name: str | None = None) -> OutputList[Any]:
@@ -231,9 +247,11 @@ def identity_n(input: Sequence[Input[Any]], *, name: str | None = None) -> Outpu
     return _IDENTITY_N.output_list((input,), (), name)
 
 
-_NO_OP = Op("""
+_NO_OP = Op(
+    """
     NoOp
-    """)
+    """,
+)
 
 
 def no_op(*, name: str | None = None) -> Operation | None:
@@ -248,12 +266,14 @@ def no_op(*, name: str | None = None) -> Operation | None:
     return _NO_OP.run((), (), name)
 
 
-_PLACEHOLDER = Op("""
+_PLACEHOLDER = Op(
+    """
     Placeholder
     output output: dtype
     attr dtype: type
     attr shape: shape = None
-    """)
+    """,
+)
 
 
 def placeholder(
@@ -275,13 +295,15 @@ def placeholder(
     return _PLACEHOLDER.output((), (dtype, shape), name)
 
 
-_PLACEHOLDER_V2 = Op("""
+_PLACEHOLDER_V2 = Op(
+    """
     PlaceholderV2
     output output: dtype
     attr dtype: type
     attr shape: shape
     removed 23
-    """)
+    """,
+)
 
 
 @deprecated("The op PlaceholderV2 is deprecated. Use Placeholder, which does the same.")
@@ -326,13 +348,15 @@ def PlaceholderV2(
     return _PLACEHOLDER_V2.output((), (dtype, shape), name)
 
 
-_PLACEHOLDER_WITH_DEFAULT = Op("""
+_PLACEHOLDER_WITH_DEFAULT = Op(
+    """
     PlaceholderWithDefault
     input input: dtype
     output output: dtype
     attr dtype: type
     attr shape: shape
-    """)
+    """,
+)
 
 
 def placeholder_with_default(
@@ -353,13 +377,15 @@ def placeholder_with_default(
     return _PLACEHOLDER_WITH_DEFAULT.output((input,), (shape,), name)
 
 
-_PREVENT_GRADIENT = Op("""
+_PREVENT_GRADIENT = Op(
+    """
     PreventGradient
     input input: T
     output output: T
     attr T: type
     attr message: string = ''
-    """)
+    """,
+)
 
 
 def prevent_gradient(
@@ -380,12 +406,14 @@ def prevent_gradient(
     return _PREVENT_GRADIENT.output((input,), (message,), name)
 
 
-_SNAPSHOT = Op("""
+_SNAPSHOT = Op(
+    """
     Snapshot
     input input: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def snapshot(input: Input[T], *, name: str | None = None) -> Output[T]:
@@ -403,12 +431,14 @@ def snapshot(input: Input[T], *, name: str | None = None) -> Output[T]:
     return _SNAPSHOT.output((input,), (), name)
 
 
-_STOP_GRADIENT = Op("""
+_STOP_GRADIENT = Op(
+    """
     StopGradient
     input input: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def stop_gradient(input: Input[T], *, name: str | None = None) -> Output[T]:

@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Operation, Output, TypeVar, publish
 
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_PRINT = Op("""
+_PRINT = Op(
+    """
     Print
     input input: T
     input data: U
@@ -23,7 +24,8 @@ _PRINT = Op("""
     attr first_n: int = -1
     attr summarize: int = 3
     stateful
-    """)
+    """,
+)
 
 
 def print(
@@ -54,13 +56,15 @@ def print(
     return _PRINT.output((input, data), (message, first_n, summarize), name)
 
 
-_PRINT_V2 = Op(r"""
+_PRINT_V2 = Op(
+    r"""
     PrintV2
     input input: string
     attr output_stream: string = 'stderr'
     attr end: string = '\n'
     stateful
-    """)
+    """,
+)
 
 
 def print_v2(
@@ -89,11 +93,13 @@ def print_v2(
     return _PRINT_V2.run((input,), (output_stream, end), name)
 
 
-_TIMESTAMP = Op("""
+_TIMESTAMP = Op(
+    """
     Timestamp
     output ts: float64
     stateful
-    """)
+    """,
+)
 
 
 def timestamp(*, name: str | None = None) -> Output[np.float64]:

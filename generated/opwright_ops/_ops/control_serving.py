@@ -10,7 +10,8 @@ import numpy as np
 
 from opwright.abi import DTypeLike, FunctionLike, Input, Op, Output, OutputList, publish
 
-_BATCH_FUNCTION = Op("""
+_BATCH_FUNCTION = Op(
+    """
     BatchFunction
     input in_tensors: Tin
     input captured_tensors: Tcaptured
@@ -39,7 +40,8 @@ _BATCH_FUNCTION = Op("""
     attr per_criticality_batch_timeout_micros: list(int) = []
     attr enable_batching_task_lazy_cancellation: bool = False
     attr num_warmup_batch_threads: int = 0
-    """)
+    """,
+)
 
 
 def batch_function(
@@ -149,12 +151,14 @@ def batch_function(
     )
 
 
-_DEVICE_INDEX = Op("""
+_DEVICE_INDEX = Op(
+    """
     DeviceIndex
     output index: int32
     attr device_names: list(string)
     stateful
-    """)
+    """,
+)
 
 
 def device_index(

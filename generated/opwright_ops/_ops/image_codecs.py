@@ -15,7 +15,8 @@ Dtype3 = TypeVar("Dtype3", bound=np.uint8, default=np.uint8)
 IntT = TypeVar("IntT", bound=np.uint8 | np.uint16, default=np.uint8)
 OutputType = TypeVar("OutputType", bound=np.int32 | np.int64, default=np.int32)
 
-_DECODE_AND_CROP_JPEG = Op("""
+_DECODE_AND_CROP_JPEG = Op(
+    """
     DecodeAndCropJpeg
     input contents: string
     input crop_window: int32
@@ -26,7 +27,8 @@ _DECODE_AND_CROP_JPEG = Op("""
     attr try_recover_truncated: bool = False
     attr acceptable_fraction: float = 1.0
     attr dct_method: string = ''
-    """)
+    """,
+)
 
 
 def decode_and_crop_jpeg(
@@ -75,12 +77,14 @@ def decode_and_crop_jpeg(
     )
 
 
-_DECODE_BMP = Op("""
+_DECODE_BMP = Op(
+    """
     DecodeBmp
     input contents: string
     output image: uint8
     attr channels: int = 0
-    """)
+    """,
+)
 
 
 def decode_bmp(
@@ -103,11 +107,13 @@ def decode_bmp(
     return _DECODE_BMP.output((contents,), (channels,), name)
 
 
-_DECODE_GIF = Op("""
+_DECODE_GIF = Op(
+    """
     DecodeGif
     input contents: string
     output image: uint8
-    """)
+    """,
+)
 
 
 def decode_gif(contents: Input[np.object_], *, name: str | None = None) -> Output[np.uint8]:
@@ -131,14 +137,16 @@ def decode_gif(contents: Input[np.object_], *, name: str | None = None) -> Outpu
     return _DECODE_GIF.output((contents,), (), name)
 
 
-_DECODE_IMAGE = Op("""
+_DECODE_IMAGE = Op(
+    """
     DecodeImage
     input contents: string
     output image: dtype
     attr channels: int = 0
     attr dtype: type in {uint8, uint16, float32} = 'uint8'
     attr expand_animations: bool = True
-    """)
+    """,
+)
 
 
 def decode_image(
@@ -171,7 +179,8 @@ def decode_image(
     return _DECODE_IMAGE.output((contents,), (channels, dtype, expand_animations), name)
 
 
-_DECODE_JPEG = Op("""
+_DECODE_JPEG = Op(
+    """
     DecodeJpeg
     input contents: string
     output image: uint8
@@ -181,7 +190,8 @@ _DECODE_JPEG = Op("""
     attr try_recover_truncated: bool = False
     attr acceptable_fraction: float = 1.0
     attr dct_method: string = ''
-    """)
+    """,
+)
 
 
 def decode_jpeg(
@@ -230,13 +240,15 @@ def decode_jpeg(
     )
 
 
-_DECODE_PNG = Op("""
+_DECODE_PNG = Op(
+    """
     DecodePng
     input contents: string
     output image: dtype
     attr channels: int = 0
     attr dtype: type in {uint8, uint16} = 'uint8'
-    """)
+    """,
+)
 
 
 def decode_png(
@@ -272,13 +284,15 @@ def decode_png(
     return _DECODE_PNG.output((contents,), (channels, dtype), name)
 
 
-_DECODE_WEB_P = Op("""
+_DECODE_WEB_P = Op(
+    """
     DecodeWebP
     input contents: string
     output image: dtype
     attr channels: int = 0
     attr dtype: type in {uint8} = 'uint8'
-    """)
+    """,
+)
 
 
 def decode_web_p(
@@ -307,7 +321,8 @@ def decode_web_p(
     return _DECODE_WEB_P.output((contents,), (channels, dtype), name)
 
 
-_ENCODE_JPEG = Op("""
+_ENCODE_JPEG = Op(
+    """
     EncodeJpeg
     input image: uint8
     output contents: string
@@ -320,7 +335,8 @@ _ENCODE_JPEG = Op("""
     attr x_density: int = 300
     attr y_density: int = 300
     attr xmp_metadata: string = ''
-    """)
+    """,
+)
 
 
 def encode_jpeg(
@@ -378,12 +394,14 @@ def encode_jpeg(
     )
 
 
-_ENCODE_JPEG_VARIABLE_QUALITY = Op("""
+_ENCODE_JPEG_VARIABLE_QUALITY = Op(
+    """
     EncodeJpegVariableQuality
     input images: uint8
     input quality: int32
     output contents: string
-    """)
+    """,
+)
 
 
 def encode_jpeg_variable_quality(
@@ -408,13 +426,15 @@ def encode_jpeg_variable_quality(
     return _ENCODE_JPEG_VARIABLE_QUALITY.output((images, quality), (), name)
 
 
-_ENCODE_PNG = Op("""
+_ENCODE_PNG = Op(
+    """
     EncodePng
     input image: T
     output contents: string
     attr compression: int = -1
     attr T: type in {uint8, uint16} = 'uint8'
-    """)
+    """,
+)
 
 
 def encode_png(
@@ -439,12 +459,14 @@ def encode_png(
     return _ENCODE_PNG.output((image,), (compression,), name)
 
 
-_EXTRACT_JPEG_SHAPE = Op("""
+_EXTRACT_JPEG_SHAPE = Op(
+    """
     ExtractJpegShape
     input contents: string
     output image_shape: output_type
     attr output_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def extract_jpeg_shape(

@@ -13,13 +13,15 @@ FloatT2 = TypeVar(
     "FloatT2", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=np.float32
 )
 
-_ADJUST_CONTRASTV2 = Op("""
+_ADJUST_CONTRASTV2 = Op(
+    """
     AdjustContrastv2
     input images: T
     input contrast_factor: float32
     output output: T
     attr T: type in {float16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def adjust_contrastv2(
@@ -41,13 +43,15 @@ def adjust_contrastv2(
     return _ADJUST_CONTRASTV2.output((images, contrast_factor), (), name)
 
 
-_ADJUST_HUE = Op("""
+_ADJUST_HUE = Op(
+    """
     AdjustHue
     input images: T
     input delta: float32
     output output: T
     attr T: type in {float16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def adjust_hue(
@@ -69,13 +73,15 @@ def adjust_hue(
     return _ADJUST_HUE.output((images, delta), (), name)
 
 
-_ADJUST_SATURATION = Op("""
+_ADJUST_SATURATION = Op(
+    """
     AdjustSaturation
     input images: T
     input scale: float32
     output output: T
     attr T: type in {float16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def adjust_saturation(
@@ -97,13 +103,15 @@ def adjust_saturation(
     return _ADJUST_SATURATION.output((images, scale), (), name)
 
 
-_DRAW_BOUNDING_BOXES = Op("""
+_DRAW_BOUNDING_BOXES = Op(
+    """
     DrawBoundingBoxes
     input images: T
     input boxes: float32
     output output: T
     attr T: type in {float32, float16} = 'float32'
-    """)
+    """,
+)
 
 
 def draw_bounding_boxes(
@@ -126,14 +134,16 @@ def draw_bounding_boxes(
     return _DRAW_BOUNDING_BOXES.output((images, boxes), (), name)
 
 
-_DRAW_BOUNDING_BOXES_V2 = Op("""
+_DRAW_BOUNDING_BOXES_V2 = Op(
+    """
     DrawBoundingBoxesV2
     input images: T
     input boxes: float32
     input colors: float32
     output output: T
     attr T: type in {float32, float16} = 'float32'
-    """)
+    """,
+)
 
 
 def draw_bounding_boxes_v2(
@@ -164,12 +174,14 @@ def draw_bounding_boxes_v2(
     return _DRAW_BOUNDING_BOXES_V2.output((images, boxes, colors), (), name)
 
 
-_HSV_TO_RGB = Op("""
+_HSV_TO_RGB = Op(
+    """
     HSVToRGB
     input images: T
     output output: T
     attr T: type in {float16, bfloat16, float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def hsv_to_rgb(images: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
@@ -187,12 +199,14 @@ def hsv_to_rgb(images: Input[FloatT2], *, name: str | None = None) -> Output[Flo
     return _HSV_TO_RGB.output((images,), (), name)
 
 
-_RGB_TO_HSV = Op("""
+_RGB_TO_HSV = Op(
+    """
     RGBToHSV
     input images: T
     output output: T
     attr T: type in {float16, bfloat16, float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def rgb_to_hsv(images: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:

@@ -24,7 +24,8 @@ IntOrFloatT = TypeVar(
     default=Any,
 )
 
-_CROP_AND_RESIZE = Op("""
+_CROP_AND_RESIZE = Op(
+    """
     CropAndResize
     input image: T
     input boxes: float32
@@ -34,7 +35,8 @@ _CROP_AND_RESIZE = Op("""
     attr T: type in {uint8, uint16, int8, int16, int32, int64, float16, float32, float64}
     attr method: string in ['bilinear', 'nearest'] = 'bilinear'
     attr extrapolation_value: float = 0.0
-    """)
+    """,
+)
 
 
 def crop_and_resize(
@@ -73,7 +75,8 @@ def crop_and_resize(
     )
 
 
-_CROP_AND_RESIZE_GRAD_BOXES = Op("""
+_CROP_AND_RESIZE_GRAD_BOXES = Op(
+    """
     CropAndResizeGradBoxes
     input grads: float32
     input image: T
@@ -82,7 +85,8 @@ _CROP_AND_RESIZE_GRAD_BOXES = Op("""
     output output: float32
     attr T: type in {uint8, uint16, int8, int16, int32, int64, float16, float32, float64}
     attr method: string in ['bilinear'] = 'bilinear'
-    """)
+    """,
+)
 
 
 def crop_and_resize_grad_boxes(
@@ -117,7 +121,8 @@ def crop_and_resize_grad_boxes(
     return _CROP_AND_RESIZE_GRAD_BOXES.output((grads, image, boxes, box_ind), (method,), name)
 
 
-_CROP_AND_RESIZE_GRAD_IMAGE = Op("""
+_CROP_AND_RESIZE_GRAD_IMAGE = Op(
+    """
     CropAndResizeGradImage
     input grads: float32
     input boxes: float32
@@ -126,7 +131,8 @@ _CROP_AND_RESIZE_GRAD_IMAGE = Op("""
     output output: T
     attr T: type in {float32, float16, float64}
     attr method: string in ['bilinear', 'nearest'] = 'bilinear'
-    """)
+    """,
+)
 
 
 def crop_and_resize_grad_image(

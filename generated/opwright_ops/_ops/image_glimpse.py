@@ -7,7 +7,8 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_EXTRACT_GLIMPSE = Op("""
+_EXTRACT_GLIMPSE = Op(
+    """
     ExtractGlimpse
     input input: float32
     input size: int32
@@ -17,7 +18,8 @@ _EXTRACT_GLIMPSE = Op("""
     attr normalized: bool = True
     attr uniform_noise: bool = True
     attr noise: string = 'uniform'
-    """)
+    """,
+)
 
 
 def extract_glimpse(
@@ -60,7 +62,8 @@ def extract_glimpse(
     )
 
 
-_EXTRACT_GLIMPSE_V2 = Op("""
+_EXTRACT_GLIMPSE_V2 = Op(
+    """
     ExtractGlimpseV2
     input input: float32
     input size: int32
@@ -70,7 +73,8 @@ _EXTRACT_GLIMPSE_V2 = Op("""
     attr normalized: bool = True
     attr uniform_noise: bool = True
     attr noise: string = 'uniform'
-    """)
+    """,
+)
 
 
 def extract_glimpse_v2(

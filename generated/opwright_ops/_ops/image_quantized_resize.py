@@ -15,7 +15,8 @@ FloatOrQuantizedT = TypeVar(
     "FloatOrQuantizedT", bound=np.float32 | dtypes.qint32 | dtypes.quint8, default=Any
 )
 
-_QUANTIZED_RESIZE_BILINEAR = Op("""
+_QUANTIZED_RESIZE_BILINEAR = Op(
+    """
     QuantizedResizeBilinear
     input images: T
     input size: int32
@@ -27,7 +28,8 @@ _QUANTIZED_RESIZE_BILINEAR = Op("""
     attr T: type in {quint8, qint32, float32}
     attr align_corners: bool = False
     attr half_pixel_centers: bool = False
-    """)
+    """,
+)
 
 
 class QuantizedResizeBilinearResult(NamedTuple, Generic[FloatOrQuantizedT]):

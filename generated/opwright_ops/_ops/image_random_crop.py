@@ -14,7 +14,8 @@ from opwright.abi import Input, Op, Output, publish
 IntT = TypeVar("IntT", bound=np.int8 | np.int16 | np.int32 | np.int64 | np.uint8, default=Any)
 Tseed = TypeVar("Tseed", bound=np.int32 | np.int64, default=Any)
 
-_SAMPLE_DISTORTED_BOUNDING_BOX = Op("""
+_SAMPLE_DISTORTED_BOUNDING_BOX = Op(
+    """
     SampleDistortedBoundingBox
     input image_size: T
     input bounding_boxes: float32
@@ -30,7 +31,8 @@ _SAMPLE_DISTORTED_BOUNDING_BOX = Op("""
     attr max_attempts: int = 100
     attr use_image_if_no_bounding_boxes: bool = False
     stateful
-    """)
+    """,
+)
 
 
 class SampleDistortedBoundingBoxResult(NamedTuple, Generic[IntT]):
@@ -97,7 +99,8 @@ def sample_distorted_bounding_box(
     )
 
 
-_SAMPLE_DISTORTED_BOUNDING_BOX_V2 = Op("""
+_SAMPLE_DISTORTED_BOUNDING_BOX_V2 = Op(
+    """
     SampleDistortedBoundingBoxV2
     input image_size: T
     input bounding_boxes: float32
@@ -113,7 +116,8 @@ _SAMPLE_DISTORTED_BOUNDING_BOX_V2 = Op("""
     attr max_attempts: int = 100
     attr use_image_if_no_bounding_boxes: bool = False
     stateful
-    """)
+    """,
+)
 
 
 class SampleDistortedBoundingBoxV2Result(NamedTuple, Generic[IntT]):
@@ -182,7 +186,8 @@ def sample_distorted_bounding_box_v2(
     )
 
 
-_STATELESS_SAMPLE_DISTORTED_BOUNDING_BOX = Op("""
+_STATELESS_SAMPLE_DISTORTED_BOUNDING_BOX = Op(
+    """
     StatelessSampleDistortedBoundingBox
     input image_size: T
     input bounding_boxes: float32
@@ -197,7 +202,8 @@ _STATELESS_SAMPLE_DISTORTED_BOUNDING_BOX = Op("""
     attr area_range: list(float) = [0.05, 1.0]
     attr max_attempts: int = 100
     attr use_image_if_no_bounding_boxes: bool = False
-    """)
+    """,
+)
 
 
 class StatelessSampleDistortedBoundingBoxResult(NamedTuple, Generic[IntT]):

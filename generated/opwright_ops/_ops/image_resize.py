@@ -35,14 +35,16 @@ IntOrFloatT2 = TypeVar(
     default=Any,
 )
 
-_RESIZE_AREA = Op("""
+_RESIZE_AREA = Op(
+    """
     ResizeArea
     input images: T
     input size: int32
     output resized_images: float32
     attr T: type in {int8, uint8, int16, uint16, int32, int64, float16, float32, float64, bfloat16}
     attr align_corners: bool = False
-    """)
+    """,
+)
 
 
 def resize_area(
@@ -72,7 +74,8 @@ def resize_area(
     return _RESIZE_AREA.output((images, size), (align_corners,), name)
 
 
-_RESIZE_BICUBIC = Op("""
+_RESIZE_BICUBIC = Op(
+    """
     ResizeBicubic
     input images: T
     input size: int32
@@ -80,7 +83,8 @@ _RESIZE_BICUBIC = Op("""
     attr T: type in {int8, uint8, int16, uint16, int32, int64, float16, float32, float64, bfloat16}
     attr align_corners: bool = False
     attr half_pixel_centers: bool = False
-    """)
+    """,
+)
 
 
 def resize_bicubic(
@@ -115,7 +119,8 @@ def resize_bicubic(
     return _RESIZE_BICUBIC.output((images, size), (align_corners, half_pixel_centers), name)
 
 
-_RESIZE_BICUBIC_GRAD = Op("""
+_RESIZE_BICUBIC_GRAD = Op(
+    """
     ResizeBicubicGrad
     input grads: float32
     input original_image: T
@@ -123,7 +128,8 @@ _RESIZE_BICUBIC_GRAD = Op("""
     attr T: type in {float32, float64}
     attr align_corners: bool = False
     attr half_pixel_centers: bool = False
-    """)
+    """,
+)
 
 
 def resize_bicubic_grad(
@@ -157,7 +163,8 @@ def resize_bicubic_grad(
     )
 
 
-_RESIZE_BILINEAR = Op("""
+_RESIZE_BILINEAR = Op(
+    """
     ResizeBilinear
     input images: T
     input size: int32
@@ -165,7 +172,8 @@ _RESIZE_BILINEAR = Op("""
     attr T: type in {int8, uint8, int16, uint16, int32, int64, bfloat16, float16, float32, float64, bfloat16}
     attr align_corners: bool = False
     attr half_pixel_centers: bool = False
-    """)
+    """,
+)
 
 
 def resize_bilinear(
@@ -198,7 +206,8 @@ def resize_bilinear(
     return _RESIZE_BILINEAR.output((images, size), (align_corners, half_pixel_centers), name)
 
 
-_RESIZE_BILINEAR_GRAD = Op("""
+_RESIZE_BILINEAR_GRAD = Op(
+    """
     ResizeBilinearGrad
     input grads: float32
     input original_image: T
@@ -206,7 +215,8 @@ _RESIZE_BILINEAR_GRAD = Op("""
     attr T: type in {float32, bfloat16, float16, float64}
     attr align_corners: bool = False
     attr half_pixel_centers: bool = False
-    """)
+    """,
+)
 
 
 def resize_bilinear_grad(
@@ -240,7 +250,8 @@ def resize_bilinear_grad(
     )
 
 
-_RESIZE_NEAREST_NEIGHBOR = Op("""
+_RESIZE_NEAREST_NEIGHBOR = Op(
+    """
     ResizeNearestNeighbor
     input images: T
     input size: int32
@@ -248,7 +259,8 @@ _RESIZE_NEAREST_NEIGHBOR = Op("""
     attr T: type in {int8, uint8, int16, uint16, int32, int64, float16, float32, float64, bfloat16}
     attr align_corners: bool = False
     attr half_pixel_centers: bool = False
-    """)
+    """,
+)
 
 
 def resize_nearest_neighbor(
@@ -283,7 +295,8 @@ def resize_nearest_neighbor(
     )
 
 
-_RESIZE_NEAREST_NEIGHBOR_GRAD = Op("""
+_RESIZE_NEAREST_NEIGHBOR_GRAD = Op(
+    """
     ResizeNearestNeighborGrad
     input grads: T
     input size: int32
@@ -291,7 +304,8 @@ _RESIZE_NEAREST_NEIGHBOR_GRAD = Op("""
     attr T: type in {uint8, int8, int32, float16, float32, float64, bfloat16}
     attr align_corners: bool = False
     attr half_pixel_centers: bool = False
-    """)
+    """,
+)
 
 
 def resize_nearest_neighbor_grad(
@@ -325,7 +339,8 @@ def resize_nearest_neighbor_grad(
     )
 
 
-_SCALE_AND_TRANSLATE = Op("""
+_SCALE_AND_TRANSLATE = Op(
+    """
     ScaleAndTranslate
     input images: T
     input size: int32
@@ -335,7 +350,8 @@ _SCALE_AND_TRANSLATE = Op("""
     attr T: type in {int8, uint8, int16, uint16, int32, int64, bfloat16, float16, float32, float64}
     attr kernel_type: string = 'lanczos3'
     attr antialias: bool = True
-    """)
+    """,
+)
 
 
 def scale_and_translate(
@@ -376,7 +392,8 @@ def scale_and_translate(
     )
 
 
-_SCALE_AND_TRANSLATE_GRAD = Op("""
+_SCALE_AND_TRANSLATE_GRAD = Op(
+    """
     ScaleAndTranslateGrad
     input grads: T
     input original_image: T
@@ -386,7 +403,8 @@ _SCALE_AND_TRANSLATE_GRAD = Op("""
     attr T: type in {float32}
     attr kernel_type: string = 'lanczos3'
     attr antialias: bool = True
-    """)
+    """,
+)
 
 
 def scale_and_translate_grad(

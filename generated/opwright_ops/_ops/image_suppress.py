@@ -13,7 +13,8 @@ from opwright.abi import Input, Op, Output, publish
 FloatT = TypeVar("FloatT", bound=np.float16 | np.float32, default=np.float32)
 TThreshold = TypeVar("TThreshold", bound=np.float16 | np.float32, default=np.float32)
 
-_COMBINED_NON_MAX_SUPPRESSION = Op("""
+_COMBINED_NON_MAX_SUPPRESSION = Op(
+    """
     CombinedNonMaxSuppression
     input boxes: float32
     input scores: float32
@@ -27,7 +28,8 @@ _COMBINED_NON_MAX_SUPPRESSION = Op("""
     output valid_detections: int32
     attr pad_per_class: bool = False
     attr clip_boxes: bool = True
-    """)
+    """,
+)
 
 
 class CombinedNonMaxSuppressionResult(NamedTuple):
@@ -99,14 +101,16 @@ def combined_non_max_suppression(
     )
 
 
-_NON_MAX_SUPPRESSION = Op("""
+_NON_MAX_SUPPRESSION = Op(
+    """
     NonMaxSuppression
     input boxes: float32
     input scores: float32
     input max_output_size: int32
     output selected_indices: int32
     attr iou_threshold: float = 0.5
-    """)
+    """,
+)
 
 
 def non_max_suppression(
@@ -138,7 +142,8 @@ def non_max_suppression(
     return _NON_MAX_SUPPRESSION.output((boxes, scores, max_output_size), (iou_threshold,), name)
 
 
-_NON_MAX_SUPPRESSION_V2 = Op("""
+_NON_MAX_SUPPRESSION_V2 = Op(
+    """
     NonMaxSuppressionV2
     input boxes: T
     input scores: T
@@ -147,7 +152,8 @@ _NON_MAX_SUPPRESSION_V2 = Op("""
     output selected_indices: int32
     attr T: type in {float16, float32} = 'float32'
     attr T_threshold: type in {float16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def non_max_suppression_v2(
@@ -179,7 +185,8 @@ def non_max_suppression_v2(
     return _NON_MAX_SUPPRESSION_V2.output((boxes, scores, max_output_size, iou_threshold), (), name)
 
 
-_NON_MAX_SUPPRESSION_V3 = Op("""
+_NON_MAX_SUPPRESSION_V3 = Op(
+    """
     NonMaxSuppressionV3
     input boxes: T
     input scores: T
@@ -189,7 +196,8 @@ _NON_MAX_SUPPRESSION_V3 = Op("""
     output selected_indices: int32
     attr T: type in {float16, float32} = 'float32'
     attr T_threshold: type in {float16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def non_max_suppression_v3(
@@ -228,7 +236,8 @@ def non_max_suppression_v3(
     )
 
 
-_NON_MAX_SUPPRESSION_V4 = Op("""
+_NON_MAX_SUPPRESSION_V4 = Op(
+    """
     NonMaxSuppressionV4
     input boxes: T
     input scores: T
@@ -240,7 +249,8 @@ _NON_MAX_SUPPRESSION_V4 = Op("""
     attr T: type in {float16, float32} = 'float32'
     attr T_threshold: type in {float16, float32} = 'float32'
     attr pad_to_max_output_size: bool = False
-    """)
+    """,
+)
 
 
 class NonMaxSuppressionV4Result(NamedTuple):
@@ -293,7 +303,8 @@ def non_max_suppression_v4(
     )
 
 
-_NON_MAX_SUPPRESSION_V5 = Op("""
+_NON_MAX_SUPPRESSION_V5 = Op(
+    """
     NonMaxSuppressionV5
     input boxes: T
     input scores: T
@@ -306,7 +317,8 @@ _NON_MAX_SUPPRESSION_V5 = Op("""
     output valid_outputs: int32
     attr T: type in {float16, float32} = 'float32'
     attr pad_to_max_output_size: bool = False
-    """)
+    """,
+)
 
 
 class NonMaxSuppressionV5Result(NamedTuple, Generic[FloatT]):
@@ -366,7 +378,8 @@ def non_max_suppression_v5(
     )
 
 
-_NON_MAX_SUPPRESSION_WITH_OVERLAPS = Op("""
+_NON_MAX_SUPPRESSION_WITH_OVERLAPS = Op(
+    """
     NonMaxSuppressionWithOverlaps
     input overlaps: float32
     input scores: float32
@@ -374,7 +387,8 @@ _NON_MAX_SUPPRESSION_WITH_OVERLAPS = Op("""
     input overlap_threshold: float32
     input score_threshold: float32
     output selected_indices: int32
-    """)
+    """,
+)
 
 
 def non_max_suppression_with_overlaps(

@@ -16,7 +16,8 @@ Dtype = TypeVar(
     default=Any,
 )
 
-_IMAGE_PROJECTIVE_TRANSFORM_V2 = Op("""
+_IMAGE_PROJECTIVE_TRANSFORM_V2 = Op(
+    """
     ImageProjectiveTransformV2
     input images: dtype
     input transforms: float32
@@ -25,7 +26,8 @@ _IMAGE_PROJECTIVE_TRANSFORM_V2 = Op("""
     attr dtype: type in {uint8, int32, int64, float16, bfloat16, float32, float64}
     attr interpolation: string
     attr fill_mode: string = 'CONSTANT'
-    """)
+    """,
+)
 
 
 def image_projective_transform_v2(
@@ -62,7 +64,8 @@ def image_projective_transform_v2(
     )
 
 
-_IMAGE_PROJECTIVE_TRANSFORM_V3 = Op("""
+_IMAGE_PROJECTIVE_TRANSFORM_V3 = Op(
+    """
     ImageProjectiveTransformV3
     input images: dtype
     input transforms: float32
@@ -72,7 +75,8 @@ _IMAGE_PROJECTIVE_TRANSFORM_V3 = Op("""
     attr dtype: type in {uint8, int32, int64, float16, bfloat16, float32, float64}
     attr interpolation: string
     attr fill_mode: string = 'CONSTANT'
-    """)
+    """,
+)
 
 
 def image_projective_transform_v3(

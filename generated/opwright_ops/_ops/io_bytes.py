@@ -42,11 +42,13 @@ OutType2 = TypeVar(
     default=Any,
 )
 
-_DECODE_BASE64 = Op("""
+_DECODE_BASE64 = Op(
+    """
     DecodeBase64
     input input: string
     output output: string
-    """)
+    """,
+)
 
 
 def decode_base64(input: Input[np.object_], *, name: str | None = None) -> Output[np.object_]:
@@ -64,12 +66,14 @@ def decode_base64(input: Input[np.object_], *, name: str | None = None) -> Outpu
     return _DECODE_BASE64.output((input,), (), name)
 
 
-_DECODE_COMPRESSED = Op("""
+_DECODE_COMPRESSED = Op(
+    """
     DecodeCompressed
     input bytes: string
     output output: string
     attr compression_type: string = ''
-    """)
+    """,
+)
 
 
 def decode_compressed(
@@ -92,14 +96,16 @@ def decode_compressed(
     return _DECODE_COMPRESSED.output((bytes,), (compression_type,), name)
 
 
-_DECODE_PADDED_RAW = Op("""
+_DECODE_PADDED_RAW = Op(
+    """
     DecodePaddedRaw
     input input_bytes: string
     input fixed_length: int32
     output output: out_type
     attr out_type: type in {float16, float32, float64, int32, uint16, uint8, int16, int8, int64, bfloat16}
     attr little_endian: bool = True
-    """)
+    """,
+)
 
 
 def decode_padded_raw(
@@ -129,13 +135,15 @@ def decode_padded_raw(
     return _DECODE_PADDED_RAW.output((input_bytes, fixed_length), (out_type, little_endian), name)
 
 
-_DECODE_RAW = Op("""
+_DECODE_RAW = Op(
+    """
     DecodeRaw
     input bytes: string
     output output: out_type
     attr out_type: type in {float16, float32, float64, int32, uint16, uint8, int16, int8, int64, complex64, complex128, bool, bfloat16}
     attr little_endian: bool = True
-    """)
+    """,
+)
 
 
 def decode_raw(
@@ -163,12 +171,14 @@ def decode_raw(
     return _DECODE_RAW.output((bytes,), (out_type, little_endian), name)
 
 
-_ENCODE_BASE64 = Op("""
+_ENCODE_BASE64 = Op(
+    """
     EncodeBase64
     input input: string
     output output: string
     attr pad: bool = False
-    """)
+    """,
+)
 
 
 def encode_base64(

@@ -10,7 +10,8 @@ import numpy as np
 
 from opwright.abi import DTypeLike, Input, Op, OutputList, ShapeLike, publish
 
-_PARSE_EXAMPLE = Op("""
+_PARSE_EXAMPLE = Op(
+    """
     ParseExample
     input serialized: string
     input names: string
@@ -26,7 +27,8 @@ _PARSE_EXAMPLE = Op("""
     attr sparse_types: list(type) >= 0 in {float32, int64, string}
     attr Tdense: list(type) >= 0 in {float32, int64, string}
     attr dense_shapes: list(shape) >= 0
-    """)
+    """,
+)
 
 
 class ParseExampleResult(NamedTuple):
@@ -90,7 +92,8 @@ def parse_example(
     )
 
 
-_PARSE_EXAMPLE_V2 = Op("""
+_PARSE_EXAMPLE_V2 = Op(
+    """
     ParseExampleV2
     input serialized: string
     input names: string
@@ -110,7 +113,8 @@ _PARSE_EXAMPLE_V2 = Op("""
     attr ragged_value_types: list(type) >= 0 in {float32, int64, string}
     attr ragged_split_types: list(type) >= 0 in {int32, int64}
     attr dense_shapes: list(shape) >= 0
-    """)
+    """,
+)
 
 
 class ParseExampleV2Result(NamedTuple):
@@ -195,7 +199,8 @@ def parse_example_v2(
     )
 
 
-_PARSE_SEQUENCE_EXAMPLE_V2 = Op("""
+_PARSE_SEQUENCE_EXAMPLE_V2 = Op(
+    """
     ParseSequenceExampleV2
     input serialized: string
     input debug_name: string
@@ -234,7 +239,8 @@ _PARSE_SEQUENCE_EXAMPLE_V2 = Op("""
     attr feature_list_ragged_value_types: list(type) >= 0 in {float32, int64, string} = []
     attr feature_list_ragged_split_types: list(type) >= 0 in {int32, int64} = []
     attr feature_list_dense_shapes: list(shape) >= 0 = []
-    """)
+    """,
+)
 
 
 class ParseSequenceExampleV2Result(NamedTuple):
@@ -406,7 +412,8 @@ def parse_sequence_example_v2(
     )
 
 
-_PARSE_SINGLE_EXAMPLE = Op("""
+_PARSE_SINGLE_EXAMPLE = Op(
+    """
     ParseSingleExample
     input serialized: string
     input dense_defaults: Tdense
@@ -420,7 +427,8 @@ _PARSE_SINGLE_EXAMPLE = Op("""
     attr sparse_types: list(type) >= 0 in {float32, int64, string}
     attr Tdense: list(type) >= 0 in {float32, int64, string}
     attr dense_shapes: list(shape) >= 0
-    """)
+    """,
+)
 
 
 class ParseSingleExampleResult(NamedTuple):

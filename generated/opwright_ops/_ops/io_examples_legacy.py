@@ -10,7 +10,8 @@ import numpy as np
 
 from opwright.abi import DTypeLike, Input, Op, OutputList, ShapeLike, publish
 
-_PARSE_SEQUENCE_EXAMPLE = Op("""
+_PARSE_SEQUENCE_EXAMPLE = Op(
+    """
     ParseSequenceExample
     input serialized: string
     input debug_name: string
@@ -39,7 +40,8 @@ _PARSE_SEQUENCE_EXAMPLE = Op("""
     attr context_dense_shapes: list(shape) >= 0 = []
     attr feature_list_sparse_types: list(type) >= 0 in {float32, int64, string} = []
     attr feature_list_dense_shapes: list(shape) >= 0 = []
-    """)
+    """,
+)
 
 
 class ParseSequenceExampleResult(NamedTuple):
@@ -156,7 +158,8 @@ def parse_sequence_example(
     )
 
 
-_PARSE_SINGLE_SEQUENCE_EXAMPLE = Op("""
+_PARSE_SINGLE_SEQUENCE_EXAMPLE = Op(
+    """
     ParseSingleSequenceExample
     input serialized: string
     input feature_list_dense_missing_assumed_empty: string
@@ -184,7 +187,8 @@ _PARSE_SINGLE_SEQUENCE_EXAMPLE = Op("""
     attr context_dense_shapes: list(shape) >= 0 = []
     attr feature_list_sparse_types: list(type) >= 0 in {float32, int64, string} = []
     attr feature_list_dense_shapes: list(shape) >= 0 = []
-    """)
+    """,
+)
 
 
 class ParseSingleSequenceExampleResult(NamedTuple):

@@ -10,14 +10,16 @@ import numpy as np
 
 from opwright.abi import DTypeLike, Input, Op, Operation, Output, OutputList, publish
 
-_MERGE_V2_CHECKPOINTS = Op("""
+_MERGE_V2_CHECKPOINTS = Op(
+    """
     MergeV2Checkpoints
     input checkpoint_prefixes: string
     input destination_prefix: string
     attr delete_old_dirs: bool = True
     attr allow_missing_files: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def merge_v2_checkpoints(
@@ -47,11 +49,13 @@ def merge_v2_checkpoints(
     )
 
 
-_READ_FILE = Op("""
+_READ_FILE = Op(
+    """
     ReadFile
     input filename: string
     output contents: string
-    """)
+    """,
+)
 
 
 def read_file(filename: Input[np.object_], *, name: str | None = None) -> Output[np.object_]:
@@ -71,7 +75,8 @@ def read_file(filename: Input[np.object_], *, name: str | None = None) -> Output
     return _READ_FILE.output((filename,), (), name)
 
 
-_RESTORE_V2 = Op("""
+_RESTORE_V2 = Op(
+    """
     RestoreV2
     input prefix: string
     input tensor_names: string
@@ -79,7 +84,8 @@ _RESTORE_V2 = Op("""
     output tensors: dtypes
     attr dtypes: list(type) >= 1
     stateful
-    """)
+    """,
+)
 
 
 def restore_v2(
@@ -115,7 +121,8 @@ def restore_v2(
     return _RESTORE_V2.output_list((prefix, tensor_names, shape_and_slices), (dtypes,), name)
 
 
-_SAVE_V2 = Op("""
+_SAVE_V2 = Op(
+    """
     SaveV2
     input prefix: string
     input tensor_names: string
@@ -123,7 +130,8 @@ _SAVE_V2 = Op("""
     input tensors: dtypes
     attr dtypes: list(type) >= 1
     stateful
-    """)
+    """,
+)
 
 
 def save_v2(
@@ -156,13 +164,15 @@ def save_v2(
     return _SAVE_V2.run((prefix, tensor_names, shape_and_slices, tensors), (), name)
 
 
-_SHARDED_FILENAME = Op("""
+_SHARDED_FILENAME = Op(
+    """
     ShardedFilename
     input basename: string
     input shard: int32
     input num_shards: int32
     output filename: string
-    """)
+    """,
+)
 
 
 def sharded_filename(
@@ -190,12 +200,14 @@ def sharded_filename(
     return _SHARDED_FILENAME.output((basename, shard, num_shards), (), name)
 
 
-_WRITE_FILE = Op("""
+_WRITE_FILE = Op(
+    """
     WriteFile
     input filename: string
     input contents: string
     stateful
-    """)
+    """,
+)
 
 
 def write_file(

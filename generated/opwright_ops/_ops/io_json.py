@@ -7,11 +7,13 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_DECODE_JSON_EXAMPLE = Op("""
+_DECODE_JSON_EXAMPLE = Op(
+    """
     DecodeJSONExample
     input json_examples: string
     output binary_examples: string
-    """)
+    """,
+)
 
 
 def decode_json_example(

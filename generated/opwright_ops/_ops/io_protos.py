@@ -10,7 +10,8 @@ import numpy as np
 
 from opwright.abi import DTypeLike, Input, Op, Output, OutputList, publish
 
-_DECODE_PROTO_V2 = Op("""
+_DECODE_PROTO_V2 = Op(
+    """
     DecodeProtoV2
     input bytes: string
     output sizes: int32
@@ -21,7 +22,8 @@ _DECODE_PROTO_V2 = Op("""
     attr descriptor_source: string = 'local://'
     attr message_format: string = 'binary'
     attr sanitize: bool = False
-    """)
+    """,
+)
 
 
 class DecodeProtoV2Result(NamedTuple):

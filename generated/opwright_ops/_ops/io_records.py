@@ -13,7 +13,8 @@ from opwright.abi import DTypeLike, Input, Op, Output, OutputList, TypeVar, publ
 OutType = TypeVar("OutType", bound=np.generic, default=Any)
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_DECODE_CSV = Op("""
+_DECODE_CSV = Op(
+    """
     DecodeCSV
     input records: string
     input record_defaults: OUT_TYPE
@@ -23,7 +24,8 @@ _DECODE_CSV = Op("""
     attr use_quote_delim: bool = True
     attr na_value: string = ''
     attr select_cols: list(int) = []
-    """)
+    """,
+)
 
 
 def decode_csv(
@@ -64,12 +66,14 @@ def decode_csv(
     )
 
 
-_PARSE_TENSOR = Op("""
+_PARSE_TENSOR = Op(
+    """
     ParseTensor
     input serialized: string
     output output: out_type
     attr out_type: type
-    """)
+    """,
+)
 
 
 def parse_tensor(
@@ -90,12 +94,14 @@ def parse_tensor(
     return _PARSE_TENSOR.output((serialized,), (out_type,), name)
 
 
-_SERIALIZE_TENSOR = Op("""
+_SERIALIZE_TENSOR = Op(
+    """
     SerializeTensor
     input tensor: T
     output serialized: string
     attr T: type
-    """)
+    """,
+)
 
 
 def serialize_tensor(tensor: Input[T], *, name: str | None = None) -> Output[np.object_]:

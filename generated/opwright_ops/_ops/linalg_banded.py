@@ -18,7 +18,8 @@ FloatOrComplexT2 = TypeVar(
     "FloatOrComplexT2", bound=np.float32 | np.float64 | np.complex64 | np.complex128, default=Any
 )
 
-_BANDED_TRIANGULAR_SOLVE = Op("""
+_BANDED_TRIANGULAR_SOLVE = Op(
+    """
     BandedTriangularSolve
     input matrix: T
     input rhs: T
@@ -26,7 +27,8 @@ _BANDED_TRIANGULAR_SOLVE = Op("""
     attr lower: bool = True
     attr adjoint: bool = False
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 def banded_triangular_solve(
@@ -60,7 +62,8 @@ def banded_triangular_solve(
     return _BANDED_TRIANGULAR_SOLVE.output((matrix, rhs), (lower, adjoint), name)
 
 
-_TRIDIAGONAL_MAT_MUL = Op("""
+_TRIDIAGONAL_MAT_MUL = Op(
+    """
     TridiagonalMatMul
     input superdiag: T
     input maindiag: T
@@ -68,7 +71,8 @@ _TRIDIAGONAL_MAT_MUL = Op("""
     input rhs: T
     output output: T
     attr T: type in {float64, float32, complex64, complex128}
-    """)
+    """,
+)
 
 
 def tridiagonal_mat_mul(
@@ -99,7 +103,8 @@ def tridiagonal_mat_mul(
     return _TRIDIAGONAL_MAT_MUL.output((superdiag, maindiag, subdiag, rhs), (), name)
 
 
-_TRIDIAGONAL_SOLVE = Op("""
+_TRIDIAGONAL_SOLVE = Op(
+    """
     TridiagonalSolve
     input diagonals: T
     input rhs: T
@@ -107,7 +112,8 @@ _TRIDIAGONAL_SOLVE = Op("""
     attr partial_pivoting: bool = True
     attr perturb_singular: bool = False
     attr T: type in {float64, float32, complex64, complex128}
-    """)
+    """,
+)
 
 
 def tridiagonal_solve(

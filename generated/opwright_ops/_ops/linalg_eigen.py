@@ -20,7 +20,8 @@ FloatOrComplexT2 = TypeVar(
 )
 Tout = TypeVar("Tout", bound=np.complex64 | np.complex128, default=Any)
 
-_EIG = Op("""
+_EIG = Op(
+    """
     Eig
     input input: T
     output e: Tout
@@ -28,7 +29,8 @@ _EIG = Op("""
     attr compute_v: bool = True
     attr T: type in {float32, float64, complex64, complex128}
     attr Tout: type in {complex64, complex128}
-    """)
+    """,
+)
 
 
 class EigResult(NamedTuple, Generic[Tout]):
@@ -65,14 +67,16 @@ def eig(
     return EigResult(*_EIG.outputs((input,), (compute_v, Tout), name))
 
 
-_SELF_ADJOINT_EIG_V2 = Op("""
+_SELF_ADJOINT_EIG_V2 = Op(
+    """
     SelfAdjointEigV2
     input input: T
     output e: T
     output v: T
     attr compute_v: bool = True
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 class SelfAdjointEigV2Result(NamedTuple, Generic[FloatOrComplexT2]):
@@ -103,7 +107,8 @@ def self_adjoint_eig_v2(
     return SelfAdjointEigV2Result(*_SELF_ADJOINT_EIG_V2.outputs((input,), (compute_v,), name))
 
 
-_SVD = Op("""
+_SVD = Op(
+    """
     Svd
     input input: T
     output s: T
@@ -112,7 +117,8 @@ _SVD = Op("""
     attr compute_uv: bool = True
     attr full_matrices: bool = False
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 class SvdResult(NamedTuple, Generic[FloatOrComplexT2]):

@@ -12,14 +12,16 @@ from opwright.abi import Input, Op, Output, TypeVar, publish
 
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_EINSUM = Op("""
+_EINSUM = Op(
+    """
     Einsum
     input inputs: N * T
     output output: T
     attr equation: string
     attr N: int >= 1
     attr T: type
-    """)
+    """,
+)
 
 
 def einsum(

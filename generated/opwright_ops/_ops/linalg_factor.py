@@ -18,12 +18,14 @@ FloatOrComplexT = TypeVar(
 FloatT = TypeVar("FloatT", bound=np.float16 | np.float32 | np.float64, default=Any)
 OutputIdxType = TypeVar("OutputIdxType", bound=np.int32 | np.int64, default=np.int32)
 
-_CHOLESKY = Op("""
+_CHOLESKY = Op(
+    """
     Cholesky
     input input: T
     output output: T
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 def cholesky(input: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -43,13 +45,15 @@ def cholesky(input: Input[FloatOrComplexT], *, name: str | None = None) -> Outpu
     return _CHOLESKY.output((input,), (), name)
 
 
-_CHOLESKY_GRAD = Op("""
+_CHOLESKY_GRAD = Op(
+    """
     CholeskyGrad
     input l: T
     input grad: T
     output output: T
     attr T: type in {float16, float32, float64}
-    """)
+    """,
+)
 
 
 def cholesky_grad(
@@ -71,14 +75,16 @@ def cholesky_grad(
     return _CHOLESKY_GRAD.output((l, grad), (), name)
 
 
-_LU = Op("""
+_LU = Op(
+    """
     Lu
     input input: T
     output lu: T
     output p: output_idx_type
     attr T: type in {float64, float32, float16, complex64, complex128}
     attr output_idx_type: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class LuResult(NamedTuple, Generic[FloatOrComplexT, OutputIdxType]):
@@ -114,14 +120,16 @@ def lu(
     return LuResult(*_LU.outputs((input,), (output_idx_type,), name))
 
 
-_QR = Op("""
+_QR = Op(
+    """
     Qr
     input input: T
     output q: T
     output r: T
     attr full_matrices: bool = False
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 class QrResult(NamedTuple, Generic[FloatOrComplexT]):

@@ -17,13 +17,15 @@ FloatOrComplexT = TypeVar(
     default=Any,
 )
 
-_LOG_MATRIX_DETERMINANT = Op("""
+_LOG_MATRIX_DETERMINANT = Op(
+    """
     LogMatrixDeterminant
     input input: T
     output sign: T
     output log_abs_determinant: T
     attr T: type in {float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 class LogMatrixDeterminantResult(NamedTuple, Generic[FloatOrComplexT]):
@@ -52,12 +54,14 @@ def log_matrix_determinant(
     return LogMatrixDeterminantResult(*_LOG_MATRIX_DETERMINANT.outputs((input,), (), name))
 
 
-_MATRIX_DETERMINANT = Op("""
+_MATRIX_DETERMINANT = Op(
+    """
     MatrixDeterminant
     input input: T
     output output: T
     attr T: type in {float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def matrix_determinant(
@@ -77,12 +81,14 @@ def matrix_determinant(
     return _MATRIX_DETERMINANT.output((input,), (), name)
 
 
-_MATRIX_LOGARITHM = Op("""
+_MATRIX_LOGARITHM = Op(
+    """
     MatrixLogarithm
     input input: T
     output output: T
     attr T: type in {complex64, complex128}
-    """)
+    """,
+)
 
 
 def matrix_logarithm(input: Input[ComplexT], *, name: str | None = None) -> Output[ComplexT]:
@@ -101,12 +107,14 @@ def matrix_logarithm(input: Input[ComplexT], *, name: str | None = None) -> Outp
     return _MATRIX_LOGARITHM.output((input,), (), name)
 
 
-_MATRIX_SQUARE_ROOT = Op("""
+_MATRIX_SQUARE_ROOT = Op(
+    """
     MatrixSquareRoot
     input input: T
     output output: T
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 def matrix_square_root(

@@ -21,13 +21,15 @@ FloatOrComplexT2 = TypeVar(
     default=Any,
 )
 
-_MATRIX_INVERSE = Op("""
+_MATRIX_INVERSE = Op(
+    """
     MatrixInverse
     input input: T
     output output: T
     attr adjoint: bool = False
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 def matrix_inverse(
@@ -50,14 +52,16 @@ def matrix_inverse(
     return _MATRIX_INVERSE.output((input,), (adjoint,), name)
 
 
-_MATRIX_SOLVE = Op("""
+_MATRIX_SOLVE = Op(
+    """
     MatrixSolve
     input matrix: T
     input rhs: T
     output output: T
     attr adjoint: bool = False
     attr T: type in {float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 def matrix_solve(
@@ -86,7 +90,8 @@ def matrix_solve(
     return _MATRIX_SOLVE.output((matrix, rhs), (adjoint,), name)
 
 
-_MATRIX_SOLVE_LS = Op("""
+_MATRIX_SOLVE_LS = Op(
+    """
     MatrixSolveLs
     input matrix: T
     input rhs: T
@@ -94,7 +99,8 @@ _MATRIX_SOLVE_LS = Op("""
     output output: T
     attr T: type in {float64, float32, float16, complex64, complex128}
     attr fast: bool = True
-    """)
+    """,
+)
 
 
 def matrix_solve_ls(
@@ -127,7 +133,8 @@ def matrix_solve_ls(
     return _MATRIX_SOLVE_LS.output((matrix, rhs, l2_regularizer), (fast,), name)
 
 
-_MATRIX_TRIANGULAR_SOLVE = Op("""
+_MATRIX_TRIANGULAR_SOLVE = Op(
+    """
     MatrixTriangularSolve
     input matrix: T
     input rhs: T
@@ -135,7 +142,8 @@ _MATRIX_TRIANGULAR_SOLVE = Op("""
     attr lower: bool = True
     attr adjoint: bool = False
     attr T: type in {bfloat16, float64, float32, float16, complex64, complex128}
-    """)
+    """,
+)
 
 
 def matrix_triangular_solve(

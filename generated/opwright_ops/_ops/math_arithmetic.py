@@ -141,14 +141,16 @@ ValueT2 = TypeVar(
     default=Any,
 )
 
-_ACCUMULATE_NV2 = Op("""
+_ACCUMULATE_NV2 = Op(
+    """
     AccumulateNV2
     input inputs: N * T
     output sum: T
     attr N: int >= 1
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr shape: shape
-    """)
+    """,
+)
 
 
 def accumulate_nv2(
@@ -171,13 +173,15 @@ def accumulate_nv2(
     return _ACCUMULATE_NV2.output((inputs,), (shape,), name)
 
 
-_ADD = Op("""
+_ADD = Op(
+    """
     Add
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, int8, int16, int32, int64, complex64, complex128, string}
-    """)
+    """,
+)
 
 
 def add(x: Input[ValueT], y: Input[ValueT], *, name: str | None = None) -> Output[ValueT]:
@@ -198,13 +202,15 @@ def add(x: Input[ValueT], y: Input[ValueT], *, name: str | None = None) -> Outpu
     return _ADD.output((x, y), (), name)
 
 
-_ADD_N = Op("""
+_ADD_N = Op(
+    """
     AddN
     input inputs: N * T
     output sum: T
     attr N: int >= 1
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64, variant}
-    """)
+    """,
+)
 
 
 def add_n(inputs: Sequence[Input[ValueT2]], *, name: str | None = None) -> Output[ValueT2]:
@@ -224,13 +230,15 @@ def add_n(inputs: Sequence[Input[ValueT2]], *, name: str | None = None) -> Outpu
     return _ADD_N.output((inputs,), (), name)
 
 
-_ADD_V2 = Op("""
+_ADD_V2 = Op(
+    """
     AddV2
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, uint16, uint32, uint64, int8, int16, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def add_v2(x: Input[NumberT2], y: Input[NumberT2], *, name: str | None = None) -> Output[NumberT2]:
@@ -251,14 +259,16 @@ def add_v2(x: Input[NumberT2], y: Input[NumberT2], *, name: str | None = None) -
     return _ADD_V2.output((x, y), (), name)
 
 
-_CLIP_BY_VALUE = Op("""
+_CLIP_BY_VALUE = Op(
+    """
     ClipByValue
     input t: T
     input clip_value_min: T
     input clip_value_max: T
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def clip_by_value(
@@ -292,13 +302,15 @@ def clip_by_value(
     return _CLIP_BY_VALUE.output((t, clip_value_min, clip_value_max), (), name)
 
 
-_MAXIMUM = Op("""
+_MAXIMUM = Op(
+    """
     Maximum
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, int8, uint8, int16, uint16, int32, uint32, int64, uint64}
-    """)
+    """,
+)
 
 
 def maximum(
@@ -323,13 +335,15 @@ def maximum(
     return _MAXIMUM.output((x, y), (), name)
 
 
-_MINIMUM = Op("""
+_MINIMUM = Op(
+    """
     Minimum
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, int8, uint8, int16, uint16, int32, uint32, int64, uint64}
-    """)
+    """,
+)
 
 
 def minimum(
@@ -354,13 +368,15 @@ def minimum(
     return _MINIMUM.output((x, y), (), name)
 
 
-_MUL = Op("""
+_MUL = Op(
+    """
     Mul
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, int8, uint16, int16, int32, uint32, uint64, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def mul(x: Input[NumberT2], y: Input[NumberT2], *, name: str | None = None) -> Output[NumberT2]:
@@ -381,13 +397,15 @@ def mul(x: Input[NumberT2], y: Input[NumberT2], *, name: str | None = None) -> O
     return _MUL.output((x, y), (), name)
 
 
-_MUL_NO_NAN = Op("""
+_MUL_NO_NAN = Op(
+    """
     MulNoNan
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def mul_no_nan(
@@ -409,13 +427,15 @@ def mul_no_nan(
     return _MUL_NO_NAN.output((x, y), (), name)
 
 
-_NEXT_AFTER = Op("""
+_NEXT_AFTER = Op(
+    """
     NextAfter
     input x1: T
     input x2: T
     output output: T
     attr T: type in {float64, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def next_after(x1: Input[FloatT], x2: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -435,13 +455,15 @@ def next_after(x1: Input[FloatT], x2: Input[FloatT], *, name: str | None = None)
     return _NEXT_AFTER.output((x1, x2), (), name)
 
 
-_POW = Op("""
+_POW = Op(
+    """
     Pow
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float32, float16, float64, int8, int16, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def pow(x: Input[NumberT3], y: Input[NumberT3], *, name: str | None = None) -> Output[NumberT3]:
@@ -462,13 +484,15 @@ def pow(x: Input[NumberT3], y: Input[NumberT3], *, name: str | None = None) -> O
     return _POW.output((x, y), (), name)
 
 
-_SQUARED_DIFFERENCE = Op("""
+_SQUARED_DIFFERENCE = Op(
+    """
     SquaredDifference
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def squared_difference(
@@ -490,13 +514,15 @@ def squared_difference(
     return _SQUARED_DIFFERENCE.output((x, y), (), name)
 
 
-_SUB = Op("""
+_SUB = Op(
+    """
     Sub
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, int8, uint16, int16, int32, int64, complex64, complex128, uint32, uint64}
-    """)
+    """,
+)
 
 
 def sub(x: Input[NumberT2], y: Input[NumberT2], *, name: str | None = None) -> Output[NumberT2]:
@@ -517,13 +543,15 @@ def sub(x: Input[NumberT2], y: Input[NumberT2], *, name: str | None = None) -> O
     return _SUB.output((x, y), (), name)
 
 
-_XLOG1PY = Op("""
+_XLOG1PY = Op(
+    """
     Xlog1py
     input x: T
     input y: T
     output z: T
     attr T: type in {float16, bfloat16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def xlog1py(
@@ -545,13 +573,15 @@ def xlog1py(
     return _XLOG1PY.output((x, y), (), name)
 
 
-_XLOGY = Op("""
+_XLOGY = Op(
+    """
     Xlogy
     input x: T
     input y: T
     output z: T
     attr T: type in {float16, bfloat16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def xlogy(

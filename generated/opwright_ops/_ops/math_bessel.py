@@ -14,12 +14,14 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-_BESSEL_I0 = Op("""
+_BESSEL_I0 = Op(
+    """
     BesselI0
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_i0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -37,12 +39,14 @@ def bessel_i0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_I0.output((x,), (), name)
 
 
-_BESSEL_I0E = Op("""
+_BESSEL_I0E = Op(
+    """
     BesselI0e
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_i0e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -60,12 +64,14 @@ def bessel_i0e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_I0E.output((x,), (), name)
 
 
-_BESSEL_I1 = Op("""
+_BESSEL_I1 = Op(
+    """
     BesselI1
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_i1(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -83,12 +89,14 @@ def bessel_i1(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_I1.output((x,), (), name)
 
 
-_BESSEL_I1E = Op("""
+_BESSEL_I1E = Op(
+    """
     BesselI1e
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_i1e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -106,12 +114,14 @@ def bessel_i1e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_I1E.output((x,), (), name)
 
 
-_BESSEL_J0 = Op("""
+_BESSEL_J0 = Op(
+    """
     BesselJ0
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_j0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -129,12 +139,14 @@ def bessel_j0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_J0.output((x,), (), name)
 
 
-_BESSEL_J1 = Op("""
+_BESSEL_J1 = Op(
+    """
     BesselJ1
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_j1(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -152,12 +164,14 @@ def bessel_j1(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_J1.output((x,), (), name)
 
 
-_BESSEL_K0 = Op("""
+_BESSEL_K0 = Op(
+    """
     BesselK0
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_k0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -175,12 +189,14 @@ def bessel_k0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_K0.output((x,), (), name)
 
 
-_BESSEL_K0E = Op("""
+_BESSEL_K0E = Op(
+    """
     BesselK0e
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_k0e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -198,12 +214,14 @@ def bessel_k0e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_K0E.output((x,), (), name)
 
 
-_BESSEL_K1 = Op("""
+_BESSEL_K1 = Op(
+    """
     BesselK1
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_k1(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -221,12 +239,14 @@ def bessel_k1(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_K1.output((x,), (), name)
 
 
-_BESSEL_K1E = Op("""
+_BESSEL_K1E = Op(
+    """
     BesselK1e
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_k1e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -244,12 +264,14 @@ def bessel_k1e(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_K1E.output((x,), (), name)
 
 
-_BESSEL_Y0 = Op("""
+_BESSEL_Y0 = Op(
+    """
     BesselY0
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_y0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -267,12 +289,14 @@ def bessel_y0(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _BESSEL_Y0.output((x,), (), name)
 
 
-_BESSEL_Y1 = Op("""
+_BESSEL_Y1 = Op(
+    """
     BesselY1
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def bessel_y1(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:

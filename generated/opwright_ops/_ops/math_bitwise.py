@@ -15,13 +15,15 @@ IntT = TypeVar(
     default=Any,
 )
 
-_BITWISE_AND = Op("""
+_BITWISE_AND = Op(
+    """
     BitwiseAnd
     input x: T
     input y: T
     output z: T
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def bitwise_and(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> Output[IntT]:
@@ -41,13 +43,15 @@ def bitwise_and(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> O
     return _BITWISE_AND.output((x, y), (), name)
 
 
-_BITWISE_OR = Op("""
+_BITWISE_OR = Op(
+    """
     BitwiseOr
     input x: T
     input y: T
     output z: T
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def bitwise_or(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> Output[IntT]:
@@ -67,13 +71,15 @@ def bitwise_or(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> Ou
     return _BITWISE_OR.output((x, y), (), name)
 
 
-_BITWISE_XOR = Op("""
+_BITWISE_XOR = Op(
+    """
     BitwiseXor
     input x: T
     input y: T
     output z: T
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def bitwise_xor(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> Output[IntT]:
@@ -93,12 +99,14 @@ def bitwise_xor(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> O
     return _BITWISE_XOR.output((x, y), (), name)
 
 
-_INVERT = Op("""
+_INVERT = Op(
+    """
     Invert
     input x: T
     output y: T
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def invert(x: Input[IntT], *, name: str | None = None) -> Output[IntT]:
@@ -116,13 +124,15 @@ def invert(x: Input[IntT], *, name: str | None = None) -> Output[IntT]:
     return _INVERT.output((x,), (), name)
 
 
-_LEFT_SHIFT = Op("""
+_LEFT_SHIFT = Op(
+    """
     LeftShift
     input x: T
     input y: T
     output z: T
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def left_shift(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> Output[IntT]:
@@ -143,12 +153,14 @@ def left_shift(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> Ou
     return _LEFT_SHIFT.output((x, y), (), name)
 
 
-_POPULATION_COUNT = Op("""
+_POPULATION_COUNT = Op(
+    """
     PopulationCount
     input x: T
     output y: uint8
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def population_count(x: Input[IntT], *, name: str | None = None) -> Output[np.uint8]:
@@ -166,13 +178,15 @@ def population_count(x: Input[IntT], *, name: str | None = None) -> Output[np.ui
     return _POPULATION_COUNT.output((x,), (), name)
 
 
-_RIGHT_SHIFT = Op("""
+_RIGHT_SHIFT = Op(
+    """
     RightShift
     input x: T
     input y: T
     output z: T
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def right_shift(x: Input[IntT], y: Input[IntT], *, name: str | None = None) -> Output[IntT]:

@@ -20,13 +20,15 @@ SrcT = TypeVar("SrcT", bound=np.generic, default=Any)
 Tout = TypeVar("Tout", bound=np.float32 | np.float64, default=np.float32)
 Tout2 = TypeVar("Tout2", bound=np.complex64 | np.complex128, default=np.complex64)
 
-_ANGLE = Op("""
+_ANGLE = Op(
+    """
     Angle
     input input: T
     output output: Tout
     attr T: type in {complex64, complex128} = 'complex64'
     attr Tout: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def angle(
@@ -51,14 +53,16 @@ def angle(
     return _ANGLE.output((input,), (Tout,), name)
 
 
-_CAST = Op("""
+_CAST = Op(
+    """
     Cast
     input x: SrcT
     output y: DstT
     attr SrcT: type
     attr DstT: type
     attr Truncate: bool = False
-    """)
+    """,
+)
 
 
 def cast(
@@ -85,14 +89,16 @@ def cast(
     return _CAST.output((x,), (DstT, Truncate), name)
 
 
-_COMPLEX = Op("""
+_COMPLEX = Op(
+    """
     Complex
     input real: T
     input imag: T
     output out: Tout
     attr T: type in {float32, float64} = 'float32'
     attr Tout: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def complex(
@@ -120,13 +126,15 @@ def complex(
     return _COMPLEX.output((real, imag), (Tout,), name)
 
 
-_COMPLEX_ABS = Op("""
+_COMPLEX_ABS = Op(
+    """
     ComplexAbs
     input x: T
     output y: Tout
     attr T: type in {complex64, complex128} = 'complex64'
     attr Tout: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def complex_abs(
@@ -151,12 +159,14 @@ def complex_abs(
     return _COMPLEX_ABS.output((x,), (Tout,), name)
 
 
-_CONJ = Op("""
+_CONJ = Op(
+    """
     Conj
     input input: T
     output output: T
     attr T: type in {complex64, complex128, variant} = 'complex64'
-    """)
+    """,
+)
 
 
 def conj(input: Input[ComplexOrHandleT], *, name: str | None = None) -> Output[ComplexOrHandleT]:
@@ -174,13 +184,15 @@ def conj(input: Input[ComplexOrHandleT], *, name: str | None = None) -> Output[C
     return _CONJ.output((input,), (), name)
 
 
-_IMAG = Op("""
+_IMAG = Op(
+    """
     Imag
     input input: T
     output output: Tout
     attr T: type in {complex64, complex128} = 'complex64'
     attr Tout: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def imag(
@@ -205,13 +217,15 @@ def imag(
     return _IMAG.output((input,), (Tout,), name)
 
 
-_REAL = Op("""
+_REAL = Op(
+    """
     Real
     input input: T
     output output: Tout
     attr T: type in {complex64, complex128} = 'complex64'
     attr Tout: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def real(

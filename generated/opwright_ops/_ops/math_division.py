@@ -55,13 +55,15 @@ NumberT = TypeVar(
     default=Any,
 )
 
-_DIV = Op("""
+_DIV = Op(
+    """
     Div
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, int8, uint16, int16, int32, uint32, uint64, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def div(x: Input[NumberT], y: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -82,13 +84,15 @@ def div(x: Input[NumberT], y: Input[NumberT], *, name: str | None = None) -> Out
     return _DIV.output((x, y), (), name)
 
 
-_DIV_NO_NAN = Op("""
+_DIV_NO_NAN = Op(
+    """
     DivNoNan
     input x: T
     input y: T
     output z: T
     attr T: type in {float16, float32, bfloat16, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def div_no_nan(
@@ -110,13 +114,15 @@ def div_no_nan(
     return _DIV_NO_NAN.output((x, y), (), name)
 
 
-_FLOOR_DIV = Op("""
+_FLOOR_DIV = Op(
+    """
     FloorDiv
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, int8, uint16, int16, int32, uint32, uint64, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def floor_div(x: Input[NumberT], y: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -137,13 +143,15 @@ def floor_div(x: Input[NumberT], y: Input[NumberT], *, name: str | None = None) 
     return _FLOOR_DIV.output((x, y), (), name)
 
 
-_FLOOR_MOD = Op("""
+_FLOOR_MOD = Op(
+    """
     FloorMod
     input x: T
     input y: T
     output z: T
     attr T: type in {int8, int16, int32, int64, uint8, uint16, uint32, uint64, bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def floor_mod(
@@ -166,13 +174,15 @@ def floor_mod(
     return _FLOOR_MOD.output((x, y), (), name)
 
 
-_MOD = Op("""
+_MOD = Op(
+    """
     Mod
     input x: T
     input y: T
     output z: T
     attr T: type in {int32, int64, float16, float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def mod(
@@ -194,13 +204,15 @@ def mod(
     return _MOD.output((x, y), (), name)
 
 
-_REAL_DIV = Op("""
+_REAL_DIV = Op(
+    """
     RealDiv
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, int8, uint16, int16, int32, uint32, uint64, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def real_div(x: Input[NumberT], y: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -224,13 +236,15 @@ def real_div(x: Input[NumberT], y: Input[NumberT], *, name: str | None = None) -
     return _REAL_DIV.output((x, y), (), name)
 
 
-_TRUNCATE_DIV = Op("""
+_TRUNCATE_DIV = Op(
+    """
     TruncateDiv
     input x: T
     input y: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, uint8, int8, uint16, int16, int32, uint32, uint64, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def truncate_div(
@@ -253,13 +267,15 @@ def truncate_div(
     return _TRUNCATE_DIV.output((x, y), (), name)
 
 
-_TRUNCATE_MOD = Op("""
+_TRUNCATE_MOD = Op(
+    """
     TruncateMod
     input x: T
     input y: T
     output z: T
     attr T: type in {int32, int64, bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def truncate_mod(
@@ -281,13 +297,15 @@ def truncate_mod(
     return _TRUNCATE_MOD.output((x, y), (), name)
 
 
-_XDIVY = Op("""
+_XDIVY = Op(
+    """
     Xdivy
     input x: T
     input y: T
     output z: T
     attr T: type in {float16, bfloat16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def xdivy(

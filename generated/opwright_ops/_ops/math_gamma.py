@@ -15,14 +15,16 @@ FloatT2 = TypeVar(
     "FloatT2", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-_BETAINC = Op("""
+_BETAINC = Op(
+    """
     Betainc
     input a: T
     input b: T
     input x: T
     output z: T
     attr T: type in {float32, float64}
-    """)
+    """,
+)
 
 
 def betainc(
@@ -49,12 +51,14 @@ def betainc(
     return _BETAINC.output((a, b, x), (), name)
 
 
-_DIGAMMA = Op("""
+_DIGAMMA = Op(
+    """
     Digamma
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def digamma(x: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
@@ -72,13 +76,15 @@ def digamma(x: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
     return _DIGAMMA.output((x,), (), name)
 
 
-_IGAMMA = Op("""
+_IGAMMA = Op(
+    """
     Igamma
     input a: T
     input x: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def igamma(a: Input[FloatT2], x: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
@@ -100,13 +106,15 @@ def igamma(a: Input[FloatT2], x: Input[FloatT2], *, name: str | None = None) -> 
     return _IGAMMA.output((a, x), (), name)
 
 
-_IGAMMA_GRAD_A = Op("""
+_IGAMMA_GRAD_A = Op(
+    """
     IgammaGradA
     input a: T
     input x: T
     output z: T
     attr T: type in {float32, float64}
-    """)
+    """,
+)
 
 
 def igamma_grad_a(a: Input[FloatT], x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -126,13 +134,15 @@ def igamma_grad_a(a: Input[FloatT], x: Input[FloatT], *, name: str | None = None
     return _IGAMMA_GRAD_A.output((a, x), (), name)
 
 
-_IGAMMAC = Op("""
+_IGAMMAC = Op(
+    """
     Igammac
     input a: T
     input x: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def igammac(a: Input[FloatT2], x: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
@@ -152,12 +162,14 @@ def igammac(a: Input[FloatT2], x: Input[FloatT2], *, name: str | None = None) ->
     return _IGAMMAC.output((a, x), (), name)
 
 
-_LGAMMA = Op("""
+_LGAMMA = Op(
+    """
     Lgamma
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def lgamma(x: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
@@ -175,13 +187,15 @@ def lgamma(x: Input[FloatT2], *, name: str | None = None) -> Output[FloatT2]:
     return _LGAMMA.output((x,), (), name)
 
 
-_POLYGAMMA = Op("""
+_POLYGAMMA = Op(
+    """
     Polygamma
     input a: T
     input x: T
     output z: T
     attr T: type in {float32, float64}
-    """)
+    """,
+)
 
 
 def polygamma(a: Input[FloatT], x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -201,13 +215,15 @@ def polygamma(a: Input[FloatT], x: Input[FloatT], *, name: str | None = None) ->
     return _POLYGAMMA.output((a, x), (), name)
 
 
-_ZETA = Op("""
+_ZETA = Op(
+    """
     Zeta
     input x: T
     input q: T
     output z: T
     attr T: type in {float32, float64}
-    """)
+    """,
+)
 
 
 def zeta(x: Input[FloatT], q: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:

@@ -16,14 +16,16 @@ IntOrFloatT = TypeVar(
 )
 Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=Any)
 
-_BINCOUNT = Op("""
+_BINCOUNT = Op(
+    """
     Bincount
     input arr: int32
     input size: int32
     input weights: T
     output bins: T
     attr T: type in {int32, int64, float32, float64}
-    """)
+    """,
+)
 
 
 def bincount(
@@ -52,13 +54,15 @@ def bincount(
     return _BINCOUNT.output((arr, size, weights), (), name)
 
 
-_BUCKETIZE = Op("""
+_BUCKETIZE = Op(
+    """
     Bucketize
     input input: T
     output output: int32
     attr T: type in {int32, int64, float32, float64}
     attr boundaries: list(float)
-    """)
+    """,
+)
 
 
 def bucketize(
@@ -79,7 +83,8 @@ def bucketize(
     return _BUCKETIZE.output((input,), (boundaries,), name)
 
 
-_DENSE_BINCOUNT = Op("""
+_DENSE_BINCOUNT = Op(
+    """
     DenseBincount
     input input: Tidx
     input size: Tidx
@@ -88,7 +93,8 @@ _DENSE_BINCOUNT = Op("""
     attr Tidx: type in {int32, int64}
     attr T: type in {int32, int64, float32, float64}
     attr binary_output: bool = False
-    """)
+    """,
+)
 
 
 def dense_bincount(
@@ -119,7 +125,8 @@ def dense_bincount(
     return _DENSE_BINCOUNT.output((input, size, weights), (binary_output,), name)
 
 
-_HISTOGRAM_FIXED_WIDTH = Op("""
+_HISTOGRAM_FIXED_WIDTH = Op(
+    """
     HistogramFixedWidth
     input values: T
     input value_range: T
@@ -127,7 +134,8 @@ _HISTOGRAM_FIXED_WIDTH = Op("""
     output out: dtype
     attr T: type in {int32, int64, float32, float64}
     attr dtype: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def histogram_fixed_width(

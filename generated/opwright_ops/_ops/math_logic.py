@@ -54,14 +54,16 @@ NumberT = TypeVar(
 )
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_APPROXIMATE_EQUAL = Op("""
+_APPROXIMATE_EQUAL = Op(
+    """
     ApproximateEqual
     input x: T
     input y: T
     output z: bool
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr tolerance: float = 1e-05
-    """)
+    """,
+)
 
 
 def approximate_equal(
@@ -86,14 +88,16 @@ def approximate_equal(
     return _APPROXIMATE_EQUAL.output((x, y), (tolerance,), name)
 
 
-_EQUAL = Op("""
+_EQUAL = Op(
+    """
     Equal
     input x: T
     input y: T
     output z: bool
     attr T: type
     attr incompatible_shape_error: bool = True
-    """)
+    """,
+)
 
 
 def equal(
@@ -117,13 +121,15 @@ def equal(
     return _EQUAL.output((x, y), (incompatible_shape_error,), name)
 
 
-_GREATER = Op("""
+_GREATER = Op(
+    """
     Greater
     input x: T
     input y: T
     output z: bool
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def greater(
@@ -146,13 +152,15 @@ def greater(
     return _GREATER.output((x, y), (), name)
 
 
-_GREATER_EQUAL = Op("""
+_GREATER_EQUAL = Op(
+    """
     GreaterEqual
     input x: T
     input y: T
     output z: bool
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def greater_equal(
@@ -175,12 +183,14 @@ def greater_equal(
     return _GREATER_EQUAL.output((x, y), (), name)
 
 
-_IS_FINITE = Op("""
+_IS_FINITE = Op(
+    """
     IsFinite
     input x: T
     output y: bool
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def is_finite(x: Input[FloatT], *, name: str | None = None) -> Output[np.bool_]:
@@ -198,12 +208,14 @@ def is_finite(x: Input[FloatT], *, name: str | None = None) -> Output[np.bool_]:
     return _IS_FINITE.output((x,), (), name)
 
 
-_IS_INF = Op("""
+_IS_INF = Op(
+    """
     IsInf
     input x: T
     output y: bool
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def is_inf(x: Input[FloatT], *, name: str | None = None) -> Output[np.bool_]:
@@ -221,12 +233,14 @@ def is_inf(x: Input[FloatT], *, name: str | None = None) -> Output[np.bool_]:
     return _IS_INF.output((x,), (), name)
 
 
-_IS_NAN = Op("""
+_IS_NAN = Op(
+    """
     IsNan
     input x: T
     output y: bool
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def is_nan(x: Input[FloatT], *, name: str | None = None) -> Output[np.bool_]:
@@ -244,13 +258,15 @@ def is_nan(x: Input[FloatT], *, name: str | None = None) -> Output[np.bool_]:
     return _IS_NAN.output((x,), (), name)
 
 
-_LESS = Op("""
+_LESS = Op(
+    """
     Less
     input x: T
     input y: T
     output z: bool
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def less(
@@ -273,13 +289,15 @@ def less(
     return _LESS.output((x, y), (), name)
 
 
-_LESS_EQUAL = Op("""
+_LESS_EQUAL = Op(
+    """
     LessEqual
     input x: T
     input y: T
     output z: bool
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def less_equal(
@@ -302,12 +320,14 @@ def less_equal(
     return _LESS_EQUAL.output((x, y), (), name)
 
 
-_LOGICAL_AND = Op("""
+_LOGICAL_AND = Op(
+    """
     LogicalAnd
     input x: bool
     input y: bool
     output z: bool
-    """)
+    """,
+)
 
 
 def logical_and(
@@ -329,11 +349,13 @@ def logical_and(
     return _LOGICAL_AND.output((x, y), (), name)
 
 
-_LOGICAL_NOT = Op("""
+_LOGICAL_NOT = Op(
+    """
     LogicalNot
     input x: bool
     output y: bool
-    """)
+    """,
+)
 
 
 def logical_not(x: Input[np.bool_], *, name: str | None = None) -> Output[np.bool_]:
@@ -351,12 +373,14 @@ def logical_not(x: Input[np.bool_], *, name: str | None = None) -> Output[np.boo
     return _LOGICAL_NOT.output((x,), (), name)
 
 
-_LOGICAL_OR = Op("""
+_LOGICAL_OR = Op(
+    """
     LogicalOr
     input x: bool
     input y: bool
     output z: bool
-    """)
+    """,
+)
 
 
 def logical_or(
@@ -378,14 +402,16 @@ def logical_or(
     return _LOGICAL_OR.output((x, y), (), name)
 
 
-_NOT_EQUAL = Op("""
+_NOT_EQUAL = Op(
+    """
     NotEqual
     input x: T
     input y: T
     output z: bool
     attr T: type
     attr incompatible_shape_error: bool = True
-    """)
+    """,
+)
 
 
 def not_equal(
@@ -409,14 +435,16 @@ def not_equal(
     return _NOT_EQUAL.output((x, y), (incompatible_shape_error,), name)
 
 
-_SELECT = Op("""
+_SELECT = Op(
+    """
     Select
     input condition: bool
     input t as x: T
     input e as y: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def select(
@@ -441,14 +469,16 @@ def select(
     return _SELECT.output((condition, x, y), (), name)
 
 
-_SELECT_V2 = Op("""
+_SELECT_V2 = Op(
+    """
     SelectV2
     input condition: bool
     input t: T
     input e: T
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def select_v2(

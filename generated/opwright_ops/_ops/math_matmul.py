@@ -117,7 +117,8 @@ Tout = TypeVar(
     default=Any,
 )
 
-_BATCH_MAT_MUL = Op("""
+_BATCH_MAT_MUL = Op(
+    """
     BatchMatMul
     input x: T
     input y: T
@@ -127,7 +128,8 @@ _BATCH_MAT_MUL = Op("""
     attr adj_y: bool = False
     attr grad_x: bool = False
     attr grad_y: bool = False
-    """)
+    """,
+)
 
 
 def batch_mat_mul(
@@ -160,7 +162,8 @@ def batch_mat_mul(
     return _BATCH_MAT_MUL.output((x, y), (adj_x, adj_y, grad_x, grad_y), name)
 
 
-_BATCH_MAT_MUL_V2 = Op("""
+_BATCH_MAT_MUL_V2 = Op(
+    """
     BatchMatMulV2
     input x: T
     input y: T
@@ -170,7 +173,8 @@ _BATCH_MAT_MUL_V2 = Op("""
     attr adj_y: bool = False
     attr grad_x: bool = False
     attr grad_y: bool = False
-    """)
+    """,
+)
 
 
 def batch_mat_mul_v2(
@@ -204,7 +208,8 @@ def batch_mat_mul_v2(
     return _BATCH_MAT_MUL_V2.output((x, y), (adj_x, adj_y, grad_x, grad_y), name)
 
 
-_BATCH_MAT_MUL_V3 = Op("""
+_BATCH_MAT_MUL_V3 = Op(
+    """
     BatchMatMulV3
     input x: Ta
     input y: Tb
@@ -216,7 +221,8 @@ _BATCH_MAT_MUL_V3 = Op("""
     attr adj_y: bool = False
     attr grad_x: bool = False
     attr grad_y: bool = False
-    """)
+    """,
+)
 
 
 def batch_mat_mul_v3(
@@ -254,13 +260,15 @@ def batch_mat_mul_v3(
     return _BATCH_MAT_MUL_V3.output((x, y), (Tout, adj_x, adj_y, grad_x, grad_y), name)
 
 
-_CROSS = Op("""
+_CROSS = Op(
+    """
     Cross
     input a: T
     input b: T
     output product: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def cross(
@@ -283,7 +291,8 @@ def cross(
     return _CROSS.output((a, b), (), name)
 
 
-_MAT_MUL = Op("""
+_MAT_MUL = Op(
+    """
     MatMul
     input a: T
     input b: T
@@ -293,7 +302,8 @@ _MAT_MUL = Op("""
     attr T: type in {bfloat16, float16, float32, float64, int32, int64, uint8, uint16, uint32, uint64, complex64, complex128}
     attr grad_a: bool = False
     attr grad_b: bool = False
-    """)
+    """,
+)
 
 
 def mat_mul(
@@ -328,7 +338,8 @@ def mat_mul(
     return _MAT_MUL.output((a, b), (transpose_a, transpose_b, grad_a, grad_b), name)
 
 
-_SPARSE_MAT_MUL = Op("""
+_SPARSE_MAT_MUL = Op(
+    """
     SparseMatMul
     input a: Ta
     input b: Tb
@@ -339,7 +350,8 @@ _SPARSE_MAT_MUL = Op("""
     attr b_is_sparse: bool = False
     attr Ta: type in {float32, bfloat16} = 'float32'
     attr Tb: type in {float32, bfloat16} = 'float32'
-    """)
+    """,
+)
 
 
 def sparse_mat_mul(

@@ -83,14 +83,16 @@ ValueT = TypeVar(
     default=Any,
 )
 
-_ALL = Op("""
+_ALL = Op(
+    """
     All
     input input: bool
     input reduction_indices as axis: Tidx
     output output: bool
     attr keep_dims: bool = False
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def all(
@@ -114,14 +116,16 @@ def all(
     return _ALL.output((input, axis), (keep_dims,), name)
 
 
-_ANY = Op("""
+_ANY = Op(
+    """
     Any
     input input: bool
     input reduction_indices as axis: Tidx
     output output: bool
     attr keep_dims: bool = False
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def any(
@@ -145,7 +149,8 @@ def any(
     return _ANY.output((input, axis), (keep_dims,), name)
 
 
-_ARG_MAX = Op("""
+_ARG_MAX = Op(
+    """
     ArgMax
     input input: T
     input dimension: Tidx
@@ -153,7 +158,8 @@ _ARG_MAX = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8, quint8, qint32, qint16, quint16, bool}
     attr Tidx: type in {int16, int32, int64} = 'int32'
     attr output_type: type in {int16, uint16, int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def arg_max(
@@ -184,7 +190,8 @@ def arg_max(
     return _ARG_MAX.output((input, dimension), (output_type,), name)
 
 
-_ARG_MIN = Op("""
+_ARG_MIN = Op(
+    """
     ArgMin
     input input: T
     input dimension: Tidx
@@ -192,7 +199,8 @@ _ARG_MIN = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8, quint8, qint32, qint16, quint16, bool}
     attr Tidx: type in {int32, int64} = 'int32'
     attr output_type: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def arg_min(
@@ -223,7 +231,8 @@ def arg_min(
     return _ARG_MIN.output((input, dimension), (output_type,), name)
 
 
-_EUCLIDEAN_NORM = Op("""
+_EUCLIDEAN_NORM = Op(
+    """
     EuclideanNorm
     input input: T
     input reduction_indices as axis: Tidx
@@ -231,7 +240,8 @@ _EUCLIDEAN_NORM = Op("""
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def euclidean_norm(
@@ -257,7 +267,8 @@ def euclidean_norm(
     return _EUCLIDEAN_NORM.output((input, axis), (keep_dims,), name)
 
 
-_MAX = Op("""
+_MAX = Op(
+    """
     Max
     input input: T
     input reduction_indices as axis: Tidx
@@ -265,7 +276,8 @@ _MAX = Op("""
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8, quint8, qint32, qint16, quint16}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def max(
@@ -292,7 +304,8 @@ def max(
     return _MAX.output((input, axis), (keep_dims,), name)
 
 
-_MEAN = Op("""
+_MEAN = Op(
+    """
     Mean
     input input: T
     input reduction_indices as axis: Tidx
@@ -300,7 +313,8 @@ _MEAN = Op("""
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def mean(
@@ -326,7 +340,8 @@ def mean(
     return _MEAN.output((input, axis), (keep_dims,), name)
 
 
-_MIN = Op("""
+_MIN = Op(
+    """
     Min
     input input: T
     input reduction_indices as axis: Tidx
@@ -334,7 +349,8 @@ _MIN = Op("""
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8, quint8, qint32, qint16, quint16}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def min(
@@ -361,7 +377,8 @@ def min(
     return _MIN.output((input, axis), (keep_dims,), name)
 
 
-_PROD = Op("""
+_PROD = Op(
+    """
     Prod
     input input: T
     input reduction_indices as axis: Tidx
@@ -369,7 +386,8 @@ _PROD = Op("""
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def prod(
@@ -395,7 +413,8 @@ def prod(
     return _PROD.output((input, axis), (keep_dims,), name)
 
 
-_SUM = Op("""
+_SUM = Op(
+    """
     Sum
     input input: T
     input reduction_indices as axis: Tidx
@@ -403,7 +422,8 @@ _SUM = Op("""
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def sum(

@@ -53,14 +53,16 @@ Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 Tindices2 = TypeVar("Tindices2", bound=np.int16 | np.int32 | np.int64, default=Any)
 Tnumsegments = TypeVar("Tnumsegments", bound=np.int32 | np.int64, default=np.int32)
 
-_SEGMENT_MAX = Op("""
+_SEGMENT_MAX = Op(
+    """
     SegmentMax
     input data: T
     input segment_ids: Tindices
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def segment_max(
@@ -85,14 +87,16 @@ def segment_max(
     return _SEGMENT_MAX.output((data, segment_ids), (), name)
 
 
-_SEGMENT_MEAN = Op("""
+_SEGMENT_MEAN = Op(
+    """
     SegmentMean
     input data: T
     input segment_ids: Tindices
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def segment_mean(
@@ -116,14 +120,16 @@ def segment_mean(
     return _SEGMENT_MEAN.output((data, segment_ids), (), name)
 
 
-_SEGMENT_MIN = Op("""
+_SEGMENT_MIN = Op(
+    """
     SegmentMin
     input data: T
     input segment_ids: Tindices
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def segment_min(
@@ -148,14 +154,16 @@ def segment_min(
     return _SEGMENT_MIN.output((data, segment_ids), (), name)
 
 
-_SEGMENT_PROD = Op("""
+_SEGMENT_PROD = Op(
+    """
     SegmentProd
     input data: T
     input segment_ids: Tindices
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def segment_prod(
@@ -179,14 +187,16 @@ def segment_prod(
     return _SEGMENT_PROD.output((data, segment_ids), (), name)
 
 
-_SEGMENT_SUM = Op("""
+_SEGMENT_SUM = Op(
+    """
     SegmentSum
     input data: T
     input segment_ids: Tindices
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def segment_sum(
@@ -210,7 +220,8 @@ def segment_sum(
     return _SEGMENT_SUM.output((data, segment_ids), (), name)
 
 
-_UNSORTED_SEGMENT_MAX = Op("""
+_UNSORTED_SEGMENT_MAX = Op(
+    """
     UnsortedSegmentMax
     input data: T
     input segment_ids: Tindices
@@ -219,7 +230,8 @@ _UNSORTED_SEGMENT_MAX = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr Tnumsegments: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def unsorted_segment_max(
@@ -251,7 +263,8 @@ def unsorted_segment_max(
     return _UNSORTED_SEGMENT_MAX.output((data, segment_ids, num_segments), (), name)
 
 
-_UNSORTED_SEGMENT_MIN = Op("""
+_UNSORTED_SEGMENT_MIN = Op(
+    """
     UnsortedSegmentMin
     input data: T
     input segment_ids: Tindices
@@ -260,7 +273,8 @@ _UNSORTED_SEGMENT_MIN = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr Tnumsegments: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def unsorted_segment_min(
@@ -292,7 +306,8 @@ def unsorted_segment_min(
     return _UNSORTED_SEGMENT_MIN.output((data, segment_ids, num_segments), (), name)
 
 
-_UNSORTED_SEGMENT_PROD = Op("""
+_UNSORTED_SEGMENT_PROD = Op(
+    """
     UnsortedSegmentProd
     input data: T
     input segment_ids: Tindices
@@ -301,7 +316,8 @@ _UNSORTED_SEGMENT_PROD = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr Tnumsegments: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def unsorted_segment_prod(
@@ -332,7 +348,8 @@ def unsorted_segment_prod(
     return _UNSORTED_SEGMENT_PROD.output((data, segment_ids, num_segments), (), name)
 
 
-_UNSORTED_SEGMENT_SUM = Op("""
+_UNSORTED_SEGMENT_SUM = Op(
+    """
     UnsortedSegmentSum
     input data: T
     input segment_ids: Tindices
@@ -341,7 +358,8 @@ _UNSORTED_SEGMENT_SUM = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int16, int32, int64}
     attr Tnumsegments: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def unsorted_segment_sum(

@@ -53,7 +53,8 @@ Tidx2 = TypeVar(
     default=np.int32,
 )
 
-_CUMPROD = Op("""
+_CUMPROD = Op(
+    """
     Cumprod
     input x: T
     input axis: Tidx
@@ -62,7 +63,8 @@ _CUMPROD = Op("""
     attr reverse: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def cumprod(
@@ -93,7 +95,8 @@ def cumprod(
     return _CUMPROD.output((x, axis), (exclusive, reverse), name)
 
 
-_CUMSUM = Op("""
+_CUMSUM = Op(
+    """
     Cumsum
     input x: T
     input axis: Tidx
@@ -102,7 +105,8 @@ _CUMSUM = Op("""
     attr reverse: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def cumsum(
@@ -133,7 +137,8 @@ def cumsum(
     return _CUMSUM.output((x, axis), (exclusive, reverse), name)
 
 
-_CUMULATIVE_LOGSUMEXP = Op("""
+_CUMULATIVE_LOGSUMEXP = Op(
+    """
     CumulativeLogsumexp
     input x: T
     input axis: Tidx
@@ -142,7 +147,8 @@ _CUMULATIVE_LOGSUMEXP = Op("""
     attr reverse: bool = False
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def cumulative_logsumexp(
@@ -173,7 +179,8 @@ def cumulative_logsumexp(
     return _CUMULATIVE_LOGSUMEXP.output((x, axis), (exclusive, reverse), name)
 
 
-_LIN_SPACE = Op("""
+_LIN_SPACE = Op(
+    """
     LinSpace
     input start: T
     input stop: T
@@ -181,7 +188,8 @@ _LIN_SPACE = Op("""
     output output: T
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def lin_space(
@@ -205,14 +213,16 @@ def lin_space(
     return _LIN_SPACE.output((start, stop, num), (), name)
 
 
-_RANGE = Op("""
+_RANGE = Op(
+    """
     Range
     input start: Tidx
     input limit: Tidx
     input delta: Tidx
     output output: Tidx
     attr Tidx: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, uint16, uint32, uint64} = 'int32'
-    """)
+    """,
+)
 
 
 def range(

@@ -34,7 +34,8 @@ Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=np.int32)
 Tnumsegments = TypeVar("Tnumsegments", bound=np.int32 | np.int64, default=np.int32)
 Tsegmentids = TypeVar("Tsegmentids", bound=np.int32 | np.int64, default=np.int32)
 
-_SPARSE_SEGMENT_MEAN = Op("""
+_SPARSE_SEGMENT_MEAN = Op(
+    """
     SparseSegmentMean
     input data: T
     input indices: Tidx
@@ -44,7 +45,8 @@ _SPARSE_SEGMENT_MEAN = Op("""
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
     attr sparse_gradient: bool = False
-    """)
+    """,
+)
 
 
 def sparse_segment_mean(
@@ -74,7 +76,8 @@ def sparse_segment_mean(
     return _SPARSE_SEGMENT_MEAN.output((data, indices, segment_ids), (sparse_gradient,), name)
 
 
-_SPARSE_SEGMENT_MEAN_GRAD = Op("""
+_SPARSE_SEGMENT_MEAN_GRAD = Op(
+    """
     SparseSegmentMeanGrad
     input grad: T
     input indices: Tidx
@@ -84,7 +87,8 @@ _SPARSE_SEGMENT_MEAN_GRAD = Op("""
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def sparse_segment_mean_grad(
@@ -115,7 +119,8 @@ def sparse_segment_mean_grad(
     return _SPARSE_SEGMENT_MEAN_GRAD.output((grad, indices, segment_ids, output_dim0), (), name)
 
 
-_SPARSE_SEGMENT_MEAN_GRAD_V2 = Op("""
+_SPARSE_SEGMENT_MEAN_GRAD_V2 = Op(
+    """
     SparseSegmentMeanGradV2
     input grad: T
     input indices: Tidx
@@ -126,7 +131,8 @@ _SPARSE_SEGMENT_MEAN_GRAD_V2 = Op("""
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class SparseSegmentMeanGradV2Result(NamedTuple, Generic[FloatT, Tidx]):
@@ -170,7 +176,8 @@ def sparse_segment_mean_grad_v2(
     )
 
 
-_SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = Op("""
+_SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = Op(
+    """
     SparseSegmentMeanWithNumSegments
     input data: T
     input indices: Tidx
@@ -182,7 +189,8 @@ _SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = Op("""
     attr Tnumsegments: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
     attr sparse_gradient: bool = False
-    """)
+    """,
+)
 
 
 def sparse_segment_mean_with_num_segments(
@@ -217,7 +225,8 @@ def sparse_segment_mean_with_num_segments(
     )
 
 
-_SPARSE_SEGMENT_SQRT_N = Op("""
+_SPARSE_SEGMENT_SQRT_N = Op(
+    """
     SparseSegmentSqrtN
     input data: T
     input indices: Tidx
@@ -227,7 +236,8 @@ _SPARSE_SEGMENT_SQRT_N = Op("""
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
     attr sparse_gradient: bool = False
-    """)
+    """,
+)
 
 
 def sparse_segment_sqrt_n(
@@ -259,7 +269,8 @@ def sparse_segment_sqrt_n(
     return _SPARSE_SEGMENT_SQRT_N.output((data, indices, segment_ids), (sparse_gradient,), name)
 
 
-_SPARSE_SEGMENT_SQRT_N_GRAD = Op("""
+_SPARSE_SEGMENT_SQRT_N_GRAD = Op(
+    """
     SparseSegmentSqrtNGrad
     input grad: T
     input indices: Tidx
@@ -269,7 +280,8 @@ _SPARSE_SEGMENT_SQRT_N_GRAD = Op("""
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def sparse_segment_sqrt_n_grad(
@@ -300,7 +312,8 @@ def sparse_segment_sqrt_n_grad(
     return _SPARSE_SEGMENT_SQRT_N_GRAD.output((grad, indices, segment_ids, output_dim0), (), name)
 
 
-_SPARSE_SEGMENT_SQRT_N_GRAD_V2 = Op("""
+_SPARSE_SEGMENT_SQRT_N_GRAD_V2 = Op(
+    """
     SparseSegmentSqrtNGradV2
     input grad: T
     input indices: Tidx
@@ -311,7 +324,8 @@ _SPARSE_SEGMENT_SQRT_N_GRAD_V2 = Op("""
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class SparseSegmentSqrtNGradV2Result(NamedTuple, Generic[FloatT, Tidx]):
@@ -355,7 +369,8 @@ def sparse_segment_sqrt_n_grad_v2(
     )
 
 
-_SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = Op("""
+_SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = Op(
+    """
     SparseSegmentSqrtNWithNumSegments
     input data: T
     input indices: Tidx
@@ -367,7 +382,8 @@ _SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = Op("""
     attr Tnumsegments: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
     attr sparse_gradient: bool = False
-    """)
+    """,
+)
 
 
 def sparse_segment_sqrt_n_with_num_segments(
@@ -404,7 +420,8 @@ def sparse_segment_sqrt_n_with_num_segments(
     )
 
 
-_SPARSE_SEGMENT_SUM = Op("""
+_SPARSE_SEGMENT_SUM = Op(
+    """
     SparseSegmentSum
     input data: T
     input indices: Tidx
@@ -414,7 +431,8 @@ _SPARSE_SEGMENT_SUM = Op("""
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
     attr sparse_gradient: bool = False
-    """)
+    """,
+)
 
 
 def sparse_segment_sum(
@@ -445,7 +463,8 @@ def sparse_segment_sum(
     return _SPARSE_SEGMENT_SUM.output((data, indices, segment_ids), (sparse_gradient,), name)
 
 
-_SPARSE_SEGMENT_SUM_GRAD = Op("""
+_SPARSE_SEGMENT_SUM_GRAD = Op(
+    """
     SparseSegmentSumGrad
     input grad: T
     input indices: Tidx
@@ -455,7 +474,8 @@ _SPARSE_SEGMENT_SUM_GRAD = Op("""
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def sparse_segment_sum_grad(
@@ -486,7 +506,8 @@ def sparse_segment_sum_grad(
     return _SPARSE_SEGMENT_SUM_GRAD.output((grad, indices, segment_ids, output_dim0), (), name)
 
 
-_SPARSE_SEGMENT_SUM_GRAD_V2 = Op("""
+_SPARSE_SEGMENT_SUM_GRAD_V2 = Op(
+    """
     SparseSegmentSumGradV2
     input grad: T
     input indices: Tidx
@@ -497,7 +518,8 @@ _SPARSE_SEGMENT_SUM_GRAD_V2 = Op("""
     attr T: type in {bfloat16, float16, float32, float64}
     attr Tidx: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class SparseSegmentSumGradV2Result(NamedTuple, Generic[FloatT, Tidx]):
@@ -541,7 +563,8 @@ def sparse_segment_sum_grad_v2(
     )
 
 
-_SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = Op("""
+_SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = Op(
+    """
     SparseSegmentSumWithNumSegments
     input data: T
     input indices: Tidx
@@ -553,7 +576,8 @@ _SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = Op("""
     attr Tnumsegments: type in {int32, int64} = 'int32'
     attr Tsegmentids: type in {int32, int64} = 'int32'
     attr sparse_gradient: bool = False
-    """)
+    """,
+)
 
 
 def sparse_segment_sum_with_num_segments(

@@ -14,12 +14,14 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-_DAWSN = Op("""
+_DAWSN = Op(
+    """
     Dawsn
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def dawsn(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -39,12 +41,14 @@ def dawsn(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _DAWSN.output((x,), (), name)
 
 
-_ERF = Op("""
+_ERF = Op(
+    """
     Erf
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def erf(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -64,12 +68,14 @@ def erf(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _ERF.output((x,), (), name)
 
 
-_ERFC = Op("""
+_ERFC = Op(
+    """
     Erfc
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def erfc(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -87,12 +93,14 @@ def erfc(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _ERFC.output((x,), (), name)
 
 
-_ERFINV = Op("""
+_ERFINV = Op(
+    """
     Erfinv
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def erfinv(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -110,12 +118,14 @@ def erfinv(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _ERFINV.output((x,), (), name)
 
 
-_EXPINT = Op("""
+_EXPINT = Op(
+    """
     Expint
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def expint(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -135,12 +145,14 @@ def expint(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _EXPINT.output((x,), (), name)
 
 
-_FRESNEL_COS = Op("""
+_FRESNEL_COS = Op(
+    """
     FresnelCos
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def fresnel_cos(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -158,12 +170,14 @@ def fresnel_cos(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _FRESNEL_COS.output((x,), (), name)
 
 
-_FRESNEL_SIN = Op("""
+_FRESNEL_SIN = Op(
+    """
     FresnelSin
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def fresnel_sin(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -181,12 +195,14 @@ def fresnel_sin(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _FRESNEL_SIN.output((x,), (), name)
 
 
-_NDTRI = Op("""
+_NDTRI = Op(
+    """
     Ndtri
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def ndtri(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -204,12 +220,14 @@ def ndtri(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _NDTRI.output((x,), (), name)
 
 
-_SPENCE = Op("""
+_SPENCE = Op(
+    """
     Spence
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def spence(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:

@@ -19,12 +19,14 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-_ACOS = Op("""
+_ACOS = Op(
+    """
     Acos
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def acos(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -42,12 +44,14 @@ def acos(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatO
     return _ACOS.output((x,), (), name)
 
 
-_ACOSH = Op("""
+_ACOSH = Op(
+    """
     Acosh
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def acosh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -65,12 +69,14 @@ def acosh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[Float
     return _ACOSH.output((x,), (), name)
 
 
-_ASIN = Op("""
+_ASIN = Op(
+    """
     Asin
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def asin(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -88,12 +94,14 @@ def asin(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatO
     return _ASIN.output((x,), (), name)
 
 
-_ASINH = Op("""
+_ASINH = Op(
+    """
     Asinh
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def asinh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -111,12 +119,14 @@ def asinh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[Float
     return _ASINH.output((x,), (), name)
 
 
-_ATAN = Op("""
+_ATAN = Op(
+    """
     Atan
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def atan(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -134,13 +144,15 @@ def atan(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatO
     return _ATAN.output((x,), (), name)
 
 
-_ATAN2 = Op("""
+_ATAN2 = Op(
+    """
     Atan2
     input y: T
     input x: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def atan2(y: Input[FloatT], x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -160,12 +172,14 @@ def atan2(y: Input[FloatT], x: Input[FloatT], *, name: str | None = None) -> Out
     return _ATAN2.output((y, x), (), name)
 
 
-_ATANH = Op("""
+_ATANH = Op(
+    """
     Atanh
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def atanh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -183,12 +197,14 @@ def atanh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[Float
     return _ATANH.output((x,), (), name)
 
 
-_COS = Op("""
+_COS = Op(
+    """
     Cos
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def cos(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -206,12 +222,14 @@ def cos(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOr
     return _COS.output((x,), (), name)
 
 
-_COSH = Op("""
+_COSH = Op(
+    """
     Cosh
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def cosh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -229,12 +247,14 @@ def cosh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatO
     return _COSH.output((x,), (), name)
 
 
-_SIN = Op("""
+_SIN = Op(
+    """
     Sin
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def sin(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -252,12 +272,14 @@ def sin(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOr
     return _SIN.output((x,), (), name)
 
 
-_SINH = Op("""
+_SINH = Op(
+    """
     Sinh
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def sinh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -275,12 +297,14 @@ def sinh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatO
     return _SINH.output((x,), (), name)
 
 
-_TAN = Op("""
+_TAN = Op(
+    """
     Tan
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def tan(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:

@@ -63,12 +63,14 @@ NumberT2 = TypeVar(
     default=Any,
 )
 
-_ABS = Op("""
+_ABS = Op(
+    """
     Abs
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64}
-    """)
+    """,
+)
 
 
 def abs(x: Input[IntOrFloatT], *, name: str | None = None) -> Output[IntOrFloatT]:
@@ -86,12 +88,14 @@ def abs(x: Input[IntOrFloatT], *, name: str | None = None) -> Output[IntOrFloatT
     return _ABS.output((x,), (), name)
 
 
-_CEIL = Op("""
+_CEIL = Op(
+    """
     Ceil
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def ceil(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -109,12 +113,14 @@ def ceil(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _CEIL.output((x,), (), name)
 
 
-_EXP = Op("""
+_EXP = Op(
+    """
     Exp
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def exp(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -132,12 +138,14 @@ def exp(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOr
     return _EXP.output((x,), (), name)
 
 
-_EXPM1 = Op("""
+_EXPM1 = Op(
+    """
     Expm1
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def expm1(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -155,12 +163,14 @@ def expm1(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[Float
     return _EXPM1.output((x,), (), name)
 
 
-_FLOOR = Op("""
+_FLOOR = Op(
+    """
     Floor
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def floor(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -178,12 +188,14 @@ def floor(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _FLOOR.output((x,), (), name)
 
 
-_INV = Op("""
+_INV = Op(
+    """
     Inv
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def inv(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -202,13 +214,15 @@ def inv(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
     return _INV.output((x,), (), name)
 
 
-_INV_GRAD = Op("""
+_INV_GRAD = Op(
+    """
     InvGrad
     input y: T
     input dy: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def inv_grad(
@@ -230,12 +244,14 @@ def inv_grad(
     return _INV_GRAD.output((y, dy), (), name)
 
 
-_LOG = Op("""
+_LOG = Op(
+    """
     Log
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def log(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -253,12 +269,14 @@ def log(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOr
     return _LOG.output((x,), (), name)
 
 
-_LOG1P = Op("""
+_LOG1P = Op(
+    """
     Log1p
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def log1p(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -276,12 +294,14 @@ def log1p(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[Float
     return _LOG1P.output((x,), (), name)
 
 
-_NEG = Op("""
+_NEG = Op(
+    """
     Neg
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def neg(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -300,12 +320,14 @@ def neg(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
     return _NEG.output((x,), (), name)
 
 
-_RECIPROCAL = Op("""
+_RECIPROCAL = Op(
+    """
     Reciprocal
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def reciprocal(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -324,13 +346,15 @@ def reciprocal(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]
     return _RECIPROCAL.output((x,), (), name)
 
 
-_RECIPROCAL_GRAD = Op("""
+_RECIPROCAL_GRAD = Op(
+    """
     ReciprocalGrad
     input y: T
     input dy: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def reciprocal_grad(
@@ -353,12 +377,14 @@ def reciprocal_grad(
     return _RECIPROCAL_GRAD.output((y, dy), (), name)
 
 
-_RINT = Op("""
+_RINT = Op(
+    """
     Rint
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64}
-    """)
+    """,
+)
 
 
 def rint(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -376,12 +402,14 @@ def rint(x: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _RINT.output((x,), (), name)
 
 
-_ROUND = Op("""
+_ROUND = Op(
+    """
     Round
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def round(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -400,12 +428,14 @@ def round(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
     return _ROUND.output((x,), (), name)
 
 
-_RSQRT = Op("""
+_RSQRT = Op(
+    """
     Rsqrt
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def rsqrt(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -423,13 +453,15 @@ def rsqrt(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[Float
     return _RSQRT.output((x,), (), name)
 
 
-_RSQRT_GRAD = Op("""
+_RSQRT_GRAD = Op(
+    """
     RsqrtGrad
     input y: T
     input dy: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def rsqrt_grad(
@@ -452,12 +484,14 @@ def rsqrt_grad(
     return _RSQRT_GRAD.output((y, dy), (), name)
 
 
-_SIGMOID = Op("""
+_SIGMOID = Op(
+    """
     Sigmoid
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def sigmoid(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -475,13 +509,15 @@ def sigmoid(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[Flo
     return _SIGMOID.output((x,), (), name)
 
 
-_SIGMOID_GRAD = Op("""
+_SIGMOID_GRAD = Op(
+    """
     SigmoidGrad
     input y: T
     input dy: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def sigmoid_grad(
@@ -503,12 +539,14 @@ def sigmoid_grad(
     return _SIGMOID_GRAD.output((y, dy), (), name)
 
 
-_SIGN = Op("""
+_SIGN = Op(
+    """
     Sign
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def sign(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -527,12 +565,14 @@ def sign(x: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
     return _SIGN.output((x,), (), name)
 
 
-_SQRT = Op("""
+_SQRT = Op(
+    """
     Sqrt
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def sqrt(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -550,13 +590,15 @@ def sqrt(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatO
     return _SQRT.output((x,), (), name)
 
 
-_SQRT_GRAD = Op("""
+_SQRT_GRAD = Op(
+    """
     SqrtGrad
     input y: T
     input dy: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def sqrt_grad(
@@ -578,12 +620,14 @@ def sqrt_grad(
     return _SQRT_GRAD.output((y, dy), (), name)
 
 
-_SQUARE = Op("""
+_SQUARE = Op(
+    """
     Square
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def square(x: Input[NumberT2], *, name: str | None = None) -> Output[NumberT2]:
@@ -602,12 +646,14 @@ def square(x: Input[NumberT2], *, name: str | None = None) -> Output[NumberT2]:
     return _SQUARE.output((x,), (), name)
 
 
-_TANH = Op("""
+_TANH = Op(
+    """
     Tanh
     input x: T
     output y: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def tanh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatOrComplexT]:
@@ -625,13 +671,15 @@ def tanh(x: Input[FloatOrComplexT], *, name: str | None = None) -> Output[FloatO
     return _TANH.output((x,), (), name)
 
 
-_TANH_GRAD = Op("""
+_TANH_GRAD = Op(
+    """
     TanhGrad
     input y: T
     input dy: T
     output z: T
     attr T: type in {bfloat16, float16, float32, float64, complex64, complex128}
-    """)
+    """,
+)
 
 
 def tanh_grad(

@@ -50,12 +50,14 @@ NumberT = TypeVar(
     default=Any,
 )
 
-_ELU = Op("""
+_ELU = Op(
+    """
     Elu
     input features: T
     output activations: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def elu(features: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -73,13 +75,15 @@ def elu(features: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _ELU.output((features,), (), name)
 
 
-_ELU_GRAD = Op("""
+_ELU_GRAD = Op(
+    """
     EluGrad
     input gradients: T
     input outputs: T
     output backprops: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def elu_grad(
@@ -101,13 +105,15 @@ def elu_grad(
     return _ELU_GRAD.output((gradients, outputs), (), name)
 
 
-_LEAKY_RELU = Op("""
+_LEAKY_RELU = Op(
+    """
     LeakyRelu
     input features: T
     output activations: T
     attr alpha: float = 0.2
     attr T: type in {float16, bfloat16, float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def leaky_relu(
@@ -128,14 +134,16 @@ def leaky_relu(
     return _LEAKY_RELU.output((features,), (alpha,), name)
 
 
-_LEAKY_RELU_GRAD = Op("""
+_LEAKY_RELU_GRAD = Op(
+    """
     LeakyReluGrad
     input gradients: T
     input features: T
     output backprops: T
     attr alpha: float = 0.2
     attr T: type in {float16, bfloat16, float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def leaky_relu_grad(
@@ -162,12 +170,14 @@ def leaky_relu_grad(
     return _LEAKY_RELU_GRAD.output((gradients, features), (alpha,), name)
 
 
-_RELU = Op("""
+_RELU = Op(
+    """
     Relu
     input features: T
     output activations: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8}
-    """)
+    """,
+)
 
 
 def relu(features: Input[NumberT], *, name: str | None = None) -> Output[NumberT]:
@@ -186,12 +196,14 @@ def relu(features: Input[NumberT], *, name: str | None = None) -> Output[NumberT
     return _RELU.output((features,), (), name)
 
 
-_RELU6 = Op("""
+_RELU6 = Op(
+    """
     Relu6
     input features: T
     output activations: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def relu6(features: Input[IntOrFloatT], *, name: str | None = None) -> Output[IntOrFloatT]:
@@ -210,13 +222,15 @@ def relu6(features: Input[IntOrFloatT], *, name: str | None = None) -> Output[In
     return _RELU6.output((features,), (), name)
 
 
-_RELU6_GRAD = Op("""
+_RELU6_GRAD = Op(
+    """
     Relu6Grad
     input gradients: T
     input features: T
     output backprops: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def relu6_grad(
@@ -239,13 +253,15 @@ def relu6_grad(
     return _RELU6_GRAD.output((gradients, features), (), name)
 
 
-_RELU_GRAD = Op("""
+_RELU_GRAD = Op(
+    """
     ReluGrad
     input gradients: T
     input features: T
     output backprops: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def relu_grad(
@@ -268,12 +284,14 @@ def relu_grad(
     return _RELU_GRAD.output((gradients, features), (), name)
 
 
-_SELU = Op("""
+_SELU = Op(
+    """
     Selu
     input features: T
     output activations: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def selu(features: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -293,13 +311,15 @@ def selu(features: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _SELU.output((features,), (), name)
 
 
-_SELU_GRAD = Op("""
+_SELU_GRAD = Op(
+    """
     SeluGrad
     input gradients: T
     input outputs: T
     output backprops: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def selu_grad(
@@ -321,12 +341,14 @@ def selu_grad(
     return _SELU_GRAD.output((gradients, outputs), (), name)
 
 
-_SOFTPLUS = Op("""
+_SOFTPLUS = Op(
+    """
     Softplus
     input features: T
     output activations: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def softplus(features: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -344,13 +366,15 @@ def softplus(features: Input[FloatT], *, name: str | None = None) -> Output[Floa
     return _SOFTPLUS.output((features,), (), name)
 
 
-_SOFTPLUS_GRAD = Op("""
+_SOFTPLUS_GRAD = Op(
+    """
     SoftplusGrad
     input gradients: T
     input features: T
     output backprops: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def softplus_grad(
@@ -372,12 +396,14 @@ def softplus_grad(
     return _SOFTPLUS_GRAD.output((gradients, features), (), name)
 
 
-_SOFTSIGN = Op("""
+_SOFTSIGN = Op(
+    """
     Softsign
     input features: T
     output activations: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def softsign(features: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -395,13 +421,15 @@ def softsign(features: Input[FloatT], *, name: str | None = None) -> Output[Floa
     return _SOFTSIGN.output((features,), (), name)
 
 
-_SOFTSIGN_GRAD = Op("""
+_SOFTSIGN_GRAD = Op(
+    """
     SoftsignGrad
     input gradients: T
     input features: T
     output backprops: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def softsign_grad(

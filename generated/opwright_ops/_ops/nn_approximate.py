@@ -13,7 +13,8 @@ from opwright.abi import Input, Op, Output, publish
 
 FloatT = TypeVar("FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32, default=Any)
 
-_APPROX_TOP_K = Op("""
+_APPROX_TOP_K = Op(
+    """
     ApproxTopK
     input input: T
     output values: T
@@ -25,7 +26,8 @@ _APPROX_TOP_K = Op("""
     attr reduction_input_size_override: int = -1
     attr aggregate_to_topk: bool = True
     attr T: type in {float16, bfloat16, float32}
-    """)
+    """,
+)
 
 
 class ApproxTopKResult(NamedTuple, Generic[FloatT]):

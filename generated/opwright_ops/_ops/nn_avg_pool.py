@@ -15,7 +15,8 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-_AVG_POOL = Op("""
+_AVG_POOL = Op(
+    """
     AvgPool
     input value: T
     output output: T
@@ -24,7 +25,8 @@ _AVG_POOL = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def avg_pool(
@@ -60,7 +62,8 @@ def avg_pool(
     return _AVG_POOL.output((value,), (ksize, strides, padding, data_format), name)
 
 
-_AVG_POOL3D = Op("""
+_AVG_POOL3D = Op(
+    """
     AvgPool3D
     input input: T
     output output: T
@@ -69,7 +72,8 @@ _AVG_POOL3D = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def avg_pool3d(
@@ -106,7 +110,8 @@ def avg_pool3d(
     return _AVG_POOL3D.output((input,), (ksize, strides, padding, data_format), name)
 
 
-_AVG_POOL3D_GRAD = Op("""
+_AVG_POOL3D_GRAD = Op(
+    """
     AvgPool3DGrad
     input orig_input_shape: int32
     input grad: T
@@ -116,7 +121,8 @@ _AVG_POOL3D_GRAD = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def avg_pool3d_grad(
@@ -157,7 +163,8 @@ def avg_pool3d_grad(
     )
 
 
-_AVG_POOL_GRAD = Op("""
+_AVG_POOL_GRAD = Op(
+    """
     AvgPoolGrad
     input orig_input_shape: int32
     input grad: T
@@ -167,7 +174,8 @@ _AVG_POOL_GRAD = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def avg_pool_grad(

@@ -35,14 +35,16 @@ NumberT = TypeVar(
     default=Any,
 )
 
-_BIAS_ADD = Op("""
+_BIAS_ADD = Op(
+    """
     BiasAdd
     input value: T
     input bias: T
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
-    """)
+    """,
+)
 
 
 def bias_add(
@@ -72,13 +74,15 @@ def bias_add(
     return _BIAS_ADD.output((value, bias), (data_format,), name)
 
 
-_BIAS_ADD_GRAD = Op("""
+_BIAS_ADD_GRAD = Op(
+    """
     BiasAddGrad
     input out_backprop: T
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
-    """)
+    """,
+)
 
 
 def bias_add_grad(
@@ -105,13 +109,15 @@ def bias_add_grad(
     return _BIAS_ADD_GRAD.output((out_backprop,), (data_format,), name)
 
 
-_BIAS_ADD_V1 = Op("""
+_BIAS_ADD_V1 = Op(
+    """
     BiasAddV1
     input value: T
     input bias: T
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def bias_add_v1(
@@ -135,14 +141,16 @@ def bias_add_v1(
     return _BIAS_ADD_V1.output((value, bias), (), name)
 
 
-_DATA_FORMAT_DIM_MAP = Op("""
+_DATA_FORMAT_DIM_MAP = Op(
+    """
     DataFormatDimMap
     input x: T
     output y: T
     attr T: type in {int32, int64} = 'int32'
     attr src_format: string = 'NHWC'
     attr dst_format: string = 'NCHW'
-    """)
+    """,
+)
 
 
 def data_format_dim_map(
@@ -168,14 +176,16 @@ def data_format_dim_map(
     return _DATA_FORMAT_DIM_MAP.output((x,), (src_format, dst_format), name)
 
 
-_DATA_FORMAT_VEC_PERMUTE = Op("""
+_DATA_FORMAT_VEC_PERMUTE = Op(
+    """
     DataFormatVecPermute
     input x: T
     output y: T
     attr T: type in {int32, int64} = 'int32'
     attr src_format: string = 'NHWC'
     attr dst_format: string = 'NCHW'
-    """)
+    """,
+)
 
 
 def data_format_vec_permute(

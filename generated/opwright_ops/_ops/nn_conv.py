@@ -21,7 +21,8 @@ IntOrFloatT = TypeVar(
 )
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
 
-_CONV = Op("""
+_CONV = Op(
+    """
     Conv
     input input: T
     input filter: T
@@ -34,7 +35,8 @@ _CONV = Op("""
     attr dilations: list(int) = []
     attr batch_dims: int = 1
     attr groups: int = 1
-    """)
+    """,
+)
 
 
 def conv(
@@ -84,7 +86,8 @@ def conv(
     )
 
 
-_CONV2D = Op("""
+_CONV2D = Op(
+    """
     Conv2D
     input input: T
     input filter: T
@@ -96,7 +99,8 @@ _CONV2D = Op("""
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr dilations: list(int) = [1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def conv2d(
@@ -148,7 +152,8 @@ def conv2d(
     )
 
 
-_CONV2D_BACKPROP_FILTER = Op("""
+_CONV2D_BACKPROP_FILTER = Op(
+    """
     Conv2DBackpropFilter
     input input: T
     input filter_sizes: int32
@@ -161,7 +166,8 @@ _CONV2D_BACKPROP_FILTER = Op("""
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr dilations: list(int) = [1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def conv2d_backprop_filter(
@@ -211,7 +217,8 @@ def conv2d_backprop_filter(
     )
 
 
-_CONV2D_BACKPROP_INPUT = Op("""
+_CONV2D_BACKPROP_INPUT = Op(
+    """
     Conv2DBackpropInput
     input input_sizes: int32
     input filter: T
@@ -224,7 +231,8 @@ _CONV2D_BACKPROP_INPUT = Op("""
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr dilations: list(int) = [1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def conv2d_backprop_input(
@@ -275,7 +283,8 @@ def conv2d_backprop_input(
     )
 
 
-_CONV3D = Op("""
+_CONV3D = Op(
+    """
     Conv3D
     input input: T
     input filter: T
@@ -285,7 +294,8 @@ _CONV3D = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr dilations: list(int) = [1, 1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def conv3d(
@@ -325,7 +335,8 @@ def conv3d(
     return _CONV3D.output((input, filter), (strides, padding, data_format, dilations), name)
 
 
-_CONV3D_BACKPROP_FILTER_V2 = Op("""
+_CONV3D_BACKPROP_FILTER_V2 = Op(
+    """
     Conv3DBackpropFilterV2
     input input: T
     input filter_sizes: int32
@@ -336,7 +347,8 @@ _CONV3D_BACKPROP_FILTER_V2 = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr dilations: list(int) = [1, 1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def conv3d_backprop_filter_v2(
@@ -381,7 +393,8 @@ def conv3d_backprop_filter_v2(
     )
 
 
-_CONV3D_BACKPROP_INPUT_V2 = Op("""
+_CONV3D_BACKPROP_INPUT_V2 = Op(
+    """
     Conv3DBackpropInputV2
     input input_sizes: Tshape
     input filter: T
@@ -393,7 +406,8 @@ _CONV3D_BACKPROP_INPUT_V2 = Op("""
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr dilations: list(int) = [1, 1, 1, 1, 1]
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def conv3d_backprop_input_v2(
@@ -437,7 +451,8 @@ def conv3d_backprop_input_v2(
     )
 
 
-_DEPTHWISE_CONV2D_NATIVE = Op("""
+_DEPTHWISE_CONV2D_NATIVE = Op(
+    """
     DepthwiseConv2dNative
     input input: T
     input filter: T
@@ -448,7 +463,8 @@ _DEPTHWISE_CONV2D_NATIVE = Op("""
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr dilations: list(int) = [1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def depthwise_conv2d_native(
@@ -492,7 +508,8 @@ def depthwise_conv2d_native(
     )
 
 
-_DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = Op("""
+_DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = Op(
+    """
     DepthwiseConv2dNativeBackpropFilter
     input input: T
     input filter_sizes: int32
@@ -504,7 +521,8 @@ _DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = Op("""
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr dilations: list(int) = [1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def depthwise_conv2d_native_backprop_filter(
@@ -553,7 +571,8 @@ def depthwise_conv2d_native_backprop_filter(
     )
 
 
-_DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = Op("""
+_DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = Op(
+    """
     DepthwiseConv2dNativeBackpropInput
     input input_sizes: int32
     input filter: T
@@ -565,7 +584,8 @@ _DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = Op("""
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr dilations: list(int) = [1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 def depthwise_conv2d_native_backprop_input(

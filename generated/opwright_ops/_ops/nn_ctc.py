@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Output, OutputList, publish
 
 FloatT = TypeVar("FloatT", bound=np.float32 | np.float64, default=np.float32)
 
-_CTC_BEAM_SEARCH_DECODER = Op("""
+_CTC_BEAM_SEARCH_DECODER = Op(
+    """
     CTCBeamSearchDecoder
     input inputs: T
     input sequence_length: int32
@@ -24,7 +25,8 @@ _CTC_BEAM_SEARCH_DECODER = Op("""
     attr top_paths: int >= 1
     attr merge_repeated: bool = True
     attr T: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 class CTCBeamSearchDecoderResult(NamedTuple, Generic[FloatT]):
@@ -79,7 +81,8 @@ def ctc_beam_search_decoder(
     )
 
 
-_CTC_GREEDY_DECODER = Op("""
+_CTC_GREEDY_DECODER = Op(
+    """
     CTCGreedyDecoder
     input inputs: T
     input sequence_length: int32
@@ -90,7 +93,8 @@ _CTC_GREEDY_DECODER = Op("""
     attr merge_repeated: bool = False
     attr blank_index: int = -1
     attr T: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 class CTCGreedyDecoderResult(NamedTuple, Generic[FloatT]):
@@ -138,7 +142,8 @@ def ctc_greedy_decoder(
     )
 
 
-_CTC_LOSS = Op("""
+_CTC_LOSS = Op(
+    """
     CTCLoss
     input inputs: T
     input labels_indices: int64
@@ -150,7 +155,8 @@ _CTC_LOSS = Op("""
     attr ctc_merge_repeated: bool = True
     attr ignore_longer_outputs_than_inputs: bool = False
     attr T: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 class CTCLossResult(NamedTuple, Generic[FloatT]):

@@ -28,7 +28,8 @@ IntOrFloatT = TypeVar(
     default=Any,
 )
 
-_DILATION2D = Op("""
+_DILATION2D = Op(
+    """
     Dilation2D
     input input: T
     input filter: T
@@ -37,7 +38,8 @@ _DILATION2D = Op("""
     attr strides: list(int) >= 4
     attr rates: list(int) >= 4
     attr padding: string in ['SAME', 'VALID']
-    """)
+    """,
+)
 
 
 def dilation2d(
@@ -77,7 +79,8 @@ def dilation2d(
     return _DILATION2D.output((input, filter), (strides, rates, padding), name)
 
 
-_DILATION2D_BACKPROP_FILTER = Op("""
+_DILATION2D_BACKPROP_FILTER = Op(
+    """
     Dilation2DBackpropFilter
     input input: T
     input filter: T
@@ -87,7 +90,8 @@ _DILATION2D_BACKPROP_FILTER = Op("""
     attr strides: list(int) >= 4
     attr rates: list(int) >= 4
     attr padding: string in ['SAME', 'VALID']
-    """)
+    """,
+)
 
 
 def dilation2d_backprop_filter(
@@ -129,7 +133,8 @@ def dilation2d_backprop_filter(
     )
 
 
-_DILATION2D_BACKPROP_INPUT = Op("""
+_DILATION2D_BACKPROP_INPUT = Op(
+    """
     Dilation2DBackpropInput
     input input: T
     input filter: T
@@ -139,7 +144,8 @@ _DILATION2D_BACKPROP_INPUT = Op("""
     attr strides: list(int) >= 4
     attr rates: list(int) >= 4
     attr padding: string in ['SAME', 'VALID']
-    """)
+    """,
+)
 
 
 def dilation2d_backprop_input(

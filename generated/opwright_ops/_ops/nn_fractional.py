@@ -15,7 +15,8 @@ IntOrFloatT = TypeVar(
     "IntOrFloatT", bound=np.int32 | np.int64 | np.float32 | np.float64, default=Any
 )
 
-_FRACTIONAL_AVG_POOL = Op("""
+_FRACTIONAL_AVG_POOL = Op(
+    """
     FractionalAvgPool
     input value: T
     output output: T
@@ -28,7 +29,8 @@ _FRACTIONAL_AVG_POOL = Op("""
     attr seed: int = 0
     attr seed2: int = 0
     attr T: type in {float32, float64, int32, int64}
-    """)
+    """,
+)
 
 
 class FractionalAvgPoolResult(NamedTuple, Generic[IntOrFloatT]):
@@ -82,7 +84,8 @@ def fractional_avg_pool(
     )
 
 
-_FRACTIONAL_AVG_POOL_GRAD = Op("""
+_FRACTIONAL_AVG_POOL_GRAD = Op(
+    """
     FractionalAvgPoolGrad
     input orig_input_tensor_shape: int64
     input out_backprop: T
@@ -91,7 +94,8 @@ _FRACTIONAL_AVG_POOL_GRAD = Op("""
     output output: T
     attr overlapping: bool = False
     attr T: type in {float32, float64, int32, int64}
-    """)
+    """,
+)
 
 
 def fractional_avg_pool_grad(
@@ -128,7 +132,8 @@ def fractional_avg_pool_grad(
     )
 
 
-_FRACTIONAL_MAX_POOL = Op("""
+_FRACTIONAL_MAX_POOL = Op(
+    """
     FractionalMaxPool
     input value: T
     output output: T
@@ -141,7 +146,8 @@ _FRACTIONAL_MAX_POOL = Op("""
     attr seed: int = 0
     attr seed2: int = 0
     attr T: type in {float32, float64, int32, int64}
-    """)
+    """,
+)
 
 
 class FractionalMaxPoolResult(NamedTuple, Generic[IntOrFloatT]):
@@ -196,7 +202,8 @@ def fractional_max_pool(
     )
 
 
-_FRACTIONAL_MAX_POOL_GRAD = Op("""
+_FRACTIONAL_MAX_POOL_GRAD = Op(
+    """
     FractionalMaxPoolGrad
     input orig_input: T
     input orig_output: T
@@ -206,7 +213,8 @@ _FRACTIONAL_MAX_POOL_GRAD = Op("""
     output output: T
     attr overlapping: bool = False
     attr T: type in {float32, float64, int32, int64}
-    """)
+    """,
+)
 
 
 def fractional_max_pool_grad(

@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Output, publish
 
 FloatT = TypeVar("FloatT", bound=np.float32, default=Any)
 
-_GRU_BLOCK_CELL = Op("""
+_GRU_BLOCK_CELL = Op(
+    """
     GRUBlockCell
     input x: T
     input h_prev: T
@@ -25,7 +26,8 @@ _GRU_BLOCK_CELL = Op("""
     output c: T
     output h: T
     attr T: type in {float32}
-    """)
+    """,
+)
 
 
 class GRUBlockCellResult(NamedTuple, Generic[FloatT]):
@@ -80,7 +82,8 @@ def gru_block_cell(
     return GRUBlockCellResult(*_GRU_BLOCK_CELL.outputs((x, h_prev, w_ru, w_c, b_ru, b_c), (), name))
 
 
-_GRU_BLOCK_CELL_GRAD = Op("""
+_GRU_BLOCK_CELL_GRAD = Op(
+    """
     GRUBlockCellGrad
     input x: T
     input h_prev: T
@@ -97,7 +100,8 @@ _GRU_BLOCK_CELL_GRAD = Op("""
     output d_c_bar: T
     output d_r_bar_u_bar: T
     attr T: type in {float32}
-    """)
+    """,
+)
 
 
 class GRUBlockCellGradResult(NamedTuple, Generic[FloatT]):

@@ -16,12 +16,14 @@ FloatT = TypeVar(
 )
 Tlabels = TypeVar("Tlabels", bound=np.int32 | np.int64, default=np.int64)
 
-_L2_LOSS = Op("""
+_L2_LOSS = Op(
+    """
     L2Loss
     input t: T
     output output: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def l2_loss(t: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -39,12 +41,14 @@ def l2_loss(t: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
     return _L2_LOSS.output((t,), (), name)
 
 
-_LOG_SOFTMAX = Op("""
+_LOG_SOFTMAX = Op(
+    """
     LogSoftmax
     input logits: T
     output logsoftmax: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def log_softmax(logits: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -63,12 +67,14 @@ def log_softmax(logits: Input[FloatT], *, name: str | None = None) -> Output[Flo
     return _LOG_SOFTMAX.output((logits,), (), name)
 
 
-_SOFTMAX = Op("""
+_SOFTMAX = Op(
+    """
     Softmax
     input logits: T
     output softmax: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 def softmax(logits: Input[FloatT], *, name: str | None = None) -> Output[FloatT]:
@@ -86,14 +92,16 @@ def softmax(logits: Input[FloatT], *, name: str | None = None) -> Output[FloatT]
     return _SOFTMAX.output((logits,), (), name)
 
 
-_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = Op("""
+_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = Op(
+    """
     SoftmaxCrossEntropyWithLogits
     input features: T
     input labels: T
     output loss: T
     output backprop: T
     attr T: type in {float16, bfloat16, float32, float64}
-    """)
+    """,
+)
 
 
 class SoftmaxCrossEntropyWithLogitsResult(NamedTuple, Generic[FloatT]):
@@ -128,7 +136,8 @@ def softmax_cross_entropy_with_logits(
     )
 
 
-_SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = Op("""
+_SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = Op(
+    """
     SparseSoftmaxCrossEntropyWithLogits
     input features: T
     input labels: Tlabels
@@ -136,7 +145,8 @@ _SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = Op("""
     output backprop: T
     attr T: type in {float16, bfloat16, float32, float64}
     attr Tlabels: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class SparseSoftmaxCrossEntropyWithLogitsResult(NamedTuple, Generic[FloatT]):

@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Output, publish
 
 FloatT = TypeVar("FloatT", bound=np.float16 | np.float32, default=Any)
 
-_BLOCK_LSTM = Op("""
+_BLOCK_LSTM = Op(
+    """
     BlockLSTM
     input seq_len_max: int64
     input x: T
@@ -34,7 +35,8 @@ _BLOCK_LSTM = Op("""
     attr cell_clip: float = 3.0
     attr use_peephole: bool = False
     attr T: type in {float16, float32}
-    """)
+    """,
+)
 
 
 class BlockLSTMResult(NamedTuple, Generic[FloatT]):
@@ -120,7 +122,8 @@ def block_lstm(
     )
 
 
-_BLOCK_LSTM_GRAD = Op("""
+_BLOCK_LSTM_GRAD = Op(
+    """
     BlockLSTMGrad
     input seq_len_max: int64
     input x: T
@@ -150,7 +153,8 @@ _BLOCK_LSTM_GRAD = Op("""
     output b_grad: T
     attr use_peephole: bool
     attr T: type in {float16, float32}
-    """)
+    """,
+)
 
 
 class BlockLSTMGradResult(NamedTuple, Generic[FloatT]):
@@ -278,7 +282,8 @@ def block_lstm_grad(
     )
 
 
-_BLOCK_LSTM_GRAD_V2 = Op("""
+_BLOCK_LSTM_GRAD_V2 = Op(
+    """
     BlockLSTMGradV2
     input seq_len_max: int64
     input x: T
@@ -308,7 +313,8 @@ _BLOCK_LSTM_GRAD_V2 = Op("""
     output b_grad: T
     attr use_peephole: bool
     attr T: type in {float16, float32}
-    """)
+    """,
+)
 
 
 class BlockLSTMGradV2Result(NamedTuple, Generic[FloatT]):
@@ -436,7 +442,8 @@ def block_lstm_grad_v2(
     )
 
 
-_BLOCK_LSTMV2 = Op("""
+_BLOCK_LSTMV2 = Op(
+    """
     BlockLSTMV2
     input seq_len_max: int64
     input x: T
@@ -457,7 +464,8 @@ _BLOCK_LSTMV2 = Op("""
     attr cell_clip: float = 0.0
     attr use_peephole: bool = False
     attr T: type in {float16, float32}
-    """)
+    """,
+)
 
 
 class BlockLSTMV2Result(NamedTuple, Generic[FloatT]):
@@ -540,7 +548,8 @@ def block_lstmv2(
     )
 
 
-_LSTM_BLOCK_CELL = Op("""
+_LSTM_BLOCK_CELL = Op(
+    """
     LSTMBlockCell
     input x: T
     input cs_prev: T
@@ -561,7 +570,8 @@ _LSTM_BLOCK_CELL = Op("""
     attr cell_clip: float = 3.0
     attr use_peephole: bool = False
     attr T: type in {float16, float32}
-    """)
+    """,
+)
 
 
 class LSTMBlockCellResult(NamedTuple, Generic[FloatT]):
@@ -641,7 +651,8 @@ def lstm_block_cell(
     )
 
 
-_LSTM_BLOCK_CELL_GRAD = Op("""
+_LSTM_BLOCK_CELL_GRAD = Op(
+    """
     LSTMBlockCellGrad
     input x: T
     input cs_prev: T
@@ -666,7 +677,8 @@ _LSTM_BLOCK_CELL_GRAD = Op("""
     output wco_grad: T
     attr use_peephole: bool
     attr T: type in {float16, float32}
-    """)
+    """,
+)
 
 
 class LSTMBlockCellGradResult(NamedTuple, Generic[FloatT]):

@@ -65,7 +65,8 @@ TInput = TypeVar("TInput", bound=dtypes.bfloat16 | np.float16 | np.float32, defa
 Targmax = TypeVar("Targmax", bound=np.int32 | np.int64, default=Any)
 Targmax2 = TypeVar("Targmax2", bound=np.int32 | np.int64, default=np.int64)
 
-_MAX_POOL = Op("""
+_MAX_POOL = Op(
+    """
     MaxPool
     input input: T
     output output: T
@@ -75,7 +76,8 @@ _MAX_POOL = Op("""
     attr padding: string in ['SAME', 'VALID', 'EXPLICIT']
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW', 'NCHW_VECT_C'] = 'NHWC'
-    """)
+    """,
+)
 
 
 def max_pool(
@@ -121,7 +123,8 @@ def max_pool(
     )
 
 
-_MAX_POOL3D = Op("""
+_MAX_POOL3D = Op(
+    """
     MaxPool3D
     input input: T
     output output: T
@@ -130,7 +133,8 @@ _MAX_POOL3D = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr T: type in {float16, bfloat16, float32}
-    """)
+    """,
+)
 
 
 def max_pool3d(
@@ -167,7 +171,8 @@ def max_pool3d(
     return _MAX_POOL3D.output((input,), (ksize, strides, padding, data_format), name)
 
 
-_MAX_POOL3D_GRAD = Op("""
+_MAX_POOL3D_GRAD = Op(
+    """
     MaxPool3DGrad
     input orig_input: TInput
     input orig_output: TInput
@@ -179,7 +184,8 @@ _MAX_POOL3D_GRAD = Op("""
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr T: type in {float16, bfloat16, float32} = 'float32'
     attr TInput: type in {float16, bfloat16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def max_pool3d_grad(
@@ -223,7 +229,8 @@ def max_pool3d_grad(
     )
 
 
-_MAX_POOL3D_GRAD_GRAD = Op("""
+_MAX_POOL3D_GRAD_GRAD = Op(
+    """
     MaxPool3DGradGrad
     input orig_input: T
     input orig_output: T
@@ -234,7 +241,8 @@ _MAX_POOL3D_GRAD_GRAD = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NDHWC', 'NCDHW'] = 'NDHWC'
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def max_pool3d_grad_grad(
@@ -279,7 +287,8 @@ def max_pool3d_grad_grad(
     )
 
 
-_MAX_POOL_GRAD = Op("""
+_MAX_POOL_GRAD = Op(
+    """
     MaxPoolGrad
     input orig_input: T
     input orig_output: T
@@ -291,7 +300,8 @@ _MAX_POOL_GRAD = Op("""
     attr explicit_paddings: list(int) = []
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64} = 'float32'
-    """)
+    """,
+)
 
 
 def max_pool_grad(
@@ -341,7 +351,8 @@ def max_pool_grad(
     )
 
 
-_MAX_POOL_GRAD_GRAD = Op("""
+_MAX_POOL_GRAD_GRAD = Op(
+    """
     MaxPoolGradGrad
     input orig_input: T
     input orig_output: T
@@ -352,7 +363,8 @@ _MAX_POOL_GRAD_GRAD = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def max_pool_grad_grad(
@@ -397,7 +409,8 @@ def max_pool_grad_grad(
     )
 
 
-_MAX_POOL_GRAD_GRAD_V2 = Op("""
+_MAX_POOL_GRAD_GRAD_V2 = Op(
+    """
     MaxPoolGradGradV2
     input orig_input: T
     input orig_output: T
@@ -408,7 +421,8 @@ _MAX_POOL_GRAD_GRAD_V2 = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def max_pool_grad_grad_v2(
@@ -454,7 +468,8 @@ def max_pool_grad_grad_v2(
     )
 
 
-_MAX_POOL_GRAD_GRAD_WITH_ARGMAX = Op("""
+_MAX_POOL_GRAD_GRAD_WITH_ARGMAX = Op(
+    """
     MaxPoolGradGradWithArgmax
     input input: T
     input grad: T
@@ -466,7 +481,8 @@ _MAX_POOL_GRAD_GRAD_WITH_ARGMAX = Op("""
     attr include_batch_in_index: bool = False
     attr Targmax: type in {int32, int64}
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def max_pool_grad_grad_with_argmax(
@@ -511,7 +527,8 @@ def max_pool_grad_grad_with_argmax(
     )
 
 
-_MAX_POOL_GRAD_V2 = Op("""
+_MAX_POOL_GRAD_V2 = Op(
+    """
     MaxPoolGradV2
     input orig_input: T
     input orig_output: T
@@ -522,7 +539,8 @@ _MAX_POOL_GRAD_V2 = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64} = 'float32'
-    """)
+    """,
+)
 
 
 def max_pool_grad_v2(
@@ -567,7 +585,8 @@ def max_pool_grad_v2(
     )
 
 
-_MAX_POOL_GRAD_WITH_ARGMAX = Op("""
+_MAX_POOL_GRAD_WITH_ARGMAX = Op(
+    """
     MaxPoolGradWithArgmax
     input input: T
     input grad: T
@@ -579,7 +598,8 @@ _MAX_POOL_GRAD_WITH_ARGMAX = Op("""
     attr include_batch_in_index: bool = False
     attr Targmax: type in {int32, int64}
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def max_pool_grad_with_argmax(
@@ -623,7 +643,8 @@ def max_pool_grad_with_argmax(
     )
 
 
-_MAX_POOL_V2 = Op("""
+_MAX_POOL_V2 = Op(
+    """
     MaxPoolV2
     input input: T
     input ksize: int32
@@ -632,7 +653,8 @@ _MAX_POOL_V2 = Op("""
     attr T: type in {float16, bfloat16, float32, float64, int32, int64, uint8, int16, int8, uint16, qint8} = 'float32'
     attr padding: string in ['SAME', 'VALID']
     attr data_format: string in ['NHWC', 'NCHW', 'NCHW_VECT_C'] = 'NHWC'
-    """)
+    """,
+)
 
 
 def max_pool_v2(
@@ -669,7 +691,8 @@ def max_pool_v2(
     return _MAX_POOL_V2.output((input, ksize, strides), (padding, data_format), name)
 
 
-_MAX_POOL_WITH_ARGMAX = Op("""
+_MAX_POOL_WITH_ARGMAX = Op(
+    """
     MaxPoolWithArgmax
     input input: T
     output output: T
@@ -680,7 +703,8 @@ _MAX_POOL_WITH_ARGMAX = Op("""
     attr padding: string in ['SAME', 'VALID']
     attr include_batch_in_index: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 class MaxPoolWithArgmaxResult(NamedTuple, Generic[IntOrFloatT, Targmax2]):

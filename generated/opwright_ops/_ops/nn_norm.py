@@ -17,7 +17,8 @@ FloatT3 = TypeVar("FloatT3", bound=dtypes.bfloat16 | np.float16 | np.float32, de
 U = TypeVar("U", bound=np.float32, default=Any)
 U2 = TypeVar("U2", bound=dtypes.bfloat16 | np.float32, default=Any)
 
-_FUSED_BATCH_NORM = Op("""
+_FUSED_BATCH_NORM = Op(
+    """
     FusedBatchNorm
     input x: T
     input scale: T
@@ -34,7 +35,8 @@ _FUSED_BATCH_NORM = Op("""
     attr exponential_avg_factor: float = 1.0
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr is_training: bool = True
-    """)
+    """,
+)
 
 
 class FusedBatchNormResult(NamedTuple, Generic[FloatT]):
@@ -104,7 +106,8 @@ def fused_batch_norm(
     )
 
 
-_FUSED_BATCH_NORM_GRAD = Op("""
+_FUSED_BATCH_NORM_GRAD = Op(
+    """
     FusedBatchNormGrad
     input y_backprop: T
     input x: T
@@ -120,7 +123,8 @@ _FUSED_BATCH_NORM_GRAD = Op("""
     attr epsilon: float = 0.0001
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr is_training: bool = True
-    """)
+    """,
+)
 
 
 class FusedBatchNormGradResult(NamedTuple, Generic[FloatT]):
@@ -186,7 +190,8 @@ def fused_batch_norm_grad(
     )
 
 
-_FUSED_BATCH_NORM_GRAD_V2 = Op("""
+_FUSED_BATCH_NORM_GRAD_V2 = Op(
+    """
     FusedBatchNormGradV2
     input y_backprop: T
     input x: T
@@ -203,7 +208,8 @@ _FUSED_BATCH_NORM_GRAD_V2 = Op("""
     attr epsilon: float = 0.0001
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr is_training: bool = True
-    """)
+    """,
+)
 
 
 class FusedBatchNormGradV2Result(NamedTuple, Generic[FloatT2, U]):
@@ -269,7 +275,8 @@ def fused_batch_norm_grad_v2(
     )
 
 
-_FUSED_BATCH_NORM_GRAD_V3 = Op("""
+_FUSED_BATCH_NORM_GRAD_V3 = Op(
+    """
     FusedBatchNormGradV3
     input y_backprop: T
     input x: T
@@ -287,7 +294,8 @@ _FUSED_BATCH_NORM_GRAD_V3 = Op("""
     attr epsilon: float = 0.0001
     attr data_format: string in ['NHWC', 'NCHW', 'NDHWC', 'NCDHW'] = 'NHWC'
     attr is_training: bool = True
-    """)
+    """,
+)
 
 
 class FusedBatchNormGradV3Result(NamedTuple, Generic[FloatT2, U]):
@@ -356,7 +364,8 @@ def fused_batch_norm_grad_v3(
     )
 
 
-_FUSED_BATCH_NORM_V2 = Op("""
+_FUSED_BATCH_NORM_V2 = Op(
+    """
     FusedBatchNormV2
     input x: T
     input scale: U
@@ -374,7 +383,8 @@ _FUSED_BATCH_NORM_V2 = Op("""
     attr exponential_avg_factor: float = 1.0
     attr data_format: string in ['NHWC', 'NCHW'] = 'NHWC'
     attr is_training: bool = True
-    """)
+    """,
+)
 
 
 class FusedBatchNormV2Result(NamedTuple, Generic[FloatT2, U]):
@@ -444,7 +454,8 @@ def fused_batch_norm_v2(
     )
 
 
-_FUSED_BATCH_NORM_V3 = Op("""
+_FUSED_BATCH_NORM_V3 = Op(
+    """
     FusedBatchNormV3
     input x: T
     input scale: U
@@ -463,7 +474,8 @@ _FUSED_BATCH_NORM_V3 = Op("""
     attr exponential_avg_factor: float = 1.0
     attr data_format: string in ['NHWC', 'NCHW', 'NDHWC', 'NCDHW'] = 'NHWC'
     attr is_training: bool = True
-    """)
+    """,
+)
 
 
 class FusedBatchNormV3Result(NamedTuple, Generic[FloatT2, U2]):
@@ -538,7 +550,8 @@ def fused_batch_norm_v3(
     )
 
 
-_LRN = Op("""
+_LRN = Op(
+    """
     LRN
     input input: T
     output output: T
@@ -547,7 +560,8 @@ _LRN = Op("""
     attr alpha: float = 1.0
     attr beta: float = 0.5
     attr T: type in {float16, bfloat16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def lrn(
@@ -578,7 +592,8 @@ def lrn(
     return _LRN.output((input,), (depth_radius, bias, alpha, beta), name)
 
 
-_LRN_GRAD = Op("""
+_LRN_GRAD = Op(
+    """
     LRNGrad
     input input_grads: T
     input input_image: T
@@ -589,7 +604,8 @@ _LRN_GRAD = Op("""
     attr alpha: float = 1.0
     attr beta: float = 0.5
     attr T: type in {float16, bfloat16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def lrn_grad(

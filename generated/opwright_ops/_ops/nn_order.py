@@ -34,14 +34,16 @@ OutputDtype = TypeVar(
 )
 Tk = TypeVar("Tk", bound=np.int16 | np.int32 | np.int64, default=np.int32)
 
-_IN_TOP_K = Op("""
+_IN_TOP_K = Op(
+    """
     InTopK
     input predictions: float32
     input targets: T
     output precision: bool
     attr k: int
     attr T: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def in_top_k(
@@ -64,14 +66,16 @@ def in_top_k(
     return _IN_TOP_K.output((predictions, targets), (k,), name)
 
 
-_IN_TOP_KV2 = Op("""
+_IN_TOP_KV2 = Op(
+    """
     InTopKV2
     input predictions: float32
     input targets: T
     input k: T
     output precision: bool
     attr T: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def in_top_kv2(
@@ -98,14 +102,16 @@ def in_top_kv2(
     return _IN_TOP_KV2.output((predictions, targets, k), (), name)
 
 
-_ISOTONIC_REGRESSION = Op("""
+_ISOTONIC_REGRESSION = Op(
+    """
     IsotonicRegression
     input input: T
     output output: output_dtype
     output segments: int32
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr output_dtype: type in {float16, bfloat16, float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 class IsotonicRegressionResult(NamedTuple, Generic[OutputDtype]):
@@ -141,14 +147,16 @@ def isotonic_regression(
     return IsotonicRegressionResult(*_ISOTONIC_REGRESSION.outputs((input,), (output_dtype,), name))
 
 
-_NTH_ELEMENT = Op("""
+_NTH_ELEMENT = Op(
+    """
     NthElement
     input input: T
     input n: int32
     output values: T
     attr reverse: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def nth_element(
@@ -174,7 +182,8 @@ def nth_element(
     return _NTH_ELEMENT.output((input, n), (reverse,), name)
 
 
-_TOP_K = Op("""
+_TOP_K = Op(
+    """
     TopK
     input input: T
     output values: T
@@ -183,7 +192,8 @@ _TOP_K = Op("""
     attr sorted: bool = True
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     removed 7
-    """)
+    """,
+)
 
 
 class TopKResult(NamedTuple, Generic[IntOrFloatT]):
@@ -247,7 +257,8 @@ def TopK(
     return TopKResult(*_TOP_K.outputs((input,), (k, sorted), name))
 
 
-_TOP_KV2 = Op("""
+_TOP_KV2 = Op(
+    """
     TopKV2
     input input: T
     input k: Tk
@@ -257,7 +268,8 @@ _TOP_KV2 = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr Tk: type in {int16, int32, int64} = 'int32'
     attr index_type: type in {int16, int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class TopKV2Result(NamedTuple, Generic[IntOrFloatT, IndexType]):

@@ -53,7 +53,8 @@ Toutput = TypeVar(
     default=dtypes.qint32,
 )
 
-_QUANTIZE_DOWN_AND_SHRINK_RANGE = Op("""
+_QUANTIZE_DOWN_AND_SHRINK_RANGE = Op(
+    """
     QuantizeDownAndShrinkRange
     input input: Tinput
     input input_min: float32
@@ -63,7 +64,8 @@ _QUANTIZE_DOWN_AND_SHRINK_RANGE = Op("""
     output output_max: float32
     attr Tinput: type in {qint8, quint8, qint32, qint16, quint16}
     attr out_type: type in {qint8, quint8, qint32, qint16, quint16}
-    """)
+    """,
+)
 
 
 class QuantizeDownAndShrinkRangeResult(NamedTuple, Generic[OutType]):
@@ -108,7 +110,8 @@ def quantize_down_and_shrink_range(
     )
 
 
-_QUANTIZED_ADD = Op("""
+_QUANTIZED_ADD = Op(
+    """
     QuantizedAdd
     input x: T1
     input y: T2
@@ -122,7 +125,8 @@ _QUANTIZED_ADD = Op("""
     attr T1: type in {qint8, quint8, qint32, qint16, quint16}
     attr T2: type in {qint8, quint8, qint32, qint16, quint16}
     attr Toutput: type in {qint8, quint8, qint32, qint16, quint16} = 'qint32'
-    """)
+    """,
+)
 
 
 class QuantizedAddResult(NamedTuple, Generic[Toutput]):
@@ -176,7 +180,8 @@ def quantized_add(
     )
 
 
-_QUANTIZED_BIAS_ADD = Op("""
+_QUANTIZED_BIAS_ADD = Op(
+    """
     QuantizedBiasAdd
     input input: T1
     input bias: T2
@@ -190,7 +195,8 @@ _QUANTIZED_BIAS_ADD = Op("""
     attr T1: type in {qint8, quint8, qint32, qint16, quint16}
     attr T2: type in {qint8, quint8, qint32, qint16, quint16}
     attr out_type: type in {qint8, quint8, qint32, qint16, quint16}
-    """)
+    """,
+)
 
 
 class QuantizedBiasAddResult(NamedTuple, Generic[OutType]):
@@ -246,7 +252,8 @@ def quantized_bias_add(
     )
 
 
-_QUANTIZED_CONV2D = Op("""
+_QUANTIZED_CONV2D = Op(
+    """
     QuantizedConv2D
     input input: Tinput
     input filter: Tfilter
@@ -263,7 +270,8 @@ _QUANTIZED_CONV2D = Op("""
     attr strides: list(int)
     attr padding: string in ['SAME', 'VALID']
     attr dilations: list(int) = [1, 1, 1, 1]
-    """)
+    """,
+)
 
 
 class QuantizedConv2DResult(NamedTuple, Generic[OutType2]):
@@ -328,7 +336,8 @@ def quantized_conv2d(
     )
 
 
-_QUANTIZED_MAT_MUL = Op("""
+_QUANTIZED_MAT_MUL = Op(
+    """
     QuantizedMatMul
     input a: T1
     input b: T2
@@ -345,7 +354,8 @@ _QUANTIZED_MAT_MUL = Op("""
     attr transpose_a: bool = False
     attr transpose_b: bool = False
     attr Tactivation: type in {qint8, quint8, qint32, qint16, quint16} = 'quint8'
-    """)
+    """,
+)
 
 
 class QuantizedMatMulResult(NamedTuple, Generic[Toutput]):
@@ -410,7 +420,8 @@ def quantized_mat_mul(
     )
 
 
-_QUANTIZED_MUL = Op("""
+_QUANTIZED_MUL = Op(
+    """
     QuantizedMul
     input x: T1
     input y: T2
@@ -424,7 +435,8 @@ _QUANTIZED_MUL = Op("""
     attr T1: type in {qint8, quint8, qint32, qint16, quint16}
     attr T2: type in {qint8, quint8, qint32, qint16, quint16}
     attr Toutput: type in {qint8, quint8, qint32, qint16, quint16} = 'qint32'
-    """)
+    """,
+)
 
 
 class QuantizedMulResult(NamedTuple, Generic[Toutput]):

@@ -15,7 +15,8 @@ FloatT = TypeVar(
     "FloatT", bound=dtypes.bfloat16 | np.float16 | np.float32 | np.float64, default=Any
 )
 
-_FAKE_QUANT_WITH_MIN_MAX_ARGS = Op("""
+_FAKE_QUANT_WITH_MIN_MAX_ARGS = Op(
+    """
     FakeQuantWithMinMaxArgs
     input inputs: float32
     output outputs: float32
@@ -23,7 +24,8 @@ _FAKE_QUANT_WITH_MIN_MAX_ARGS = Op("""
     attr max: float = 6.0
     attr num_bits: int = 8
     attr narrow_range: bool = False
-    """)
+    """,
+)
 
 
 def fake_quant_with_min_max_args(
@@ -56,7 +58,8 @@ def fake_quant_with_min_max_args(
     return _FAKE_QUANT_WITH_MIN_MAX_ARGS.output((inputs,), (min, max, num_bits, narrow_range), name)
 
 
-_FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = Op("""
+_FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = Op(
+    """
     FakeQuantWithMinMaxArgsGradient
     input gradients: float32
     input inputs: float32
@@ -65,7 +68,8 @@ _FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = Op("""
     attr max: float = 6.0
     attr num_bits: int = 8
     attr narrow_range: bool = False
-    """)
+    """,
+)
 
 
 def fake_quant_with_min_max_args_gradient(
@@ -100,7 +104,8 @@ def fake_quant_with_min_max_args_gradient(
     )
 
 
-_FAKE_QUANT_WITH_MIN_MAX_VARS = Op("""
+_FAKE_QUANT_WITH_MIN_MAX_VARS = Op(
+    """
     FakeQuantWithMinMaxVars
     input inputs: float32
     input min: float32
@@ -108,7 +113,8 @@ _FAKE_QUANT_WITH_MIN_MAX_VARS = Op("""
     output outputs: float32
     attr num_bits: int = 8
     attr narrow_range: bool = False
-    """)
+    """,
+)
 
 
 def fake_quant_with_min_max_vars(
@@ -142,7 +148,8 @@ def fake_quant_with_min_max_vars(
     return _FAKE_QUANT_WITH_MIN_MAX_VARS.output((inputs, min, max), (num_bits, narrow_range), name)
 
 
-_FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = Op("""
+_FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = Op(
+    """
     FakeQuantWithMinMaxVarsGradient
     input gradients: float32
     input inputs: float32
@@ -153,7 +160,8 @@ _FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = Op("""
     output backprop_wrt_max: float32
     attr num_bits: int = 8
     attr narrow_range: bool = False
-    """)
+    """,
+)
 
 
 class FakeQuantWithMinMaxVarsGradientResult(NamedTuple):
@@ -204,7 +212,8 @@ def fake_quant_with_min_max_vars_gradient(
     )
 
 
-_FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = Op("""
+_FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = Op(
+    """
     FakeQuantWithMinMaxVarsPerChannel
     input inputs: float32
     input min: float32
@@ -212,7 +221,8 @@ _FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = Op("""
     output outputs: float32
     attr num_bits: int = 8
     attr narrow_range: bool = False
-    """)
+    """,
+)
 
 
 def fake_quant_with_min_max_vars_per_channel(
@@ -246,7 +256,8 @@ def fake_quant_with_min_max_vars_per_channel(
     )
 
 
-_FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = Op("""
+_FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = Op(
+    """
     FakeQuantWithMinMaxVarsPerChannelGradient
     input gradients: float32
     input inputs: float32
@@ -257,7 +268,8 @@ _FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = Op("""
     output backprop_wrt_max: float32
     attr num_bits: int = 8
     attr narrow_range: bool = False
-    """)
+    """,
+)
 
 
 class FakeQuantWithMinMaxVarsPerChannelGradientResult(NamedTuple):
@@ -308,7 +320,8 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     )
 
 
-_QUANTIZE_AND_DEQUANTIZE_V2 = Op("""
+_QUANTIZE_AND_DEQUANTIZE_V2 = Op(
+    """
     QuantizeAndDequantizeV2
     input input: T
     input input_min: T
@@ -321,7 +334,8 @@ _QUANTIZE_AND_DEQUANTIZE_V2 = Op("""
     attr round_mode: string in ['HALF_TO_EVEN', 'HALF_UP'] = 'HALF_TO_EVEN'
     attr narrow_range: bool = False
     attr axis: int = -1
-    """)
+    """,
+)
 
 
 def quantize_and_dequantize_v2(
@@ -368,7 +382,8 @@ def quantize_and_dequantize_v2(
     )
 
 
-_QUANTIZE_AND_DEQUANTIZE_V3 = Op("""
+_QUANTIZE_AND_DEQUANTIZE_V3 = Op(
+    """
     QuantizeAndDequantizeV3
     input input: T
     input input_min: T
@@ -380,7 +395,8 @@ _QUANTIZE_AND_DEQUANTIZE_V3 = Op("""
     attr T: type in {bfloat16, float16, float32, float64}
     attr narrow_range: bool = False
     attr axis: int = -1
-    """)
+    """,
+)
 
 
 def quantize_and_dequantize_v3(
@@ -426,7 +442,8 @@ def quantize_and_dequantize_v3(
     )
 
 
-_QUANTIZE_AND_DEQUANTIZE_V4 = Op("""
+_QUANTIZE_AND_DEQUANTIZE_V4 = Op(
+    """
     QuantizeAndDequantizeV4
     input input: T
     input input_min: T
@@ -439,7 +456,8 @@ _QUANTIZE_AND_DEQUANTIZE_V4 = Op("""
     attr round_mode: string in ['HALF_TO_EVEN', 'HALF_UP'] = 'HALF_TO_EVEN'
     attr narrow_range: bool = False
     attr axis: int = -1
-    """)
+    """,
+)
 
 
 def quantize_and_dequantize_v4(
@@ -489,7 +507,8 @@ def quantize_and_dequantize_v4(
     )
 
 
-_QUANTIZE_AND_DEQUANTIZE_V4_GRAD = Op("""
+_QUANTIZE_AND_DEQUANTIZE_V4_GRAD = Op(
+    """
     QuantizeAndDequantizeV4Grad
     input gradients: T
     input input: T
@@ -500,7 +519,8 @@ _QUANTIZE_AND_DEQUANTIZE_V4_GRAD = Op("""
     output input_max_backprop: T
     attr T: type in {bfloat16, float16, float32, float64}
     attr axis: int = -1
-    """)
+    """,
+)
 
 
 class QuantizeAndDequantizeV4GradResult(NamedTuple, Generic[FloatT]):

@@ -28,7 +28,8 @@ Tinput = TypeVar(
     default=Any,
 )
 
-_DEQUANTIZE = Op("""
+_DEQUANTIZE = Op(
+    """
     Dequantize
     input input: T
     input min_range: float32
@@ -39,7 +40,8 @@ _DEQUANTIZE = Op("""
     attr narrow_range: bool = False
     attr axis: int = -1
     attr dtype: type in {bfloat16, float32} = 'float32'
-    """)
+    """,
+)
 
 
 def dequantize(
@@ -81,7 +83,8 @@ def dequantize(
     )
 
 
-_QUANTIZE_V2 = Op("""
+_QUANTIZE_V2 = Op(
+    """
     QuantizeV2
     input input: float32
     input min_range: float32
@@ -95,7 +98,8 @@ _QUANTIZE_V2 = Op("""
     attr narrow_range: bool = False
     attr axis: int = -1
     attr ensure_minimum_range: float = 0.01
-    """)
+    """,
+)
 
 
 class QuantizeV2Result(NamedTuple, Generic[QuantizedT]):
@@ -162,7 +166,8 @@ def quantize_v2(
     )
 
 
-_REQUANTIZATION_RANGE = Op("""
+_REQUANTIZATION_RANGE = Op(
+    """
     RequantizationRange
     input input: Tinput
     input input_min: float32
@@ -170,7 +175,8 @@ _REQUANTIZATION_RANGE = Op("""
     output output_min: float32
     output output_max: float32
     attr Tinput: type in {qint8, quint8, qint32, qint16, quint16}
-    """)
+    """,
+)
 
 
 class RequantizationRangeResult(NamedTuple):
@@ -209,7 +215,8 @@ def requantization_range(
     )
 
 
-_REQUANTIZE = Op("""
+_REQUANTIZE = Op(
+    """
     Requantize
     input input: Tinput
     input input_min: float32
@@ -221,7 +228,8 @@ _REQUANTIZE = Op("""
     output output_max: float32
     attr Tinput: type in {qint8, quint8, qint32, qint16, quint16}
     attr out_type: type in {qint8, quint8, qint32, qint16, quint16}
-    """)
+    """,
+)
 
 
 class RequantizeResult(NamedTuple, Generic[OutType]):

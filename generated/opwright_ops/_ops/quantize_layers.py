@@ -35,7 +35,8 @@ Tinput = TypeVar(
 )
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
 
-_QUANTIZED_AVG_POOL = Op("""
+_QUANTIZED_AVG_POOL = Op(
+    """
     QuantizedAvgPool
     input input: T
     input min_input: float32
@@ -47,7 +48,8 @@ _QUANTIZED_AVG_POOL = Op("""
     attr ksize: list(int)
     attr strides: list(int)
     attr padding: string in ['SAME', 'VALID']
-    """)
+    """,
+)
 
 
 class QuantizedAvgPoolResult(NamedTuple, Generic[QuantizedT]):
@@ -96,7 +98,8 @@ def quantized_avg_pool(
     )
 
 
-_QUANTIZED_BATCH_NORM_WITH_GLOBAL_NORMALIZATION = Op("""
+_QUANTIZED_BATCH_NORM_WITH_GLOBAL_NORMALIZATION = Op(
+    """
     QuantizedBatchNormWithGlobalNormalization
     input t: Tinput
     input t_min: float32
@@ -120,7 +123,8 @@ _QUANTIZED_BATCH_NORM_WITH_GLOBAL_NORMALIZATION = Op("""
     attr out_type: type in {qint8, quint8, qint32, qint16, quint16}
     attr variance_epsilon: float
     attr scale_after_normalization: bool
-    """)
+    """,
+)
 
 
 class QuantizedBatchNormWithGlobalNormalizationResult(NamedTuple, Generic[OutType]):
@@ -225,7 +229,8 @@ def quantized_batch_norm_with_global_normalization(
     )
 
 
-_QUANTIZED_CONCAT = Op("""
+_QUANTIZED_CONCAT = Op(
+    """
     QuantizedConcat
     input concat_dim: int32
     input values: N * T
@@ -236,7 +241,8 @@ _QUANTIZED_CONCAT = Op("""
     output output_max: float32
     attr N: int >= 2
     attr T: type
-    """)
+    """,
+)
 
 
 class QuantizedConcatResult(NamedTuple, Generic[T]):
@@ -281,7 +287,8 @@ def quantized_concat(
     )
 
 
-_QUANTIZED_INSTANCE_NORM = Op("""
+_QUANTIZED_INSTANCE_NORM = Op(
+    """
     QuantizedInstanceNorm
     input x: T
     input x_min: float32
@@ -295,7 +302,8 @@ _QUANTIZED_INSTANCE_NORM = Op("""
     attr given_y_max: float = 0.0
     attr variance_epsilon: float = 1e-05
     attr min_separation: float = 0.001
-    """)
+    """,
+)
 
 
 class QuantizedInstanceNormResult(NamedTuple, Generic[QuantizedT]):
@@ -351,7 +359,8 @@ def quantized_instance_norm(
     )
 
 
-_QUANTIZED_MAX_POOL = Op("""
+_QUANTIZED_MAX_POOL = Op(
+    """
     QuantizedMaxPool
     input input: T
     input min_input: float32
@@ -363,7 +372,8 @@ _QUANTIZED_MAX_POOL = Op("""
     attr ksize: list(int)
     attr strides: list(int)
     attr padding: string in ['SAME', 'VALID']
-    """)
+    """,
+)
 
 
 class QuantizedMaxPoolResult(NamedTuple, Generic[QuantizedT]):
@@ -412,7 +422,8 @@ def quantized_max_pool(
     )
 
 
-_QUANTIZED_RELU = Op("""
+_QUANTIZED_RELU = Op(
+    """
     QuantizedRelu
     input features: Tinput
     input min_features: float32
@@ -422,7 +433,8 @@ _QUANTIZED_RELU = Op("""
     output max_activations: float32
     attr Tinput: type in {qint8, quint8, qint32, qint16, quint16}
     attr out_type: type in {qint8, quint8, qint32, qint16, quint16} = 'quint8'
-    """)
+    """,
+)
 
 
 class QuantizedReluResult(NamedTuple, Generic[OutType2]):
@@ -467,7 +479,8 @@ def quantized_relu(
     )
 
 
-_QUANTIZED_RELU6 = Op("""
+_QUANTIZED_RELU6 = Op(
+    """
     QuantizedRelu6
     input features: Tinput
     input min_features: float32
@@ -477,7 +490,8 @@ _QUANTIZED_RELU6 = Op("""
     output max_activations: float32
     attr Tinput: type in {qint8, quint8, qint32, qint16, quint16}
     attr out_type: type in {qint8, quint8, qint32, qint16, quint16} = 'quint8'
-    """)
+    """,
+)
 
 
 class QuantizedRelu6Result(NamedTuple, Generic[OutType2]):
@@ -522,7 +536,8 @@ def quantized_relu6(
     )
 
 
-_QUANTIZED_RESHAPE = Op("""
+_QUANTIZED_RESHAPE = Op(
+    """
     QuantizedReshape
     input tensor: T
     input shape: Tshape
@@ -533,7 +548,8 @@ _QUANTIZED_RESHAPE = Op("""
     output output_max: float32
     attr T: type
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class QuantizedReshapeResult(NamedTuple, Generic[T]):

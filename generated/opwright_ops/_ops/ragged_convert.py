@@ -16,7 +16,8 @@ Tindex = TypeVar("Tindex", bound=np.int32 | np.int64, default=Any)
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=Any)
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 
-_RAGGED_TENSOR_TO_SPARSE = Op("""
+_RAGGED_TENSOR_TO_SPARSE = Op(
+    """
     RaggedTensorToSparse
     input rt_nested_splits: RAGGED_RANK * Tsplits
     input rt_dense_values: T
@@ -26,7 +27,8 @@ _RAGGED_TENSOR_TO_SPARSE = Op("""
     attr RAGGED_RANK: int >= 1
     attr T: type
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class RaggedTensorToSparseResult(NamedTuple, Generic[T]):
@@ -65,7 +67,8 @@ def ragged_tensor_to_sparse(
     )
 
 
-_RAGGED_TENSOR_TO_TENSOR = Op("""
+_RAGGED_TENSOR_TO_TENSOR = Op(
+    """
     RaggedTensorToTensor
     input shape: Tshape
     input values: T
@@ -77,7 +80,8 @@ _RAGGED_TENSOR_TO_TENSOR = Op("""
     attr Tshape: type in {int64, int32}
     attr num_row_partition_tensors: int >= 1
     attr row_partition_types: list(string)
-    """)
+    """,
+)
 
 
 def ragged_tensor_to_tensor(

@@ -21,7 +21,8 @@ Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 Tvalues = TypeVar("Tvalues", bound=np.generic, default=Any)
 
-_RAGGED_GATHER = Op("""
+_RAGGED_GATHER = Op(
+    """
     RaggedGather
     input params_nested_splits: PARAMS_RAGGED_RANK * Tsplits
     input params_dense_values: Tvalues
@@ -33,7 +34,8 @@ _RAGGED_GATHER = Op("""
     attr Tsplits: type in {int32, int64} = 'int64'
     attr PARAMS_RAGGED_RANK: int >= 1
     attr OUTPUT_RAGGED_RANK: int >= 0
-    """)
+    """,
+)
 
 
 class RaggedGatherResult(NamedTuple, Generic[Tsplits, Tvalues]):
@@ -78,7 +80,8 @@ def ragged_gather(
     )
 
 
-_RAGGED_RANGE = Op("""
+_RAGGED_RANGE = Op(
+    """
     RaggedRange
     input starts: T
     input limits: T
@@ -87,7 +90,8 @@ _RAGGED_RANGE = Op("""
     output rt_dense_values: T
     attr T: type in {bfloat16, float32, float64, int32, int64} = 'int32'
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class RaggedRangeResult(NamedTuple, Generic[Tsplits, IntOrFloatT]):

@@ -15,7 +15,8 @@ from opwright.abi import DTypeLike, Input, Op, Output, OutputList, publish
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 Tvalues = TypeVar("Tvalues", bound=np.generic, default=Any)
 
-_RAGGED_TENSOR_FROM_VARIANT = Op("""
+_RAGGED_TENSOR_FROM_VARIANT = Op(
+    """
     RaggedTensorFromVariant
     input encoded_ragged: variant
     output output_nested_splits: output_ragged_rank * Tsplits
@@ -24,7 +25,8 @@ _RAGGED_TENSOR_FROM_VARIANT = Op("""
     attr output_ragged_rank: int >= 0
     attr Tvalues: type
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class RaggedTensorFromVariantResult(NamedTuple, Generic[Tsplits, Tvalues]):
@@ -72,7 +74,8 @@ def ragged_tensor_from_variant(
     )
 
 
-_RAGGED_TENSOR_TO_VARIANT = Op("""
+_RAGGED_TENSOR_TO_VARIANT = Op(
+    """
     RaggedTensorToVariant
     input rt_nested_splits: RAGGED_RANK * Tsplits
     input rt_dense_values: Tvalues
@@ -81,7 +84,8 @@ _RAGGED_TENSOR_TO_VARIANT = Op("""
     attr Tvalues: type
     attr Tsplits: type in {int32, int64} = 'int64'
     attr batched_input: bool
-    """)
+    """,
+)
 
 
 def ragged_tensor_to_variant(
@@ -111,7 +115,8 @@ def ragged_tensor_to_variant(
     )
 
 
-_RAGGED_TENSOR_TO_VARIANT_GRADIENT = Op("""
+_RAGGED_TENSOR_TO_VARIANT_GRADIENT = Op(
+    """
     RaggedTensorToVariantGradient
     input encoded_ragged_grad: variant
     input row_splits: Tsplits
@@ -119,7 +124,8 @@ _RAGGED_TENSOR_TO_VARIANT_GRADIENT = Op("""
     output dense_values_grad: Tvalues
     attr Tvalues: type
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def ragged_tensor_to_variant_gradient(

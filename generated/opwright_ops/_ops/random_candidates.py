@@ -10,7 +10,8 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_ALL_CANDIDATE_SAMPLER = Op("""
+_ALL_CANDIDATE_SAMPLER = Op(
+    """
     AllCandidateSampler
     input true_classes: int64
     output sampled_candidates: int64
@@ -22,7 +23,8 @@ _ALL_CANDIDATE_SAMPLER = Op("""
     attr seed: int = 0
     attr seed2: int = 0
     stateful
-    """)
+    """,
+)
 
 
 class AllCandidateSamplerResult(NamedTuple):
@@ -72,7 +74,8 @@ def all_candidate_sampler(
     )
 
 
-_COMPUTE_ACCIDENTAL_HITS = Op("""
+_COMPUTE_ACCIDENTAL_HITS = Op(
+    """
     ComputeAccidentalHits
     input true_classes: int64
     input sampled_candidates: int64
@@ -82,7 +85,8 @@ _COMPUTE_ACCIDENTAL_HITS = Op("""
     attr num_true: int
     attr seed: int = 0
     attr seed2: int = 0
-    """)
+    """,
+)
 
 
 class ComputeAccidentalHitsResult(NamedTuple):
@@ -129,7 +133,8 @@ def compute_accidental_hits(
     )
 
 
-_FIXED_UNIGRAM_CANDIDATE_SAMPLER = Op("""
+_FIXED_UNIGRAM_CANDIDATE_SAMPLER = Op(
+    """
     FixedUnigramCandidateSampler
     input true_classes: int64
     output sampled_candidates: int64
@@ -148,7 +153,8 @@ _FIXED_UNIGRAM_CANDIDATE_SAMPLER = Op("""
     attr seed: int = 0
     attr seed2: int = 0
     stateful
-    """)
+    """,
+)
 
 
 class FixedUnigramCandidateSamplerResult(NamedTuple):
@@ -236,7 +242,8 @@ def fixed_unigram_candidate_sampler(
     )
 
 
-_LOG_UNIFORM_CANDIDATE_SAMPLER = Op("""
+_LOG_UNIFORM_CANDIDATE_SAMPLER = Op(
+    """
     LogUniformCandidateSampler
     input true_classes: int64
     output sampled_candidates: int64
@@ -249,7 +256,8 @@ _LOG_UNIFORM_CANDIDATE_SAMPLER = Op("""
     attr seed: int = 0
     attr seed2: int = 0
     stateful
-    """)
+    """,
+)
 
 
 class LogUniformCandidateSamplerResult(NamedTuple):
@@ -306,7 +314,8 @@ def log_uniform_candidate_sampler(
     )
 
 
-_UNIFORM_CANDIDATE_SAMPLER = Op("""
+_UNIFORM_CANDIDATE_SAMPLER = Op(
+    """
     UniformCandidateSampler
     input true_classes: int64
     output sampled_candidates: int64
@@ -319,7 +328,8 @@ _UNIFORM_CANDIDATE_SAMPLER = Op("""
     attr seed: int = 0
     attr seed2: int = 0
     stateful
-    """)
+    """,
+)
 
 
 class UniformCandidateSamplerResult(NamedTuple):

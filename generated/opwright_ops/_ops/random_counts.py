@@ -32,7 +32,8 @@ Rtype = TypeVar(
 S = TypeVar("S", bound=np.int32 | np.int64, default=Any)
 Tseed = TypeVar("Tseed", bound=np.int32 | np.int64, default=np.int64)
 
-_RANDOM_POISSON = Op("""
+_RANDOM_POISSON = Op(
+    """
     RandomPoisson
     input shape: S
     input rate: dtype
@@ -43,7 +44,8 @@ _RANDOM_POISSON = Op("""
     attr dtype: type in {float16, float32, float64}
     stateful
     removed 25
-    """)
+    """,
+)
 
 
 @deprecated("The op RandomPoisson is deprecated. Use RandomPoissonV2 instead.")
@@ -100,7 +102,8 @@ def RandomPoisson(
     return _RANDOM_POISSON.output((shape, rate), (seed, seed2), name)
 
 
-_RANDOM_POISSON_V2 = Op("""
+_RANDOM_POISSON_V2 = Op(
+    """
     RandomPoissonV2
     input shape: S
     input rate: R
@@ -111,7 +114,8 @@ _RANDOM_POISSON_V2 = Op("""
     attr R: type in {float16, float32, float64, int32, int64} = 'float64'
     attr dtype: type in {float16, float32, float64, int32, int64} = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def random_poisson_v2(
@@ -145,7 +149,8 @@ def random_poisson_v2(
     return _RANDOM_POISSON_V2.output((shape, rate), (seed, seed2, dtype), name)
 
 
-_STATELESS_RANDOM_BINOMIAL = Op("""
+_STATELESS_RANDOM_BINOMIAL = Op(
+    """
     StatelessRandomBinomial
     input shape: S
     input seed: Tseed
@@ -156,7 +161,8 @@ _STATELESS_RANDOM_BINOMIAL = Op("""
     attr Tseed: type in {int32, int64} = 'int64'
     attr T: type in {float16, float32, float64, int32, int64} = 'float64'
     attr dtype: type in {float16, float32, float64, int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_random_binomial(
@@ -191,7 +197,8 @@ def stateless_random_binomial(
     return _STATELESS_RANDOM_BINOMIAL.output((shape, seed, counts, probs), (dtype,), name)
 
 
-_STATELESS_RANDOM_POISSON = Op("""
+_STATELESS_RANDOM_POISSON = Op(
+    """
     StatelessRandomPoisson
     input shape: T
     input seed: Tseed
@@ -201,7 +208,8 @@ _STATELESS_RANDOM_POISSON = Op("""
     attr dtype: type in {float16, float32, float64, int32, int64}
     attr T: type in {int32, int64}
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_random_poisson(

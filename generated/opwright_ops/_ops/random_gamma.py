@@ -17,7 +17,8 @@ S = TypeVar("S", bound=np.int32 | np.int64, default=Any)
 ShapeDtype = TypeVar("ShapeDtype", bound=np.int32 | np.int64, default=np.int32)
 Tseed = TypeVar("Tseed", bound=np.int32 | np.int64, default=np.int64)
 
-_RANDOM_GAMMA = Op("""
+_RANDOM_GAMMA = Op(
+    """
     RandomGamma
     input shape: S
     input alpha: T
@@ -27,7 +28,8 @@ _RANDOM_GAMMA = Op("""
     attr S: type in {int32, int64}
     attr T: type in {float16, float32, float64}
     stateful
-    """)
+    """,
+)
 
 
 def random_gamma(
@@ -53,13 +55,15 @@ def random_gamma(
     return _RANDOM_GAMMA.output((shape, alpha), (seed, seed2), name)
 
 
-_RANDOM_GAMMA_GRAD = Op("""
+_RANDOM_GAMMA_GRAD = Op(
+    """
     RandomGammaGrad
     input alpha: T
     input sample: T
     output output: T
     attr T: type in {float32, float64}
-    """)
+    """,
+)
 
 
 def random_gamma_grad(
@@ -82,7 +86,8 @@ def random_gamma_grad(
     return _RANDOM_GAMMA_GRAD.output((alpha, sample), (), name)
 
 
-_STATELESS_RANDOM_GAMMA_V2 = Op("""
+_STATELESS_RANDOM_GAMMA_V2 = Op(
+    """
     StatelessRandomGammaV2
     input shape: T
     input seed: Tseed
@@ -91,7 +96,8 @@ _STATELESS_RANDOM_GAMMA_V2 = Op("""
     attr dtype: type in {float16, float32, float64}
     attr T: type in {int32, int64}
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_random_gamma_v2(
@@ -115,7 +121,8 @@ def stateless_random_gamma_v2(
     return _STATELESS_RANDOM_GAMMA_V2.output((shape, seed, alpha), (), name)
 
 
-_STATELESS_RANDOM_GAMMA_V3 = Op("""
+_STATELESS_RANDOM_GAMMA_V3 = Op(
+    """
     StatelessRandomGammaV3
     input shape: shape_dtype
     input key: uint64
@@ -125,7 +132,8 @@ _STATELESS_RANDOM_GAMMA_V3 = Op("""
     output output: dtype
     attr dtype: type in {float16, float32, float64}
     attr shape_dtype: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def stateless_random_gamma_v3(

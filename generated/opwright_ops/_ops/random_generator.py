@@ -24,14 +24,16 @@ IntOrFloatT = TypeVar(
 S = TypeVar("S", bound=np.int32 | np.int64, default=Any)
 ShapeDtype = TypeVar("ShapeDtype", bound=np.generic, default=np.int64)
 
-_RNG_READ_AND_SKIP = Op("""
+_RNG_READ_AND_SKIP = Op(
+    """
     RngReadAndSkip
     input resource: resource
     input alg: int32
     input delta: uint64
     output value: int64
     stateful
-    """)
+    """,
+)
 
 
 def rng_read_and_skip(
@@ -61,13 +63,15 @@ def rng_read_and_skip(
     return _RNG_READ_AND_SKIP.output((resource, alg, delta), (), name)
 
 
-_RNG_SKIP = Op("""
+_RNG_SKIP = Op(
+    """
     RngSkip
     input resource: resource
     input algorithm: int64
     input delta: int64
     stateful
-    """)
+    """,
+)
 
 
 def rng_skip(
@@ -94,7 +98,8 @@ def rng_skip(
     return _RNG_SKIP.run((resource, algorithm, delta), (), name)
 
 
-_STATEFUL_RANDOM_BINOMIAL = Op("""
+_STATEFUL_RANDOM_BINOMIAL = Op(
+    """
     StatefulRandomBinomial
     input resource: resource
     input algorithm: int64
@@ -106,7 +111,8 @@ _STATEFUL_RANDOM_BINOMIAL = Op("""
     attr T: type in {float16, float32, float64, int32, int64} = 'float64'
     attr dtype: type in {float16, float32, float64, int32, int64} = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def stateful_random_binomial(
@@ -146,7 +152,8 @@ def stateful_random_binomial(
     )
 
 
-_STATEFUL_STANDARD_NORMAL_V2 = Op("""
+_STATEFUL_STANDARD_NORMAL_V2 = Op(
+    """
     StatefulStandardNormalV2
     input resource: resource
     input algorithm: int64
@@ -155,7 +162,8 @@ _STATEFUL_STANDARD_NORMAL_V2 = Op("""
     attr dtype: type = 'float32'
     attr shape_dtype: type = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def stateful_standard_normal_v2(
@@ -185,7 +193,8 @@ def stateful_standard_normal_v2(
     return _STATEFUL_STANDARD_NORMAL_V2.output((resource, algorithm, shape), (dtype,), name)
 
 
-_STATEFUL_TRUNCATED_NORMAL = Op("""
+_STATEFUL_TRUNCATED_NORMAL = Op(
+    """
     StatefulTruncatedNormal
     input resource: resource
     input algorithm: int64
@@ -194,7 +203,8 @@ _STATEFUL_TRUNCATED_NORMAL = Op("""
     attr dtype: type = 'float32'
     attr shape_dtype: type = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def stateful_truncated_normal(
@@ -224,7 +234,8 @@ def stateful_truncated_normal(
     return _STATEFUL_TRUNCATED_NORMAL.output((resource, algorithm, shape), (dtype,), name)
 
 
-_STATEFUL_UNIFORM = Op("""
+_STATEFUL_UNIFORM = Op(
+    """
     StatefulUniform
     input resource: resource
     input algorithm: int64
@@ -233,7 +244,8 @@ _STATEFUL_UNIFORM = Op("""
     attr dtype: type = 'float32'
     attr shape_dtype: type = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def stateful_uniform(
@@ -263,7 +275,8 @@ def stateful_uniform(
     return _STATEFUL_UNIFORM.output((resource, algorithm, shape), (dtype,), name)
 
 
-_STATEFUL_UNIFORM_FULL_INT = Op("""
+_STATEFUL_UNIFORM_FULL_INT = Op(
+    """
     StatefulUniformFullInt
     input resource: resource
     input algorithm: int64
@@ -272,7 +285,8 @@ _STATEFUL_UNIFORM_FULL_INT = Op("""
     attr dtype: type = 'uint64'
     attr shape_dtype: type = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def stateful_uniform_full_int(
@@ -302,7 +316,8 @@ def stateful_uniform_full_int(
     return _STATEFUL_UNIFORM_FULL_INT.output((resource, algorithm, shape), (dtype,), name)
 
 
-_STATEFUL_UNIFORM_INT = Op("""
+_STATEFUL_UNIFORM_INT = Op(
+    """
     StatefulUniformInt
     input resource: resource
     input algorithm: int64
@@ -313,7 +328,8 @@ _STATEFUL_UNIFORM_INT = Op("""
     attr dtype: type = 'int64'
     attr shape_dtype: type = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def stateful_uniform_int(

@@ -13,7 +13,8 @@ Dtype = TypeVar("Dtype", bound=np.int32 | np.int64 | np.uint32 | np.uint64, defa
 Dtype2 = TypeVar("Dtype2", bound=np.float32 | np.float64, default=np.float32)
 Tseed = TypeVar("Tseed", bound=np.int32 | np.int64 | np.uint32 | np.uint64, default=Any)
 
-_RANDOM_INDEX_SHUFFLE = Op("""
+_RANDOM_INDEX_SHUFFLE = Op(
+    """
     RandomIndexShuffle
     input index: dtype
     input seed: Tseed
@@ -22,7 +23,8 @@ _RANDOM_INDEX_SHUFFLE = Op("""
     attr rounds: int = 4
     attr dtype: type in {int32, uint32, int64, uint64}
     attr Tseed: type in {int32, uint32, int64, uint64}
-    """)
+    """,
+)
 
 
 def random_index_shuffle(
@@ -55,14 +57,16 @@ def random_index_shuffle(
     return _RANDOM_INDEX_SHUFFLE.output((index, seed, max_index), (rounds,), name)
 
 
-_SOBOL_SAMPLE = Op("""
+_SOBOL_SAMPLE = Op(
+    """
     SobolSample
     input dim: int32
     input num_results: int32
     input skip: int32
     output samples: dtype
     attr dtype: type in {float32, float64} = 'float32'
-    """)
+    """,
+)
 
 
 def sobol_sample(

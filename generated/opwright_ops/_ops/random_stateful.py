@@ -32,7 +32,8 @@ OutputDtype = TypeVar("OutputDtype", bound=np.int32 | np.int64, default=np.int64
 T = TypeVar("T", bound=np.generic, default=Any)
 Tout = TypeVar("Tout", bound=np.int32 | np.int64, default=Any)
 
-_MULTINOMIAL = Op("""
+_MULTINOMIAL = Op(
+    """
     Multinomial
     input logits: T
     input num_samples: int32
@@ -42,7 +43,8 @@ _MULTINOMIAL = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr output_dtype: type in {int32, int64} = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def multinomial(
@@ -80,7 +82,8 @@ def multinomial(
     return _MULTINOMIAL.output((logits, num_samples), (seed, seed2, output_dtype), name)
 
 
-_RANDOM_SHUFFLE = Op("""
+_RANDOM_SHUFFLE = Op(
+    """
     RandomShuffle
     input value: T
     output output: T
@@ -88,7 +91,8 @@ _RANDOM_SHUFFLE = Op("""
     attr seed2: int = 0
     attr T: type
     stateful
-    """)
+    """,
+)
 
 
 def random_shuffle(
@@ -113,7 +117,8 @@ def random_shuffle(
     return _RANDOM_SHUFFLE.output((value,), (seed, seed2), name)
 
 
-_RANDOM_STANDARD_NORMAL = Op("""
+_RANDOM_STANDARD_NORMAL = Op(
+    """
     RandomStandardNormal
     input shape: T
     output output: dtype
@@ -122,7 +127,8 @@ _RANDOM_STANDARD_NORMAL = Op("""
     attr dtype: type in {float16, bfloat16, float32, float64}
     attr T: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def random_standard_normal(
@@ -154,7 +160,8 @@ def random_standard_normal(
     return _RANDOM_STANDARD_NORMAL.output((shape,), (seed, seed2, dtype), name)
 
 
-_RANDOM_UNIFORM = Op("""
+_RANDOM_UNIFORM = Op(
+    """
     RandomUniform
     input shape: T
     output output: dtype
@@ -163,7 +170,8 @@ _RANDOM_UNIFORM = Op("""
     attr dtype: type in {float16, bfloat16, float32, float64}
     attr T: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def random_uniform(
@@ -195,7 +203,8 @@ def random_uniform(
     return _RANDOM_UNIFORM.output((shape,), (seed, seed2, dtype), name)
 
 
-_RANDOM_UNIFORM_INT = Op("""
+_RANDOM_UNIFORM_INT = Op(
+    """
     RandomUniformInt
     input shape: T
     input minval: Tout
@@ -206,7 +215,8 @@ _RANDOM_UNIFORM_INT = Op("""
     attr Tout: type in {int32, int64}
     attr T: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def random_uniform_int(
@@ -244,7 +254,8 @@ def random_uniform_int(
     return _RANDOM_UNIFORM_INT.output((shape, minval, maxval), (seed, seed2), name)
 
 
-_TRUNCATED_NORMAL = Op("""
+_TRUNCATED_NORMAL = Op(
+    """
     TruncatedNormal
     input shape: T
     output output: dtype
@@ -253,7 +264,8 @@ _TRUNCATED_NORMAL = Op("""
     attr dtype: type in {float16, bfloat16, float32, float64}
     attr T: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def truncated_normal(

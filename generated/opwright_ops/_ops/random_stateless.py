@@ -41,7 +41,8 @@ Tseed = TypeVar("Tseed", bound=np.int32 | np.int64, default=np.int64)
 Tseed2 = TypeVar("Tseed2", bound=np.int32 | np.int64 | np.uint32 | np.uint64, default=np.int64)
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
 
-_STATELESS_MULTINOMIAL = Op("""
+_STATELESS_MULTINOMIAL = Op(
+    """
     StatelessMultinomial
     input logits: T
     input num_samples: int32
@@ -50,7 +51,8 @@ _STATELESS_MULTINOMIAL = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
     attr Tseed: type in {int32, int64} = 'int64'
     attr output_dtype: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_multinomial(
@@ -85,11 +87,13 @@ def stateless_multinomial(
     return _STATELESS_MULTINOMIAL.output((logits, num_samples, seed), (output_dtype,), name)
 
 
-_STATELESS_RANDOM_GET_ALG = Op("""
+_STATELESS_RANDOM_GET_ALG = Op(
+    """
     StatelessRandomGetAlg
     output alg: int32
     stateful
-    """)
+    """,
+)
 
 
 def stateless_random_get_alg(*, name: str | None = None) -> Output[np.int32]:
@@ -105,13 +109,15 @@ def stateless_random_get_alg(*, name: str | None = None) -> Output[np.int32]:
     return _STATELESS_RANDOM_GET_ALG.output((), (), name)
 
 
-_STATELESS_RANDOM_GET_KEY_COUNTER = Op("""
+_STATELESS_RANDOM_GET_KEY_COUNTER = Op(
+    """
     StatelessRandomGetKeyCounter
     input seed: Tseed
     output key: uint64
     output counter: uint64
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class StatelessRandomGetKeyCounterResult(NamedTuple):
@@ -144,14 +150,16 @@ def stateless_random_get_key_counter(
     )
 
 
-_STATELESS_RANDOM_GET_KEY_COUNTER_ALG = Op("""
+_STATELESS_RANDOM_GET_KEY_COUNTER_ALG = Op(
+    """
     StatelessRandomGetKeyCounterAlg
     input seed: Tseed
     output key: uint64
     output counter: uint64
     output alg: int32
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class StatelessRandomGetKeyCounterAlgResult(NamedTuple):
@@ -185,7 +193,8 @@ def stateless_random_get_key_counter_alg(
     )
 
 
-_STATELESS_RANDOM_NORMAL = Op("""
+_STATELESS_RANDOM_NORMAL = Op(
+    """
     StatelessRandomNormal
     input shape: T
     input seed: Tseed
@@ -193,7 +202,8 @@ _STATELESS_RANDOM_NORMAL = Op("""
     attr dtype: type in {float16, bfloat16, float32, float64} = 'float32'
     attr T: type in {int32, int64} = 'int32'
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_random_normal(
@@ -221,7 +231,8 @@ def stateless_random_normal(
     return _STATELESS_RANDOM_NORMAL.output((shape, seed), (dtype,), name)
 
 
-_STATELESS_RANDOM_NORMAL_V2 = Op("""
+_STATELESS_RANDOM_NORMAL_V2 = Op(
+    """
     StatelessRandomNormalV2
     input shape: Tshape
     input key: uint64
@@ -230,7 +241,8 @@ _STATELESS_RANDOM_NORMAL_V2 = Op("""
     output output: dtype
     attr dtype: type in {float16, bfloat16, float32, float64} = 'float32'
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def stateless_random_normal_v2(
@@ -264,7 +276,8 @@ def stateless_random_normal_v2(
     return _STATELESS_RANDOM_NORMAL_V2.output((shape, key, counter, alg), (dtype,), name)
 
 
-_STATELESS_RANDOM_UNIFORM = Op("""
+_STATELESS_RANDOM_UNIFORM = Op(
+    """
     StatelessRandomUniform
     input shape: T
     input seed: Tseed
@@ -272,7 +285,8 @@ _STATELESS_RANDOM_UNIFORM = Op("""
     attr dtype: type in {float16, bfloat16, float32, float64} = 'float32'
     attr T: type in {int32, int64} = 'int32'
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_random_uniform(
@@ -300,7 +314,8 @@ def stateless_random_uniform(
     return _STATELESS_RANDOM_UNIFORM.output((shape, seed), (dtype,), name)
 
 
-_STATELESS_RANDOM_UNIFORM_FULL_INT = Op("""
+_STATELESS_RANDOM_UNIFORM_FULL_INT = Op(
+    """
     StatelessRandomUniformFullInt
     input shape: T
     input seed: Tseed
@@ -308,7 +323,8 @@ _STATELESS_RANDOM_UNIFORM_FULL_INT = Op("""
     attr dtype: type in {int32, int64, uint32, uint64} = 'uint64'
     attr T: type in {int32, int64} = 'int32'
     attr Tseed: type in {int32, int64, uint32, uint64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_random_uniform_full_int(
@@ -336,7 +352,8 @@ def stateless_random_uniform_full_int(
     return _STATELESS_RANDOM_UNIFORM_FULL_INT.output((shape, seed), (dtype,), name)
 
 
-_STATELESS_RANDOM_UNIFORM_FULL_INT_V2 = Op("""
+_STATELESS_RANDOM_UNIFORM_FULL_INT_V2 = Op(
+    """
     StatelessRandomUniformFullIntV2
     input shape: Tshape
     input key: uint64
@@ -345,7 +362,8 @@ _STATELESS_RANDOM_UNIFORM_FULL_INT_V2 = Op("""
     output output: dtype
     attr dtype: type in {int32, int64, uint32, uint64} = 'uint64'
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def stateless_random_uniform_full_int_v2(
@@ -380,7 +398,8 @@ def stateless_random_uniform_full_int_v2(
     return _STATELESS_RANDOM_UNIFORM_FULL_INT_V2.output((shape, key, counter, alg), (dtype,), name)
 
 
-_STATELESS_RANDOM_UNIFORM_INT = Op("""
+_STATELESS_RANDOM_UNIFORM_INT = Op(
+    """
     StatelessRandomUniformInt
     input shape: T
     input seed: Tseed
@@ -390,7 +409,8 @@ _STATELESS_RANDOM_UNIFORM_INT = Op("""
     attr dtype: type in {int32, int64}
     attr T: type in {int32, int64}
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_random_uniform_int(
@@ -424,7 +444,8 @@ def stateless_random_uniform_int(
     return _STATELESS_RANDOM_UNIFORM_INT.output((shape, seed, minval, maxval), (), name)
 
 
-_STATELESS_RANDOM_UNIFORM_INT_V2 = Op("""
+_STATELESS_RANDOM_UNIFORM_INT_V2 = Op(
+    """
     StatelessRandomUniformIntV2
     input shape: Tshape
     input key: uint64
@@ -435,7 +456,8 @@ _STATELESS_RANDOM_UNIFORM_INT_V2 = Op("""
     output output: dtype
     attr dtype: type in {int32, int64, uint32, uint64}
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def stateless_random_uniform_int_v2(
@@ -477,7 +499,8 @@ def stateless_random_uniform_int_v2(
     )
 
 
-_STATELESS_RANDOM_UNIFORM_V2 = Op("""
+_STATELESS_RANDOM_UNIFORM_V2 = Op(
+    """
     StatelessRandomUniformV2
     input shape: Tshape
     input key: uint64
@@ -486,7 +509,8 @@ _STATELESS_RANDOM_UNIFORM_V2 = Op("""
     output output: dtype
     attr dtype: type in {float16, bfloat16, float32, float64} = 'float32'
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def stateless_random_uniform_v2(
@@ -520,7 +544,8 @@ def stateless_random_uniform_v2(
     return _STATELESS_RANDOM_UNIFORM_V2.output((shape, key, counter, alg), (dtype,), name)
 
 
-_STATELESS_SHUFFLE = Op("""
+_STATELESS_SHUFFLE = Op(
+    """
     StatelessShuffle
     input value: T
     input key: uint64
@@ -528,7 +553,8 @@ _STATELESS_SHUFFLE = Op("""
     input alg: int32
     output output: T
     attr T: type
-    """)
+    """,
+)
 
 
 def stateless_shuffle(
@@ -559,7 +585,8 @@ def stateless_shuffle(
     return _STATELESS_SHUFFLE.output((value, key, counter, alg), (), name)
 
 
-_STATELESS_TRUNCATED_NORMAL = Op("""
+_STATELESS_TRUNCATED_NORMAL = Op(
+    """
     StatelessTruncatedNormal
     input shape: T
     input seed: Tseed
@@ -567,7 +594,8 @@ _STATELESS_TRUNCATED_NORMAL = Op("""
     attr dtype: type in {float16, bfloat16, float32, float64} = 'float32'
     attr T: type in {int32, int64} = 'int32'
     attr Tseed: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def stateless_truncated_normal(
@@ -595,7 +623,8 @@ def stateless_truncated_normal(
     return _STATELESS_TRUNCATED_NORMAL.output((shape, seed), (dtype,), name)
 
 
-_STATELESS_TRUNCATED_NORMAL_V2 = Op("""
+_STATELESS_TRUNCATED_NORMAL_V2 = Op(
+    """
     StatelessTruncatedNormalV2
     input shape: Tshape
     input key: uint64
@@ -604,7 +633,8 @@ _STATELESS_TRUNCATED_NORMAL_V2 = Op("""
     output output: dtype
     attr dtype: type in {float16, bfloat16, float32, float64} = 'float32'
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def stateless_truncated_normal_v2(

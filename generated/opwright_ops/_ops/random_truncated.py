@@ -16,7 +16,8 @@ IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=Any)
 S = TypeVar("S", bound=np.int32 | np.int64, default=Any)
 Tseed = TypeVar("Tseed", bound=np.int32 | np.int64, default=np.int64)
 
-_PARAMETERIZED_TRUNCATED_NORMAL = Op("""
+_PARAMETERIZED_TRUNCATED_NORMAL = Op(
+    """
     ParameterizedTruncatedNormal
     input shape: T
     input means: dtype
@@ -29,7 +30,8 @@ _PARAMETERIZED_TRUNCATED_NORMAL = Op("""
     attr dtype: type in {float16, bfloat16, float32, float64}
     attr T: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def parameterized_truncated_normal(
@@ -72,7 +74,8 @@ def parameterized_truncated_normal(
     )
 
 
-_STATELESS_PARAMETERIZED_TRUNCATED_NORMAL = Op("""
+_STATELESS_PARAMETERIZED_TRUNCATED_NORMAL = Op(
+    """
     StatelessParameterizedTruncatedNormal
     input shape: S
     input seed: Tseed
@@ -84,7 +87,8 @@ _STATELESS_PARAMETERIZED_TRUNCATED_NORMAL = Op("""
     attr S: type in {int32, int64}
     attr Tseed: type in {int32, int64} = 'int64'
     attr dtype: type in {float16, float32, float64}
-    """)
+    """,
+)
 
 
 def stateless_parameterized_truncated_normal(

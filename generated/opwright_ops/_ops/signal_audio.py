@@ -9,14 +9,16 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_AUDIO_SPECTROGRAM = Op("""
+_AUDIO_SPECTROGRAM = Op(
+    """
     AudioSpectrogram
     input input: float32
     output spectrogram: float32
     attr window_size: int
     attr stride: int
     attr magnitude_squared: bool = False
-    """)
+    """,
+)
 
 
 def audio_spectrogram(
@@ -47,14 +49,16 @@ def audio_spectrogram(
     return _AUDIO_SPECTROGRAM.output((input,), (window_size, stride, magnitude_squared), name)
 
 
-_DECODE_WAV = Op("""
+_DECODE_WAV = Op(
+    """
     DecodeWav
     input contents: string
     output audio: float32
     output sample_rate: int32
     attr desired_channels: int = -1
     attr desired_samples: int = -1
-    """)
+    """,
+)
 
 
 class DecodeWavResult(NamedTuple):
@@ -92,12 +96,14 @@ def decode_wav(
     )
 
 
-_ENCODE_WAV = Op("""
+_ENCODE_WAV = Op(
+    """
     EncodeWav
     input audio: float32
     input sample_rate: int32
     output contents: string
-    """)
+    """,
+)
 
 
 def encode_wav(
@@ -119,7 +125,8 @@ def encode_wav(
     return _ENCODE_WAV.output((audio, sample_rate), (), name)
 
 
-_MFCC = Op("""
+_MFCC = Op(
+    """
     Mfcc
     input spectrogram: float32
     input sample_rate: int32
@@ -128,7 +135,8 @@ _MFCC = Op("""
     attr lower_frequency_limit: float = 20.0
     attr filterbank_channel_count: int = 40
     attr dct_coefficient_count: int = 13
-    """)
+    """,
+)
 
 
 def mfcc(

@@ -12,12 +12,14 @@ from opwright.abi import DTypeLike, Input, Op, Output, TypeVar, publish
 Tcomplex = TypeVar("Tcomplex", bound=np.complex64 | np.complex128, default=np.complex64)
 Treal = TypeVar("Treal", bound=np.float32 | np.float64, default=np.float32)
 
-_FFT = Op("""
+_FFT = Op(
+    """
     FFT
     input input: Tcomplex
     output output: Tcomplex
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def fft(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]:
@@ -35,12 +37,14 @@ def fft(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]:
     return _FFT.output((input,), (), name)
 
 
-_FFT2D = Op("""
+_FFT2D = Op(
+    """
     FFT2D
     input input: Tcomplex
     output output: Tcomplex
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def fft2d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]:
@@ -58,12 +62,14 @@ def fft2d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex
     return _FFT2D.output((input,), (), name)
 
 
-_FFT3D = Op("""
+_FFT3D = Op(
+    """
     FFT3D
     input input: Tcomplex
     output output: Tcomplex
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def fft3d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]:
@@ -81,12 +87,14 @@ def fft3d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex
     return _FFT3D.output((input,), (), name)
 
 
-_IFFT = Op("""
+_IFFT = Op(
+    """
     IFFT
     input input: Tcomplex
     output output: Tcomplex
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def ifft(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]:
@@ -105,12 +113,14 @@ def ifft(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]
     return _IFFT.output((input,), (), name)
 
 
-_IFFT2D = Op("""
+_IFFT2D = Op(
+    """
     IFFT2D
     input input: Tcomplex
     output output: Tcomplex
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def ifft2d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]:
@@ -129,12 +139,14 @@ def ifft2d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomple
     return _IFFT2D.output((input,), (), name)
 
 
-_IFFT3D = Op("""
+_IFFT3D = Op(
+    """
     IFFT3D
     input input: Tcomplex
     output output: Tcomplex
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def ifft3d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomplex]:
@@ -153,14 +165,16 @@ def ifft3d(input: Input[Tcomplex], *, name: str | None = None) -> Output[Tcomple
     return _IFFT3D.output((input,), (), name)
 
 
-_IRFFT = Op("""
+_IRFFT = Op(
+    """
     IRFFT
     input input: Tcomplex
     input fft_length: int32
     output output: Treal
     attr Treal: type in {float32, float64} = 'float32'
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def irfft(
@@ -189,14 +203,16 @@ def irfft(
     return _IRFFT.output((input, fft_length), (Treal,), name)
 
 
-_IRFFT2D = Op("""
+_IRFFT2D = Op(
+    """
     IRFFT2D
     input input: Tcomplex
     input fft_length: int32
     output output: Treal
     attr Treal: type in {float32, float64} = 'float32'
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def irfft2d(
@@ -225,14 +241,16 @@ def irfft2d(
     return _IRFFT2D.output((input, fft_length), (Treal,), name)
 
 
-_IRFFT3D = Op("""
+_IRFFT3D = Op(
+    """
     IRFFT3D
     input input: Tcomplex
     input fft_length: int32
     output output: Treal
     attr Treal: type in {float32, float64} = 'float32'
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def irfft3d(
@@ -261,14 +279,16 @@ def irfft3d(
     return _IRFFT3D.output((input, fft_length), (Treal,), name)
 
 
-_RFFT = Op("""
+_RFFT = Op(
+    """
     RFFT
     input input: Treal
     input fft_length: int32
     output output: Tcomplex
     attr Treal: type in {float32, float64} = 'float32'
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def rfft(
@@ -298,14 +318,16 @@ def rfft(
     return _RFFT.output((input, fft_length), (Tcomplex,), name)
 
 
-_RFFT2D = Op("""
+_RFFT2D = Op(
+    """
     RFFT2D
     input input: Treal
     input fft_length: int32
     output output: Tcomplex
     attr Treal: type in {float32, float64} = 'float32'
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def rfft2d(
@@ -335,14 +357,16 @@ def rfft2d(
     return _RFFT2D.output((input, fft_length), (Tcomplex,), name)
 
 
-_RFFT3D = Op("""
+_RFFT3D = Op(
+    """
     RFFT3D
     input input: Treal
     input fft_length: int32
     output output: Tcomplex
     attr Treal: type in {float32, float64} = 'float32'
     attr Tcomplex: type in {complex64, complex128} = 'complex64'
-    """)
+    """,
+)
 
 
 def rfft3d(

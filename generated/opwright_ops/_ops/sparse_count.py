@@ -17,7 +17,8 @@ IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=Any)
 OutputType = TypeVar("OutputType", bound=np.int32 | np.int64 | np.float32 | np.float64, default=Any)
 Tidx = TypeVar("Tidx", bound=np.int32 | np.int64, default=Any)
 
-_DENSE_COUNT_SPARSE_OUTPUT = Op("""
+_DENSE_COUNT_SPARSE_OUTPUT = Op(
+    """
     DenseCountSparseOutput
     input values: T
     input weights: output_type
@@ -29,7 +30,8 @@ _DENSE_COUNT_SPARSE_OUTPUT = Op("""
     attr maxlength: int >= -1 = -1
     attr binary_output: bool
     attr output_type: type in {int32, int64, float32, float64}
-    """)
+    """,
+)
 
 
 class DenseCountSparseOutputResult(NamedTuple, Generic[OutputType]):
@@ -80,7 +82,8 @@ def dense_count_sparse_output(
     )
 
 
-_RAGGED_BINCOUNT = Op("""
+_RAGGED_BINCOUNT = Op(
+    """
     RaggedBincount
     input splits: int64
     input values: Tidx
@@ -90,7 +93,8 @@ _RAGGED_BINCOUNT = Op("""
     attr Tidx: type in {int32, int64}
     attr T: type in {int32, int64, float32, float64}
     attr binary_output: bool = False
-    """)
+    """,
+)
 
 
 def ragged_bincount(
@@ -123,7 +127,8 @@ def ragged_bincount(
     return _RAGGED_BINCOUNT.output((splits, values, size, weights), (binary_output,), name)
 
 
-_RAGGED_COUNT_SPARSE_OUTPUT = Op("""
+_RAGGED_COUNT_SPARSE_OUTPUT = Op(
+    """
     RaggedCountSparseOutput
     input splits: int64
     input values: T
@@ -136,7 +141,8 @@ _RAGGED_COUNT_SPARSE_OUTPUT = Op("""
     attr maxlength: int >= -1 = -1
     attr binary_output: bool
     attr output_type: type in {int32, int64, float32, float64}
-    """)
+    """,
+)
 
 
 class RaggedCountSparseOutputResult(NamedTuple, Generic[OutputType]):
@@ -190,7 +196,8 @@ def ragged_count_sparse_output(
     )
 
 
-_SPARSE_BINCOUNT = Op("""
+_SPARSE_BINCOUNT = Op(
+    """
     SparseBincount
     input indices: int64
     input values: Tidx
@@ -201,7 +208,8 @@ _SPARSE_BINCOUNT = Op("""
     attr Tidx: type in {int32, int64}
     attr T: type in {int32, int64, float32, float64}
     attr binary_output: bool = False
-    """)
+    """,
+)
 
 
 def sparse_bincount(
@@ -240,7 +248,8 @@ def sparse_bincount(
     )
 
 
-_SPARSE_COUNT_SPARSE_OUTPUT = Op("""
+_SPARSE_COUNT_SPARSE_OUTPUT = Op(
+    """
     SparseCountSparseOutput
     input indices: int64
     input values: T
@@ -254,7 +263,8 @@ _SPARSE_COUNT_SPARSE_OUTPUT = Op("""
     attr maxlength: int >= -1 = -1
     attr binary_output: bool
     attr output_type: type in {int32, int64, float32, float64}
-    """)
+    """,
+)
 
 
 class SparseCountSparseOutputResult(NamedTuple, Generic[OutputType]):

@@ -16,7 +16,8 @@ OutRowSplitsType = TypeVar("OutRowSplitsType", bound=np.int32 | np.int64, defaul
 OutType = TypeVar("OutType", bound=np.int64 | np.object_, default=Any)
 OutValuesType = TypeVar("OutValuesType", bound=np.int64 | np.object_, default=Any)
 
-_RAGGED_CROSS = Op("""
+_RAGGED_CROSS = Op(
+    """
     RaggedCross
     input ragged_values: ragged_values_types
     input ragged_row_splits: ragged_splits_types
@@ -37,7 +38,8 @@ _RAGGED_CROSS = Op("""
     attr dense_types: list(type) >= 0 in {int64, string}
     attr out_values_type: type in {int64, string}
     attr out_row_splits_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 class RaggedCrossResult(NamedTuple, Generic[OutValuesType, OutRowSplitsType]):
@@ -122,7 +124,8 @@ def ragged_cross(
     )
 
 
-_SPARSE_CROSS = Op("""
+_SPARSE_CROSS = Op(
+    """
     SparseCross
     input indices: N * int64
     input values: sparse_types
@@ -139,7 +142,8 @@ _SPARSE_CROSS = Op("""
     attr dense_types: list(type) >= 0 in {int64, string}
     attr out_type: type in {int64, string}
     attr internal_type: type in {int64, string}
-    """)
+    """,
+)
 
 
 class SparseCrossResult(NamedTuple, Generic[OutType]):
@@ -202,7 +206,8 @@ def sparse_cross(
     )
 
 
-_SPARSE_CROSS_HASHED = Op("""
+_SPARSE_CROSS_HASHED = Op(
+    """
     SparseCrossHashed
     input indices: N * int64
     input values: sparse_types
@@ -217,7 +222,8 @@ _SPARSE_CROSS_HASHED = Op("""
     attr N: int >= 0
     attr sparse_types: list(type) >= 0 in {int64, string}
     attr dense_types: list(type) >= 0 in {int64, string}
-    """)
+    """,
+)
 
 
 class SparseCrossHashedResult(NamedTuple):
@@ -277,7 +283,8 @@ def sparse_cross_hashed(
     )
 
 
-_SPARSE_CROSS_V2 = Op("""
+_SPARSE_CROSS_V2 = Op(
+    """
     SparseCrossV2
     input indices: N * int64
     input values: sparse_types
@@ -290,7 +297,8 @@ _SPARSE_CROSS_V2 = Op("""
     attr N: int >= 0
     attr sparse_types: list(type) >= 0 in {int64, string}
     attr dense_types: list(type) >= 0 in {int64, string}
-    """)
+    """,
+)
 
 
 class SparseCrossV2Result(NamedTuple):

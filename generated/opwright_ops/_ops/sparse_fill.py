@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Output, publish
 
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_RAGGED_FILL_EMPTY_ROWS = Op("""
+_RAGGED_FILL_EMPTY_ROWS = Op(
+    """
     RaggedFillEmptyRows
     input value_rowids: int64
     input values: T
@@ -23,7 +24,8 @@ _RAGGED_FILL_EMPTY_ROWS = Op("""
     output empty_row_indicator: bool
     output reverse_index_map: int64
     attr T: type
-    """)
+    """,
+)
 
 
 class RaggedFillEmptyRowsResult(NamedTuple, Generic[T]):
@@ -73,14 +75,16 @@ def ragged_fill_empty_rows(
     )
 
 
-_RAGGED_FILL_EMPTY_ROWS_GRAD = Op("""
+_RAGGED_FILL_EMPTY_ROWS_GRAD = Op(
+    """
     RaggedFillEmptyRowsGrad
     input reverse_index_map: int64
     input grad_values: T
     output d_values: T
     output d_default_value: T
     attr T: type
-    """)
+    """,
+)
 
 
 class RaggedFillEmptyRowsGradResult(NamedTuple, Generic[T]):
@@ -113,7 +117,8 @@ def ragged_fill_empty_rows_grad(
     )
 
 
-_SPARSE_FILL_EMPTY_ROWS = Op("""
+_SPARSE_FILL_EMPTY_ROWS = Op(
+    """
     SparseFillEmptyRows
     input indices: int64
     input values: T
@@ -124,7 +129,8 @@ _SPARSE_FILL_EMPTY_ROWS = Op("""
     output empty_row_indicator: bool
     output reverse_index_map: int64
     attr T: type
-    """)
+    """,
+)
 
 
 class SparseFillEmptyRowsResult(NamedTuple, Generic[T]):
@@ -174,14 +180,16 @@ def sparse_fill_empty_rows(
     )
 
 
-_SPARSE_FILL_EMPTY_ROWS_GRAD = Op("""
+_SPARSE_FILL_EMPTY_ROWS_GRAD = Op(
+    """
     SparseFillEmptyRowsGrad
     input reverse_index_map: int64
     input grad_values: T
     output d_values: T
     output d_default_value: T
     attr T: type
-    """)
+    """,
+)
 
 
 class SparseFillEmptyRowsGradResult(NamedTuple, Generic[T]):

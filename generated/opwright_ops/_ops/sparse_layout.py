@@ -13,7 +13,8 @@ from opwright.abi import Input, Op, Output, publish
 T = TypeVar("T", bound=np.generic, default=Any)
 Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 
-_SPARSE_REORDER = Op("""
+_SPARSE_REORDER = Op(
+    """
     SparseReorder
     input input_indices: int64
     input input_values: T
@@ -21,7 +22,8 @@ _SPARSE_REORDER = Op("""
     output output_indices: int64
     output output_values: T
     attr T: type
-    """)
+    """,
+)
 
 
 class SparseReorderResult(NamedTuple, Generic[T]):
@@ -60,14 +62,16 @@ def sparse_reorder(
     )
 
 
-_SPARSE_RESHAPE = Op("""
+_SPARSE_RESHAPE = Op(
+    """
     SparseReshape
     input input_indices: int64
     input input_shape: int64
     input new_shape: int64
     output output_indices: int64
     output output_shape: int64
-    """)
+    """,
+)
 
 
 class SparseReshapeResult(NamedTuple):
@@ -108,7 +112,8 @@ def sparse_reshape(
     )
 
 
-_SPARSE_TO_DENSE = Op("""
+_SPARSE_TO_DENSE = Op(
+    """
     SparseToDense
     input sparse_indices: Tindices
     input output_shape: Tindices
@@ -118,7 +123,8 @@ _SPARSE_TO_DENSE = Op("""
     attr validate_indices: bool = True
     attr T: type
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def sparse_to_dense(

@@ -70,7 +70,8 @@ Treal = TypeVar(
     default=Any,
 )
 
-_SPARSE_ADD = Op("""
+_SPARSE_ADD = Op(
+    """
     SparseAdd
     input a_indices: int64
     input a_values: T
@@ -84,7 +85,8 @@ _SPARSE_ADD = Op("""
     output sum_shape: int64
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Treal: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 class SparseAddResult(NamedTuple, Generic[NumberT]):
@@ -143,7 +145,8 @@ def sparse_add(
     )
 
 
-_SPARSE_ADD_GRAD = Op("""
+_SPARSE_ADD_GRAD = Op(
+    """
     SparseAddGrad
     input backprop_val_grad: T
     input a_indices: int64
@@ -152,7 +155,8 @@ _SPARSE_ADD_GRAD = Op("""
     output a_val_grad: T
     output b_val_grad: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 class SparseAddGradResult(NamedTuple, Generic[NumberT]):
@@ -196,7 +200,8 @@ def sparse_add_grad(
     )
 
 
-_SPARSE_DENSE_CWISE_ADD = Op("""
+_SPARSE_DENSE_CWISE_ADD = Op(
+    """
     SparseDenseCwiseAdd
     input sp_indices: int64
     input sp_values: T
@@ -204,7 +209,8 @@ _SPARSE_DENSE_CWISE_ADD = Op("""
     input dense: T
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def sparse_dense_cwise_add(
@@ -237,7 +243,8 @@ def sparse_dense_cwise_add(
     return _SPARSE_DENSE_CWISE_ADD.output((sp_indices, sp_values, sp_shape, dense), (), name)
 
 
-_SPARSE_DENSE_CWISE_DIV = Op("""
+_SPARSE_DENSE_CWISE_DIV = Op(
+    """
     SparseDenseCwiseDiv
     input sp_indices: int64
     input sp_values: T
@@ -245,7 +252,8 @@ _SPARSE_DENSE_CWISE_DIV = Op("""
     input dense: T
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def sparse_dense_cwise_div(
@@ -280,7 +288,8 @@ def sparse_dense_cwise_div(
     return _SPARSE_DENSE_CWISE_DIV.output((sp_indices, sp_values, sp_shape, dense), (), name)
 
 
-_SPARSE_DENSE_CWISE_MUL = Op("""
+_SPARSE_DENSE_CWISE_MUL = Op(
+    """
     SparseDenseCwiseMul
     input sp_indices: int64
     input sp_values: T
@@ -288,7 +297,8 @@ _SPARSE_DENSE_CWISE_MUL = Op("""
     input dense: T
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def sparse_dense_cwise_mul(
@@ -323,7 +333,8 @@ def sparse_dense_cwise_mul(
     return _SPARSE_DENSE_CWISE_MUL.output((sp_indices, sp_values, sp_shape, dense), (), name)
 
 
-_SPARSE_SPARSE_MAXIMUM = Op("""
+_SPARSE_SPARSE_MAXIMUM = Op(
+    """
     SparseSparseMaximum
     input a_indices: int64
     input a_values: T
@@ -334,7 +345,8 @@ _SPARSE_SPARSE_MAXIMUM = Op("""
     output output_indices: int64
     output output_values: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 class SparseSparseMaximumResult(NamedTuple, Generic[IntOrFloatT]):
@@ -385,7 +397,8 @@ def sparse_sparse_maximum(
     )
 
 
-_SPARSE_SPARSE_MINIMUM = Op("""
+_SPARSE_SPARSE_MINIMUM = Op(
+    """
     SparseSparseMinimum
     input a_indices: int64
     input a_values: T
@@ -396,7 +409,8 @@ _SPARSE_SPARSE_MINIMUM = Op("""
     output output_indices: int64
     output output_values: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 class SparseSparseMinimumResult(NamedTuple, Generic[NumberT]):
@@ -448,7 +462,8 @@ def sparse_sparse_minimum(
     )
 
 
-_SPARSE_TENSOR_DENSE_ADD = Op("""
+_SPARSE_TENSOR_DENSE_ADD = Op(
+    """
     SparseTensorDenseAdd
     input a_indices: Tindices
     input a_values: T
@@ -457,7 +472,8 @@ _SPARSE_TENSOR_DENSE_ADD = Op("""
     output output: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def sparse_tensor_dense_add(
@@ -490,7 +506,8 @@ def sparse_tensor_dense_add(
     return _SPARSE_TENSOR_DENSE_ADD.output((a_indices, a_values, a_shape, b), (), name)
 
 
-_SPARSE_TENSOR_DENSE_MAT_MUL = Op("""
+_SPARSE_TENSOR_DENSE_MAT_MUL = Op(
+    """
     SparseTensorDenseMatMul
     input a_indices: Tindices
     input a_values: T
@@ -501,7 +518,8 @@ _SPARSE_TENSOR_DENSE_MAT_MUL = Op("""
     attr Tindices: type in {int32, int64} = 'int64'
     attr adjoint_a: bool = False
     attr adjoint_b: bool = False
-    """)
+    """,
+)
 
 
 def sparse_tensor_dense_mat_mul(

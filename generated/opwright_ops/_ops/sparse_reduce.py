@@ -52,7 +52,8 @@ NumberT = TypeVar(
     default=Any,
 )
 
-_SPARSE_REDUCE_MAX = Op("""
+_SPARSE_REDUCE_MAX = Op(
+    """
     SparseReduceMax
     input input_indices: int64
     input input_values: T
@@ -61,7 +62,8 @@ _SPARSE_REDUCE_MAX = Op("""
     output output: T
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def sparse_reduce_max(
@@ -99,7 +101,8 @@ def sparse_reduce_max(
     )
 
 
-_SPARSE_REDUCE_MAX_SPARSE = Op("""
+_SPARSE_REDUCE_MAX_SPARSE = Op(
+    """
     SparseReduceMaxSparse
     input input_indices: int64
     input input_values: T
@@ -110,7 +113,8 @@ _SPARSE_REDUCE_MAX_SPARSE = Op("""
     output output_shape: int64
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 class SparseReduceMaxSparseResult(NamedTuple, Generic[IntOrFloatT]):
@@ -160,7 +164,8 @@ def sparse_reduce_max_sparse(
     )
 
 
-_SPARSE_REDUCE_SUM = Op("""
+_SPARSE_REDUCE_SUM = Op(
+    """
     SparseReduceSum
     input input_indices: int64
     input input_values: T
@@ -169,7 +174,8 @@ _SPARSE_REDUCE_SUM = Op("""
     output output: T
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def sparse_reduce_sum(
@@ -206,7 +212,8 @@ def sparse_reduce_sum(
     )
 
 
-_SPARSE_REDUCE_SUM_SPARSE = Op("""
+_SPARSE_REDUCE_SUM_SPARSE = Op(
+    """
     SparseReduceSumSparse
     input input_indices: int64
     input input_values: T
@@ -217,7 +224,8 @@ _SPARSE_REDUCE_SUM_SPARSE = Op("""
     output output_shape: int64
     attr keep_dims: bool = False
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 class SparseReduceSumSparseResult(NamedTuple, Generic[NumberT]):
@@ -268,14 +276,16 @@ def sparse_reduce_sum_sparse(
     )
 
 
-_SPARSE_SOFTMAX = Op("""
+_SPARSE_SOFTMAX = Op(
+    """
     SparseSoftmax
     input sp_indices: int64
     input sp_values: T
     input sp_shape: int64
     output output: T
     attr T: type in {float16, float32, float64}
-    """)
+    """,
+)
 
 
 def sparse_softmax(

@@ -16,14 +16,16 @@ OutType = TypeVar("OutType", bound=np.object_ | dtypes.variant, default=np.objec
 T = TypeVar("T", bound=np.generic, default=Any)
 Tserialized = TypeVar("Tserialized", bound=np.object_ | dtypes.variant, default=np.object_)
 
-_DESERIALIZE_MANY_SPARSE = Op("""
+_DESERIALIZE_MANY_SPARSE = Op(
+    """
     DeserializeManySparse
     input serialized_sparse: string
     output sparse_indices: int64
     output sparse_values: dtype
     output sparse_shape: int64
     attr dtype: type
-    """)
+    """,
+)
 
 
 class DeserializeManySparseResult(NamedTuple, Generic[Dtype]):
@@ -60,7 +62,8 @@ def deserialize_many_sparse(
     )
 
 
-_DESERIALIZE_SPARSE = Op("""
+_DESERIALIZE_SPARSE = Op(
+    """
     DeserializeSparse
     input serialized_sparse: Tserialized
     output sparse_indices: int64
@@ -68,7 +71,8 @@ _DESERIALIZE_SPARSE = Op("""
     output sparse_shape: int64
     attr dtype: type
     attr Tserialized: type in {string, variant} = 'string'
-    """)
+    """,
+)
 
 
 class DeserializeSparseResult(NamedTuple, Generic[Dtype]):
@@ -105,7 +109,8 @@ def deserialize_sparse(
     )
 
 
-_SERIALIZE_MANY_SPARSE = Op("""
+_SERIALIZE_MANY_SPARSE = Op(
+    """
     SerializeManySparse
     input sparse_indices: int64
     input sparse_values: T
@@ -113,7 +118,8 @@ _SERIALIZE_MANY_SPARSE = Op("""
     output serialized_sparse: out_type
     attr T: type
     attr out_type: type in {string, variant} = 'string'
-    """)
+    """,
+)
 
 
 def serialize_many_sparse(
@@ -149,7 +155,8 @@ def serialize_many_sparse(
     )
 
 
-_SERIALIZE_SPARSE = Op("""
+_SERIALIZE_SPARSE = Op(
+    """
     SerializeSparse
     input sparse_indices: int64
     input sparse_values: T
@@ -157,7 +164,8 @@ _SERIALIZE_SPARSE = Op("""
     output serialized_sparse: out_type
     attr T: type
     attr out_type: type in {string, variant} = 'string'
-    """)
+    """,
+)
 
 
 def serialize_sparse(

@@ -17,7 +17,8 @@ IntOrStringT = TypeVar(
 )
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_DENSE_TO_DENSE_SET_OPERATION = Op("""
+_DENSE_TO_DENSE_SET_OPERATION = Op(
+    """
     DenseToDenseSetOperation
     input set1: T
     input set2: T
@@ -27,7 +28,8 @@ _DENSE_TO_DENSE_SET_OPERATION = Op("""
     attr set_operation: string
     attr validate_indices: bool = True
     attr T: type in {int8, int16, int32, int64, uint8, uint16, string}
-    """)
+    """,
+)
 
 
 class DenseToDenseSetOperationResult(NamedTuple, Generic[IntOrStringT]):
@@ -72,7 +74,8 @@ def dense_to_dense_set_operation(
     )
 
 
-_DENSE_TO_SPARSE_SET_OPERATION = Op("""
+_DENSE_TO_SPARSE_SET_OPERATION = Op(
+    """
     DenseToSparseSetOperation
     input set1: T
     input set2_indices: int64
@@ -84,7 +87,8 @@ _DENSE_TO_SPARSE_SET_OPERATION = Op("""
     attr set_operation: string
     attr validate_indices: bool = True
     attr T: type in {int8, int16, int32, int64, uint8, uint16, string}
-    """)
+    """,
+)
 
 
 class DenseToSparseSetOperationResult(NamedTuple, Generic[IntOrStringT]):
@@ -136,7 +140,8 @@ def dense_to_sparse_set_operation(
     )
 
 
-_EDIT_DISTANCE = Op("""
+_EDIT_DISTANCE = Op(
+    """
     EditDistance
     input hypothesis_indices: int64
     input hypothesis_values: T
@@ -147,7 +152,8 @@ _EDIT_DISTANCE = Op("""
     output output: float32
     attr normalize: bool = True
     attr T: type
-    """)
+    """,
+)
 
 
 def edit_distance(
@@ -200,7 +206,8 @@ def edit_distance(
     )
 
 
-_SET_SIZE = Op("""
+_SET_SIZE = Op(
+    """
     SetSize
     input set_indices: int64
     input set_values: T
@@ -208,7 +215,8 @@ _SET_SIZE = Op("""
     output size: int32
     attr validate_indices: bool = True
     attr T: type in {int8, int16, int32, int64, uint8, uint16, string}
-    """)
+    """,
+)
 
 
 def set_size(
@@ -238,7 +246,8 @@ def set_size(
     return _SET_SIZE.output((set_indices, set_values, set_shape), (validate_indices,), name)
 
 
-_SPARSE_TO_SPARSE_SET_OPERATION = Op("""
+_SPARSE_TO_SPARSE_SET_OPERATION = Op(
+    """
     SparseToSparseSetOperation
     input set1_indices: int64
     input set1_values: T
@@ -252,7 +261,8 @@ _SPARSE_TO_SPARSE_SET_OPERATION = Op("""
     attr set_operation: string
     attr validate_indices: bool = True
     attr T: type in {int8, int16, int32, int64, uint8, uint16, string}
-    """)
+    """,
+)
 
 
 class SparseToSparseSetOperationResult(NamedTuple, Generic[IntOrStringT]):

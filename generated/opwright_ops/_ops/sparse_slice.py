@@ -37,7 +37,8 @@ NumberT = TypeVar(
 )
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_SPARSE_CONCAT = Op("""
+_SPARSE_CONCAT = Op(
+    """
     SparseConcat
     input indices: N * int64
     input values: N * T
@@ -48,7 +49,8 @@ _SPARSE_CONCAT = Op("""
     attr concat_dim: int
     attr N: int >= 2
     attr T: type
-    """)
+    """,
+)
 
 
 class SparseConcatResult(NamedTuple, Generic[T]):
@@ -92,7 +94,8 @@ def sparse_concat(
     )
 
 
-_SPARSE_SLICE = Op("""
+_SPARSE_SLICE = Op(
+    """
     SparseSlice
     input indices: int64
     input values: T
@@ -103,7 +106,8 @@ _SPARSE_SLICE = Op("""
     output output_values: T
     output output_shape: int64
     attr T: type
-    """)
+    """,
+)
 
 
 class SparseSliceResult(NamedTuple, Generic[T]):
@@ -151,7 +155,8 @@ def sparse_slice(
     )
 
 
-_SPARSE_SLICE_GRAD = Op("""
+_SPARSE_SLICE_GRAD = Op(
+    """
     SparseSliceGrad
     input backprop_val_grad: T
     input input_indices: int64
@@ -159,7 +164,8 @@ _SPARSE_SLICE_GRAD = Op("""
     input output_indices: int64
     output val_grad: T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
-    """)
+    """,
+)
 
 
 def sparse_slice_grad(
@@ -194,7 +200,8 @@ def sparse_slice_grad(
     )
 
 
-_SPARSE_SPLIT = Op("""
+_SPARSE_SPLIT = Op(
+    """
     SparseSplit
     input split_dim: int64
     input indices: int64
@@ -205,7 +212,8 @@ _SPARSE_SPLIT = Op("""
     output output_shape: num_split * int64
     attr num_split: int >= 1
     attr T: type
-    """)
+    """,
+)
 
 
 class SparseSplitResult(NamedTuple, Generic[T]):

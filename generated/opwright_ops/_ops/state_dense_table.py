@@ -13,7 +13,8 @@ from opwright.abi import DTypeLike, Input, Op, Output, ShapeLike, TypeVar, publi
 KeyDtype = TypeVar("KeyDtype", bound=np.generic, default=Any)
 ValueDtype = TypeVar("ValueDtype", bound=np.generic, default=Any)
 
-_MUTABLE_DENSE_HASH_TABLE_V2 = Op("""
+_MUTABLE_DENSE_HASH_TABLE_V2 = Op(
+    """
     MutableDenseHashTableV2
     input empty_key: key_dtype
     input deleted_key: key_dtype
@@ -27,7 +28,8 @@ _MUTABLE_DENSE_HASH_TABLE_V2 = Op("""
     attr initial_num_buckets: int = 131072
     attr max_load_factor: float = 0.8
     stateful
-    """)
+    """,
+)
 
 
 def mutable_dense_hash_table_v2(

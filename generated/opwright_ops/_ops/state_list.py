@@ -15,14 +15,16 @@ ElementDtype = TypeVar("ElementDtype", bound=np.generic, default=Any)
 ShapeType = TypeVar("ShapeType", bound=np.int32 | np.int64, default=Any)
 Tshape = TypeVar("Tshape", bound=np.int32 | np.int64, default=np.int32)
 
-_EMPTY_TENSOR_LIST = Op("""
+_EMPTY_TENSOR_LIST = Op(
+    """
     EmptyTensorList
     input element_shape: shape_type
     input max_num_elements: int32
     output handle: variant
     attr element_dtype: type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def empty_tensor_list(
@@ -53,13 +55,15 @@ def empty_tensor_list(
     return _EMPTY_TENSOR_LIST.output((element_shape, max_num_elements), (element_dtype,), name)
 
 
-_TENSOR_LIST_CONCAT_LISTS = Op("""
+_TENSOR_LIST_CONCAT_LISTS = Op(
+    """
     TensorListConcatLists
     input input_a: variant
     input input_b: variant
     output output: variant
     attr element_dtype: type
-    """)
+    """,
+)
 
 
 def tensor_list_concat_lists(
@@ -86,12 +90,14 @@ def tensor_list_concat_lists(
     return _TENSOR_LIST_CONCAT_LISTS.output((input_a, input_b), (element_dtype,), name)
 
 
-_TENSOR_LIST_ELEMENT_SHAPE = Op("""
+_TENSOR_LIST_ELEMENT_SHAPE = Op(
+    """
     TensorListElementShape
     input input_handle: variant
     output element_shape: shape_type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def tensor_list_element_shape(
@@ -117,7 +123,8 @@ def tensor_list_element_shape(
     return _TENSOR_LIST_ELEMENT_SHAPE.output((input_handle,), (shape_type,), name)
 
 
-_TENSOR_LIST_GET_ITEM = Op("""
+_TENSOR_LIST_GET_ITEM = Op(
+    """
     TensorListGetItem
     input input_handle: variant
     input index: int32
@@ -125,7 +132,8 @@ _TENSOR_LIST_GET_ITEM = Op("""
     output item: element_dtype
     attr element_dtype: type
     attr Tshape: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def tensor_list_get_item(
@@ -158,11 +166,13 @@ def tensor_list_get_item(
     )
 
 
-_TENSOR_LIST_LENGTH = Op("""
+_TENSOR_LIST_LENGTH = Op(
+    """
     TensorListLength
     input input_handle: variant
     output length: int32
-    """)
+    """,
+)
 
 
 def tensor_list_length(
@@ -182,14 +192,16 @@ def tensor_list_length(
     return _TENSOR_LIST_LENGTH.output((input_handle,), (), name)
 
 
-_TENSOR_LIST_POP_BACK = Op("""
+_TENSOR_LIST_POP_BACK = Op(
+    """
     TensorListPopBack
     input input_handle: variant
     input element_shape: int32
     output output_handle: variant
     output tensor: element_dtype
     attr element_dtype: type
-    """)
+    """,
+)
 
 
 class TensorListPopBackResult(NamedTuple, Generic[ElementDtype]):
@@ -228,13 +240,15 @@ def tensor_list_pop_back(
     )
 
 
-_TENSOR_LIST_PUSH_BACK = Op("""
+_TENSOR_LIST_PUSH_BACK = Op(
+    """
     TensorListPushBack
     input input_handle: variant
     input tensor: element_dtype
     output output_handle: variant
     attr element_dtype: type
-    """)
+    """,
+)
 
 
 def tensor_list_push_back(
@@ -256,13 +270,15 @@ def tensor_list_push_back(
     return _TENSOR_LIST_PUSH_BACK.output((input_handle, tensor), (), name)
 
 
-_TENSOR_LIST_PUSH_BACK_BATCH = Op("""
+_TENSOR_LIST_PUSH_BACK_BATCH = Op(
+    """
     TensorListPushBackBatch
     input input_handles: variant
     input tensor: element_dtype
     output output_handles: variant
     attr element_dtype: type
-    """)
+    """,
+)
 
 
 def tensor_list_push_back_batch(
@@ -284,14 +300,16 @@ def tensor_list_push_back_batch(
     return _TENSOR_LIST_PUSH_BACK_BATCH.output((input_handles, tensor), (), name)
 
 
-_TENSOR_LIST_RESERVE = Op("""
+_TENSOR_LIST_RESERVE = Op(
+    """
     TensorListReserve
     input element_shape: shape_type
     input num_elements: int32
     output handle: variant
     attr element_dtype: type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def tensor_list_reserve(
@@ -319,12 +337,14 @@ def tensor_list_reserve(
     return _TENSOR_LIST_RESERVE.output((element_shape, num_elements), (element_dtype,), name)
 
 
-_TENSOR_LIST_RESIZE = Op("""
+_TENSOR_LIST_RESIZE = Op(
+    """
     TensorListResize
     input input_handle: variant
     input size: int32
     output output_handle: variant
-    """)
+    """,
+)
 
 
 def tensor_list_resize(
@@ -346,7 +366,8 @@ def tensor_list_resize(
     return _TENSOR_LIST_RESIZE.output((input_handle, size), (), name)
 
 
-_TENSOR_LIST_SET_ITEM = Op("""
+_TENSOR_LIST_SET_ITEM = Op(
+    """
     TensorListSetItem
     input input_handle: variant
     input index: int32
@@ -354,7 +375,8 @@ _TENSOR_LIST_SET_ITEM = Op("""
     output output_handle: variant
     attr element_dtype: type
     attr resize_if_index_out_of_bounds: bool = False
-    """)
+    """,
+)
 
 
 def tensor_list_set_item(

@@ -14,14 +14,16 @@ from opwright.abi import DTypeLike, Input, Op, Output, ShapeLike, publish
 ElementDtype = TypeVar("ElementDtype", bound=np.generic, default=Any)
 ShapeType = TypeVar("ShapeType", bound=np.int32 | np.int64, default=Any)
 
-_TENSOR_LIST_CONCAT = Op("""
+_TENSOR_LIST_CONCAT = Op(
+    """
     TensorListConcat
     input input_handle: variant
     output tensor: element_dtype
     output lengths: int64
     attr element_dtype: type
     attr element_shape: shape = None
-    """)
+    """,
+)
 
 
 class TensorListConcatResult(NamedTuple, Generic[ElementDtype]):
@@ -58,7 +60,8 @@ def tensor_list_concat(
     )
 
 
-_TENSOR_LIST_CONCAT_V2 = Op("""
+_TENSOR_LIST_CONCAT_V2 = Op(
+    """
     TensorListConcatV2
     input input_handle: variant
     input element_shape: shape_type
@@ -67,7 +70,8 @@ _TENSOR_LIST_CONCAT_V2 = Op("""
     output lengths: int64
     attr element_dtype: type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 class TensorListConcatV2Result(NamedTuple, Generic[ElementDtype]):
@@ -111,14 +115,16 @@ def tensor_list_concat_v2(
     )
 
 
-_TENSOR_LIST_FROM_TENSOR = Op("""
+_TENSOR_LIST_FROM_TENSOR = Op(
+    """
     TensorListFromTensor
     input tensor: element_dtype
     input element_shape: shape_type
     output output_handle: variant
     attr element_dtype: type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def tensor_list_from_tensor(
@@ -141,14 +147,16 @@ def tensor_list_from_tensor(
     return _TENSOR_LIST_FROM_TENSOR.output((tensor, element_shape), (), name)
 
 
-_TENSOR_LIST_GATHER = Op("""
+_TENSOR_LIST_GATHER = Op(
+    """
     TensorListGather
     input input_handle: variant
     input indices: int32
     input element_shape: int32
     output values: element_dtype
     attr element_dtype: type
-    """)
+    """,
+)
 
 
 def tensor_list_gather(
@@ -181,7 +189,8 @@ def tensor_list_gather(
     )
 
 
-_TENSOR_LIST_SCATTER = Op("""
+_TENSOR_LIST_SCATTER = Op(
+    """
     TensorListScatter
     input tensor: element_dtype
     input indices: int32
@@ -189,7 +198,8 @@ _TENSOR_LIST_SCATTER = Op("""
     output output_handle: variant
     attr element_dtype: type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def tensor_list_scatter(
@@ -218,14 +228,16 @@ def tensor_list_scatter(
     return _TENSOR_LIST_SCATTER.output((tensor, indices, element_shape), (), name)
 
 
-_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = Op("""
+_TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = Op(
+    """
     TensorListScatterIntoExistingList
     input input_handle: variant
     input tensor: element_dtype
     input indices: int32
     output output_handle: variant
     attr element_dtype: type
-    """)
+    """,
+)
 
 
 def tensor_list_scatter_into_existing_list(
@@ -253,7 +265,8 @@ def tensor_list_scatter_into_existing_list(
     return _TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.output((input_handle, tensor, indices), (), name)
 
 
-_TENSOR_LIST_SCATTER_V2 = Op("""
+_TENSOR_LIST_SCATTER_V2 = Op(
+    """
     TensorListScatterV2
     input tensor: element_dtype
     input indices: int32
@@ -262,7 +275,8 @@ _TENSOR_LIST_SCATTER_V2 = Op("""
     output output_handle: variant
     attr element_dtype: type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def tensor_list_scatter_v2(
@@ -294,7 +308,8 @@ def tensor_list_scatter_v2(
     return _TENSOR_LIST_SCATTER_V2.output((tensor, indices, element_shape, num_elements), (), name)
 
 
-_TENSOR_LIST_SPLIT = Op("""
+_TENSOR_LIST_SPLIT = Op(
+    """
     TensorListSplit
     input tensor: element_dtype
     input element_shape: shape_type
@@ -302,7 +317,8 @@ _TENSOR_LIST_SPLIT = Op("""
     output output_handle: variant
     attr element_dtype: type
     attr shape_type: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def tensor_list_split(
@@ -331,14 +347,16 @@ def tensor_list_split(
     return _TENSOR_LIST_SPLIT.output((tensor, element_shape, lengths), (), name)
 
 
-_TENSOR_LIST_STACK = Op("""
+_TENSOR_LIST_STACK = Op(
+    """
     TensorListStack
     input input_handle: variant
     input element_shape: int32
     output tensor: element_dtype
     attr element_dtype: type
     attr num_elements: int = -1
-    """)
+    """,
+)
 
 
 def tensor_list_stack(

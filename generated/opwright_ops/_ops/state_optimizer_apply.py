@@ -34,7 +34,8 @@ NumberT = TypeVar(
     default=Any,
 )
 
-_APPLY_ADA_MAX = Op("""
+_APPLY_ADA_MAX = Op(
+    """
     ApplyAdaMax
     input var: ref T
     input m: ref T
@@ -48,7 +49,8 @@ _APPLY_ADA_MAX = Op("""
     output out: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def apply_ada_max(
@@ -103,7 +105,8 @@ def apply_ada_max(
     )
 
 
-_APPLY_ADADELTA = Op("""
+_APPLY_ADADELTA = Op(
+    """
     ApplyAdadelta
     input var: ref T
     input accum: ref T
@@ -115,7 +118,8 @@ _APPLY_ADADELTA = Op("""
     output out: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def apply_adadelta(
@@ -164,7 +168,8 @@ def apply_adadelta(
     )
 
 
-_APPLY_ADAGRAD = Op("""
+_APPLY_ADAGRAD = Op(
+    """
     ApplyAdagrad
     input var: ref T
     input accum: ref T
@@ -174,7 +179,8 @@ _APPLY_ADAGRAD = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     attr update_slots: bool = True
-    """)
+    """,
+)
 
 
 def apply_adagrad(
@@ -213,7 +219,8 @@ def apply_adagrad(
     return _APPLY_ADAGRAD.output((var, accum, lr, grad), (use_locking, update_slots), name)
 
 
-_APPLY_ADAGRAD_V2 = Op("""
+_APPLY_ADAGRAD_V2 = Op(
+    """
     ApplyAdagradV2
     input var: ref T
     input accum: ref T
@@ -224,7 +231,8 @@ _APPLY_ADAGRAD_V2 = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     attr update_slots: bool = True
-    """)
+    """,
+)
 
 
 def apply_adagrad_v2(
@@ -268,7 +276,8 @@ def apply_adagrad_v2(
     )
 
 
-_APPLY_ADAM = Op("""
+_APPLY_ADAM = Op(
+    """
     ApplyAdam
     input var: ref T
     input m: ref T
@@ -284,7 +293,8 @@ _APPLY_ADAM = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     attr use_nesterov: bool = False
-    """)
+    """,
+)
 
 
 def apply_adam(
@@ -346,7 +356,8 @@ def apply_adam(
     )
 
 
-_APPLY_CENTERED_RMS_PROP = Op("""
+_APPLY_CENTERED_RMS_PROP = Op(
+    """
     ApplyCenteredRMSProp
     input var: ref T
     input mg: ref T
@@ -360,7 +371,8 @@ _APPLY_CENTERED_RMS_PROP = Op("""
     output out: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def apply_centered_rms_prop(
@@ -414,7 +426,8 @@ def apply_centered_rms_prop(
     )
 
 
-_APPLY_FTRL = Op("""
+_APPLY_FTRL = Op(
+    """
     ApplyFtrl
     input var: ref T
     input accum: ref T
@@ -428,7 +441,8 @@ _APPLY_FTRL = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
-    """)
+    """,
+)
 
 
 def apply_ftrl(
@@ -482,7 +496,8 @@ def apply_ftrl(
     )
 
 
-_APPLY_FTRL_V2 = Op("""
+_APPLY_FTRL_V2 = Op(
+    """
     ApplyFtrlV2
     input var: ref T
     input accum: ref T
@@ -497,7 +512,8 @@ _APPLY_FTRL_V2 = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
-    """)
+    """,
+)
 
 
 def apply_ftrl_v2(
@@ -556,7 +572,8 @@ def apply_ftrl_v2(
     )
 
 
-_APPLY_GRADIENT_DESCENT = Op("""
+_APPLY_GRADIENT_DESCENT = Op(
+    """
     ApplyGradientDescent
     input var: ref T
     input alpha: T
@@ -564,7 +581,8 @@ _APPLY_GRADIENT_DESCENT = Op("""
     output out: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def apply_gradient_descent(
@@ -598,7 +616,8 @@ def apply_gradient_descent(
     return _APPLY_GRADIENT_DESCENT.output((var, alpha, delta), (use_locking,), name)
 
 
-_APPLY_MOMENTUM = Op("""
+_APPLY_MOMENTUM = Op(
+    """
     ApplyMomentum
     input var: ref T
     input accum: ref T
@@ -609,7 +628,8 @@ _APPLY_MOMENTUM = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     attr use_nesterov: bool = False
-    """)
+    """,
+)
 
 
 def apply_momentum(
@@ -653,7 +673,8 @@ def apply_momentum(
     )
 
 
-_APPLY_PROXIMAL_ADAGRAD = Op("""
+_APPLY_PROXIMAL_ADAGRAD = Op(
+    """
     ApplyProximalAdagrad
     input var: ref T
     input accum: ref T
@@ -664,7 +685,8 @@ _APPLY_PROXIMAL_ADAGRAD = Op("""
     output out: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def apply_proximal_adagrad(
@@ -708,7 +730,8 @@ def apply_proximal_adagrad(
     return _APPLY_PROXIMAL_ADAGRAD.output((var, accum, lr, l1, l2, grad), (use_locking,), name)
 
 
-_APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
+_APPLY_PROXIMAL_GRADIENT_DESCENT = Op(
+    """
     ApplyProximalGradientDescent
     input var: ref T
     input alpha: T
@@ -718,7 +741,8 @@ _APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
     output out: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def apply_proximal_gradient_descent(
@@ -761,7 +785,8 @@ def apply_proximal_gradient_descent(
     )
 
 
-_APPLY_RMS_PROP = Op("""
+_APPLY_RMS_PROP = Op(
+    """
     ApplyRMSProp
     input var: ref T
     input ms: ref T
@@ -774,7 +799,8 @@ _APPLY_RMS_PROP = Op("""
     output out: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def apply_rms_prop(

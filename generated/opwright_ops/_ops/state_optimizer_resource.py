@@ -35,7 +35,8 @@ NumberT = TypeVar(
 )
 Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 
-_RESOURCE_APPLY_ADA_MAX = Op("""
+_RESOURCE_APPLY_ADA_MAX = Op(
+    """
     ResourceApplyAdaMax
     input var: resource
     input m: resource
@@ -49,7 +50,8 @@ _RESOURCE_APPLY_ADA_MAX = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_ada_max(
@@ -103,7 +105,8 @@ def resource_apply_ada_max(
     )
 
 
-_RESOURCE_APPLY_ADADELTA = Op("""
+_RESOURCE_APPLY_ADADELTA = Op(
+    """
     ResourceApplyAdadelta
     input var: resource
     input accum: resource
@@ -115,7 +118,8 @@ _RESOURCE_APPLY_ADADELTA = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_adadelta(
@@ -163,7 +167,8 @@ def resource_apply_adadelta(
     )
 
 
-_RESOURCE_APPLY_ADAGRAD = Op("""
+_RESOURCE_APPLY_ADAGRAD = Op(
+    """
     ResourceApplyAdagrad
     input var: resource
     input accum: resource
@@ -173,7 +178,8 @@ _RESOURCE_APPLY_ADAGRAD = Op("""
     attr use_locking: bool = False
     attr update_slots: bool = True
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_adagrad(
@@ -211,7 +217,8 @@ def resource_apply_adagrad(
     return _RESOURCE_APPLY_ADAGRAD.run((var, accum, lr, grad), (use_locking, update_slots), name)
 
 
-_RESOURCE_APPLY_ADAGRAD_V2 = Op("""
+_RESOURCE_APPLY_ADAGRAD_V2 = Op(
+    """
     ResourceApplyAdagradV2
     input var: resource
     input accum: resource
@@ -222,7 +229,8 @@ _RESOURCE_APPLY_ADAGRAD_V2 = Op("""
     attr use_locking: bool = False
     attr update_slots: bool = True
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_adagrad_v2(
@@ -265,7 +273,8 @@ def resource_apply_adagrad_v2(
     )
 
 
-_RESOURCE_APPLY_ADAM = Op("""
+_RESOURCE_APPLY_ADAM = Op(
+    """
     ResourceApplyAdam
     input var: resource
     input m: resource
@@ -281,7 +290,8 @@ _RESOURCE_APPLY_ADAM = Op("""
     attr use_locking: bool = False
     attr use_nesterov: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_adam(
@@ -342,7 +352,8 @@ def resource_apply_adam(
     )
 
 
-_RESOURCE_APPLY_ADAM_WITH_AMSGRAD = Op("""
+_RESOURCE_APPLY_ADAM_WITH_AMSGRAD = Op(
+    """
     ResourceApplyAdamWithAmsgrad
     input var: resource
     input m: resource
@@ -358,7 +369,8 @@ _RESOURCE_APPLY_ADAM_WITH_AMSGRAD = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_adam_with_amsgrad(
@@ -419,7 +431,8 @@ def resource_apply_adam_with_amsgrad(
     )
 
 
-_RESOURCE_APPLY_CENTERED_RMS_PROP = Op("""
+_RESOURCE_APPLY_CENTERED_RMS_PROP = Op(
+    """
     ResourceApplyCenteredRMSProp
     input var: resource
     input mg: resource
@@ -433,7 +446,8 @@ _RESOURCE_APPLY_CENTERED_RMS_PROP = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_centered_rms_prop(
@@ -486,7 +500,8 @@ def resource_apply_centered_rms_prop(
     )
 
 
-_RESOURCE_APPLY_FTRL = Op("""
+_RESOURCE_APPLY_FTRL = Op(
+    """
     ResourceApplyFtrl
     input var: resource
     input accum: resource
@@ -500,7 +515,8 @@ _RESOURCE_APPLY_FTRL = Op("""
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_ftrl(
@@ -553,7 +569,8 @@ def resource_apply_ftrl(
     )
 
 
-_RESOURCE_APPLY_FTRL_V2 = Op("""
+_RESOURCE_APPLY_FTRL_V2 = Op(
+    """
     ResourceApplyFtrlV2
     input var: resource
     input accum: resource
@@ -568,7 +585,8 @@ _RESOURCE_APPLY_FTRL_V2 = Op("""
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_ftrl_v2(
@@ -626,7 +644,8 @@ def resource_apply_ftrl_v2(
     )
 
 
-_RESOURCE_APPLY_GRADIENT_DESCENT = Op("""
+_RESOURCE_APPLY_GRADIENT_DESCENT = Op(
+    """
     ResourceApplyGradientDescent
     input var: resource
     input alpha: T
@@ -634,7 +653,8 @@ _RESOURCE_APPLY_GRADIENT_DESCENT = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_gradient_descent(
@@ -667,7 +687,8 @@ def resource_apply_gradient_descent(
     return _RESOURCE_APPLY_GRADIENT_DESCENT.run((var, alpha, delta), (use_locking,), name)
 
 
-_RESOURCE_APPLY_KERAS_MOMENTUM = Op("""
+_RESOURCE_APPLY_KERAS_MOMENTUM = Op(
+    """
     ResourceApplyKerasMomentum
     input var: resource
     input accum: resource
@@ -678,7 +699,8 @@ _RESOURCE_APPLY_KERAS_MOMENTUM = Op("""
     attr use_locking: bool = False
     attr use_nesterov: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_keras_momentum(
@@ -721,7 +743,8 @@ def resource_apply_keras_momentum(
     )
 
 
-_RESOURCE_APPLY_MOMENTUM = Op("""
+_RESOURCE_APPLY_MOMENTUM = Op(
+    """
     ResourceApplyMomentum
     input var: resource
     input accum: resource
@@ -732,7 +755,8 @@ _RESOURCE_APPLY_MOMENTUM = Op("""
     attr use_locking: bool = False
     attr use_nesterov: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_momentum(
@@ -775,7 +799,8 @@ def resource_apply_momentum(
     )
 
 
-_RESOURCE_APPLY_PROXIMAL_ADAGRAD = Op("""
+_RESOURCE_APPLY_PROXIMAL_ADAGRAD = Op(
+    """
     ResourceApplyProximalAdagrad
     input var: resource
     input accum: resource
@@ -786,7 +811,8 @@ _RESOURCE_APPLY_PROXIMAL_ADAGRAD = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_proximal_adagrad(
@@ -831,7 +857,8 @@ def resource_apply_proximal_adagrad(
     )
 
 
-_RESOURCE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
+_RESOURCE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op(
+    """
     ResourceApplyProximalGradientDescent
     input var: resource
     input alpha: T
@@ -841,7 +868,8 @@ _RESOURCE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_proximal_gradient_descent(
@@ -883,7 +911,8 @@ def resource_apply_proximal_gradient_descent(
     )
 
 
-_RESOURCE_APPLY_RMS_PROP = Op("""
+_RESOURCE_APPLY_RMS_PROP = Op(
+    """
     ResourceApplyRMSProp
     input var: resource
     input ms: resource
@@ -896,7 +925,8 @@ _RESOURCE_APPLY_RMS_PROP = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_apply_rms_prop(
@@ -947,7 +977,8 @@ def resource_apply_rms_prop(
     )
 
 
-_RESOURCE_SPARSE_APPLY_ADADELTA = Op("""
+_RESOURCE_SPARSE_APPLY_ADADELTA = Op(
+    """
     ResourceSparseApplyAdadelta
     input var: resource
     input accum: resource
@@ -961,7 +992,8 @@ _RESOURCE_SPARSE_APPLY_ADADELTA = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_adadelta(
@@ -1012,7 +1044,8 @@ def resource_sparse_apply_adadelta(
     )
 
 
-_RESOURCE_SPARSE_APPLY_ADAGRAD = Op("""
+_RESOURCE_SPARSE_APPLY_ADAGRAD = Op(
+    """
     ResourceSparseApplyAdagrad
     input var: resource
     input accum: resource
@@ -1024,7 +1057,8 @@ _RESOURCE_SPARSE_APPLY_ADAGRAD = Op("""
     attr use_locking: bool = False
     attr update_slots: bool = True
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_adagrad(
@@ -1067,7 +1101,8 @@ def resource_sparse_apply_adagrad(
     )
 
 
-_RESOURCE_SPARSE_APPLY_ADAGRAD_V2 = Op("""
+_RESOURCE_SPARSE_APPLY_ADAGRAD_V2 = Op(
+    """
     ResourceSparseApplyAdagradV2
     input var: resource
     input accum: resource
@@ -1080,7 +1115,8 @@ _RESOURCE_SPARSE_APPLY_ADAGRAD_V2 = Op("""
     attr use_locking: bool = False
     attr update_slots: bool = True
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_adagrad_v2(
@@ -1126,7 +1162,8 @@ def resource_sparse_apply_adagrad_v2(
     )
 
 
-_RESOURCE_SPARSE_APPLY_CENTERED_RMS_PROP = Op("""
+_RESOURCE_SPARSE_APPLY_CENTERED_RMS_PROP = Op(
+    """
     ResourceSparseApplyCenteredRMSProp
     input var: resource
     input mg: resource
@@ -1142,7 +1179,8 @@ _RESOURCE_SPARSE_APPLY_CENTERED_RMS_PROP = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_centered_rms_prop(
@@ -1198,7 +1236,8 @@ def resource_sparse_apply_centered_rms_prop(
     )
 
 
-_RESOURCE_SPARSE_APPLY_FTRL = Op("""
+_RESOURCE_SPARSE_APPLY_FTRL = Op(
+    """
     ResourceSparseApplyFtrl
     input var: resource
     input accum: resource
@@ -1214,7 +1253,8 @@ _RESOURCE_SPARSE_APPLY_FTRL = Op("""
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_ftrl(
@@ -1272,7 +1312,8 @@ def resource_sparse_apply_ftrl(
     )
 
 
-_RESOURCE_SPARSE_APPLY_FTRL_V2 = Op("""
+_RESOURCE_SPARSE_APPLY_FTRL_V2 = Op(
+    """
     ResourceSparseApplyFtrlV2
     input var: resource
     input accum: resource
@@ -1289,7 +1330,8 @@ _RESOURCE_SPARSE_APPLY_FTRL_V2 = Op("""
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_ftrl_v2(
@@ -1350,7 +1392,8 @@ def resource_sparse_apply_ftrl_v2(
     )
 
 
-_RESOURCE_SPARSE_APPLY_KERAS_MOMENTUM = Op("""
+_RESOURCE_SPARSE_APPLY_KERAS_MOMENTUM = Op(
+    """
     ResourceSparseApplyKerasMomentum
     input var: resource
     input accum: resource
@@ -1363,7 +1406,8 @@ _RESOURCE_SPARSE_APPLY_KERAS_MOMENTUM = Op("""
     attr use_locking: bool = False
     attr use_nesterov: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_keras_momentum(
@@ -1409,7 +1453,8 @@ def resource_sparse_apply_keras_momentum(
     )
 
 
-_RESOURCE_SPARSE_APPLY_MOMENTUM = Op("""
+_RESOURCE_SPARSE_APPLY_MOMENTUM = Op(
+    """
     ResourceSparseApplyMomentum
     input var: resource
     input accum: resource
@@ -1422,7 +1467,8 @@ _RESOURCE_SPARSE_APPLY_MOMENTUM = Op("""
     attr use_locking: bool = False
     attr use_nesterov: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_momentum(
@@ -1468,7 +1514,8 @@ def resource_sparse_apply_momentum(
     )
 
 
-_RESOURCE_SPARSE_APPLY_PROXIMAL_ADAGRAD = Op("""
+_RESOURCE_SPARSE_APPLY_PROXIMAL_ADAGRAD = Op(
+    """
     ResourceSparseApplyProximalAdagrad
     input var: resource
     input accum: resource
@@ -1481,7 +1528,8 @@ _RESOURCE_SPARSE_APPLY_PROXIMAL_ADAGRAD = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_proximal_adagrad(
@@ -1529,7 +1577,8 @@ def resource_sparse_apply_proximal_adagrad(
     )
 
 
-_RESOURCE_SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
+_RESOURCE_SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op(
+    """
     ResourceSparseApplyProximalGradientDescent
     input var: resource
     input alpha: T
@@ -1541,7 +1590,8 @@ _RESOURCE_SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_proximal_gradient_descent(
@@ -1587,7 +1637,8 @@ def resource_sparse_apply_proximal_gradient_descent(
     )
 
 
-_RESOURCE_SPARSE_APPLY_RMS_PROP = Op("""
+_RESOURCE_SPARSE_APPLY_RMS_PROP = Op(
+    """
     ResourceSparseApplyRMSProp
     input var: resource
     input ms: resource
@@ -1602,7 +1653,8 @@ _RESOURCE_SPARSE_APPLY_RMS_PROP = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def resource_sparse_apply_rms_prop(

@@ -35,7 +35,8 @@ NumberT = TypeVar(
 )
 Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 
-_SPARSE_APPLY_ADADELTA = Op("""
+_SPARSE_APPLY_ADADELTA = Op(
+    """
     SparseApplyAdadelta
     input var: ref T
     input accum: ref T
@@ -49,7 +50,8 @@ _SPARSE_APPLY_ADADELTA = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_adadelta(
@@ -101,7 +103,8 @@ def sparse_apply_adadelta(
     )
 
 
-_SPARSE_APPLY_ADAGRAD = Op("""
+_SPARSE_APPLY_ADAGRAD = Op(
+    """
     SparseApplyAdagrad
     input var: ref T
     input accum: ref T
@@ -113,7 +116,8 @@ _SPARSE_APPLY_ADAGRAD = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr update_slots: bool = True
-    """)
+    """,
+)
 
 
 def sparse_apply_adagrad(
@@ -157,7 +161,8 @@ def sparse_apply_adagrad(
     )
 
 
-_SPARSE_APPLY_ADAGRAD_V2 = Op("""
+_SPARSE_APPLY_ADAGRAD_V2 = Op(
+    """
     SparseApplyAdagradV2
     input var: ref T
     input accum: ref T
@@ -170,7 +175,8 @@ _SPARSE_APPLY_ADAGRAD_V2 = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr update_slots: bool = True
-    """)
+    """,
+)
 
 
 def sparse_apply_adagrad_v2(
@@ -217,7 +223,8 @@ def sparse_apply_adagrad_v2(
     )
 
 
-_SPARSE_APPLY_CENTERED_RMS_PROP = Op("""
+_SPARSE_APPLY_CENTERED_RMS_PROP = Op(
+    """
     SparseApplyCenteredRMSProp
     input var: ref T
     input mg: ref T
@@ -233,7 +240,8 @@ _SPARSE_APPLY_CENTERED_RMS_PROP = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_centered_rms_prop(
@@ -290,7 +298,8 @@ def sparse_apply_centered_rms_prop(
     )
 
 
-_SPARSE_APPLY_FTRL = Op("""
+_SPARSE_APPLY_FTRL = Op(
+    """
     SparseApplyFtrl
     input var: ref T
     input accum: ref T
@@ -306,7 +315,8 @@ _SPARSE_APPLY_FTRL = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_ftrl(
@@ -365,7 +375,8 @@ def sparse_apply_ftrl(
     )
 
 
-_SPARSE_APPLY_FTRL_V2 = Op("""
+_SPARSE_APPLY_FTRL_V2 = Op(
+    """
     SparseApplyFtrlV2
     input var: ref T
     input accum: ref T
@@ -382,7 +393,8 @@ _SPARSE_APPLY_FTRL_V2 = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr multiply_linear_by_lr: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_ftrl_v2(
@@ -444,7 +456,8 @@ def sparse_apply_ftrl_v2(
     )
 
 
-_SPARSE_APPLY_MOMENTUM = Op("""
+_SPARSE_APPLY_MOMENTUM = Op(
+    """
     SparseApplyMomentum
     input var: ref T
     input accum: ref T
@@ -457,7 +470,8 @@ _SPARSE_APPLY_MOMENTUM = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr use_nesterov: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_momentum(
@@ -504,7 +518,8 @@ def sparse_apply_momentum(
     )
 
 
-_SPARSE_APPLY_PROXIMAL_ADAGRAD = Op("""
+_SPARSE_APPLY_PROXIMAL_ADAGRAD = Op(
+    """
     SparseApplyProximalAdagrad
     input var: ref T
     input accum: ref T
@@ -517,7 +532,8 @@ _SPARSE_APPLY_PROXIMAL_ADAGRAD = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_proximal_adagrad(
@@ -566,7 +582,8 @@ def sparse_apply_proximal_adagrad(
     )
 
 
-_SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
+_SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op(
+    """
     SparseApplyProximalGradientDescent
     input var: ref T
     input alpha: T
@@ -578,7 +595,8 @@ _SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_proximal_gradient_descent(
@@ -625,7 +643,8 @@ def sparse_apply_proximal_gradient_descent(
     )
 
 
-_SPARSE_APPLY_RMS_PROP = Op("""
+_SPARSE_APPLY_RMS_PROP = Op(
+    """
     SparseApplyRMSProp
     input var: ref T
     input ms: ref T
@@ -640,7 +659,8 @@ _SPARSE_APPLY_RMS_PROP = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def sparse_apply_rms_prop(

@@ -11,12 +11,14 @@ import numpy as np
 from opwright import dtypes
 from opwright.abi import DTypeLike, Input, Op, Output, OutputList, ShapeLike, publish
 
-_OPTIONAL_FROM_VALUE = Op("""
+_OPTIONAL_FROM_VALUE = Op(
+    """
     OptionalFromValue
     input components: Toutput_types
     output optional: variant
     attr Toutput_types: list(type) >= 1
-    """)
+    """,
+)
 
 
 def optional_from_value(
@@ -37,13 +39,15 @@ def optional_from_value(
     return _OPTIONAL_FROM_VALUE.output((components,), (), name)
 
 
-_OPTIONAL_GET_VALUE = Op("""
+_OPTIONAL_GET_VALUE = Op(
+    """
     OptionalGetValue
     input optional: variant
     output components: output_types
     attr output_types: list(type) >= 1
     attr output_shapes: list(shape) >= 1
-    """)
+    """,
+)
 
 
 def optional_get_value(
@@ -71,11 +75,13 @@ def optional_get_value(
     return _OPTIONAL_GET_VALUE.output_list((optional,), (output_types, output_shapes), name)
 
 
-_OPTIONAL_HAS_VALUE = Op("""
+_OPTIONAL_HAS_VALUE = Op(
+    """
     OptionalHasValue
     input optional: variant
     output has_value: bool
-    """)
+    """,
+)
 
 
 def optional_has_value(
@@ -95,10 +101,12 @@ def optional_has_value(
     return _OPTIONAL_HAS_VALUE.output((optional,), (), name)
 
 
-_OPTIONAL_NONE = Op("""
+_OPTIONAL_NONE = Op(
+    """
     OptionalNone
     output optional: variant
-    """)
+    """,
+)
 
 
 def optional_none(*, name: str | None = None) -> Output[dtypes.variant]:

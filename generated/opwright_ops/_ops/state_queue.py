@@ -11,7 +11,8 @@ import numpy as np
 from opwright import dtypes
 from opwright.abi import DTypeLike, Input, Op, Operation, Output, OutputList, ShapeLike, publish
 
-_FIFO_QUEUE_V2 = Op("""
+_FIFO_QUEUE_V2 = Op(
+    """
     FIFOQueueV2
     output handle: resource
     attr component_types: list(type) >= 1
@@ -20,7 +21,8 @@ _FIFO_QUEUE_V2 = Op("""
     attr container: string = ''
     attr shared_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def fifo_queue_v2(
@@ -56,7 +58,8 @@ def fifo_queue_v2(
     )
 
 
-_PADDING_FIFO_QUEUE_V2 = Op("""
+_PADDING_FIFO_QUEUE_V2 = Op(
+    """
     PaddingFIFOQueueV2
     output handle: resource
     attr component_types: list(type) >= 1
@@ -65,7 +68,8 @@ _PADDING_FIFO_QUEUE_V2 = Op("""
     attr container: string = ''
     attr shared_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def padding_fifo_queue_v2(
@@ -100,12 +104,14 @@ def padding_fifo_queue_v2(
     )
 
 
-_QUEUE_CLOSE_V2 = Op("""
+_QUEUE_CLOSE_V2 = Op(
+    """
     QueueCloseV2
     input handle: resource
     attr cancel_pending_enqueues: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def queue_close_v2(
@@ -129,7 +135,8 @@ def queue_close_v2(
     return _QUEUE_CLOSE_V2.run((handle,), (cancel_pending_enqueues,), name)
 
 
-_QUEUE_DEQUEUE_MANY_V2 = Op("""
+_QUEUE_DEQUEUE_MANY_V2 = Op(
+    """
     QueueDequeueManyV2
     input handle: resource
     input n: int32
@@ -137,7 +144,8 @@ _QUEUE_DEQUEUE_MANY_V2 = Op("""
     attr component_types: list(type) >= 1
     attr timeout_ms: int = -1
     stateful
-    """)
+    """,
+)
 
 
 def queue_dequeue_many_v2(
@@ -169,7 +177,8 @@ def queue_dequeue_many_v2(
     return _QUEUE_DEQUEUE_MANY_V2.output_list((handle, n), (component_types, timeout_ms), name)
 
 
-_QUEUE_DEQUEUE_UP_TO_V2 = Op("""
+_QUEUE_DEQUEUE_UP_TO_V2 = Op(
+    """
     QueueDequeueUpToV2
     input handle: resource
     input n: int32
@@ -177,7 +186,8 @@ _QUEUE_DEQUEUE_UP_TO_V2 = Op("""
     attr component_types: list(type) >= 1
     attr timeout_ms: int = -1
     stateful
-    """)
+    """,
+)
 
 
 def queue_dequeue_up_to_v2(
@@ -209,14 +219,16 @@ def queue_dequeue_up_to_v2(
     return _QUEUE_DEQUEUE_UP_TO_V2.output_list((handle, n), (component_types, timeout_ms), name)
 
 
-_QUEUE_DEQUEUE_V2 = Op("""
+_QUEUE_DEQUEUE_V2 = Op(
+    """
     QueueDequeueV2
     input handle: resource
     output components: component_types
     attr component_types: list(type) >= 1
     attr timeout_ms: int = -1
     stateful
-    """)
+    """,
+)
 
 
 def queue_dequeue_v2(
@@ -244,14 +256,16 @@ def queue_dequeue_v2(
     return _QUEUE_DEQUEUE_V2.output_list((handle,), (component_types, timeout_ms), name)
 
 
-_QUEUE_ENQUEUE_MANY_V2 = Op("""
+_QUEUE_ENQUEUE_MANY_V2 = Op(
+    """
     QueueEnqueueManyV2
     input handle: resource
     input components: Tcomponents
     attr Tcomponents: list(type) >= 1
     attr timeout_ms: int = -1
     stateful
-    """)
+    """,
+)
 
 
 def queue_enqueue_many_v2(
@@ -277,14 +291,16 @@ def queue_enqueue_many_v2(
     return _QUEUE_ENQUEUE_MANY_V2.run((handle, components), (timeout_ms,), name)
 
 
-_QUEUE_ENQUEUE_V2 = Op("""
+_QUEUE_ENQUEUE_V2 = Op(
+    """
     QueueEnqueueV2
     input handle: resource
     input components: Tcomponents
     attr Tcomponents: list(type) >= 1
     attr timeout_ms: int = -1
     stateful
-    """)
+    """,
+)
 
 
 def queue_enqueue_v2(
@@ -310,12 +326,14 @@ def queue_enqueue_v2(
     return _QUEUE_ENQUEUE_V2.run((handle, components), (timeout_ms,), name)
 
 
-_QUEUE_IS_CLOSED_V2 = Op("""
+_QUEUE_IS_CLOSED_V2 = Op(
+    """
     QueueIsClosedV2
     input handle: resource
     output is_closed: bool
     stateful
-    """)
+    """,
+)
 
 
 def queue_is_closed_v2(
@@ -335,12 +353,14 @@ def queue_is_closed_v2(
     return _QUEUE_IS_CLOSED_V2.output((handle,), (), name)
 
 
-_QUEUE_SIZE_V2 = Op("""
+_QUEUE_SIZE_V2 = Op(
+    """
     QueueSizeV2
     input handle: resource
     output size: int32
     stateful
-    """)
+    """,
+)
 
 
 def queue_size_v2(handle: Input[dtypes.resource], *, name: str | None = None) -> Output[np.int32]:
@@ -358,7 +378,8 @@ def queue_size_v2(handle: Input[dtypes.resource], *, name: str | None = None) ->
     return _QUEUE_SIZE_V2.output((handle,), (), name)
 
 
-_RANDOM_SHUFFLE_QUEUE_V2 = Op("""
+_RANDOM_SHUFFLE_QUEUE_V2 = Op(
+    """
     RandomShuffleQueueV2
     output handle: resource
     attr component_types: list(type) >= 1
@@ -370,7 +391,8 @@ _RANDOM_SHUFFLE_QUEUE_V2 = Op("""
     attr container: string = ''
     attr shared_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def random_shuffle_queue_v2(

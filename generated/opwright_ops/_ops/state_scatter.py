@@ -66,7 +66,8 @@ NumberT = TypeVar(
 T = TypeVar("T", bound=np.generic, default=Any)
 Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 
-_RESOURCE_GATHER = Op("""
+_RESOURCE_GATHER = Op(
+    """
     ResourceGather
     input resource: resource
     input indices: Tindices
@@ -76,7 +77,8 @@ _RESOURCE_GATHER = Op("""
     attr dtype: type
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_gather(
@@ -107,7 +109,8 @@ def resource_gather(
     return _RESOURCE_GATHER.output((resource, indices), (batch_dims, validate_indices, dtype), name)
 
 
-_RESOURCE_GATHER_ND = Op("""
+_RESOURCE_GATHER_ND = Op(
+    """
     ResourceGatherNd
     input resource: resource
     input indices: Tindices
@@ -115,7 +118,8 @@ _RESOURCE_GATHER_ND = Op("""
     attr dtype: type
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_gather_nd(
@@ -143,7 +147,8 @@ def resource_gather_nd(
     return _RESOURCE_GATHER_ND.output((resource, indices), (dtype,), name)
 
 
-_RESOURCE_SCATTER_ADD = Op("""
+_RESOURCE_SCATTER_ADD = Op(
+    """
     ResourceScatterAdd
     input resource: resource
     input indices: Tindices
@@ -151,7 +156,8 @@ _RESOURCE_SCATTER_ADD = Op("""
     attr dtype: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_add(
@@ -182,7 +188,8 @@ def resource_scatter_add(
     return _RESOURCE_SCATTER_ADD.run((resource, indices, updates), (), name)
 
 
-_RESOURCE_SCATTER_DIV = Op("""
+_RESOURCE_SCATTER_DIV = Op(
+    """
     ResourceScatterDiv
     input resource: resource
     input indices: Tindices
@@ -190,7 +197,8 @@ _RESOURCE_SCATTER_DIV = Op("""
     attr dtype: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_div(
@@ -222,7 +230,8 @@ def resource_scatter_div(
     return _RESOURCE_SCATTER_DIV.run((resource, indices, updates), (), name)
 
 
-_RESOURCE_SCATTER_MAX = Op("""
+_RESOURCE_SCATTER_MAX = Op(
+    """
     ResourceScatterMax
     input resource: resource
     input indices: Tindices
@@ -230,7 +239,8 @@ _RESOURCE_SCATTER_MAX = Op("""
     attr dtype: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_max(
@@ -261,7 +271,8 @@ def resource_scatter_max(
     return _RESOURCE_SCATTER_MAX.run((resource, indices, updates), (), name)
 
 
-_RESOURCE_SCATTER_MIN = Op("""
+_RESOURCE_SCATTER_MIN = Op(
+    """
     ResourceScatterMin
     input resource: resource
     input indices: Tindices
@@ -269,7 +280,8 @@ _RESOURCE_SCATTER_MIN = Op("""
     attr dtype: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_min(
@@ -300,7 +312,8 @@ def resource_scatter_min(
     return _RESOURCE_SCATTER_MIN.run((resource, indices, updates), (), name)
 
 
-_RESOURCE_SCATTER_MUL = Op("""
+_RESOURCE_SCATTER_MUL = Op(
+    """
     ResourceScatterMul
     input resource: resource
     input indices: Tindices
@@ -308,7 +321,8 @@ _RESOURCE_SCATTER_MUL = Op("""
     attr dtype: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_mul(
@@ -339,7 +353,8 @@ def resource_scatter_mul(
     return _RESOURCE_SCATTER_MUL.run((resource, indices, updates), (), name)
 
 
-_RESOURCE_SCATTER_ND_ADD = Op("""
+_RESOURCE_SCATTER_ND_ADD = Op(
+    """
     ResourceScatterNdAdd
     input ref: resource
     input indices: Tindices
@@ -349,7 +364,8 @@ _RESOURCE_SCATTER_ND_ADD = Op("""
     attr use_locking: bool = True
     attr bad_indices_policy: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_nd_add(
@@ -386,7 +402,8 @@ def resource_scatter_nd_add(
     )
 
 
-_RESOURCE_SCATTER_ND_MAX = Op("""
+_RESOURCE_SCATTER_ND_MAX = Op(
+    """
     ResourceScatterNdMax
     input ref: resource
     input indices: Tindices
@@ -396,7 +413,8 @@ _RESOURCE_SCATTER_ND_MAX = Op("""
     attr use_locking: bool = True
     attr bad_indices_policy: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_nd_max(
@@ -433,7 +451,8 @@ def resource_scatter_nd_max(
     )
 
 
-_RESOURCE_SCATTER_ND_MIN = Op("""
+_RESOURCE_SCATTER_ND_MIN = Op(
+    """
     ResourceScatterNdMin
     input ref: resource
     input indices: Tindices
@@ -443,7 +462,8 @@ _RESOURCE_SCATTER_ND_MIN = Op("""
     attr use_locking: bool = True
     attr bad_indices_policy: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_nd_min(
@@ -480,7 +500,8 @@ def resource_scatter_nd_min(
     )
 
 
-_RESOURCE_SCATTER_ND_SUB = Op("""
+_RESOURCE_SCATTER_ND_SUB = Op(
+    """
     ResourceScatterNdSub
     input ref: resource
     input indices: Tindices
@@ -490,7 +511,8 @@ _RESOURCE_SCATTER_ND_SUB = Op("""
     attr use_locking: bool = True
     attr bad_indices_policy: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_nd_sub(
@@ -527,7 +549,8 @@ def resource_scatter_nd_sub(
     )
 
 
-_RESOURCE_SCATTER_ND_UPDATE = Op("""
+_RESOURCE_SCATTER_ND_UPDATE = Op(
+    """
     ResourceScatterNdUpdate
     input ref: resource
     input indices: Tindices
@@ -537,7 +560,8 @@ _RESOURCE_SCATTER_ND_UPDATE = Op("""
     attr use_locking: bool = True
     attr bad_indices_policy: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_nd_update(
@@ -574,7 +598,8 @@ def resource_scatter_nd_update(
     )
 
 
-_RESOURCE_SCATTER_SUB = Op("""
+_RESOURCE_SCATTER_SUB = Op(
+    """
     ResourceScatterSub
     input resource: resource
     input indices: Tindices
@@ -582,7 +607,8 @@ _RESOURCE_SCATTER_SUB = Op("""
     attr dtype: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_sub(
@@ -613,7 +639,8 @@ def resource_scatter_sub(
     return _RESOURCE_SCATTER_SUB.run((resource, indices, updates), (), name)
 
 
-_RESOURCE_SCATTER_UPDATE = Op("""
+_RESOURCE_SCATTER_UPDATE = Op(
+    """
     ResourceScatterUpdate
     input resource: resource
     input indices: Tindices
@@ -621,7 +648,8 @@ _RESOURCE_SCATTER_UPDATE = Op("""
     attr dtype: type
     attr Tindices: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_scatter_update(
@@ -650,7 +678,8 @@ def resource_scatter_update(
     return _RESOURCE_SCATTER_UPDATE.run((resource, indices, updates), (), name)
 
 
-_RESOURCE_STRIDED_SLICE_ASSIGN = Op("""
+_RESOURCE_STRIDED_SLICE_ASSIGN = Op(
+    """
     ResourceStridedSliceAssign
     input ref: resource
     input begin: Index
@@ -665,7 +694,8 @@ _RESOURCE_STRIDED_SLICE_ASSIGN = Op("""
     attr new_axis_mask: int = 0
     attr shrink_axis_mask: int = 0
     stateful
-    """)
+    """,
+)
 
 
 def resource_strided_slice_assign(
@@ -713,7 +743,8 @@ def resource_strided_slice_assign(
     )
 
 
-_SCATTER_ADD = Op("""
+_SCATTER_ADD = Op(
+    """
     ScatterAdd
     input ref: ref T
     input indices: Tindices
@@ -722,7 +753,8 @@ _SCATTER_ADD = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def scatter_add(
@@ -756,7 +788,8 @@ def scatter_add(
     return _SCATTER_ADD.output((ref, indices, updates), (use_locking,), name)
 
 
-_SCATTER_DIV = Op("""
+_SCATTER_DIV = Op(
+    """
     ScatterDiv
     input ref: ref T
     input indices: Tindices
@@ -765,7 +798,8 @@ _SCATTER_DIV = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def scatter_div(
@@ -800,7 +834,8 @@ def scatter_div(
     return _SCATTER_DIV.output((ref, indices, updates), (use_locking,), name)
 
 
-_SCATTER_MAX = Op("""
+_SCATTER_MAX = Op(
+    """
     ScatterMax
     input ref: ref T
     input indices: Tindices
@@ -809,7 +844,8 @@ _SCATTER_MAX = Op("""
     attr T: type in {float16, bfloat16, float32, float64, int32, int64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def scatter_max(
@@ -841,7 +877,8 @@ def scatter_max(
     return _SCATTER_MAX.output((ref, indices, updates), (use_locking,), name)
 
 
-_SCATTER_MIN = Op("""
+_SCATTER_MIN = Op(
+    """
     ScatterMin
     input ref: ref T
     input indices: Tindices
@@ -850,7 +887,8 @@ _SCATTER_MIN = Op("""
     attr T: type in {float16, bfloat16, float32, float64, int32, int64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def scatter_min(
@@ -882,7 +920,8 @@ def scatter_min(
     return _SCATTER_MIN.output((ref, indices, updates), (use_locking,), name)
 
 
-_SCATTER_MUL = Op("""
+_SCATTER_MUL = Op(
+    """
     ScatterMul
     input ref: ref T
     input indices: Tindices
@@ -891,7 +930,8 @@ _SCATTER_MUL = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def scatter_mul(
@@ -925,7 +965,8 @@ def scatter_mul(
     return _SCATTER_MUL.output((ref, indices, updates), (use_locking,), name)
 
 
-_SCATTER_ND_ADD = Op("""
+_SCATTER_ND_ADD = Op(
+    """
     ScatterNdAdd
     input ref: ref T
     input indices: Tindices
@@ -935,7 +976,8 @@ _SCATTER_ND_ADD = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def scatter_nd_add(
@@ -973,7 +1015,8 @@ def scatter_nd_add(
     return _SCATTER_ND_ADD.output((ref, indices, updates), (use_locking, bad_indices_policy), name)
 
 
-_SCATTER_ND_MAX = Op("""
+_SCATTER_ND_MAX = Op(
+    """
     ScatterNdMax
     input ref: ref T
     input indices: Tindices
@@ -983,7 +1026,8 @@ _SCATTER_ND_MAX = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def scatter_nd_max(
@@ -1021,7 +1065,8 @@ def scatter_nd_max(
     return _SCATTER_ND_MAX.output((ref, indices, updates), (use_locking, bad_indices_policy), name)
 
 
-_SCATTER_ND_MIN = Op("""
+_SCATTER_ND_MIN = Op(
+    """
     ScatterNdMin
     input ref: ref T
     input indices: Tindices
@@ -1031,7 +1076,8 @@ _SCATTER_ND_MIN = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def scatter_nd_min(
@@ -1069,7 +1115,8 @@ def scatter_nd_min(
     return _SCATTER_ND_MIN.output((ref, indices, updates), (use_locking, bad_indices_policy), name)
 
 
-_SCATTER_ND_SUB = Op("""
+_SCATTER_ND_SUB = Op(
+    """
     ScatterNdSub
     input ref: ref T
     input indices: Tindices
@@ -1079,7 +1126,8 @@ _SCATTER_ND_SUB = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def scatter_nd_sub(
@@ -1117,7 +1165,8 @@ def scatter_nd_sub(
     return _SCATTER_ND_SUB.output((ref, indices, updates), (use_locking, bad_indices_policy), name)
 
 
-_SCATTER_ND_UPDATE = Op("""
+_SCATTER_ND_UPDATE = Op(
+    """
     ScatterNdUpdate
     input ref: ref T
     input indices: Tindices
@@ -1127,7 +1176,8 @@ _SCATTER_ND_UPDATE = Op("""
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = True
     attr bad_indices_policy: string = ''
-    """)
+    """,
+)
 
 
 def scatter_nd_update(
@@ -1165,7 +1215,8 @@ def scatter_nd_update(
     )
 
 
-_SCATTER_SUB = Op("""
+_SCATTER_SUB = Op(
+    """
     ScatterSub
     input ref: ref T
     input indices: Tindices
@@ -1174,7 +1225,8 @@ _SCATTER_SUB = Op("""
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def scatter_sub(
@@ -1208,7 +1260,8 @@ def scatter_sub(
     return _SCATTER_SUB.output((ref, indices, updates), (use_locking,), name)
 
 
-_SCATTER_UPDATE = Op("""
+_SCATTER_UPDATE = Op(
+    """
     ScatterUpdate
     input ref: ref T
     input indices: Tindices
@@ -1217,7 +1270,8 @@ _SCATTER_UPDATE = Op("""
     attr T: type
     attr Tindices: type in {int32, int64}
     attr use_locking: bool = True
-    """)
+    """,
+)
 
 
 def scatter_update(
@@ -1249,7 +1303,8 @@ def scatter_update(
     return _SCATTER_UPDATE.output((ref, indices, updates), (use_locking,), name)
 
 
-_STRIDED_SLICE_ASSIGN = Op("""
+_STRIDED_SLICE_ASSIGN = Op(
+    """
     StridedSliceAssign
     input ref: ref T
     input begin: Index
@@ -1264,7 +1319,8 @@ _STRIDED_SLICE_ASSIGN = Op("""
     attr ellipsis_mask: int = 0
     attr new_axis_mask: int = 0
     attr shrink_axis_mask: int = 0
-    """)
+    """,
+)
 
 
 def strided_slice_assign(

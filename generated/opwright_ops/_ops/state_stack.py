@@ -13,11 +13,13 @@ from opwright.abi import DTypeLike, Input, Op, Operation, Output, TypeVar, publi
 ElemType = TypeVar("ElemType", bound=np.generic, default=Any)
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_STACK_CLOSE_V2 = Op("""
+_STACK_CLOSE_V2 = Op(
+    """
     StackCloseV2
     input handle: resource
     stateful
-    """)
+    """,
+)
 
 
 def stack_close_v2(handle: Input[dtypes.resource], *, name: str | None = None) -> Operation | None:
@@ -34,13 +36,15 @@ def stack_close_v2(handle: Input[dtypes.resource], *, name: str | None = None) -
     return _STACK_CLOSE_V2.run((handle,), (), name)
 
 
-_STACK_POP_V2 = Op("""
+_STACK_POP_V2 = Op(
+    """
     StackPopV2
     input handle: resource
     output elem: elem_type
     attr elem_type: type
     stateful
-    """)
+    """,
+)
 
 
 def stack_pop_v2(
@@ -61,7 +65,8 @@ def stack_pop_v2(
     return _STACK_POP_V2.output((handle,), (elem_type,), name)
 
 
-_STACK_PUSH_V2 = Op("""
+_STACK_PUSH_V2 = Op(
+    """
     StackPushV2
     input handle: resource
     input elem: T
@@ -69,7 +74,8 @@ _STACK_PUSH_V2 = Op("""
     attr T: type
     attr swap_memory: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def stack_push_v2(
@@ -96,14 +102,16 @@ def stack_push_v2(
     return _STACK_PUSH_V2.output((handle, elem), (swap_memory,), name)
 
 
-_STACK_V2 = Op("""
+_STACK_V2 = Op(
+    """
     StackV2
     input max_size: int32
     output handle: resource
     attr elem_type: type
     attr stack_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def stack_v2(

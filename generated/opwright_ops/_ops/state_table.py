@@ -20,13 +20,15 @@ Tval = TypeVar("Tval", bound=np.generic, default=Any)
 Tvalues = TypeVar("Tvalues", bound=np.generic, default=Any)
 ValueDtype = TypeVar("ValueDtype", bound=np.generic, default=Any)
 
-_ANONYMOUS_HASH_TABLE = Op("""
+_ANONYMOUS_HASH_TABLE = Op(
+    """
     AnonymousHashTable
     output table_handle: resource
     attr key_dtype: type
     attr value_dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def anonymous_hash_table(
@@ -46,13 +48,15 @@ def anonymous_hash_table(
     return _ANONYMOUS_HASH_TABLE.output((), (key_dtype, value_dtype), name)
 
 
-_ANONYMOUS_MUTABLE_HASH_TABLE = Op("""
+_ANONYMOUS_MUTABLE_HASH_TABLE = Op(
+    """
     AnonymousMutableHashTable
     output table_handle: resource
     attr key_dtype: type
     attr value_dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def anonymous_mutable_hash_table(
@@ -72,14 +76,16 @@ def anonymous_mutable_hash_table(
     return _ANONYMOUS_MUTABLE_HASH_TABLE.output((), (key_dtype, value_dtype), name)
 
 
-_ANONYMOUS_MUTABLE_HASH_TABLE_OF_TENSORS = Op("""
+_ANONYMOUS_MUTABLE_HASH_TABLE_OF_TENSORS = Op(
+    """
     AnonymousMutableHashTableOfTensors
     output table_handle: resource
     attr key_dtype: type
     attr value_dtype: type
     attr value_shape: shape = []
     stateful
-    """)
+    """,
+)
 
 
 def anonymous_mutable_hash_table_of_tensors(
@@ -106,7 +112,8 @@ def anonymous_mutable_hash_table_of_tensors(
     )
 
 
-_HASH_TABLE = Op("""
+_HASH_TABLE = Op(
+    """
     HashTable
     output table_handle: ref string
     attr container: string = ''
@@ -115,7 +122,8 @@ _HASH_TABLE = Op("""
     attr key_dtype: type
     attr value_dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def hash_table(
@@ -147,7 +155,8 @@ def hash_table(
     )
 
 
-_HASH_TABLE_V2 = Op("""
+_HASH_TABLE_V2 = Op(
+    """
     HashTableV2
     output table_handle: resource
     attr container: string = ''
@@ -156,7 +165,8 @@ _HASH_TABLE_V2 = Op("""
     attr key_dtype: type
     attr value_dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def hash_table_v2(
@@ -188,14 +198,16 @@ def hash_table_v2(
     )
 
 
-_INITIALIZE_TABLE = Op("""
+_INITIALIZE_TABLE = Op(
+    """
     InitializeTable
     input table_handle: ref string
     input keys: Tkey
     input values: Tval
     attr Tkey: type
     attr Tval: type
-    """)
+    """,
+)
 
 
 def initialize_table(
@@ -224,7 +236,8 @@ def initialize_table(
     return _INITIALIZE_TABLE.run((table_handle, keys, values), (), name)
 
 
-_INITIALIZE_TABLE_FROM_TEXT_FILE = Op(r"""
+_INITIALIZE_TABLE_FROM_TEXT_FILE = Op(
+    r"""
     InitializeTableFromTextFile
     input table_handle: ref string
     input filename: string
@@ -233,7 +246,8 @@ _INITIALIZE_TABLE_FROM_TEXT_FILE = Op(r"""
     attr vocab_size: int >= -1 = -1
     attr delimiter: string = '\t'
     attr offset: int = 0
-    """)
+    """,
+)
 
 
 def initialize_table_from_text_file(
@@ -276,7 +290,8 @@ def initialize_table_from_text_file(
     )
 
 
-_INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = Op(r"""
+_INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = Op(
+    r"""
     InitializeTableFromTextFileV2
     input table_handle: resource
     input filename: string
@@ -286,7 +301,8 @@ _INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = Op(r"""
     attr delimiter: string = '\t'
     attr offset: int = 0
     stateful
-    """)
+    """,
+)
 
 
 def initialize_table_from_text_file_v2(
@@ -329,7 +345,8 @@ def initialize_table_from_text_file_v2(
     )
 
 
-_INITIALIZE_TABLE_V2 = Op("""
+_INITIALIZE_TABLE_V2 = Op(
+    """
     InitializeTableV2
     input table_handle: resource
     input keys: Tkey
@@ -337,7 +354,8 @@ _INITIALIZE_TABLE_V2 = Op("""
     attr Tkey: type
     attr Tval: type
     stateful
-    """)
+    """,
+)
 
 
 def initialize_table_v2(
@@ -366,14 +384,16 @@ def initialize_table_v2(
     return _INITIALIZE_TABLE_V2.run((table_handle, keys, values), (), name)
 
 
-_LOOKUP_TABLE_EXPORT = Op("""
+_LOOKUP_TABLE_EXPORT = Op(
+    """
     LookupTableExport
     input table_handle: ref string
     output keys: Tkeys
     output values: Tvalues
     attr Tkeys: type
     attr Tvalues: type
-    """)
+    """,
+)
 
 
 class LookupTableExportResult(NamedTuple, Generic[Tkeys, Tvalues]):
@@ -410,7 +430,8 @@ def lookup_table_export(
     )
 
 
-_LOOKUP_TABLE_EXPORT_V2 = Op("""
+_LOOKUP_TABLE_EXPORT_V2 = Op(
+    """
     LookupTableExportV2
     input table_handle: resource
     output keys: Tkeys
@@ -418,7 +439,8 @@ _LOOKUP_TABLE_EXPORT_V2 = Op("""
     attr Tkeys: type
     attr Tvalues: type
     stateful
-    """)
+    """,
+)
 
 
 class LookupTableExportV2Result(NamedTuple, Generic[Tkeys, Tvalues]):
@@ -455,7 +477,8 @@ def lookup_table_export_v2(
     )
 
 
-_LOOKUP_TABLE_FIND = Op("""
+_LOOKUP_TABLE_FIND = Op(
+    """
     LookupTableFind
     input table_handle: ref string
     input keys: Tin
@@ -463,7 +486,8 @@ _LOOKUP_TABLE_FIND = Op("""
     output values: Tout
     attr Tin: type
     attr Tout: type
-    """)
+    """,
+)
 
 
 def lookup_table_find(
@@ -491,7 +515,8 @@ def lookup_table_find(
     return _LOOKUP_TABLE_FIND.output((table_handle, keys, default_value), (), name)
 
 
-_LOOKUP_TABLE_FIND_V2 = Op("""
+_LOOKUP_TABLE_FIND_V2 = Op(
+    """
     LookupTableFindV2
     input table_handle: resource
     input keys: Tin
@@ -500,7 +525,8 @@ _LOOKUP_TABLE_FIND_V2 = Op("""
     attr Tin: type
     attr Tout: type
     stateful
-    """)
+    """,
+)
 
 
 def lookup_table_find_v2(
@@ -528,14 +554,16 @@ def lookup_table_find_v2(
     return _LOOKUP_TABLE_FIND_V2.output((table_handle, keys, default_value), (), name)
 
 
-_LOOKUP_TABLE_IMPORT = Op("""
+_LOOKUP_TABLE_IMPORT = Op(
+    """
     LookupTableImport
     input table_handle: ref string
     input keys: Tin
     input values: Tout
     attr Tin: type
     attr Tout: type
-    """)
+    """,
+)
 
 
 def lookup_table_import(
@@ -563,7 +591,8 @@ def lookup_table_import(
     return _LOOKUP_TABLE_IMPORT.run((table_handle, keys, values), (), name)
 
 
-_LOOKUP_TABLE_IMPORT_V2 = Op("""
+_LOOKUP_TABLE_IMPORT_V2 = Op(
+    """
     LookupTableImportV2
     input table_handle: resource
     input keys: Tin
@@ -571,7 +600,8 @@ _LOOKUP_TABLE_IMPORT_V2 = Op("""
     attr Tin: type
     attr Tout: type
     stateful
-    """)
+    """,
+)
 
 
 def lookup_table_import_v2(
@@ -598,14 +628,16 @@ def lookup_table_import_v2(
     return _LOOKUP_TABLE_IMPORT_V2.run((table_handle, keys, values), (), name)
 
 
-_LOOKUP_TABLE_INSERT = Op("""
+_LOOKUP_TABLE_INSERT = Op(
+    """
     LookupTableInsert
     input table_handle: ref string
     input keys: Tin
     input values: Tout
     attr Tin: type
     attr Tout: type
-    """)
+    """,
+)
 
 
 def lookup_table_insert(
@@ -632,7 +664,8 @@ def lookup_table_insert(
     return _LOOKUP_TABLE_INSERT.run((table_handle, keys, values), (), name)
 
 
-_LOOKUP_TABLE_INSERT_V2 = Op("""
+_LOOKUP_TABLE_INSERT_V2 = Op(
+    """
     LookupTableInsertV2
     input table_handle: resource
     input keys: Tin
@@ -640,7 +673,8 @@ _LOOKUP_TABLE_INSERT_V2 = Op("""
     attr Tin: type
     attr Tout: type
     stateful
-    """)
+    """,
+)
 
 
 def lookup_table_insert_v2(
@@ -667,13 +701,15 @@ def lookup_table_insert_v2(
     return _LOOKUP_TABLE_INSERT_V2.run((table_handle, keys, values), (), name)
 
 
-_LOOKUP_TABLE_REMOVE_V2 = Op("""
+_LOOKUP_TABLE_REMOVE_V2 = Op(
+    """
     LookupTableRemoveV2
     input table_handle: resource
     input keys: Tin
     attr Tin: type
     stateful
-    """)
+    """,
+)
 
 
 def lookup_table_remove_v2(
@@ -694,11 +730,13 @@ def lookup_table_remove_v2(
     return _LOOKUP_TABLE_REMOVE_V2.run((table_handle, keys), (), name)
 
 
-_LOOKUP_TABLE_SIZE = Op("""
+_LOOKUP_TABLE_SIZE = Op(
+    """
     LookupTableSize
     input table_handle: ref string
     output size: int64
-    """)
+    """,
+)
 
 
 def lookup_table_size(
@@ -718,12 +756,14 @@ def lookup_table_size(
     return _LOOKUP_TABLE_SIZE.output((table_handle,), (), name)
 
 
-_LOOKUP_TABLE_SIZE_V2 = Op("""
+_LOOKUP_TABLE_SIZE_V2 = Op(
+    """
     LookupTableSizeV2
     input table_handle: resource
     output size: int64
     stateful
-    """)
+    """,
+)
 
 
 def lookup_table_size_v2(
@@ -743,7 +783,8 @@ def lookup_table_size_v2(
     return _LOOKUP_TABLE_SIZE_V2.output((table_handle,), (), name)
 
 
-_MUTABLE_HASH_TABLE = Op("""
+_MUTABLE_HASH_TABLE = Op(
+    """
     MutableHashTable
     output table_handle: ref string
     attr container: string = ''
@@ -752,7 +793,8 @@ _MUTABLE_HASH_TABLE = Op("""
     attr key_dtype: type
     attr value_dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def mutable_hash_table(
@@ -784,7 +826,8 @@ def mutable_hash_table(
     )
 
 
-_MUTABLE_HASH_TABLE_OF_TENSORS = Op("""
+_MUTABLE_HASH_TABLE_OF_TENSORS = Op(
+    """
     MutableHashTableOfTensors
     output table_handle: ref string
     attr container: string = ''
@@ -794,7 +837,8 @@ _MUTABLE_HASH_TABLE_OF_TENSORS = Op("""
     attr value_dtype: type
     attr value_shape: shape = []
     stateful
-    """)
+    """,
+)
 
 
 def mutable_hash_table_of_tensors(
@@ -830,7 +874,8 @@ def mutable_hash_table_of_tensors(
     )
 
 
-_MUTABLE_HASH_TABLE_OF_TENSORS_V2 = Op("""
+_MUTABLE_HASH_TABLE_OF_TENSORS_V2 = Op(
+    """
     MutableHashTableOfTensorsV2
     output table_handle: resource
     attr container: string = ''
@@ -840,7 +885,8 @@ _MUTABLE_HASH_TABLE_OF_TENSORS_V2 = Op("""
     attr value_dtype: type
     attr value_shape: shape = []
     stateful
-    """)
+    """,
+)
 
 
 def mutable_hash_table_of_tensors_v2(
@@ -876,7 +922,8 @@ def mutable_hash_table_of_tensors_v2(
     )
 
 
-_MUTABLE_HASH_TABLE_V2 = Op("""
+_MUTABLE_HASH_TABLE_V2 = Op(
+    """
     MutableHashTableV2
     output table_handle: resource
     attr container: string = ''
@@ -885,7 +932,8 @@ _MUTABLE_HASH_TABLE_V2 = Op("""
     attr key_dtype: type
     attr value_dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def mutable_hash_table_v2(

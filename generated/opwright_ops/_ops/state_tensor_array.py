@@ -14,11 +14,13 @@ from opwright.abi import DTypeLike, Input, Op, Operation, Output, ShapeLike, pub
 Dtype = TypeVar("Dtype", bound=np.generic, default=Any)
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_TENSOR_ARRAY_CLOSE_V3 = Op("""
+_TENSOR_ARRAY_CLOSE_V3 = Op(
+    """
     TensorArrayCloseV3
     input handle: resource
     stateful
-    """)
+    """,
+)
 
 
 def tensor_array_close_v3(
@@ -37,7 +39,8 @@ def tensor_array_close_v3(
     return _TENSOR_ARRAY_CLOSE_V3.run((handle,), (), name)
 
 
-_TENSOR_ARRAY_CONCAT_V3 = Op("""
+_TENSOR_ARRAY_CONCAT_V3 = Op(
+    """
     TensorArrayConcatV3
     input handle: resource
     input flow_in: float32
@@ -46,7 +49,8 @@ _TENSOR_ARRAY_CONCAT_V3 = Op("""
     attr dtype: type
     attr element_shape_except0: shape = None
     stateful
-    """)
+    """,
+)
 
 
 class TensorArrayConcatV3Result(NamedTuple, Generic[Dtype]):
@@ -87,7 +91,8 @@ def tensor_array_concat_v3(
     )
 
 
-_TENSOR_ARRAY_GATHER_V3 = Op("""
+_TENSOR_ARRAY_GATHER_V3 = Op(
+    """
     TensorArrayGatherV3
     input handle: resource
     input indices: int32
@@ -96,7 +101,8 @@ _TENSOR_ARRAY_GATHER_V3 = Op("""
     attr dtype: type
     attr element_shape: shape = None
     stateful
-    """)
+    """,
+)
 
 
 def tensor_array_gather_v3(
@@ -128,7 +134,8 @@ def tensor_array_gather_v3(
     return _TENSOR_ARRAY_GATHER_V3.output((handle, indices, flow_in), (dtype, element_shape), name)
 
 
-_TENSOR_ARRAY_GRAD_V3 = Op("""
+_TENSOR_ARRAY_GRAD_V3 = Op(
+    """
     TensorArrayGradV3
     input handle: resource
     input flow_in: float32
@@ -136,7 +143,8 @@ _TENSOR_ARRAY_GRAD_V3 = Op("""
     output flow_out: float32
     attr source: string
     stateful
-    """)
+    """,
+)
 
 
 class TensorArrayGradV3Result(NamedTuple):
@@ -177,7 +185,8 @@ def tensor_array_grad_v3(
     )
 
 
-_TENSOR_ARRAY_GRAD_WITH_SHAPE = Op("""
+_TENSOR_ARRAY_GRAD_WITH_SHAPE = Op(
+    """
     TensorArrayGradWithShape
     input handle: resource
     input flow_in: float32
@@ -186,7 +195,8 @@ _TENSOR_ARRAY_GRAD_WITH_SHAPE = Op("""
     output flow_out: float32
     attr source: string
     stateful
-    """)
+    """,
+)
 
 
 class TensorArrayGradWithShapeResult(NamedTuple):
@@ -227,7 +237,8 @@ def tensor_array_grad_with_shape(
     )
 
 
-_TENSOR_ARRAY_READ_V3 = Op("""
+_TENSOR_ARRAY_READ_V3 = Op(
+    """
     TensorArrayReadV3
     input handle: resource
     input index: int32
@@ -235,7 +246,8 @@ _TENSOR_ARRAY_READ_V3 = Op("""
     output value: dtype
     attr dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def tensor_array_read_v3(
@@ -265,7 +277,8 @@ def tensor_array_read_v3(
     return _TENSOR_ARRAY_READ_V3.output((handle, index, flow_in), (dtype,), name)
 
 
-_TENSOR_ARRAY_SCATTER_V3 = Op("""
+_TENSOR_ARRAY_SCATTER_V3 = Op(
+    """
     TensorArrayScatterV3
     input handle: resource
     input indices: int32
@@ -274,7 +287,8 @@ _TENSOR_ARRAY_SCATTER_V3 = Op("""
     output flow_out: float32
     attr T: type
     stateful
-    """)
+    """,
+)
 
 
 def tensor_array_scatter_v3(
@@ -305,13 +319,15 @@ def tensor_array_scatter_v3(
     return _TENSOR_ARRAY_SCATTER_V3.output((handle, indices, value, flow_in), (), name)
 
 
-_TENSOR_ARRAY_SIZE_V3 = Op("""
+_TENSOR_ARRAY_SIZE_V3 = Op(
+    """
     TensorArraySizeV3
     input handle: resource
     input flow_in: float32
     output size: int32
     stateful
-    """)
+    """,
+)
 
 
 def tensor_array_size_v3(
@@ -333,7 +349,8 @@ def tensor_array_size_v3(
     return _TENSOR_ARRAY_SIZE_V3.output((handle, flow_in), (), name)
 
 
-_TENSOR_ARRAY_SPLIT_V3 = Op("""
+_TENSOR_ARRAY_SPLIT_V3 = Op(
+    """
     TensorArraySplitV3
     input handle: resource
     input value: T
@@ -342,7 +359,8 @@ _TENSOR_ARRAY_SPLIT_V3 = Op("""
     output flow_out: float32
     attr T: type
     stateful
-    """)
+    """,
+)
 
 
 def tensor_array_split_v3(
@@ -373,7 +391,8 @@ def tensor_array_split_v3(
     return _TENSOR_ARRAY_SPLIT_V3.output((handle, value, lengths, flow_in), (), name)
 
 
-_TENSOR_ARRAY_V3 = Op("""
+_TENSOR_ARRAY_V3 = Op(
+    """
     TensorArrayV3
     input size: int32
     output handle: resource
@@ -385,7 +404,8 @@ _TENSOR_ARRAY_V3 = Op("""
     attr identical_element_shapes: bool = False
     attr tensor_array_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 class TensorArrayV3Result(NamedTuple):
@@ -444,7 +464,8 @@ def tensor_array_v3(
     )
 
 
-_TENSOR_ARRAY_WRITE_V3 = Op("""
+_TENSOR_ARRAY_WRITE_V3 = Op(
+    """
     TensorArrayWriteV3
     input handle: resource
     input index: int32
@@ -453,7 +474,8 @@ _TENSOR_ARRAY_WRITE_V3 = Op("""
     output flow_out: float32
     attr T: type
     stateful
-    """)
+    """,
+)
 
 
 def tensor_array_write_v3(

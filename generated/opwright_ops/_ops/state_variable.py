@@ -39,7 +39,8 @@ NumberT = TypeVar(
 OutType = TypeVar("OutType", bound=np.int32 | np.int64, default=np.int32)
 T = TypeVar("T", bound=np.generic, default=Any)
 
-_ASSIGN = Op("""
+_ASSIGN = Op(
+    """
     Assign
     input ref: ref T
     input value: T
@@ -47,7 +48,8 @@ _ASSIGN = Op("""
     attr T: type
     attr validate_shape: bool = True
     attr use_locking: bool = True
-    """)
+    """,
+)
 
 
 def assign(
@@ -76,14 +78,16 @@ def assign(
     return _ASSIGN.output((ref, value), (validate_shape, use_locking), name)
 
 
-_ASSIGN_ADD = Op("""
+_ASSIGN_ADD = Op(
+    """
     AssignAdd
     input ref: ref T
     input value: T
     output output_ref: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def assign_add(
@@ -112,13 +116,15 @@ def assign_add(
     return _ASSIGN_ADD.output((ref, value), (use_locking,), name)
 
 
-_ASSIGN_ADD_VARIABLE_OP = Op("""
+_ASSIGN_ADD_VARIABLE_OP = Op(
+    """
     AssignAddVariableOp
     input resource: resource
     input value: dtype
     attr dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def assign_add_variable_op(
@@ -139,14 +145,16 @@ def assign_add_variable_op(
     return _ASSIGN_ADD_VARIABLE_OP.run((resource, value), (), name)
 
 
-_ASSIGN_SUB = Op("""
+_ASSIGN_SUB = Op(
+    """
     AssignSub
     input ref: ref T
     input value: T
     output output_ref: ref T
     attr T: type in {float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32, uint64}
     attr use_locking: bool = False
-    """)
+    """,
+)
 
 
 def assign_sub(
@@ -175,13 +183,15 @@ def assign_sub(
     return _ASSIGN_SUB.output((ref, value), (use_locking,), name)
 
 
-_ASSIGN_SUB_VARIABLE_OP = Op("""
+_ASSIGN_SUB_VARIABLE_OP = Op(
+    """
     AssignSubVariableOp
     input resource: resource
     input value: dtype
     attr dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def assign_sub_variable_op(
@@ -202,14 +212,16 @@ def assign_sub_variable_op(
     return _ASSIGN_SUB_VARIABLE_OP.run((resource, value), (), name)
 
 
-_ASSIGN_VARIABLE_OP = Op("""
+_ASSIGN_VARIABLE_OP = Op(
+    """
     AssignVariableOp
     input resource: resource
     input value: dtype
     attr dtype: type
     attr validate_shape: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def assign_variable_op(
@@ -235,13 +247,15 @@ def assign_variable_op(
     return _ASSIGN_VARIABLE_OP.run((resource, value), (validate_shape,), name)
 
 
-_COUNT_UP_TO = Op("""
+_COUNT_UP_TO = Op(
+    """
     CountUpTo
     input ref: ref T
     output output: T
     attr limit: int
     attr T: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def count_up_to(ref: Input[IntT], limit: int, *, name: str | None = None) -> Output[IntT]:
@@ -261,12 +275,14 @@ def count_up_to(ref: Input[IntT], limit: int, *, name: str | None = None) -> Out
     return _COUNT_UP_TO.output((ref,), (limit,), name)
 
 
-_DESTROY_RESOURCE_OP = Op("""
+_DESTROY_RESOURCE_OP = Op(
+    """
     DestroyResourceOp
     input resource: resource
     attr ignore_lookup_error: bool = True
     stateful
-    """)
+    """,
+)
 
 
 def destroy_resource_op(
@@ -286,13 +302,15 @@ def destroy_resource_op(
     return _DESTROY_RESOURCE_OP.run((resource,), (ignore_lookup_error,), name)
 
 
-_DESTROY_TEMPORARY_VARIABLE = Op("""
+_DESTROY_TEMPORARY_VARIABLE = Op(
+    """
     DestroyTemporaryVariable
     input ref: ref T
     output value: T
     attr T: type
     attr var_name: string
-    """)
+    """,
+)
 
 
 def destroy_temporary_variable(
@@ -313,11 +331,13 @@ def destroy_temporary_variable(
     return _DESTROY_TEMPORARY_VARIABLE.output((ref,), (var_name,), name)
 
 
-_DISABLE_COPY_ON_READ = Op("""
+_DISABLE_COPY_ON_READ = Op(
+    """
     DisableCopyOnRead
     input resource: resource
     stateful
-    """)
+    """,
+)
 
 
 def disable_copy_on_read(
@@ -336,12 +356,14 @@ def disable_copy_on_read(
     return _DISABLE_COPY_ON_READ.run((resource,), (), name)
 
 
-_IS_VARIABLE_INITIALIZED = Op("""
+_IS_VARIABLE_INITIALIZED = Op(
+    """
     IsVariableInitialized
     input ref: ref dtype
     output is_initialized: bool
     attr dtype: type
-    """)
+    """,
+)
 
 
 def is_variable_initialized(ref: Input[Dtype], *, name: str | None = None) -> Output[np.bool_]:
@@ -359,13 +381,15 @@ def is_variable_initialized(ref: Input[Dtype], *, name: str | None = None) -> Ou
     return _IS_VARIABLE_INITIALIZED.output((ref,), (), name)
 
 
-_READ_VARIABLE_OP = Op("""
+_READ_VARIABLE_OP = Op(
+    """
     ReadVariableOp
     input resource: resource
     output value: dtype
     attr dtype: type
     stateful
-    """)
+    """,
+)
 
 
 def read_variable_op(
@@ -386,14 +410,16 @@ def read_variable_op(
     return _READ_VARIABLE_OP.output((resource,), (dtype,), name)
 
 
-_RESOURCE_COUNT_UP_TO = Op("""
+_RESOURCE_COUNT_UP_TO = Op(
+    """
     ResourceCountUpTo
     input resource: resource
     output output: T
     attr limit: int
     attr T: type in {int32, int64}
     stateful
-    """)
+    """,
+)
 
 
 def resource_count_up_to(
@@ -416,14 +442,16 @@ def resource_count_up_to(
     return _RESOURCE_COUNT_UP_TO.output((resource,), (limit, T), name)
 
 
-_TEMPORARY_VARIABLE = Op("""
+_TEMPORARY_VARIABLE = Op(
+    """
     TemporaryVariable
     output ref: ref dtype
     attr shape: shape
     attr dtype: type
     attr var_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def temporary_variable(
@@ -448,7 +476,8 @@ def temporary_variable(
     return _TEMPORARY_VARIABLE.output((), (shape, dtype, var_name), name)
 
 
-_VAR_HANDLE_OP = Op("""
+_VAR_HANDLE_OP = Op(
+    """
     VarHandleOp
     output resource: resource
     attr container: string = ''
@@ -458,7 +487,8 @@ _VAR_HANDLE_OP = Op("""
     attr shape: shape
     attr allowed_devices: list(string) = []
     stateful
-    """)
+    """,
+)
 
 
 def var_handle_op(
@@ -495,12 +525,14 @@ def var_handle_op(
     )
 
 
-_VAR_IS_INITIALIZED_OP = Op("""
+_VAR_IS_INITIALIZED_OP = Op(
+    """
     VarIsInitializedOp
     input resource: resource
     output is_initialized: bool
     stateful
-    """)
+    """,
+)
 
 
 def var_is_initialized_op(
@@ -520,7 +552,8 @@ def var_is_initialized_op(
     return _VAR_IS_INITIALIZED_OP.output((resource,), (), name)
 
 
-_VARIABLE = Op("""
+_VARIABLE = Op(
+    """
     Variable
     output ref: ref dtype
     attr shape: shape
@@ -528,7 +561,8 @@ _VARIABLE = Op("""
     attr container: string = ''
     attr shared_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def variable(
@@ -556,13 +590,15 @@ def variable(
     return _VARIABLE.output((), (shape, dtype, container, shared_name), name)
 
 
-_VARIABLE_SHAPE = Op("""
+_VARIABLE_SHAPE = Op(
+    """
     VariableShape
     input input: resource
     output output: out_type
     attr out_type: type in {int32, int64} = 'int32'
     stateful
-    """)
+    """,
+)
 
 
 def variable_shape(
@@ -587,7 +623,8 @@ def variable_shape(
     return _VARIABLE_SHAPE.output((input,), (out_type,), name)
 
 
-_VARIABLE_V2 = Op("""
+_VARIABLE_V2 = Op(
+    """
     VariableV2
     output ref: ref dtype
     attr shape: shape
@@ -595,7 +632,8 @@ _VARIABLE_V2 = Op("""
     attr container: string = ''
     attr shared_name: string = ''
     stateful
-    """)
+    """,
+)
 
 
 def variable_v2(

@@ -11,12 +11,14 @@ from opwright.abi import Input, Op, Output, TypeVar, publish
 
 IntT = TypeVar("IntT", bound=np.int32 | np.int64, default=Any)
 
-_STRING_LENGTH = Op("""
+_STRING_LENGTH = Op(
+    """
     StringLength
     input input: string
     output output: int32
     attr unit: string in ['BYTE', 'UTF8_CHAR'] = 'BYTE'
-    """)
+    """,
+)
 
 
 def string_length(
@@ -42,12 +44,14 @@ def string_length(
     return _STRING_LENGTH.output((input,), (unit,), name)
 
 
-_STRING_LOWER = Op("""
+_STRING_LOWER = Op(
+    """
     StringLower
     input input: string
     output output: string
     attr encoding: string = ''
-    """)
+    """,
+)
 
 
 def string_lower(
@@ -69,11 +73,13 @@ def string_lower(
     return _STRING_LOWER.output((input,), (encoding,), name)
 
 
-_STRING_STRIP = Op("""
+_STRING_STRIP = Op(
+    """
     StringStrip
     input input: string
     output output: string
-    """)
+    """,
+)
 
 
 def string_strip(input: Input[np.object_], *, name: str | None = None) -> Output[np.object_]:
@@ -91,12 +97,14 @@ def string_strip(input: Input[np.object_], *, name: str | None = None) -> Output
     return _STRING_STRIP.output((input,), (), name)
 
 
-_STRING_UPPER = Op("""
+_STRING_UPPER = Op(
+    """
     StringUpper
     input input: string
     output output: string
     attr encoding: string = ''
-    """)
+    """,
+)
 
 
 def string_upper(
@@ -118,7 +126,8 @@ def string_upper(
     return _STRING_UPPER.output((input,), (encoding,), name)
 
 
-_SUBSTR = Op("""
+_SUBSTR = Op(
+    """
     Substr
     input input: string
     input pos: T
@@ -126,7 +135,8 @@ _SUBSTR = Op("""
     output output: string
     attr T: type in {int32, int64}
     attr unit: string in ['BYTE', 'UTF8_CHAR'] = 'BYTE'
-    """)
+    """,
+)
 
 
 def substr(

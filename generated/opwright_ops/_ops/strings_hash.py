@@ -9,12 +9,14 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_STRING_TO_HASH_BUCKET = Op("""
+_STRING_TO_HASH_BUCKET = Op(
+    """
     StringToHashBucket
     input string_tensor: string
     output output: int64
     attr num_buckets: int >= 1
-    """)
+    """,
+)
 
 
 def string_to_hash_bucket(
@@ -38,12 +40,14 @@ def string_to_hash_bucket(
     return _STRING_TO_HASH_BUCKET.output((string_tensor,), (num_buckets,), name)
 
 
-_STRING_TO_HASH_BUCKET_FAST = Op("""
+_STRING_TO_HASH_BUCKET_FAST = Op(
+    """
     StringToHashBucketFast
     input input: string
     output output: int64
     attr num_buckets: int >= 1
-    """)
+    """,
+)
 
 
 def string_to_hash_bucket_fast(
@@ -69,13 +73,15 @@ def string_to_hash_bucket_fast(
     return _STRING_TO_HASH_BUCKET_FAST.output((input,), (num_buckets,), name)
 
 
-_STRING_TO_HASH_BUCKET_STRONG = Op("""
+_STRING_TO_HASH_BUCKET_STRONG = Op(
+    """
     StringToHashBucketStrong
     input input: string
     output output: int64
     attr num_buckets: int >= 1
     attr key: list(int)
-    """)
+    """,
+)
 
 
 def string_to_hash_bucket_strong(

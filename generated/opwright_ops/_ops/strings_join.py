@@ -15,14 +15,16 @@ Tindices = TypeVar("Tindices", bound=np.int32 | np.int64, default=Any)
 Tnumsegments = TypeVar("Tnumsegments", bound=np.int32 | np.int64, default=np.int32)
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 
-_REDUCE_JOIN = Op("""
+_REDUCE_JOIN = Op(
+    """
     ReduceJoin
     input inputs: string
     input reduction_indices: int32
     output output: string
     attr keep_dims: bool = False
     attr separator: string = ''
-    """)
+    """,
+)
 
 
 def reduce_join(
@@ -56,13 +58,15 @@ def reduce_join(
     return _REDUCE_JOIN.output((inputs, reduction_indices), (keep_dims, separator), name)
 
 
-_STRING_JOIN = Op("""
+_STRING_JOIN = Op(
+    """
     StringJoin
     input inputs: N * string
     output output: string
     attr N: int >= 0
     attr separator: string = ''
-    """)
+    """,
+)
 
 
 def string_join(
@@ -83,7 +87,8 @@ def string_join(
     return _STRING_JOIN.output((inputs,), (separator,), name)
 
 
-_STRING_N_GRAMS = Op("""
+_STRING_N_GRAMS = Op(
+    """
     StringNGrams
     input data: string
     input data_splits: Tsplits
@@ -96,7 +101,8 @@ _STRING_N_GRAMS = Op("""
     attr pad_width: int
     attr preserve_short_sequences: bool
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class StringNGramsResult(NamedTuple, Generic[Tsplits]):
@@ -152,7 +158,8 @@ def string_n_grams(
     )
 
 
-_UNSORTED_SEGMENT_JOIN = Op("""
+_UNSORTED_SEGMENT_JOIN = Op(
+    """
     UnsortedSegmentJoin
     input inputs: string
     input segment_ids: Tindices
@@ -161,7 +168,8 @@ _UNSORTED_SEGMENT_JOIN = Op("""
     attr separator: string = ''
     attr Tindices: type in {int32, int64}
     attr Tnumsegments: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 def unsorted_segment_join(

@@ -38,7 +38,8 @@ ValueT = TypeVar(
     default=Any,
 )
 
-_AS_STRING = Op("""
+_AS_STRING = Op(
+    """
     AsString
     input input: T
     output output: string
@@ -48,7 +49,8 @@ _AS_STRING = Op("""
     attr shortest: bool = False
     attr width: int = -1
     attr fill: string = ''
-    """)
+    """,
+)
 
 
 def as_string(
@@ -86,7 +88,8 @@ def as_string(
     return _AS_STRING.output((input,), (precision, scientific, shortest, width, fill), name)
 
 
-_STRING_FORMAT = Op("""
+_STRING_FORMAT = Op(
+    """
     StringFormat
     input inputs: T
     output output: string
@@ -94,7 +97,8 @@ _STRING_FORMAT = Op("""
     attr template: string = '%s'
     attr placeholder: string = '%s'
     attr summarize: int = 3
-    """)
+    """,
+)
 
 
 def string_format(
@@ -124,12 +128,14 @@ def string_format(
     return _STRING_FORMAT.output((inputs,), (template, placeholder, summarize), name)
 
 
-_STRING_TO_NUMBER = Op("""
+_STRING_TO_NUMBER = Op(
+    """
     StringToNumber
     input string_tensor: string
     output output: out_type
     attr out_type: type in {float32, float64, int32, int64, uint32, uint64} = 'float32'
-    """)
+    """,
+)
 
 
 def string_to_number(

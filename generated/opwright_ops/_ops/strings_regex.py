@@ -7,12 +7,14 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_REGEX_FULL_MATCH = Op("""
+_REGEX_FULL_MATCH = Op(
+    """
     RegexFullMatch
     input input: string
     input pattern: string
     output output: bool
-    """)
+    """,
+)
 
 
 def regex_full_match(
@@ -35,14 +37,16 @@ def regex_full_match(
     return _REGEX_FULL_MATCH.output((input, pattern), (), name)
 
 
-_REGEX_REPLACE = Op("""
+_REGEX_REPLACE = Op(
+    """
     RegexReplace
     input input: string
     input pattern: string
     input rewrite: string
     output output: string
     attr replace_global: bool = True
-    """)
+    """,
+)
 
 
 def regex_replace(
@@ -77,12 +81,14 @@ def regex_replace(
     return _REGEX_REPLACE.output((input, pattern, rewrite), (replace_global,), name)
 
 
-_STATIC_REGEX_FULL_MATCH = Op("""
+_STATIC_REGEX_FULL_MATCH = Op(
+    """
     StaticRegexFullMatch
     input input: string
     output output: bool
     attr pattern: string
-    """)
+    """,
+)
 
 
 def static_regex_full_match(
@@ -104,14 +110,16 @@ def static_regex_full_match(
     return _STATIC_REGEX_FULL_MATCH.output((input,), (pattern,), name)
 
 
-_STATIC_REGEX_REPLACE = Op("""
+_STATIC_REGEX_REPLACE = Op(
+    """
     StaticRegexReplace
     input input: string
     output output: string
     attr pattern: string
     attr rewrite: string
     attr replace_global: bool = True
-    """)
+    """,
+)
 
 
 def static_regex_replace(

@@ -9,7 +9,8 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_STRING_SPLIT = Op("""
+_STRING_SPLIT = Op(
+    """
     StringSplit
     input input: string
     input delimiter: string
@@ -17,7 +18,8 @@ _STRING_SPLIT = Op("""
     output values: string
     output shape: int64
     attr skip_empty: bool = True
-    """)
+    """,
+)
 
 
 class StringSplitResult(NamedTuple):
@@ -59,7 +61,8 @@ def string_split(
     return StringSplitResult(*_STRING_SPLIT.outputs((input, delimiter), (skip_empty,), name))
 
 
-_STRING_SPLIT_V2 = Op("""
+_STRING_SPLIT_V2 = Op(
+    """
     StringSplitV2
     input input: string
     input sep: string
@@ -67,7 +70,8 @@ _STRING_SPLIT_V2 = Op("""
     output values: string
     output shape: int64
     attr maxsplit: int = -1
-    """)
+    """,
+)
 
 
 class StringSplitV2Result(NamedTuple):

@@ -12,7 +12,8 @@ from opwright.abi import DTypeLike, Input, Op, Output, publish
 
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 
-_UNICODE_DECODE = Op("""
+_UNICODE_DECODE = Op(
+    """
     UnicodeDecode
     input input: string
     output row_splits: Tsplits
@@ -22,7 +23,8 @@ _UNICODE_DECODE = Op("""
     attr replacement_char: int = 65533
     attr replace_control_characters: bool = False
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class UnicodeDecodeResult(NamedTuple, Generic[Tsplits]):
@@ -78,7 +80,8 @@ def unicode_decode(
     )
 
 
-_UNICODE_DECODE_WITH_OFFSETS = Op("""
+_UNICODE_DECODE_WITH_OFFSETS = Op(
+    """
     UnicodeDecodeWithOffsets
     input input: string
     output row_splits: Tsplits
@@ -89,7 +92,8 @@ _UNICODE_DECODE_WITH_OFFSETS = Op("""
     attr replacement_char: int = 65533
     attr replace_control_characters: bool = False
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class UnicodeDecodeWithOffsetsResult(NamedTuple, Generic[Tsplits]):
@@ -150,7 +154,8 @@ def unicode_decode_with_offsets(
     )
 
 
-_UNICODE_ENCODE = Op("""
+_UNICODE_ENCODE = Op(
+    """
     UnicodeEncode
     input input_values: int32
     input input_splits: Tsplits
@@ -159,7 +164,8 @@ _UNICODE_ENCODE = Op("""
     attr output_encoding: string in ['UTF-8', 'UTF-16-BE', 'UTF-32-BE']
     attr replacement_char: int = 65533
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def unicode_encode(
@@ -195,11 +201,13 @@ def unicode_encode(
     )
 
 
-_UNICODE_SCRIPT = Op("""
+_UNICODE_SCRIPT = Op(
+    """
     UnicodeScript
     input input: int32
     output output: int32
-    """)
+    """,
+)
 
 
 def unicode_script(input: Input[np.int32], *, name: str | None = None) -> Output[np.int32]:
@@ -222,7 +230,8 @@ def unicode_script(input: Input[np.int32], *, name: str | None = None) -> Output
     return _UNICODE_SCRIPT.output((input,), (), name)
 
 
-_UNICODE_TRANSCODE = Op("""
+_UNICODE_TRANSCODE = Op(
+    """
     UnicodeTranscode
     input input: string
     output output: string
@@ -231,7 +240,8 @@ _UNICODE_TRANSCODE = Op("""
     attr errors: string in ['strict', 'replace', 'ignore'] = 'replace'
     attr replacement_char: int = 65533
     attr replace_control_characters: bool = False
-    """)
+    """,
+)
 
 
 def unicode_transcode(

@@ -9,7 +9,8 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_FAST_BERT_NORMALIZE = Op("""
+_FAST_BERT_NORMALIZE = Op(
+    """
     FastBertNormalize
     input input_values: string
     input fast_bert_normalizer_model: uint8
@@ -17,7 +18,8 @@ _FAST_BERT_NORMALIZE = Op("""
     output output_offsets: int64
     output output_row_splits: int64
     attr get_offsets: bool = False
-    """)
+    """,
+)
 
 
 class FastBertNormalizeResult(NamedTuple):
@@ -61,7 +63,8 @@ def fast_bert_normalize(
     )
 
 
-_FAST_WORDPIECE_TOKENIZE_WITH_OFFSETS = Op("""
+_FAST_WORDPIECE_TOKENIZE_WITH_OFFSETS = Op(
+    """
     FastWordpieceTokenizeWithOffsets
     input input_values: string
     input wp_model: uint8
@@ -70,7 +73,8 @@ _FAST_WORDPIECE_TOKENIZE_WITH_OFFSETS = Op("""
     output output_row_splits: int64
     output start_values: int64
     output end_values: int64
-    """)
+    """,
+)
 
 
 class FastWordpieceTokenizeWithOffsetsResult(NamedTuple):
@@ -112,13 +116,15 @@ def fast_wordpiece_tokenize_with_offsets(
     )
 
 
-_TF_TEXT_FAST_WORDPIECE_DETOKENIZE = Op("""
+_TF_TEXT_FAST_WORDPIECE_DETOKENIZE = Op(
+    """
     TFText>FastWordpieceDetokenize
     input input_values: int32
     input input_row_splits: int64
     input wp_model: uint8
     output output_words: string
-    """)
+    """,
+)
 
 
 def tf_text_fast_wordpiece_detokenize(

@@ -14,14 +14,16 @@ OutType = TypeVar("OutType", bound=np.int32 | np.object_, default=np.int32)
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 Tsplits2 = TypeVar("Tsplits2", bound=np.int32 | np.int64, default=np.int32)
 
-_TF_TEXT_FAST_SENTENCEPIECE_DETOKENIZE = Op("""
+_TF_TEXT_FAST_SENTENCEPIECE_DETOKENIZE = Op(
+    """
     TFText>FastSentencepieceDetokenize
     input sp_model: uint8
     input input_values: int32
     input input_splits: Tsplits
     output output: string
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 def tf_text_fast_sentencepiece_detokenize(
@@ -51,7 +53,8 @@ def tf_text_fast_sentencepiece_detokenize(
     )
 
 
-_TF_TEXT_FAST_SENTENCEPIECE_TOKENIZE = Op("""
+_TF_TEXT_FAST_SENTENCEPIECE_TOKENIZE = Op(
+    """
     TFText>FastSentencepieceTokenize
     input sp_model: uint8
     input input: string
@@ -64,7 +67,8 @@ _TF_TEXT_FAST_SENTENCEPIECE_TOKENIZE = Op("""
     output output_splits: Tsplits
     attr out_type: type in {int32, string} = 'int32'
     attr Tsplits: type in {int32, int64} = 'int32'
-    """)
+    """,
+)
 
 
 class TFTextFastSentencepieceTokenizeResult(NamedTuple, Generic[OutType, Tsplits2]):

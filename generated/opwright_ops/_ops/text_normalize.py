@@ -7,11 +7,13 @@ import numpy as np
 
 from opwright.abi import Input, Op, Output, publish
 
-_CASE_FOLD_UTF8 = Op("""
+_CASE_FOLD_UTF8 = Op(
+    """
     CaseFoldUTF8
     input input: string
     output output: string
-    """)
+    """,
+)
 
 
 def case_fold_utf8(input: Input[np.object_], *, name: str | None = None) -> Output[np.object_]:
@@ -32,12 +34,14 @@ def case_fold_utf8(input: Input[np.object_], *, name: str | None = None) -> Outp
     return _CASE_FOLD_UTF8.output((input,), (), name)
 
 
-_NORMALIZE_UTF8 = Op("""
+_NORMALIZE_UTF8 = Op(
+    """
     NormalizeUTF8
     input input: string
     output output: string
     attr normalization_form: string
-    """)
+    """,
+)
 
 
 def normalize_utf8(

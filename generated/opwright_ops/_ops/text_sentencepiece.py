@@ -15,7 +15,8 @@ IntOrStringT = TypeVar("IntOrStringT", bound=np.int32 | np.object_, default=np.i
 OutType = TypeVar("OutType", bound=np.int32 | np.object_, default=np.int32)
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 
-_SENTENCEPIECE_DETOKENIZE_OP = Op("""
+_SENTENCEPIECE_DETOKENIZE_OP = Op(
+    """
     SentencepieceDetokenizeOp
     input sp_handle: resource
     input input_values: T
@@ -27,7 +28,8 @@ _SENTENCEPIECE_DETOKENIZE_OP = Op("""
     attr T: type in {int32, string} = 'int32'
     attr Tsplits: type in {int32, int64} = 'int64'
     stateful
-    """)
+    """,
+)
 
 
 def sentencepiece_detokenize_op(
@@ -66,13 +68,15 @@ def sentencepiece_detokenize_op(
     )
 
 
-_SENTENCEPIECE_ID_TO_STRING_OP = Op("""
+_SENTENCEPIECE_ID_TO_STRING_OP = Op(
+    """
     SentencepieceIdToStringOp
     input sp_handle: resource
     input input: int32
     output values: string
     stateful
-    """)
+    """,
+)
 
 
 def sentencepiece_id_to_string_op(
@@ -94,7 +98,8 @@ def sentencepiece_id_to_string_op(
     return _SENTENCEPIECE_ID_TO_STRING_OP.output((sp_handle, input), (), name)
 
 
-_SENTENCEPIECE_OP = Op("""
+_SENTENCEPIECE_OP = Op(
+    """
     SentencepieceOp
     output handle: resource
     attr model: string = ''
@@ -102,7 +107,8 @@ _SENTENCEPIECE_OP = Op("""
     attr shared_name: string = ''
     attr use_node_name_sharing: bool = False
     stateful
-    """)
+    """,
+)
 
 
 def sentencepiece_op(
@@ -133,13 +139,15 @@ def sentencepiece_op(
     )
 
 
-_SENTENCEPIECE_STRING_TO_ID_OP = Op("""
+_SENTENCEPIECE_STRING_TO_ID_OP = Op(
+    """
     SentencepieceStringToIdOp
     input sp_handle: resource
     input input: string
     output values: int32
     stateful
-    """)
+    """,
+)
 
 
 def sentencepiece_string_to_id_op(
@@ -161,7 +169,8 @@ def sentencepiece_string_to_id_op(
     return _SENTENCEPIECE_STRING_TO_ID_OP.output((sp_handle, input), (), name)
 
 
-_SENTENCEPIECE_TOKENIZE_OP = Op("""
+_SENTENCEPIECE_TOKENIZE_OP = Op(
+    """
     SentencepieceTokenizeOp
     input sp_handle: resource
     input input: string
@@ -176,7 +185,8 @@ _SENTENCEPIECE_TOKENIZE_OP = Op("""
     attr Tsplits: type in {int32, int64} = 'int64'
     attr return_nbest: bool = False
     stateful
-    """)
+    """,
+)
 
 
 class SentencepieceTokenizeOpResult(NamedTuple, Generic[OutType, Tsplits]):
@@ -241,7 +251,8 @@ def sentencepiece_tokenize_op(
     )
 
 
-_SENTENCEPIECE_TOKENIZE_WITH_OFFSETS_OP = Op("""
+_SENTENCEPIECE_TOKENIZE_WITH_OFFSETS_OP = Op(
+    """
     SentencepieceTokenizeWithOffsetsOp
     input sp_handle: resource
     input input: string
@@ -258,7 +269,8 @@ _SENTENCEPIECE_TOKENIZE_WITH_OFFSETS_OP = Op("""
     attr Tsplits: type in {int32, int64} = 'int64'
     attr return_nbest: bool = False
     stateful
-    """)
+    """,
+)
 
 
 class SentencepieceTokenizeWithOffsetsOpResult(NamedTuple, Generic[OutType, Tsplits]):
@@ -329,12 +341,14 @@ def sentencepiece_tokenize_with_offsets_op(
     )
 
 
-_SENTENCEPIECE_VOCAB_SIZE_OP = Op("""
+_SENTENCEPIECE_VOCAB_SIZE_OP = Op(
+    """
     SentencepieceVocabSizeOp
     input sp_handle: resource
     output vocab_size: int32
     stateful
-    """)
+    """,
+)
 
 
 def sentencepiece_vocab_size_op(

@@ -12,7 +12,8 @@ from opwright.abi import Input, Op, Output, publish
 
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=np.int64)
 
-_REGEX_SPLIT_WITH_OFFSETS = Op("""
+_REGEX_SPLIT_WITH_OFFSETS = Op(
+    """
     RegexSplitWithOffsets
     input input: string
     input delim_regex_pattern: string
@@ -21,7 +22,8 @@ _REGEX_SPLIT_WITH_OFFSETS = Op("""
     output begin_offsets: int64
     output end_offsets: int64
     output row_splits: int64
-    """)
+    """,
+)
 
 
 class RegexSplitWithOffsetsResult(NamedTuple):
@@ -71,7 +73,8 @@ def regex_split_with_offsets(
     )
 
 
-_TF_TEXT_WHITESPACE_TOKENIZE_WITH_OFFSETS_V2 = Op("""
+_TF_TEXT_WHITESPACE_TOKENIZE_WITH_OFFSETS_V2 = Op(
+    """
     TFText>WhitespaceTokenizeWithOffsetsV2
     input input_values: string
     input input_config: string
@@ -79,7 +82,8 @@ _TF_TEXT_WHITESPACE_TOKENIZE_WITH_OFFSETS_V2 = Op("""
     output output_row_splits: int64
     output output_start_offsets: int32
     output output_end_offsets: int32
-    """)
+    """,
+)
 
 
 class TFTextWhitespaceTokenizeWithOffsetsV2Result(NamedTuple):
@@ -122,7 +126,8 @@ def tf_text_whitespace_tokenize_with_offsets_v2(
     )
 
 
-_UNICODE_SCRIPT_TOKENIZE_WITH_OFFSETS = Op("""
+_UNICODE_SCRIPT_TOKENIZE_WITH_OFFSETS = Op(
+    """
     UnicodeScriptTokenizeWithOffsets
     input input_values: int32
     input input_splits: Tsplits
@@ -133,7 +138,8 @@ _UNICODE_SCRIPT_TOKENIZE_WITH_OFFSETS = Op("""
     output output_outer_splits: Tsplits
     attr Tsplits: type in {int32, int64} = 'int64'
     attr keep_whitespace: bool = False
-    """)
+    """,
+)
 
 
 class UnicodeScriptTokenizeWithOffsetsResult(NamedTuple, Generic[Tsplits]):
@@ -183,7 +189,8 @@ def unicode_script_tokenize_with_offsets(
     )
 
 
-_WHITESPACE_TOKENIZE_WITH_OFFSETS = Op("""
+_WHITESPACE_TOKENIZE_WITH_OFFSETS = Op(
+    """
     WhitespaceTokenizeWithOffsets
     input input_values: int32
     input input_splits: Tsplits
@@ -193,7 +200,8 @@ _WHITESPACE_TOKENIZE_WITH_OFFSETS = Op("""
     output output_offset_limits: int64
     output output_outer_splits: Tsplits
     attr Tsplits: type in {int32, int64} = 'int64'
-    """)
+    """,
+)
 
 
 class WhitespaceTokenizeWithOffsetsResult(NamedTuple, Generic[Tsplits]):

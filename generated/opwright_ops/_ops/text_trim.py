@@ -14,7 +14,8 @@ from opwright.abi import Input, Op, OutputList, publish
 T = TypeVar("T", bound=np.generic, default=Any)
 Tsplits = TypeVar("Tsplits", bound=np.int32 | np.int64, default=Any)
 
-_TF_TEXT_ROUND_ROBIN_GENERATE_MASKS = Op("""
+_TF_TEXT_ROUND_ROBIN_GENERATE_MASKS = Op(
+    """
     TFText>RoundRobinGenerateMasks
     input max_sequence_length: int32
     input input_values: N * T
@@ -23,7 +24,8 @@ _TF_TEXT_ROUND_ROBIN_GENERATE_MASKS = Op("""
     attr N: int >= 1
     attr T: type
     attr Tsplits: type in {int32, int64}
-    """)
+    """,
+)
 
 
 def tf_text_round_robin_generate_masks(
@@ -54,7 +56,8 @@ def tf_text_round_robin_generate_masks(
     )
 
 
-_TF_TEXT_ROUND_ROBIN_TRIM = Op("""
+_TF_TEXT_ROUND_ROBIN_TRIM = Op(
+    """
     TFText>RoundRobinTrim
     input max_sequence_length: int32
     input input_values: N * T
@@ -64,7 +67,8 @@ _TF_TEXT_ROUND_ROBIN_TRIM = Op("""
     attr N: int >= 1
     attr T: type
     attr Tsplits: type in {int32, int64}
-    """)
+    """,
+)
 
 
 class TFTextRoundRobinTrimResult(NamedTuple, Generic[T, Tsplits]):

@@ -10,7 +10,8 @@ import numpy as np
 from opwright import dtypes
 from opwright.abi import Input, Op, Output, publish
 
-_WORDPIECE_TOKENIZE_WITH_OFFSETS = Op("""
+_WORDPIECE_TOKENIZE_WITH_OFFSETS = Op(
+    """
     WordpieceTokenizeWithOffsets
     input input_values: string
     input vocab_lookup_table: resource
@@ -26,7 +27,8 @@ _WORDPIECE_TOKENIZE_WITH_OFFSETS = Op("""
     attr split_unknown_characters: bool = False
     attr output_row_partition_type: string in ['row_lengths', 'row_splits'] = 'row_lengths'
     stateful
-    """)
+    """,
+)
 
 
 class WordpieceTokenizeWithOffsetsResult(NamedTuple):

@@ -22,4 +22,5 @@ _exports = _abi.Exports(
 if _typing.TYPE_CHECKING:
     from .._ops.signal_audio import audio_spectrogram as spectrogram, decode_wav, encode_wav, mfcc
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

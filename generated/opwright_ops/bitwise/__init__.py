@@ -41,4 +41,5 @@ if _typing.TYPE_CHECKING:
         right_shift,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -61,4 +61,5 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.control_serving import batch_function as batch_call, device_index
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -23,4 +23,5 @@ if _typing.TYPE_CHECKING:
     from .._ops.control_functional import assert_
     from .._ops.control_identity import check_numerics, check_numerics_v2, prevent_gradient
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -112,4 +112,5 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.image_warp import image_projective_transform_v3 as projective_transform
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

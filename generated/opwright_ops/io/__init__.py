@@ -128,4 +128,5 @@ if _typing.TYPE_CHECKING:
         serialize_sparse,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -418,4 +418,5 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.strings_split import string_split
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -116,4 +116,5 @@ if _typing.TYPE_CHECKING:
         sparse_mat_mul as sparse_matmul,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

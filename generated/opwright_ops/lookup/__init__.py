@@ -65,4 +65,5 @@ if _typing.TYPE_CHECKING:
         mutable_hash_table_v2 as mutable_hash_table,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

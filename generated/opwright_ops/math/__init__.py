@@ -390,4 +390,5 @@ if _typing.TYPE_CHECKING:
     from .._ops.nn_order import in_top_kv2 as in_top_k, top_kv2 as top_k
     from .._ops.random_sequences import sobol_sample
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -274,4 +274,5 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.random_candidates import compute_accidental_hits
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -27,4 +27,5 @@ if _typing.TYPE_CHECKING:
         optional_none as none,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -61,4 +61,5 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.quantize_layers import quantized_concat
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

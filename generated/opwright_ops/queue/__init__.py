@@ -53,4 +53,5 @@ if _typing.TYPE_CHECKING:
         random_shuffle_queue_v2 as random_shuffle,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -56,4 +56,5 @@ if _typing.TYPE_CHECKING:
         ragged_fill_empty_rows_grad as fill_empty_rows_grad,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

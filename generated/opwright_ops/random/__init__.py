@@ -140,4 +140,5 @@ if _typing.TYPE_CHECKING:
         stateless_parameterized_truncated_normal,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

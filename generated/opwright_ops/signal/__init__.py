@@ -56,4 +56,5 @@ if _typing.TYPE_CHECKING:
         rfft3d,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

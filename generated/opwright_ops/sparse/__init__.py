@@ -160,4 +160,5 @@ if _typing.TYPE_CHECKING:
         sparse_split as split,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -105,4 +105,5 @@ if _typing.TYPE_CHECKING:
         unicode_transcode,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

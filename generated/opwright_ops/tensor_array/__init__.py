@@ -53,4 +53,5 @@ if _typing.TYPE_CHECKING:
         tensor_array_write_v3 as write,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -76,4 +76,5 @@ if _typing.TYPE_CHECKING:
         tensor_list_stack as stack,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

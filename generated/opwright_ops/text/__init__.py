@@ -52,4 +52,5 @@ if _typing.TYPE_CHECKING:
     from .._ops.text_split import regex_split_with_offsets
     from .._ops.text_wordpiece import wordpiece_tokenize_with_offsets
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -98,4 +98,5 @@ if _typing.TYPE_CHECKING:
         resource_sparse_apply_rms_prop as sparse_apply_rms_prop,
     )
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir

@@ -4,7 +4,7 @@ Types cannot say "any of these keywords". So a function takes all the attrs that
 or it ends with `**_`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from opwright import dtypes
@@ -21,16 +21,19 @@ from opwright_codegen._python.callbacks import (
     parameter_list,
 )
 from opwright_codegen._python.interface import Interface
-from opwright_codegen._python.layout import INDENT, Brackets
 from opwright_codegen._python.literals import string
 from opwright_codegen._python.names import Namer
 from opwright_codegen._python.scope import NUMPY_SCALARS
+from opwright_codegen._python.syntax import call
+from opwright_codegen._python.wrappers import Module
 
 
 @dataclass(frozen=True)
 class OpStub:
     """`protocols` has the `__call__` of each class that `declaration` refers to."""
 
+    name: str
+    module: str
     protocols: dict[str, str]
     declaration: str
 
@@ -41,19 +44,22 @@ def implement_name(interfaces: Iterable[Interface]) -> str:
     return Namer(taken).claim("implement")
 
 
-def op_stubs(interfaces: Iterable[Interface], width: int) -> Iterator[OpStub]:
+def op_stubs(modules: Iterable[Module]) -> dict[str, list[OpStub]]:
+    """Returns the stubs of each module's ops. Their names are unique in the whole package."""
     namer = Namer()
-    for interface in sorted(interfaces, key=lambda each: each.raw_name):
-        yield _op_stub(interface, namer, width)
+    return {
+        module.name: [_op_stub(each.interface, module.name, namer) for each in module.wrappers]
+        for module in modules
+    }
 
 
-def _op_stub(interface: Interface, namer: Namer, width: int) -> OpStub:
+def _op_stub(interface: Interface, module: str, namer: Namer) -> OpStub:
     op, inputs = interface.op, input_names(interface)
     protocols = {}
 
     def protocol(role: str, positional: dict[str, str], keywords: dict[str, str], of: str) -> str:
         name = namer.claim(f"_{interface.raw_name}{role}")
-        protocols[name] = _call_method(positional, keywords, of).lay_out(width, INDENT)
+        protocols[name] = _call_method(positional, keywords, of)
         return name
 
     arrays = {name: one_or_list("list", _array(arg), arg) for name, arg in inputs.items()}
@@ -73,15 +79,15 @@ def _op_stub(interface: Interface, namer: Namer, width: int) -> OpStub:
     shape_function = protocol("Shape", tensors, explicit, shapes)
     gradients = dict.fromkeys([_gradient(op, zeros=True), _gradient(op, zeros=False)])
     signatures = [kernel, shape_function, *gradients]
-    declaration = Brackets(f"{interface.raw_name}: abi.Implementation[", signatures, "]")
-    return OpStub(protocols, declaration.lay_out(width))
+    declaration = f"{interface.raw_name}: abi.Implementation[{', '.join(signatures)}]"
+    return OpStub(interface.raw_name, module, protocols, declaration)
 
 
-def _call_method(positional: dict[str, str], keywords: dict[str, str], result: str) -> Brackets:
+def _call_method(positional: dict[str, str], keywords: dict[str, str], result: str) -> str:
     names = [*positional, *keywords]
     own = Namer(names).claim("_self" if "self" in names else "self")
     parameters = [own, *parameter_list(positional, keywords)]
-    return Brackets("def __call__(", parameters, f") -> {result}: ...")
+    return f"def {call('__call__', parameters)} -> {result}: ..."
 
 
 def _array(arg: Arg) -> str:

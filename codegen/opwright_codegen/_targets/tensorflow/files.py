@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opwright_codegen._diagnostics import GenerationError, quoted
-from opwright_codegen._output.formatting import UNFORMATTED
+from opwright_codegen._output.final_text import UNFORMATTED
 from opwright_codegen._output.render import Templates
 from opwright_codegen._python.interface import Api
 from opwright_codegen._python.names import KEYWORDS, Namer

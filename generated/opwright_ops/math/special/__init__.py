@@ -67,4 +67,5 @@ if _typing.TYPE_CHECKING:
     )
     from ..._ops.math_special import dawsn, expint, fresnel_cos, fresnel_sin, spence
 else:
-    __getattr__, __dir__ = _exports.get, _exports.dir
+    __getattr__ = _exports.get
+    __dir__ = _exports.dir
