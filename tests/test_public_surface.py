@@ -129,8 +129,14 @@ def test_all_lists_every_public_name(name):
     module = importlib.import_module(name)
     body = ast.parse(inspect.getsource(module)).body
     defined = {each for statement in body for each in bound_names(statement) if each[0] != "_"}
-    lazy = {each for each in getattr(module, "_LAZY", ()) if each[0] != "_"}
-    assert defined | lazy <= set(module.__all__)
+    assert defined <= set(module.__all__)
+
+
+def test_type_checkers_see_the_names_that_exist():
+    body = ast.parse(inspect.getsource(opwright)).body
+    for_types = next(statement for statement in body if isinstance(statement, ast.If))
+    imports = [each for each in for_types.body if isinstance(each, ast.ImportFrom)]
+    assert sorted(alias.asname for each in imports for alias in each.names) == opwright.__all__
 
 
 def test_functions_and_classes_show_a_public_path():

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from opwright._base.public import public
 from opwright._ops.bound import BoundOp
-from opwright._ops.callbacks import all_attrs
+from opwright._ops.callbacks import UseOfOp
 from opwright._tensors.tensor import Output
 
 
 @public
-class OpCall:
+class OpCall(UseOfOp):
     """Describes one call of an op to the gradient function that differentiates it.
 
     Attributes:
@@ -34,13 +34,3 @@ class OpCall:
         self.inputs = inputs
         self.outputs = outputs
         self.needs = needs
-
-    @property
-    def type(self) -> str:
-        """The name of the op."""
-        return self._bound.spec.name
-
-    @property
-    def attrs(self) -> Mapping[str, Any]:
-        """The value of every attr, as a kernel gets it."""
-        return all_attrs(self._bound)

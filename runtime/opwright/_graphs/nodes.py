@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from opwright._base.errors import ArgumentTypeError
 from opwright._base.public import public
 from opwright._graphs.shape_functions import infer_late
 from opwright._ops.bound import BoundOp
-from opwright._ops.callbacks import all_attrs
+from opwright._ops.callbacks import UseOfOp
 from opwright._tensors.context import Context
 from opwright._tensors.tensor import Output, Tensor
 from opwright._types.dtypes import DType
@@ -61,7 +61,7 @@ class GraphTensor(Tensor):
 
 
 @public
-class Operation:
+class Operation(UseOfOp):
     """A node of a graph.
 
     Attributes:
@@ -97,16 +97,6 @@ class Operation:
         shapes = [None] * len(bound.output_dtypes) if shapes is None else shapes
         described = enumerate(zip(bound.output_dtypes, shapes, strict=True))
         self._outputs = tuple([GraphTensor(self, i, *output) for i, output in described])
-
-    @property
-    def type(self) -> str:
-        """The name of its op, such as "MatMul"."""
-        return self._bound.spec.name
-
-    @property
-    def attrs(self) -> Mapping[str, Any]:
-        """The value of every attr."""
-        return all_attrs(self._bound)
 
     @property
     def inputs(self) -> Sequence[Output[Any]]:

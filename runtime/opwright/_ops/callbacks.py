@@ -80,6 +80,23 @@ def all_attrs(bound: BoundOp) -> Mapping[str, Any]:
     return MappingProxyType(bound.plain_attrs)
 
 
+class UseOfOp:
+    """Gives an op's name and attrs to the public classes that describe one use of it."""
+
+    __slots__ = ()
+    _bound: BoundOp
+
+    @property
+    def type(self) -> str:
+        """The name of the op, such as "MatMul"."""
+        return self._bound.spec.name
+
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        """The value of every attr, as a kernel gets it."""
+        return all_attrs(self._bound)
+
+
 def _unwrapped(value: Any) -> Any:
     if isinstance(value, TensorValue):
         return value.array

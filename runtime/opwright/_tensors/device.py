@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from opwright._base.errors import InternalError, OpwrightError, located
 from opwright._base.public import public
 from opwright._ops.bound import BoundOp
-from opwright._ops.callbacks import all_attrs
+from opwright._ops.callbacks import UseOfOp
 from opwright._tensors.context import changed
 from opwright._tensors.tensor import EagerTensor, Output, Tensor
 from opwright._types.arrays import Array
@@ -22,7 +22,7 @@ FlatFunction = Callable[[Sequence[Tensor]], list[Tensor]]
 
 
 @public
-class DeviceOp:
+class DeviceOp(UseOfOp):
     """An op that a device is asked to execute. List inputs and outputs count item by item.
 
     Attributes:
@@ -35,16 +35,6 @@ class DeviceOp:
         self._bound = bound
         self._kernel = kernel
         self.name = name
-
-    @property
-    def type(self) -> str:
-        """The name of the op, such as "MatMul"."""
-        return self._bound.spec.name
-
-    @property
-    def attrs(self) -> Mapping[str, Any]:
-        """The value of every attr, as a kernel gets it."""
-        return all_attrs(self._bound)
 
     @property
     def input_dtypes(self) -> Sequence[DType[Any]]:
