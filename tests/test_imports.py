@@ -23,7 +23,7 @@ LAYERS = [
     *("_session", "_checkpoints", "_models", "_doors"),
 ]
 GENERATOR_LAYERS = [
-    *("_diagnostics", "_paths", "_cache", "_workers", "_definitions", "_settings", "_python"),
+    *("_diagnostics", "_paths", "_cache", "_definitions", "_settings", "_python"),
     *("_output", "_targets", "_config", "_unused_settings", "_pipeline", "__init__"),
     *(
         "_library_files",

@@ -27,7 +27,6 @@ def generate(project: str | os.PathLike[str] = ".") -> list[Path]:
             the output cannot be written.
         OSError: A source cannot be read.
     """
-    # One process only: workers would run a build script again where they are started by spawning.
     plans = [plan_package(settings) for settings in read_config(Path(project, PYPROJECT))]
     apply_all(plans)
     return [file for plan in plans for file in plan.files]

@@ -34,7 +34,7 @@ class Implementation:
 def implementations(settings: Settings) -> dict[str, Implementation]:
     """Imports the kernels of a package, and returns what is registered for each of its ops."""
     # A build may have formatted the package with another release of black.
-    changes = plan_package(settings, parallel=True).changes
+    changes = plan_package(settings).changes
     if any(_without_layout(each.old) != _without_layout(each.new) for each in changes):
         raise GenerationError(f"{settings.out} is out of date; run `opwright generate` first")
     with importing(settings) as (package, _):

@@ -19,7 +19,6 @@ from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError
 from opwright_codegen._output.folder import FolderPlan, plan
 from opwright_codegen._settings import Settings
 from opwright_codegen._targets import TARGETS
-from opwright_codegen._workers import Workers
 
 if TYPE_CHECKING:
     from opwright_codegen._definitions.library import Library
@@ -40,14 +39,14 @@ def find_sources(settings: Settings) -> Sources:
     return replace(sources, flags=settings.cpp_flags(), python_files=python_files)
 
 
-def read_library(settings: Settings, sources: Sources, workers: Workers | None = None) -> "Library":
+def read_library(settings: Settings, sources: Sources, cache: Cache | None = None) -> "Library":
     """The ops that the settings select, and the mistakes that bear on them."""
     from opwright_codegen._definitions.library import load
     from opwright_codegen._python.handwritten_names import name_findings
     from opwright_codegen._python.interface import interfaces
     from opwright_codegen._unused_settings import unused_settings
 
-    library = load(sources, workers or Workers(), settings.group_by_folder)
+    library = load(sources, cache or Cache(), settings.group_by_folder)
     ops = tuple(op for op in library.ops if settings.selects(op.name))
     clashes = name_findings(library.functions, interfaces(ops)) if library.functions else ()
     return replace(
@@ -61,11 +60,9 @@ def read_library(settings: Settings, sources: Sources, workers: Workers | None =
     )
 
 
-def sound_library(
-    settings: Settings, sources: Sources, workers: Workers | None = None
-) -> "Library":
+def sound_library(settings: Settings, sources: Sources, cache: Cache | None = None) -> "Library":
     """Raises unless the ops can be used. Like TensorFlow, it can do with ApiDefs of other ops."""
-    library = read_library(settings, sources, workers)
+    library = read_library(settings, sources, cache)
     left = tuple(
         each for each in library.diagnostics if _is_fatal(each) or not settings.ignores(each)
     )
@@ -78,7 +75,7 @@ def _is_fatal(diagnostic: Diagnostic) -> bool:
     return isinstance(diagnostic.code, Error) and diagnostic.code is not Error.UNKNOWN_OP
 
 
-def plan_package(settings: Settings, *, parallel: bool = False) -> FolderPlan:
+def plan_package(settings: Settings) -> FolderPlan:
     out = settings.package_folder()
     sources = find_sources(settings)
     cache = Cache.of_package(out)
@@ -86,12 +83,11 @@ def plan_package(settings: Settings, *, parallel: bool = False) -> FolderPlan:
     stored, headers = cache.get(key), cache.get(f"headers {key}")
     # Which headers count is known only once the sources have been read.
     if not (stored and headers and are_unchanged(marshal.loads(headers))):
-        workers = Workers(cache, parallel)
-        library = sound_library(settings, sources, workers)
+        library = sound_library(settings, sources, cache)
         warnings = [diagnostic.line("warning") for diagnostic in library.diagnostics]
         if not any(op.is_wrapped for op in library.ops):
             warnings.append(f"{out}: warning: no op is defined or included, so it has no wrappers")
-        files, functions = _render(settings, library, workers)
+        files, functions = _render(settings, library, cache)
         cache.put(f"headers {key}", marshal.dumps(library.headers))
         stored = cache.put(key, marshal.dumps((files, functions, warnings)))
         cache.save()
@@ -119,7 +115,7 @@ def _fingerprint(settings: Settings, sources: Sources) -> str:
 
 
 def _render(
-    settings: Settings, library: "Library", workers: Workers
+    settings: Settings, library: "Library", cache: Cache
 ) -> tuple[dict[str, bytes], list[str]]:
     """Returns the package's files, and the paths of its functions."""
     from opwright_codegen._output.formatting import Style, format_files
@@ -131,5 +127,5 @@ def _render(
     api = Api(interfaces(library.ops), library.functions)
     templates = Templates(settings.templates)
     texts = target.render(api, settings, templates, style.line_length)
-    files = format_files(texts, style, workers.cache, has_users_code=templates.has_users_code)
+    files = format_files(texts, style, cache, has_users_code=templates.has_users_code)
     return files, target.function_paths(api)

@@ -9,6 +9,7 @@ import pytest
 from google.protobuf import text_format
 
 from opwright import _proto, abi
+from opwright_codegen._cache import Cache
 from opwright_codegen._checks.lint.advice import advice
 from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import File, Sources
@@ -16,7 +17,6 @@ from opwright_codegen._definitions.library import load
 from opwright_codegen._python.interface import Api, interfaces
 from opwright_codegen._python.package import build_package
 from opwright_codegen._targets.python.dialect import DIALECT
-from opwright_codegen._workers import Workers
 
 SEEDS = Path(__file__).parent / "fuzzing_seeds"
 OPS, API = ((SEEDS / name).read_text("utf-8") for name in ("ops.pbtxt", "api.pbtxt"))
@@ -59,7 +59,7 @@ CHANGES = {
 def check(name, ops, api):
     """Returns whether the definitions were refused."""
     files = File(Path(name), ops), File(Path("api.pbtxt"), api)
-    library = load(Sources(files[:1], files[1:]), Workers())
+    library = load(Sources(files[:1], files[1:]), Cache())
     lines = {file.path.name: file.content.count(b"\n") + 1 for file in files}
     for diagnostic in (*library.diagnostics, *advice(library.ops)):
         assert diagnostic.location.line <= lines[diagnostic.location.file]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from codegen.definitions import allowed, attr, op, quoted
 from opwright._ops.spec import REQUIRED, TensorValue, parse_spec
+from opwright_codegen._cache import Cache
 from opwright_codegen._config import read_config
 from opwright_codegen._definitions.files import File, Sources
 from opwright_codegen._definitions.library import load
@@ -15,7 +16,6 @@ from opwright_codegen._definitions.model import Function, Shape, TensorConstant
 from opwright_codegen._pipeline import find_sources, sound_library
 from opwright_codegen._python.interface import interfaces
 from opwright_codegen._targets.python.spec import _lines
-from opwright_codegen._workers import Workers
 
 ROOT = Path(__file__).parents[2]
 
@@ -78,6 +78,6 @@ def test_any_values_round_trip(texts, number, least):
         attr("gains", "list(float)", f"list {{ f: {number} }}"),
         attr("count", "int", f"i: {least}", f"has_minimum: true minimum: {least}"),
     )
-    library = load(Sources((File(Path("ops.pbtxt"), text.encode()),), ()), Workers())
+    library = load(Sources((File(Path("ops.pbtxt"), text.encode()),), ()), Cache())
     [interface] = interfaces(library.ops)
     assert_round_trips(interface)

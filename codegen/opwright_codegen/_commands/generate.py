@@ -42,7 +42,7 @@ def generate(
     packages = options.packages(
         ops=ops, api_defs=api_defs, out=out, target=target, kernels=kernels, library=library, **cpp
     )
-    plans = [plan_package(settings, parallel=True) for settings in packages]
+    plans = [plan_package(settings) for settings in packages]
     if check:
         check_plans(plans, "generate")
     else:

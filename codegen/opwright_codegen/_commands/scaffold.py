@@ -53,7 +53,7 @@ def scaffold(
     project = Path() if flags["ops"] else nearest_pyproject().parent
     wrapped = [interfaces(sound_library(each, find_sources(each)).ops) for each in packages]
     chosen = _matching(patterns, [each.op.name for members in wrapped for each in members])
-    apply_plans([plan_package(settings, parallel=True) for settings in packages])
+    apply_plans([plan_package(settings) for settings in packages])
     parts, is_complete = only or _PARTS, True
     for settings, members in zip(packages, wrapped, strict=True):
         writer = Scaffold(settings, members, project)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opwright import _proto
+from opwright_codegen._cache import Cache
 from opwright_codegen._definitions.api_defs import apply_api_def
 from opwright_codegen._definitions.cpp.op_defs import registered
 from opwright_codegen._definitions.cpp.unit import Headers
@@ -19,7 +20,6 @@ from opwright_codegen._definitions.places import Origin, Reporter
 from opwright_codegen._definitions.read import Reader
 from opwright_codegen._definitions.summary import with_whole_summary
 from opwright_codegen._diagnostics import Diagnostic, Error
-from opwright_codegen._workers import Workers
 
 _UNREAD = (Error.SYNTAX, Error.UNREADABLE_OP, Error.SPEC)
 
@@ -38,12 +38,12 @@ class Library:
     """Each op's message, which also has the flags that no wrapper depends on."""
 
 
-def load(sources: Sources, workers: Workers, group_by_folder: bool = False) -> Library:
-    reader = Reader(workers)
+def load(sources: Sources, cache: Cache, group_by_folder: bool = False) -> Library:
+    reader = Reader(cache)
     diagnostics = reader.diagnostics
     ops: dict[str, Op] = {}
     op_defs: dict[str, _proto.OpDef] = {}
-    units = read_units([file for file in sources.ops if file.is_cpp], sources.flags, workers.cache)
+    units = read_units([file for file in sources.ops if file.is_cpp], sources.flags, cache)
     op_lists = reader.op_defs(file for file in sources.ops if not file.is_cpp)
     for op_def, origin, file in itertools.chain(op_lists, registered(units, diagnostics)):
         op_defs.setdefault(op_def.name, op_def)

@@ -1,6 +1,5 @@
 """Reads OpDefs and ApiDefs from text and binary files."""
 
-import functools
 import io
 import re
 import textwrap
@@ -12,12 +11,12 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError, Message
 
 from opwright import _proto
+from opwright_codegen._cache import Cache
 from opwright_codegen._definitions.files import File
 from opwright_codegen._definitions.kinds import Kind, kind_of
 from opwright_codegen._definitions.places import Entry, Origin, advance
 from opwright_codegen._definitions.text import TextError, entries, with_sound_escapes
 from opwright_codegen._diagnostics import Diagnostic, Error, Location, quoted, suggestion
-from opwright_codegen._workers import Workers
 
 Container = TypeVar("Container", _proto.OpList, _proto.ApiDefs)
 
@@ -42,7 +41,7 @@ _MISPLACED = {
 
 @dataclass
 class Reader:
-    workers: Workers
+    cache: Cache
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     def op_defs(self, files: Iterable[File]) -> Iterator[tuple[_proto.OpDef, Origin, File]]:
@@ -58,14 +57,11 @@ class Reader:
     def _read(
         self, files: Iterable[File], kind: type[Container]
     ) -> Iterator[tuple[Container, Entry, File]]:
-        pieces = [(file, entry) for file in files for entry in self._entries(file)]
-        job = functools.partial(_binary_or_nothing, kind)
-        binary = self.workers.map("Reading", job, kind.__name__, (e.text for _, e in pieces))
+        pieces = ((each, entry) for each in files for entry in self._entries(each))
         for file, entry in pieces:
             try:
-                # Text that gave nothing is parsed again here, where its place is known.
-                content = file.content if file.is_binary else binary[entry.text]
-                yield kind.FromString(content or _binary(kind, entry)), entry, file
+                content = file.content if file.is_binary else self._parsed(kind, entry)
+                yield kind.FromString(content), entry, file
             except TextError as error:
                 op = _OP_NAME.search(entry.text)
                 self.diagnostics.append(replace(error.diagnostic, op=op[1] if op else ""))
@@ -75,6 +71,10 @@ class Reader:
                     " or is something else; if it is text, name it *.pbtxt"
                 )
                 self.diagnostics.append(Diagnostic(entry.start, Error.SYNTAX, "", message))
+
+    def _parsed(self, kind: type[Message], entry: Entry) -> bytes:
+        key = kind.__name__ + entry.text
+        return self.cache.get(key) or self.cache.put(key, _binary(kind, entry))
 
     def _entries(self, file: File) -> Iterator[Entry]:
         name = file.path.as_posix()
@@ -100,13 +100,6 @@ def _binary(kind: type[Message], entry: Entry) -> bytes:
     except ValueError as error:  # Such as an enum's number that is out of range.
         space = entry.text[: -len(entry.text.lstrip())]
         raise TextError(advance(entry.start, space), _explain(str(error))) from None
-
-
-def _binary_or_nothing(kind: type[Message], text: str) -> bytes:
-    try:
-        return _binary(kind, Entry(Location(""), text))
-    except TextError:
-        return b""
 
 
 def _decode(name: str, content: bytes) -> str:

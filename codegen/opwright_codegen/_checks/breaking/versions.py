@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from opwright_codegen._cache import Cache
 from opwright_codegen._checks.breaking.graph_breaks import check_graphs
 from opwright_codegen._checks.breaking.history import visiting
 from opwright_codegen._checks.breaking.python_breaks import check_callers
@@ -15,7 +16,6 @@ from opwright_codegen._diagnostics import Diagnostic, GenerationError, GraphBrea
 from opwright_codegen._pipeline import InvalidDefinitions, find_sources, read_library, sound_library
 from opwright_codegen._python.interface import interfaces
 from opwright_codegen._targets import TARGETS
-from opwright_codegen._workers import Workers
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,13 @@ def at_path(
 def at_commit(ref: str, flags: Settings) -> list[Version]:
     """Reads a commit at the paths that `flags` name or, without ops, by its own config."""
     pyproject = None if flags.ops else nearest_pyproject()
-    workers = Workers()
+    cache = Cache()
     with visiting(ref) as past:
         if past is None:
             return []
         packages = [each.adding(flags) for each in past.config(pyproject)] if pyproject else [flags]
         return [
-            _load(replace(each, config=None), past.sources(each, workers.cache), workers)
-            for each in packages
+            _load(replace(each, config=None), past.sources(each, cache), cache) for each in packages
         ]
 
 
@@ -98,8 +97,8 @@ def _counterpart(before: Version, new: Sequence[Version]) -> Version | None:
     return max(namesakes, key=lambda v: sum(op.name in names for op in v.ops), default=None)
 
 
-def _load(settings: Settings, sources: Sources, workers: Workers | None = None) -> Version:
+def _load(settings: Settings, sources: Sources, cache: Cache | None = None) -> Version:
     try:
-        return Version(settings, sound_library(settings, sources, workers).ops)
+        return Version(settings, sound_library(settings, sources, cache).ops)
     except InvalidDefinitions as mistakes:
         raise GenerationError(f"definitions with mistakes cannot be compared\n{mistakes}") from None
