@@ -1,6 +1,7 @@
 """An op as its definitions describe it, in no language's terms."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 from opwright_codegen._definitions.places import Origin
@@ -116,7 +117,7 @@ class Op:
     def is_wrapped(self) -> bool:
         return self.visibility != "SKIP" and not self.name.startswith("_")
 
-    @property
+    @cached_property
     def explicit_attrs(self) -> tuple[Attr, ...]:
         """The attrs that no input determines, so that the caller gives them."""
         inferred = {

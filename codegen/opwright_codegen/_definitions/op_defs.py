@@ -80,6 +80,12 @@ def _attr(attr_def: _proto.OpDef.AttrDef, origin: Origin, report: Reporter) -> A
         report(origin.at(field), code, f"attr {quoted(attr_def.name)} {problem}")
 
     kind, is_list = _ATTR_TYPES.get(attr_def.type, (attr_def.type, False))
+    allowed = None
+    if kind in values.KINDS and attr_def.HasField("allowed_values"):
+        try:
+            allowed = values.read_list(attr_def.allowed_values, kind)
+        except values.BadValue as error:
+            fail("allowed_values", Error.ALLOWED_VALUES, f"has allowed_values whose value {error}")
     attr = Attr(
         name=attr_def.name,
         api_name=attr_def.name,
@@ -87,7 +93,7 @@ def _attr(attr_def: _proto.OpDef.AttrDef, origin: Origin, report: Reporter) -> A
         kind=kind,
         is_list=is_list,
         minimum=attr_def.minimum if attr_def.has_minimum else None,
-        allowed=None,
+        allowed=allowed,
         default=None,
         origin=origin,
     )
@@ -99,11 +105,6 @@ def _attr(attr_def: _proto.OpDef.AttrDef, origin: Origin, report: Reporter) -> A
         return attr
     if problem := _minimum_problem(attr, attr_def.minimum):
         fail("minimum" if attr_def.minimum else "has_minimum", Error.ATTR_MINIMUM, problem)
-    if attr_def.HasField("allowed_values"):
-        try:
-            attr = replace(attr, allowed=values.read_list(attr_def.allowed_values, kind))
-        except values.BadValue as error:
-            fail("allowed_values", Error.ALLOWED_VALUES, f"has allowed_values whose value {error}")
     if attr_def.HasField("default_value"):
         try:
             attr = replace(attr, default=values.read_default(attr_def.default_value, attr))

@@ -15,6 +15,7 @@ from opwright_codegen._cache import Cache
 from opwright_codegen._definitions.files import File
 from opwright_codegen._definitions.kinds import Kind, kind_of
 from opwright_codegen._definitions.places import Entry, Origin, advance
+from opwright_codegen._definitions.shared_parts import parse_by_parts
 from opwright_codegen._definitions.text import TextError, entries, with_sound_escapes
 from opwright_codegen._diagnostics import Diagnostic, Error, Location, quoted, suggestion
 
@@ -93,6 +94,8 @@ class Reader:
 
 def _binary(kind: type[Message], entry: Entry) -> bytes:
     text = with_sound_escapes(entry)
+    if kind is _proto.OpList and (binary := parse_by_parts(text)):
+        return binary
     try:
         return text_format.Parse(text, kind()).SerializeToString()
     except text_format.ParseError as error:

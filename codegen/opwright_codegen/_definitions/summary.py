@@ -23,7 +23,8 @@ _SENTENCE_END = re.compile(
 
 def with_whole_summary(op: Op) -> Op:
     """Moves the rest of a sentence that was cut from the description to the summary."""
-    op = replace(op, description=textwrap.dedent(op.description))  # As C++ often indents it.
+    if op.description:  # C++ often indents it.
+        op = replace(op, description=textwrap.dedent(op.description))
     summary, description = op.summary.strip(), op.description.strip()
     if not summary or _FINISHED.search(summary) or re.match(_BLOCK_START, description):
         return op

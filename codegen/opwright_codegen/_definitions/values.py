@@ -64,6 +64,8 @@ def read_default(message: _proto.AttrValue, attr: Attr) -> Value:
 def show(value: Value) -> str:
     """A value as a message quotes it."""
     match value:
+        case str():
+            return value
         case tuple():
             return f"[{', '.join(map(show, value))}]"
         case bytes():

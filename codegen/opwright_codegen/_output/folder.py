@@ -8,7 +8,6 @@ import codecs
 import contextlib
 import difflib
 import os
-import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, permutations
@@ -184,7 +183,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 def _write(path: Path, content: bytes) -> None:
     """Whenever the process dies, the file is either all old or all new."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}{_TEMPORARY}")
+    temporary = path.with_name(f".{os.urandom(16).hex()}{_TEMPORARY}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary.write_bytes(content)

@@ -4,6 +4,7 @@ Our templates write each statement on one line, with single spaces, and use litt
 imports, signatures, calls, subscripts, unions and literals. This is no formatter for other code.
 """
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -33,6 +34,7 @@ class LineBreaker:
 
     def __init__(self, width: int, measure: Callable[[str], int] = len) -> None:
         self._width, self._measure = width, measure
+        self._parameter = functools.cache(self._labelled)  # Many functions have the same ones.
 
     def lines(self, statement: str) -> list[str]:
         """Returns the lines of a statement. Those that have nowhere to break stay too long."""
@@ -60,7 +62,7 @@ class LineBreaker:
             middle = [inner + body]
         else:
             parameters = _split(body, ", ")
-            middle = [line for each in parameters for line in self._labelled(f"{each},", inner)]
+            middle = [line for each in parameters for line in self._parameter(f"{each},", inner)]
         return [margin + text[:start], *middle, *self._labelled(text[end:], margin)]
 
     def _labelled(self, text: str, margin: str) -> list[str]:
@@ -135,6 +137,7 @@ class LineBreaker:
         return [margin + head, *middle, *self._expression(text[end:], margin)]
 
 
+@functools.lru_cache(maxsize=16)  # Several steps look at one line.
 def _outline(text: str) -> str:
     """Blanks out what is within strings and brackets, so that a search sees only the top level."""
     return _NESTED.sub(_blanked, text)

@@ -1,5 +1,6 @@
 """The prose of a wrapper: what its definitions say, and what they imply about each argument."""
 
+import functools
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,8 @@ class Prose:
         return [self._entry(arg) for arg in self._op.outputs]
 
     def _clean(self, text: str) -> str:
+        if not text:
+            return text
         renamed = _QUOTED_NAME.sub(lambda name: f"`{self._renames.get(name[1], name[1])}`", text)
         return renamed.expandtabs(4).strip()
 
@@ -86,16 +89,16 @@ def function_docstring(interface: Interface, deprecation: str | None, width: int
     lines += [f"{INDENT}Args:", *_entries(parameters, width, inner), "", f"{INDENT}Returns:"]
     match prose.outputs:
         case []:
-            lines += _item("In a graph, the operation. Eagerly, None.", width, inner)
+            lines.append(_item("In a graph, the operation. Eagerly, None.", width, inner))
         case [(_, text)]:
-            lines += _item(text, width, inner)
+            lines.append(_item(text, width, inner))
         case outputs:
             lines += _entries(outputs, width, inner)
-    return triple_quoted("\n".join([*map(str.rstrip, lines), INDENT]).lstrip())
+    return triple_quoted("\n".join([*lines, INDENT]).lstrip())
 
 
 def _one_of(attr: Attr) -> str:
-    *others, last = [show(item) for item in attr.allowed or ()] or [""]
+    *others, last = list(map(show, attr.allowed or ())) or [""]
     return f"{', '.join(others)} or {last}" if others else last
 
 
@@ -112,28 +115,27 @@ def _attr_facts(attr: Attr) -> str:
     return " ".join(facts)
 
 
-def _entries(entries: Sequence[tuple[str, str]], width: int, margin: str) -> Iterator[str]:
-    for name, text in entries:
-        yield from _item(f"{name}: {text}", width, margin)
+def _entries(entries: Sequence[tuple[str, str]], width: int, margin: str) -> list[str]:
+    return [_item(f"{name}: {text}", width, margin) for name, text in entries]
 
 
-def _item(text: str, width: int, margin: str) -> Iterator[str]:
+@functools.lru_cache(maxsize=4096)  # Many ops say the same of their arguments.
+def _item(text: str, width: int, margin: str) -> str:
     """Indents all lines but the first, so that doc tools read them as one item."""
     first, _, rest = text.partition("\n")
-    yield from _wrap(first, width, margin, hang=INDENT)
-    if rest:
-        yield from _wrap(rest, width, margin + INDENT)
+    lines = [*_wrap(first, width, margin, hang=INDENT)]
+    return "\n".join([*lines, *_wrap(rest, width, margin + INDENT)] if rest else lines)
 
 
 def _wrap(text: str, width: int, margin: str, hang: str = "") -> Iterator[str]:
     """Breaks long lines at spaces. Lines are never joined: they may be code, lists or tables."""
     for line in text.split("\n"):
-        line = (margin + line).rstrip(" ")
+        line = (margin + line).rstrip()
         indent = " " * (len(line) - len(line.lstrip(" ")))
         if len(line) <= width or len(indent) > width // 2:
             yield line
             continue
-        yield from textwrap.wrap(
+        wrapped = textwrap.wrap(
             line.lstrip(" "),
             width,
             initial_indent=indent,
@@ -142,3 +144,4 @@ def _wrap(text: str, width: int, margin: str, hang: str = "") -> Iterator[str]:
             break_long_words=False,
             break_on_hyphens=False,
         )
+        yield from map(str.rstrip, wrapped)

@@ -1,5 +1,6 @@
 """Identifiers: how they are spelt, and who gets one when several want it."""
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -20,6 +21,7 @@ DEVICE_NAMES = frozenset(
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9_])(?=[A-Z][a-z])")
 
 
+@functools.lru_cache(maxsize=4096)
 def snake_case(name: str) -> str:
     """TensorFlow's spelling of an op's name as a function's."""
     return _WORD_START.sub("_", name).replace(">", "_").lower()

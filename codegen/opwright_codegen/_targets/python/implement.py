@@ -4,7 +4,7 @@ Types cannot say "any of these keywords". So a function takes all the attrs that
 or it ends with `**_`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from opwright import dtypes
@@ -66,10 +66,9 @@ def _op_stub(interface: Interface, module: str, namer: Namer) -> OpStub:
     tensors = {name: one_or_list("list", _tensor(arg), arg) for name, arg in inputs.items()}
     values = as_result([one_or_list("abc.Sequence", _value(arg), arg) for arg in op.outputs])
     shapes = as_result([one_or_list("abc.Sequence", "ow.ShapeLike", arg) for arg in op.outputs])
-    explicit, every = (
-        {name: _attr(attr) for name, attr in attr_keywords(interface, attrs).items()}
-        for attrs in (op.explicit_attrs, op.attrs)
-    )
+    keywords, given = attr_keywords(interface, op.attrs), {attr.name for attr in op.explicit_attrs}
+    every = {name: _attr(attr) for name, attr in keywords.items()}
+    explicit = {name: every[name] for name, attr in keywords.items() if attr.name in given}
     if op.is_stateful and "node_state" not in inputs:
         every.setdefault("node_state", "ow.NodeState")
 
@@ -77,8 +76,7 @@ def _op_stub(interface: Interface, module: str, namer: Namer) -> OpStub:
     if every != explicit:
         kernel += f" | {protocol('FullKernel', arrays, every, values)}"
     shape_function = protocol("Shape", tensors, explicit, shapes)
-    gradients = dict.fromkeys([_gradient(op, zeros=True), _gradient(op, zeros=False)])
-    signatures = [kernel, shape_function, *gradients]
+    signatures = [kernel, shape_function, *_gradients(op)]
     declaration = f"{interface.raw_name}: abi.Implementation[{', '.join(signatures)}]"
     return OpStub(interface.raw_name, module, protocols, declaration)
 
@@ -109,23 +107,29 @@ def _value(arg: Arg) -> str:
 
 
 def _attr(attr: Attr) -> str:
-    texts = (each for each in attr.allowed or () if isinstance(each, bytes))
-    allowed = dict.fromkeys(string(text.decode("utf-8", "surrogateescape")) for text in texts)
-    text = f"t.Literal[{', '.join(allowed)}]" if allowed else "str"
+    text = "str"
+    if attr.kind == "string" and attr.allowed:
+        texts = (each for each in attr.allowed if isinstance(each, bytes))
+        allowed = dict.fromkeys(string(each.decode("utf-8", "surrogateescape")) for each in texts)
+        text = f"t.Literal[{', '.join(allowed)}]"
     return attr_annotation(attr, ow="ow", text=text, function="t.Any")
 
 
-def _gradient(op: Op, *, zeros: bool) -> str:
+def _gradients(op: Op) -> Iterator[str]:
+    """Yields the signature of a gradient function and, if it differs, that for `zeros=False`."""
     singles = leading_singles(op.outputs)
-    # The gradient of a lone output always comes, or the function would not be called.
-    given = "ow.Output" if zeros or len(op.outputs) == len(singles) == 1 else "_Gradient"
-    parameters = [given if may_have_gradient(arg, op) else "t.Any" for arg in singles]
-    if len(singles) < len(op.outputs):
-        parameters.append(f"*tuple[{given}, ...]")
+    flowing = [may_have_gradient(arg, op) for arg in singles]
+    has_list = len(singles) < len(op.outputs)
     if any(arg.is_list for arg in op.inputs) or not op.inputs:
         result = "abc.Sequence[_Gradient]"
     elif len(op.inputs) == 1:
         result = "_Gradient | tuple[_Gradient]"
     else:
         result = as_result(["_Gradient"] * len(op.inputs))
-    return f"abc.Callable[[{', '.join(['ow.OpCall', *parameters])}], {result}]"
+    # The gradient of a lone output always comes, or the function would not be called.
+    may_be_absent = has_list or (len(singles) > 1 and any(flowing))
+    for given in ("ow.Output", "_Gradient") if may_be_absent else ("ow.Output",):
+        parameters = ["ow.OpCall", *(given if flows else "t.Any" for flows in flowing)]
+        if has_list:
+            parameters.append(f"*tuple[{given}, ...]")
+        yield f"abc.Callable[[{', '.join(parameters)}], {result}]"
