@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import opwright as ow
-from opwright._resources.limits import limited
 from opwright_ops import raw_ops
 
 
@@ -34,12 +33,6 @@ def test_appends_to_a_file(tmp_path):
     for text in "ab":
         raw_ops.PrintV2(input=text, output_stream=f"file://{tmp_path / 'log'}")
     assert (tmp_path / "log").read_bytes() == b"a\nb\n"
-
-
-def test_a_loaded_model_may_not_print_to_a_file(tmp_path):
-    with limited(folder=tmp_path), pytest.raises(ow.FailedPreconditionError, match="may not write"):
-        raw_ops.PrintV2(input="a", output_stream=f"file://{tmp_path / 'log'}")
-    assert not list(tmp_path.iterdir())
 
 
 def test_refuses_an_unknown_stream():

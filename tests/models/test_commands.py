@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from models.conftest import FIXTURES
+from models.conftest import FIXTURES, edit
 from models.graph_text import CALL_WITH_ATTRS, FLOAT, NEGATION, X, const, load, node
 from opwright_codegen.__main__ import main
 
@@ -17,12 +17,62 @@ def opwright(*arguments, status=0):
 
 
 def test_inspect_shows_signatures_and_counts_ops_without_running_any(copy):
-    (copy("keras_words") / "variables/variables.index").unlink()
+    shard = copy("keras_words") / "variables/variables.data-00000-of-00001"
+    shard.write_bytes(bytes(shard.stat().st_size))  # A restore would find that out.
     shown = opwright("inspect", "model/saved_model.pb")
     assert "signature serving_default\n  input   size  float32[?, 2]\n" in shown
     assert "  output  score  float32[?, 2]\n" in shown
     assert re.search(r"^ +1  Softmax$", shown, re.M)
     assert shown.endswith("every op has a kernel\n")
+
+
+@pytest.mark.parametrize("name", ["keras_saved", "examples_v1", "branches_v1"])
+def test_inspect_passes_a_model_that_runs(name):
+    assert "cannot run" not in opwright("inspect", FIXTURES / name)
+
+
+def without(path):
+    return lambda folder: (folder / path).unlink()
+
+
+def edited(change):
+    return lambda folder: edit(folder, change)
+
+
+def without_init_op(graph):
+    del graph.signature_def["__saved_model_init_op"]
+    del graph.collection_def["saved_model_main_op"]
+
+
+SHARD = "variables/variables.data-00000-of-00001"
+FAULTS = {
+    "variables.index": ("keras_words", without("variables/variables.index")),
+    "variables.data": ("keras_words", without(SHARD)),
+    "ends before byte": ("keras_words", lambda folder: (folder / SHARD).write_bytes(b"cut")),
+    "words.txt": ("objects", without("assets/words.txt")),
+    "gives the table": ("keras_words", edited(without_init_op)),
+    "gives the variable": ("branches_v1", edited(lambda graph: graph.ClearField("saver_def"))),
+    "feeds the placeholder": (
+        "branches_v1",
+        edited(lambda graph: graph.signature_def["count"].ClearField("inputs")),
+    ),
+    'signature "count" cannot be used': (
+        "branches_v1",
+        edited(lambda graph: graph.signature_def["count"].outputs["y"].ClearField("name")),
+    ),
+}
+
+
+@pytest.mark.parametrize("complaint", FAULTS)
+def test_inspect_does_not_pass_a_model_that_cannot_run(complaint, copy):
+    name, spoil = FAULTS[complaint]
+    spoil(copy(name))
+    assert complaint in opwright("inspect", "model", status=1).partition("\ncannot run\n")[2]
+
+
+def test_inspect_says_when_a_model_needs_trust():
+    assert "signature write: " in opwright("inspect", FIXTURES / "module", status=1)
+    opwright("inspect", FIXTURES / "module", "--trusted")
 
 
 def test_inspect_shows_what_a_model_without_signatures_offers():

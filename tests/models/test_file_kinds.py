@@ -29,8 +29,8 @@ def tarred(mode):
 
 
 OTHERS = {
-    "keras": (zipped("metadata.json"), "model.export"),
-    "h5": (b"\x89HDF\r\n\x1a\n", "model.export"),
+    "keras": (zipped("metadata.json"), r"\.export\(folder\).*JAX"),
+    "h5": (b"\x89HDF\r\n\x1a\n", r"\.export\(folder\).*JAX"),
     "pt": (zipped("model/data.pkl"), "PyTorch"),
     "npz": (zipped("x.npy"), "NumPy"),
     "zip": (zipped("saved_model.pb"), "unpack"),

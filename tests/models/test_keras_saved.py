@@ -2,8 +2,10 @@
 
 import pickle
 
+import pytest
+
 import opwright as ow
-from models.conftest import FIXTURES, assert_close, recorded
+from models.conftest import FIXTURES, assert_close, edit, recorded
 
 ARRAYS = recorded("keras_saved")
 
@@ -18,8 +20,16 @@ def test_it_gives_tensorflows_results_also_from_a_pickle():
         assert_close(predict(each), ARRAYS["y"])
 
 
-def test_it_has_tensorflows_gradient_and_is_saved_as_it_was_tuned(copy):
-    model = ow.load_saved_model(copy("keras_saved"))
+def drop_saver(graph):
+    graph.ClearField("saver_def")
+
+
+@pytest.mark.parametrize("has_saver", [True, False])
+def test_it_has_tensorflows_gradient_and_is_saved_as_it_was_tuned(has_saver, copy):
+    folder = copy("keras_saved")
+    if not has_saver:
+        edit(folder, drop_saver)
+    model = pickle.loads(pickle.dumps(ow.load_saved_model(folder)))
     with ow.GradientTape() as tape:
         y = predict(model)
     kernel, *_, bias = model.trainable_variables
@@ -28,3 +38,9 @@ def test_it_has_tensorflows_gradient_and_is_saved_as_it_was_tuned(copy):
         bias.assign_add([10.0])
         ow.save_model(model, "model")
         assert_close(predict(ow.load_saved_model("model")), ARRAYS["y"] + 10 * steps)
+
+
+def test_without_a_saver_a_table_is_not_left_empty_in_silence(copy):
+    edit(copy("objects"), drop_saver)
+    with pytest.raises(ow.UnimplementedError, match="experimental_skip_saver"):
+        ow.load_saved_model("model")

@@ -23,7 +23,7 @@ def link_away(pattern, store):
 
 
 @needs_links
-@pytest.mark.parametrize("store", ["blobs/{}", "{}", "objects/{0}/{0}/file"])
+@pytest.mark.parametrize("store", ["blobs/{}", "objects/{0}/{0}/file"])
 def test_all_files_may_be_links_into_a_store(store, copy):
     copy("module")
     link_away("**/*", store)
@@ -66,6 +66,17 @@ def test_an_asset_cannot_lead_elsewhere(stores, copy):
 
 
 @needs_links
+@pytest.mark.parametrize("pattern", ["*.pb", "**/*"])
+def test_the_folder_that_a_model_lies_in_is_no_store(pattern, copy):
+    copy("module")
+    link_away("assets/*", "notes")
+    link_away(pattern, "blob{}")
+    with pytest.raises(ow.FailedPreconditionError, match="outside the model's folder"):
+        ow.load_saved_model("model")
+    assert ow.load_saved_model("model", trusted=True).signatures["vocabulary"]() == WORDS
+
+
+@needs_links
 def test_the_folder_itself_may_be_a_link():
     Path("latest").symlink_to(FIXTURES / "module")
     assert ow.load_saved_model("latest").signatures["vocabulary"]() == WORDS
@@ -88,4 +99,22 @@ def test_of_a_folder_of_versions_the_highest_whole_one_is_taken():
 def test_a_path_above_or_below_a_model_names_it(path):
     shutil.copytree(FIXTURES / "module", "a/model")
     with pytest.raises(ow.NotFoundError, match=r'did you mean "[^"]*a.model"\?'):
+        ow.load_saved_model(path)
+
+
+@pytest.mark.parametrize(
+    ("names", "path", "advice"),
+    [
+        (["step-9.meta", "step-10.meta", "step-10.index"], "a", r'"a.step-10.meta" to load_graph'),
+        (["step.meta", "step.index"], "a/step", r'"a.step.meta" to load_graph'),
+        (["step.index"], "a", "part of a checkpoint"),
+        (["step.index"], "a/step", "part of a checkpoint"),
+        (["frozen.pb"], "a", r'"a.frozen.pb" with load_graph'),
+    ],
+)
+def test_a_folder_with_something_else_in_it_says_what(names, path, advice):
+    Path("a").mkdir()
+    for name in names:
+        Path("a", name).touch()
+    with pytest.raises(ow.NotFoundError, match=advice):
         ow.load_saved_model(path)

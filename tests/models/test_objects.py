@@ -141,7 +141,7 @@ def test_a_method_reads_only_the_models_files(model):
         model.read("secret")
     with ow.GradientTape(), pytest.raises(ow.FailedPreconditionError, match="outside the model's"):
         model.read("secret")
-    with pytest.raises(ow.FailedPreconditionError, match="only a direct call"):
+    with pytest.raises(ow.FailedPreconditionError, match="outside the model's folder"):
         ow.function(lambda: model.read("secret"))()
 
 

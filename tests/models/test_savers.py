@@ -83,18 +83,49 @@ def test_a_missing_key_is_named_and_nothing_changes():
         session.run("a")
 
 
-def test_tables_are_restored_too():
+def table_session(can_save=True):
     types = {"Tin": STRING, "Tout": FLOAT}
     nodes = node("table", "MutableHashTableV2", key_dtype=STRING, value_dtype=FLOAT)
     nodes += read("keys", "keys", dtype="DT_STRING") + read("values", "values")
     nodes += node("table/set", "LookupTableImportV2", "table", "keys", "values", **types)
-    session = meta_session(nodes + node("size", "LookupTableSizeV2", "table"), "table")
-    store(keys=["x", "y"])
-    with pytest.warns(UserWarning, match="lacks values"):
+    nodes += node("size", "LookupTableSizeV2", "table") + restoring("a", "a")
+    if can_save:
+        nodes += node("all", "LookupTableExportV2", "table", Tkeys=STRING, Tvalues=FLOAT)
+        nodes += const("names", "DT_STRING", [3], 'string_val: ["a", "keys", "values"]')
+        nodes += const("parts", "DT_STRING", [3], 'string_val: ["", "", ""]')
+        inputs = "prefix", "names", "parts", "a", "all:0", "all:1"
+        nodes += node("save", "SaveV2", *inputs, dtypes=f"list {{ {FLOAT} {STRING} {FLOAT} }}")
+    store(a=[3.0, 4.0], keys=["x", "y"], values=[1.0, 2.0])
+    return meta_session(nodes, "table", "a")
+
+
+@pytest.mark.parametrize("prefix", ["model", "../beyond_the_folder"])
+def test_tables_are_saved_and_restored_too(prefix, monkeypatch):
+    Path("inner").mkdir()
+    monkeypatch.chdir("inner")
+    ow.restore_variables("model", session := table_session())
+    ow.save_variables(prefix, session)
+    ow.restore_variables(prefix, fresh := ow.Session(session.graph))
+    assert values(fresh, "a", "size") == [[3, 4], 2]
+
+
+def test_a_restore_that_lacks_a_table_is_refused_and_changes_nothing():
+    ow.restore_variables("model", session := table_session())
+    store(a=[5.0, 6.0], keys=["x"])
+    with pytest.raises(ow.NotFoundError, match='no tensor "values"'):
         ow.restore_variables("model", session)
-    store(keys=["x", "y"], values=[1.0, 2.0])
-    ow.restore_variables("model", session)
-    assert session.run("size") == 2
+    assert values(session, "a", "size") == [[3, 4], 2]
+
+
+def test_a_save_that_would_lack_a_table_is_refused():
+    ow.restore_variables("model", session := table_session(can_save=False))
+    with pytest.raises(ow.FailedPreconditionError, match="has no node that saves it"):
+        ow.save_variables("model", session)
+    without_saver = ow.Session(ow.load_graph(session.graph.to_graph_def()))
+    ow.restore_variables("model", without_saver)
+    with pytest.raises(ow.AlreadyExistsError, match=r'holds "keys", .* would erase'):
+        ow.save_variables("model", without_saver)
+    assert raw_ops.RestoreV2("model", ["values"], [""], ["float32"])[0].tolist() == [1, 2]
 
 
 def test_the_command_restores_the_checkpoint_beside_the_file():

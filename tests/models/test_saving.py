@@ -61,9 +61,6 @@ def test_tables_assets_and_custom_gradients_are_kept(copy):
     assert_close(
         tape.gradient(y, again.layers[0].weights), recorded("objects")["rounded_by_weights"]
     )
-    with pytest.raises(ow.NotFoundError, match=r"words\.txt"):
-        ow.save_model(model, "again")
-    assert files_in("again") == ["assets", "saved_model.pb", "variables"]
 
 
 def test_large_constants_are_kept():
@@ -150,15 +147,13 @@ def test_what_cannot_be_saved_is_explained_before_anything_is_written(model, com
     assert not Path("model").exists()
 
 
-def test_other_files_are_left_alone(copy):
-    (copy("examples_v1") / "README").write_bytes(b"mine")
-    ow.save_model(scaling(2.0), "model")
-    assert files_in("model") == ["README", "assets", "saved_model.pb", "variables"]
+def test_what_is_no_place_for_a_model_is_refused():
+    Path("README").touch()
     Path("work/assets").mkdir(parents=True)
     with pytest.raises(ow.AlreadyExistsError, match="no model to replace"):
         ow.save_model(scaling(2.0), "work")
     with pytest.raises(ow.FailedPreconditionError, match="cannot write"):
-        ow.save_model(scaling(2.0), "model/README")
+        ow.save_model(scaling(2.0), "README")
 
 
 @needs_links

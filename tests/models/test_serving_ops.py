@@ -1,19 +1,7 @@
 """Ops of exported models whose effects cannot be recorded."""
 
-from pathlib import Path
-
-import pytest
-
 import opwright as ow
 from models.graph_text import CALL_WITH_ATTRS, FLOAT, load, node
-from opwright._resources.limits import limited
-from opwright_ops import raw_ops
-
-
-def test_loaded_model_cannot_print_to_a_file():
-    with limited(folder=Path()), pytest.raises(ow.OpwrightError, match="may not write"):
-        raw_ops.PrintV2(input="text", output_stream="file://log")
-    assert not Path("log").exists()
 
 
 def test_batch_function_calls_its_function():

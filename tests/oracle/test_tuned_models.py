@@ -63,6 +63,38 @@ def test_both_loaders_read_a_keras_model_that_we_tuned_after_tf_saved_model_save
     assert_agree(wanted, tf.saved_model.load(folder).signatures["serving_default"](tf.constant(X)))
 
 
+def test_a_model_without_a_saver_is_restored_from_its_objects(tmp_path):
+    root = tf.Module()
+    root.served, root.other = tf.Variable(2.0), tf.Variable(3.0)
+    root.serve = tf.function(lambda x: x * root.served, [tf.TensorSpec([])])
+    root.add = tf.function(lambda x: x + root.other, [tf.TensorSpec([])])
+    options = tf.saved_model.SaveOptions(experimental_skip_saver=True)
+    tf.saved_model.save(root, tmp_path, root.serve, options)
+    model = ow.load_saved_model(tmp_path)
+    assert (model.signatures["serving_default"](5)["output_0"], model.add(5).item()) == (10, 8)
+    model.other.assign(4.0)
+    ow.save_model(model, tmp_path)
+    assert tf.saved_model.load(tmp_path).add(5.0) == ow.load_saved_model(tmp_path).add(5) == 9
+
+
+def test_tensorflow_as_a_device_keeps_the_folder_rule(tmp_path):
+    model = ow.load_saved_model(FIXTURES / "objects")
+    assert model.read(tf.constant(model.words.asset_path.item())).item() == b"fig\nlime\n"
+    with pytest.raises(ow.FailedPreconditionError, match="outside"):
+        model.read(tf.constant(__file__))
+    traced = tf.function(lambda path: model.read(path))
+    assert traced(tf.constant(model.words.asset_path.item())) == b"fig\nlime\n"
+    with pytest.raises((ow.OpwrightError, tf.errors.OpError), match="outside"):
+        traced(tf.constant(__file__))
+    with tf.Graph().as_default() as graph:
+        tf.identity(tf.io.matching_files(__file__), "found")
+    (path := tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    with ow.device("tensorflow"):
+        with pytest.raises(ow.FailedPreconditionError, match="could name any file"):
+            ow.Session(ow.load_graph(path)).run("found")
+        assert len(ow.Session(ow.load_graph(path, trusted=True)).run("found")) == 1
+
+
 def test_both_loaders_read_our_functions_with_their_state(tmp_path):
     inner = ow.load_saved_model(FIXTURES / "objects")
     scale = ow.Variable([2.0, 3.0], name="scale")

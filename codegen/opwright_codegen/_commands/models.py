@@ -24,6 +24,9 @@ _model_argument = click.argument("model", type=PATH, callback=_refuse_other_kind
 _tags_option = click.option(
     "--tag", "tags", multiple=True, help="A tag of the SavedModel's graph, if it has several."
 )
+_trusted_option = click.option(
+    "--trusted", is_flag=True, help="Let the model's ops read and write any file."
+)
 _import_option = click.option(
     "--import",
     "packages",
@@ -54,14 +57,20 @@ def _reporting() -> Iterator[None]:
 @click.option("--tensors", is_flag=True, help="Also list the tensors that `run --fetch` can give.")
 @_tags_option
 @_import_option
+@_trusted_option
 @_reporting()
 def inspect_model(
-    model: Path, as_dot: bool, tensors: bool, tags: tuple[str, ...], packages: tuple[str, ...]
+    model: Path,
+    as_dot: bool,
+    tensors: bool,
+    tags: tuple[str, ...],
+    packages: tuple[str, ...],
+    trusted: bool,
 ) -> None:
     """Show a model's inputs, outputs and ops, without running it.
 
     MODEL is a GraphDef file or a SavedModel folder. Without --dot, the exit status is 1 if it
-    needs an op that has no kernel.
+    needs an op that has no kernel, or cannot run for another reason that its files show.
     """
     from opwright._models.inspection import read_entries
     from opwright_codegen._models.dot import dot
@@ -69,9 +78,9 @@ def inspect_model(
     from opwright_codegen._models.summary import missing_ops, summary
 
     import_packages(packages)
-    entries = read_entries(model, tags, tensors)
+    entries = read_entries(model, tags, tensors, trusted)
     click.echo("\n".join(dot(entries) if as_dot else map(printable, summary(entries))))
-    if not as_dot and missing_ops(entries):
+    if not as_dot and (missing_ops(entries) or any(entry.faults for entry in entries)):
         sys.exit(1)
 
 
@@ -92,6 +101,7 @@ def inspect_model(
 @click.option("--out", type=PATH, help="Write the results to this .npz file, and show only shapes.")
 @_tags_option
 @_import_option
+@_trusted_option
 @_reporting()
 def run_model(
     model: Path,
@@ -102,6 +112,7 @@ def run_model(
     out: Path | None,
     tags: tuple[str, ...],
     packages: tuple[str, ...],
+    trusted: bool,
 ) -> None:
     """Run a model once, and print its results.
 
@@ -118,7 +129,7 @@ def run_model(
     if folder := model_folder(model):
         if init:
             raise click.UsageError("--init is for a GraphDef; a SavedModel initializes itself")
-        signatures = ow.load_saved_model(folder, tags or None).signatures
+        signatures = ow.load_saved_model(folder, tags or None, trusted=trusted).signatures
         if not signatures and not signature:
             raise ow.NotFoundError("the model has no signature; call its methods from Python")
         default = next(iter(signatures)) if len(signatures) == 1 else "serving_default"
@@ -129,7 +140,7 @@ def run_model(
     else:
         if signature or tags:
             raise click.UsageError("--signature and --tag are for a SavedModel; use --fetch")
-        results = models.run_graph(model, inputs, fetches, init)
+        results = models.run_graph(model, inputs, fetches, init, trusted)
     results = arrays.flat_results(results)
     if out:
         arrays.write_results(out, results)

@@ -20,9 +20,13 @@ def import_packages(names: Sequence[str]) -> None:
 
 
 def run_graph(
-    path: Path, arguments: Sequence[str], fetches: Sequence[str], initializers: Sequence[str]
+    path: Path,
+    arguments: Sequence[str],
+    fetches: Sequence[str],
+    initializers: Sequence[str],
+    trusted: bool,
 ) -> dict[str, ow.Array]:
-    graph = ow.load_graph(path)
+    graph = ow.load_graph(path, trusted=trusted)
     required = [node.name for node in graph.operations if node.type in PLACEHOLDERS]
     feeds = read_inputs(arguments, required or graph_inputs(graph))
     session = ow.Session(graph)

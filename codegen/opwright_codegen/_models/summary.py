@@ -35,3 +35,6 @@ def summary(entries: Sequence[Entry]) -> Iterator[str]:
     missing = missing_ops(entries)
     yield "ops without a kernel" if missing else "every op has a kernel"
     yield from (f"  {op}  needed by {', '.join(titles)}" for op, titles in missing.items())
+    if faults := [(entry.title, fault) for entry in entries for fault in entry.faults]:
+        yield from ("", "cannot run")
+        yield from (f"  {title}: {fault}" for title, fault in dict.fromkeys(faults))

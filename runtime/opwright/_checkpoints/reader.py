@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import io
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -24,7 +25,7 @@ from opwright._base.errors import (
 from opwright._checkpoints.lock import locked
 from opwright._checkpoints.slices import Part, overlap, read_part, shared_size, whole
 from opwright._checkpoints.sorted_table import checksum, read_table
-from opwright._resources.paths import following_own_links
+from opwright._resources.paths import following_own_links, held_contents, readable_path
 from opwright._types.arrays import Array
 from opwright._types.dtypes import STRING, DType
 from opwright._wire import files
@@ -35,6 +36,7 @@ Entries = dict[bytes, _proto.BundleEntryProto]
 
 VERSION = 1
 HEADER_KEY = b""
+OBJECT_GRAPH_KEY = b"_CHECKPOINTABLE_OBJECT_GRAPH"
 _MAX_SHARDS = 99_999
 
 
@@ -87,8 +89,16 @@ class Checkpoint:
     @contextlib.contextmanager
     def open(cls, prefix: str) -> Iterator[Checkpoint]:
         """Within the block, no save replaces the files."""
-        with following_own_links(prefix), locked(prefix, shared=True):
-            yield cls(prefix)
+        with following_own_links(prefix):
+            if held_contents(index_path(prefix)) is None:
+                readable_path(index_path(prefix))  # Taking the lock may make a file.
+            with locked(prefix, shared=True):
+                yield cls(prefix)
+
+    @property
+    def names(self) -> list[bytes]:
+        """The keys of its tensors, without those under which their slices are stored."""
+        return [key for key in self.entries if not key.startswith(b"\0")]
 
     def read(self, name: bytes, dtype: DType[Any], wanted: Part | None = None) -> Array:
         """A tensor, or a part of it."""
@@ -123,6 +133,19 @@ class Checkpoint:
                 return array
         raise DataLossError(f"the stored slices of {where} overlap or leave a gap")
 
+    def require(self, keys: Iterable[bytes]) -> None:
+        """Raises if a tensor is not listed, or a shard is missing or cut off. It reads no value."""
+        for key in keys:
+            self._entry(key)
+        ends: dict[Path, int] = {}
+        for entry in self.entries.values():
+            shard = self.shards[entry.shard_id]
+            ends[shard] = max(ends.get(shard, 0), entry.offset + entry.size)
+        for shard, end in ends.items():
+            with files.reading(shard) as file:
+                if file.seek(0, os.SEEK_END) < end:
+                    raise DataLossError(f'"{shard}" is damaged: it ends before byte {end}')
+
     def _entry(self, key: bytes) -> _proto.BundleEntryProto:
         if key not in self.entries:
             hint = did_you_mean(shown(key), map(shown, self.entries))
@@ -151,7 +174,8 @@ def _read_values(
         of_lengths, values = cursor.take(4), cursor.strings(lengths)
         found = checksum(np.array(lengths, "<u4").tobytes(), of_lengths, *values)
     elif entry.size == count * dtype.numpy.itemsize:
-        raw = np.fromfile(file, np.uint8, entry.size)
+        raw = np.empty(entry.size, np.uint8)
+        cast(io.BufferedIOBase, file).readinto(raw.data)
         values, found = raw.view(dtype.numpy), checksum(raw)
     else:
         raise DataLossError(f"{entry.size} bytes cannot hold {count} values of {dtype}")

@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from opwright._base.checks import require_path, require_type
-from opwright._base.errors import ArgumentTypeError, InvalidArgumentError
+from opwright._base.errors import (
+    AlreadyExistsError,
+    ArgumentTypeError,
+    InvalidArgumentError,
+    OpwrightError,
+)
 from opwright._base.public import public
 from opwright._calls.variable import Variable
-from opwright._checkpoints.reader import Checkpoint, shown
-from opwright._checkpoints.saver import VARIABLE_OPS, Place, Saver, read_saver
-from opwright._checkpoints.writer import write_checkpoint
+from opwright._checkpoints.reader import Checkpoint, index_path, shown
+from opwright._checkpoints.saver import (
+    VARIABLE_OPS,
+    Place,
+    Saver,
+    keys_read,
+    other_writes,
+    read_saver,
+)
+from opwright._checkpoints.writer import Stored, write_checkpoint
 from opwright._executor.kernels import make_kernel
 from opwright._ops.spec import TensorValue
 from opwright._resources.node_state import NodeState
@@ -43,8 +56,8 @@ def save_variables(prefix: StrPath, variables: Variables) -> None:
     Args:
         prefix: The path of the files, without their endings ".index" and ".data-...".
         variables: Eager variables, under their own names or as a dict with the keys to use. Or a
-            session, for all variables of its graph: under the keys of its saver, if the graph came
-            from a MetaGraphDef that has one, and else under the names of their nodes.
+            session, for all variables of its graph: under the names of their nodes or, if the graph
+            came from a MetaGraphDef with a saver, under that saver's keys and with its tables.
     """
     require_path(prefix, "save_variables: prefix")
     slots, saver = _slots(variables), _saver_of(variables)
@@ -53,7 +66,31 @@ def save_variables(prefix: StrPath, variables: Variables) -> None:
         (key, TensorValue(slots[name].cell.read(), slots[name].dtype), part)
         for name, (key, part) in places.items()
     ]
+    if isinstance(variables, Session):
+        values += _other_values(variables, saver)
+        _require_no_state_lost(os.fspath(prefix), variables, {key for key, _, _ in values})
     write_checkpoint(os.fspath(prefix), values)
+
+
+def _other_values(session: Session, saver: Saver) -> list[Stored]:
+    writes = other_writes(session.graph, saver)
+    arrays = session.run(list(writes.values())) if writes else []
+    pairs = zip(writes.items(), arrays, strict=True)
+    return [(key, TensorValue(array, x.dtype), part) for ((key, part), x), array in pairs]
+
+
+def _require_no_state_lost(prefix: str, session: Session, written: set[bytes]) -> None:
+    """Refuses to replace a checkpoint with one that the graph's own ops could not restore."""
+    if not (unwritten := keys_read(session.graph.operations) - written):
+        return
+    lost: list[bytes] = []
+    with contextlib.suppress(OpwrightError):
+        lost = sorted(unwritten.intersection(Checkpoint(prefix).entries))
+    if lost:
+        raise AlreadyExistsError(
+            f'"{index_path(prefix)}" holds "{shown(lost[0])}", which the graph restores but this '
+            "save would erase; choose another prefix, or load the graph from its .meta file"
+        )
 
 
 @public
@@ -71,13 +108,17 @@ def restore_variables(prefix: StrPath, variables: Variables) -> None:
 
         follows_saver = all(key in checkpoint.entries for key, _ in saver.places.values())
         if not follows_saver and all(map(is_stored, slots)):  # As release 0.1 saved a session.
-            saver = Saver()
+            saver = dataclasses.replace(saver, places={})
         values = {
             name: _read(checkpoint, place, slots[name])
             for name, place in _places(slots, saver, is_stored).items()
         }
-    if isinstance(variables, Session):
-        _run_other_steps(variables, saver, checkpoint, os.fsencode(prefix))
+        # They are fed, since the graph's own ops may not read a checkpoint outside its folder.
+        feeds = {
+            x: checkpoint.read(key, x.dtype, part) for x, (key, part) in saver.other_reads.items()
+        }
+    if isinstance(variables, Session) and feeds:
+        variables.run([], feeds, targets=saver.other_steps)
     for name, value in values.items():
         slots[name].cell.write(value)
 
@@ -92,7 +133,7 @@ def _places(
     """Where each variable is kept. One that a saver leaves out may be missing, and has its name."""
     if not saver.places and not saver.other_steps:
         return {name: (name.encode(), None) for name in names}
-    keys = {key for key, _ in saver.places.values()}.union(*saver.other_steps.values())
+    keys = {key for key, _ in [*saver.places.values(), *saver.other_reads.values()]}
     spare = [name for name in names if name.encode() not in keys and is_there(name)]
     return {name: (name.encode(), None) for name in spare} | saver.places
 
@@ -106,15 +147,6 @@ def _read(checkpoint: Checkpoint, place: Place, slot: Slot) -> Array:
             f"but its variable has {slot.shape}"
         )
     return value
-
-
-def _run_other_steps(session: Session, saver: Saver, checkpoint: Checkpoint, prefix: bytes) -> None:
-    keys = [key for keys in saver.other_steps.values() for key in keys]
-    if missing := [shown(key) for key in keys if key not in checkpoint.entries]:
-        complaint = f'"{checkpoint.index}" lacks {", ".join(missing)}; only variables are restored'
-        warnings.warn(complaint, stacklevel=3)
-    elif keys:
-        session.run([], {saver.filename: prefix}, targets=list(saver.other_steps))
 
 
 def _slots(variables: Variables) -> dict[str, Slot]:

@@ -35,13 +35,14 @@ from opwright._wire import files
 from opwright._wire.cursor import varints
 from opwright._wire.tensor_proto import write_shape
 
+Stored = tuple[bytes, TensorValue, Part | None]
+"""An entry of a checkpoint: its key, its value, and which part of a larger tensor that is."""
 
-def write_checkpoint(
-    prefix: str, tensors: Iterable[tuple[bytes, TensorValue, Part | None]]
-) -> None:
+
+def write_checkpoint(prefix: str, tensors: Iterable[Stored]) -> None:
     entries: Entries = {}
     with files.drafting(index_path(prefix)) as draft:
-        with files.writing(draft) as file:
+        with files.writing(draft, [*_shards_of(prefix), index_path(prefix)][0]) as file:
             for name, (array, dtype), part in tensors:
                 if part and part.shape != array.shape:
                     raise InvalidArgumentError(
@@ -115,9 +116,8 @@ def _commit(prefix: str, entries: Entries, shards: Sequence[Path]) -> None:
     Only one rename is atomic, so the index decides. A shard's name holds the number of shards:
     if that is the earlier checkpoint's, one more, empty shard keeps the names apart.
     """
-    earlier: list[Path] = []
-    with contextlib.suppress(OpwrightError):
-        earlier = Checkpoint(prefix).shards
+    earlier = _shards_of(prefix)
+    like = [*earlier, index_path(prefix)][0]
     count = max(len(shards), 1)
     targets = shard_paths(prefix, count + (count == len(earlier)))
     header = _proto.BundleHeaderProto(
@@ -126,10 +126,18 @@ def _commit(prefix: str, entries: Entries, shards: Sequence[Path]) -> None:
     table = {key: entry.SerializeToString() for key, entry in entries.items()}
     index = write_table(table | {HEADER_KEY: header.SerializeToString()})
     for shard, target in zip(shards, targets, strict=False):
+        files.copy_permissions(like, shard)
         shard.replace(target)
     for target in targets[len(shards) :]:
-        target.write_bytes(b"")
+        with files.replacing(target, like):
+            pass
     with files.replacing(index_path(prefix)) as file:
         file.write(index)
     for shard in earlier:
         shard.unlink(missing_ok=True)
+
+
+def _shards_of(prefix: str) -> list[Path]:
+    with contextlib.suppress(OpwrightError):
+        return Checkpoint(prefix).shards
+    return []

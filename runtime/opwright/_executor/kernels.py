@@ -8,8 +8,10 @@ from typing import Any
 from opwright._base.errors import UnimplementedError, needing_extra
 from opwright._ops.bound import BoundOp
 from opwright._ops.callbacks import with_attrs
+from opwright._ops.file_ops import access_of, opens_files
 from opwright._ops.kernel_call import Kernel, checking
 from opwright._ops.registry import compiled_libraries_of, kernels
+from opwright._resources.limits import limited
 from opwright._resources.node_state import NodeState
 
 
@@ -21,7 +23,7 @@ def kernel_function(bound: BoundOp, state: NodeState) -> Callable[..., Any]:
     """Returns the op's kernel with its attrs filled in, as a function of the flat inputs."""
     name = bound.spec.name
     if (registered := kernels.find(name)) is not None:
-        return with_attrs(registered, bound, state)
+        return _confined(with_attrs(registered, bound, state), bound)
     if not compiled_libraries_of(name):
         raise UnimplementedError(
             f'the op has no kernel; register a function with @ow.kernel("{name}"), and import its '
@@ -31,6 +33,19 @@ def kernel_function(bound: BoundOp, state: NodeState) -> Callable[..., Any]:
         from opwright._tensorflow.device import DEVICE
         from opwright._tensorflow.libraries import library_kernel
     return library_kernel(DEVICE, bound)
+
+
+def _confined(function: Callable[..., Any], bound: BoundOp) -> Callable[..., Any]:
+    """Holds the kernel of a loaded graph's op to the files that it may reach."""
+    access = access_of(bound)
+    if access is None or (kernels.is_standard(bound.spec.name) and not opens_files(bound)):
+        return function
+
+    def run(*inputs: Any) -> Any:
+        with limited(files=access):
+            return function(*inputs)
+
+    return run
 
 
 def make_kernel(bound: BoundOp, state: NodeState) -> Kernel:

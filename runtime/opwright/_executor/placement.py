@@ -9,6 +9,7 @@ from opwright._autodiff.backward import DIFFERENTIABLE
 from opwright._base.errors import InvalidArgumentError, UnimplementedError
 from opwright._executor.eager import run_eagerly
 from opwright._ops.bound import BoundOp
+from opwright._ops.file_ops import must_stay_on_host
 from opwright._tensors.context import current, in_tf_function
 from opwright._tensors.convert import as_tensor
 from opwright._tensors.device import (
@@ -27,11 +28,14 @@ def run_on_device(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) ->
     if bound.spec.name == "IdentityN" and any(map(_is_host_state, inputs)):
         return _identities(bound, inputs, name)
     target = choose_device(bound.spec.name, inputs)
-    if target._home is NUMPY and bound.may_have_state and in_tf_function():
+    is_confined = (target._home is not NUMPY or in_tf_function()) and must_stay_on_host(bound)
+    if is_confined:
+        target = NUMPY
+    if target._home is NUMPY and (bound.may_have_state or is_confined) and in_tf_function():
         from opwright._tensorflow.device import DEVICE
         from opwright._tensorflow.host_calls import add_host_call, needs_host
 
-        if needs_host(bound, inputs):
+        if is_confined or needs_host(bound, inputs):
             return add_host_call(bound, inputs, partial(run_on, target, bound, name=name))
         target = DEVICE
     if target._home is NUMPY and not DIFFERENTIABLE.isdisjoint(bound.output_dtypes):

@@ -114,9 +114,9 @@ class Graph:
         return extract(self, name, inputs, outputs, targets)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from opwright._models.graph_def import _unpickle_graph, graph_to_bytes
+        from opwright._models.graph_def import reduce_graph
 
-        return _unpickle_graph, (graph_to_bytes(self), self._source.saver)
+        return reduce_graph(self)
 
     # The inner interface. Other modules of the runtime change a graph only through the methods
     # below, and may read the attributes that `__init__` sets.

@@ -32,19 +32,19 @@ class Assumptions:
     """The static values that were relied on while a graph was built; see `assumptions.py`.
 
     Attributes:
-        values: The value that each such tensor was taken to have.
+        values: The value that each such tensor was taken to have, or None if a file lost it.
         readers: The calls of shape functions that relied on each, with None for any other code.
         baked: Those that code other than shape functions and gradients asked for.
         gradient_nodes: The nodes that gradient functions added.
     """
 
     def __init__(self) -> None:
-        self.values: dict[GraphTensor, Array] = {}
+        self.values: dict[GraphTensor, Array | None] = {}
         self.readers: dict[GraphTensor, list[Inference | None]] = {}
         self.baked: set[GraphTensor] = set()
         self.gradient_nodes: set[Operation] = set()
 
-    def note(self, tensor: GraphTensor, value: Array, reader: Inference | None) -> None:
+    def note(self, tensor: GraphTensor, value: Array | None, reader: Inference | None) -> None:
         self.readers.setdefault(tensor, []).append(reader)
         self.values[tensor] = value
         if reader is None and not in_gradient.get():

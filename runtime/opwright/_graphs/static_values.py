@@ -68,9 +68,9 @@ def value_to_check(tensor: Output[Any]) -> Array | None:
     return value if is_whole else None
 
 
-def agrees(assumed: Array, value: Array | None) -> bool:
+def agrees(assumed: Array | None, value: Array | None) -> bool:
     """Tells whether a value equals the assumed one in all the elements that were known."""
-    if value is None or value.shape != assumed.shape:
+    if value is None or assumed is None or value.shape != assumed.shape:
         return False
     return bool(((assumed == value) | _unknown_in(assumed)).all())
 

@@ -10,14 +10,12 @@ from opwright._base.errors import UnimplementedError
 from opwright._graphs.function import Function, function_names, map_functions, resolved
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
+from opwright._models.gradient_marks import write_assumptions, write_marks
 from opwright._models.library import FunctionLibrary
 from opwright._models.versions import producer_for
 from opwright._ops.spec import TensorValue
 from opwright._types.arrays import Unread
 from opwright._wire.attr_values import write_attr
-
-GRADIENT_NAME = "_gradient_op_type"
-"""The attr of a node whose gradient is not that of its op."""
 
 
 def to_graph_def(graph: Graph) -> _proto.GraphDef:
@@ -31,8 +29,12 @@ def to_graph_def(graph: Graph) -> _proto.GraphDef:
         graph._functions.write_stored(message.library)
     stored = {function.signature.name for function in message.library.function}
     message.versions.producer = producer
+    has_gradients = any(each._assumptions.gradient_nodes for each in graphs)
     for node in graph.operations:
-        _write_node(node, message.node.add(), names, lambda x: x.name if x.index else x.op.name)
+        written = message.node.add()
+        _write_node(node, written, names, lambda x: x.name if x.index else x.op.name)
+        if has_gradients:
+            write_assumptions(node, written)
     for function, name in names.items():
         if name not in stored:
             _write_function(function, message.library.function.add(), names)
@@ -84,9 +86,8 @@ def _write_node(
     message.name, message.op = node.name, node.type
     message.input.extend(map(name_of, node._inputs))
     message.input.extend(f"^{other.name}" for other in node.control_inputs)
+    write_marks(node, message)
     bound = node._bound
-    if bound.own_gradient and node.type == "IdentityN":  # A reader must not take the op's own.
-        message.attr[GRADIENT_NAME].s = message.attr[GRADIENT_NAME].s or b"CustomGradient"
     if bound.spec.function_attrs:
         bound = map_functions(bound, lambda attr: names.get(resolved(node.graph, attr), attr))
     if node.type == "Const" and _is_live(bound.attrs["value"]):

@@ -22,29 +22,38 @@ from opwright._base.garbage import gc_disabled
 from opwright._base.public import public
 from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
+from opwright._models.file_access import Exceptions, apply_exceptions, confine, exceptions_in
 from opwright._models.library import FunctionLibrary, Instance
 from opwright._models.nodes import NodeReader, require_dtypes
 from opwright._models.rewrites import rewrite_function, rewritten
 from opwright._models.versions import require_readable
 from opwright._ops.bound import BoundOp
 from opwright._ops.registry import require_op
+from opwright._resources.paths import FileAccess
 from opwright._types.dtypes import DType
 from opwright._wire import files
 from opwright._wire.messages import TEXT_SUFFIXES, read_meta_graph, serialized
 
 
 @public
-def load_graph(source: files.StrPath | Message) -> Graph:
+def load_graph(source: files.StrPath | Message, *, trusted: bool = False) -> Graph:
     """Reads a graph from a GraphDef: a binary or text file, or our message or TensorFlow's.
 
     The file may also be a MetaGraphDef, such as a ".meta" file. Missing attrs take their defaults,
     and unknown ones give a warning. An unknown op stops only the runs that need it; to define it,
     import its generated package first.
+
+    Args:
+        source: The path of the file, or the message.
+        trusted: Lets its ops read and write any file. Otherwise they write none, and read only
+            within the file's folder; those of a message read none.
     """
     if isinstance(source, Message) and type(source).__name__ == "GraphDef":
         if not isinstance(source, _proto.GraphDef):
             source = _proto.GraphDef.FromString(source.SerializeToString())
-        return read_graph(source)
+        graph = read_graph(source)
+        confine_graph(graph, None if trusted else FileAccess(None))
+        return graph
     if not isinstance(source, str | os.PathLike):
         raise ArgumentTypeError(
             f"load_graph takes a path or a GraphDef, not {type(source).__name__}"
@@ -55,9 +64,17 @@ def load_graph(source: files.StrPath | Message) -> Graph:
         graph = read_graph(meta.graph_def)
     except OpwrightError as error:
         raise located(error, f'"{path}"') from None
+    confine_graph(graph, None if trusted else FileAccess(path.parent.resolve()))
     if meta.saver_def.restore_op_name in graph._nodes:
         graph._source.saver = (meta.saver_def.filename_tensor_name, meta.saver_def.restore_op_name)
     return graph
+
+
+def confine_graph(graph: Graph, access: FileAccess | None) -> None:
+    """Sets which files the nodes of a loaded graph and of all its functions may reach."""
+    assert isinstance(graph._functions, FunctionLibrary)
+    graph._functions.confine(access)
+    confine(graph.operations, access)
 
 
 def is_saved_model(path: Path) -> bool:
@@ -92,18 +109,28 @@ def save_graph(graph: Graph, path: files.StrPath) -> None:
 
         data = text_format.MessageToString(graph.to_graph_def()).encode()
     else:
-        data = graph_to_bytes(graph)
+        data = serialized(graph.to_graph_def())
     with files.replacing(path) as file:
         file.write(data)
 
 
-def graph_to_bytes(graph: Graph) -> bytes:
-    return serialized(graph.to_graph_def())
+def reduce_graph(graph: Graph) -> tuple[Any, ...]:
+    """Pickles a graph as a GraphDef, with what such a message cannot hold."""
+    access = graph._functions.access if isinstance(graph._functions, FunctionLibrary) else None
+    data = serialized(graph.to_graph_def())
+    return _unpickle_graph, (data, graph._source.saver, access, exceptions_in(graph, access))
 
 
 @public
-def _unpickle_graph(data: bytes, saver: tuple[str, str] | None = None) -> Graph:
+def _unpickle_graph(
+    data: bytes,
+    saver: tuple[str, str] | None = None,
+    access: FileAccess | None = None,
+    exceptions: Exceptions | None = None,
+) -> Graph:
     graph = read_graph(_proto.GraphDef.FromString(data))
+    confine_graph(graph, access)
+    apply_exceptions(graph, exceptions or {})
     graph._source.saver = saver
     return graph
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opwright._executor.kernels import has_kernel
@@ -12,11 +11,13 @@ from opwright._graphs.function import functions_called, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import Operation
 from opwright._graphs.order import PLACEHOLDERS, needed_nodes
+from opwright._models.faults import faults_in_files, faults_in_run, filled_by
 from opwright._models.folder import layout
 from opwright._models.graph_def import is_saved_model, load_graph
 from opwright._models.objects.model import SavedModel, Signatures, read_saved_model
 from opwright._models.objects.parts import objects_of
 from opwright._models.objects.signature import TensorInfo, info_of, tensor_names
+from opwright._models.state.values import state_of
 
 __all__ = [
     "LOADING",
@@ -36,7 +37,12 @@ _NEVER_RESULTS = (*PLACEHOLDERS, "Switch", "RefSwitch")
 
 @dataclass(frozen=True)
 class Entry:
-    """One way to run a model. Its nodes include those of the functions that it calls."""
+    """One way to run a model.
+
+    Attributes:
+        nodes: Those that it needs, with those of the functions that they call.
+        faults: Why it cannot run, apart from missing kernels.
+    """
 
     title: str
     nodes: Sequence[Operation]
@@ -44,6 +50,7 @@ class Entry:
     outputs: Mapping[str, TensorInfo] = field(default_factory=dict)
     tensors: Mapping[str, TensorInfo] = field(default_factory=dict)
     traces: Sequence[str] = ()
+    faults: Sequence[str] = ()
 
 
 def model_folder(path: Path) -> Path | None:
@@ -51,34 +58,53 @@ def model_folder(path: Path) -> Path | None:
     return layout.model_folder(path) if is_saved_model(path) else None
 
 
-def read_entries(path: Path, tags: Sequence[str], with_tensors: bool = False) -> list[Entry]:
+def read_entries(
+    path: Path, tags: Sequence[str], with_tensors: bool = False, trusted: bool = False
+) -> list[Entry]:
     """Reads a model without running any of it."""
     if (folder := model_folder(path)) is None:
         graph = load_graph(path)
         nodes = list(with_callees(graph.operations))
         tensors = _described(graph.operations if with_tensors else ())
         return [Entry("graph", nodes, graph_inputs(graph), graph_outputs(graph), tensors)]
-    model = read_saved_model(folder, tags or None)
+    model = read_saved_model(folder, tags or None, trusted)
     assert isinstance(model.signatures, Signatures)
-    for fault in model.signatures.faults.values():
-        warnings.warn(str(fault), stacklevel=1)
-    entries = []
+    runner, entries = model._runner, []
     for name, signature in model.signatures.items():
         inputs, outputs = signature.inputs, signature.outputs
-        nodes = _needed(model.graph, tensor_names(inputs), tensor_names(outputs))
+        fed = [*tensor_names(inputs), *runner.assets.feeds]
+        nodes = _needed(model.graph, fed, tensor_names(outputs))
         inner = signature.inner_tensors if with_tensors else {}
         entries.append(Entry(f"signature {name}", nodes, inputs, outputs, inner))
+    fed = [*runner.assets.feeds, *(name for feeds, _ in model._first_runs for name in feeds)]
     starters = [target for _, targets in model._first_runs for target in targets]
-    loading = Entry(LOADING, _needed(model.graph, [], [], starters))
-    return [*entries, *_methods(model), loading]
+    loading = _needed(model.graph, fed, [], starters)
+    entries += _methods(model)
+    entries.append(Entry(LOADING, loading, faults=list(faults_in_files(runner, loading))))
+    filled = filled_by([node for entry in entries for node in entry.nodes])
+    checked = [
+        replace(entry, faults=[*entry.faults, *faults_in_run(runner, entry.nodes, filled)])
+        for entry in entries
+    ]
+    unusable = model.signatures.faults.items()
+    return checked + [Entry(f"signature {name}", (), faults=[str(why)]) for name, why in unusable]
 
 
 def _methods(model: SavedModel) -> Iterator[Entry]:
-    """Their ops count only where there is no signature, since serving needs none of them."""
+    """Lists the methods. What they need counts only if there is no signature to serve."""
+    state = state_of(model._runner)
     for path, method in objects_of(model._runner).methods(0):
-        if traces := method._traces:
-            own = [] if model.signatures else [n for trace in traces for n in trace.function._nodes]
-            yield Entry(f"method {path}", list(with_callees(own)), traces=method._texts())
+        if not method._traces:
+            continue
+        traces = [] if model.signatures else method._traces
+        nodes = list(with_callees(node for trace in traces for node in trace.function._nodes))
+        faults = [
+            f"the model's graph holds no value for its object {number}"
+            for number in sorted({number for trace in traces for number in trace.captured})
+            if state.described(number).WhichOneof("kind") in ("variable", "resource")
+            if number not in state.handles
+        ]
+        yield Entry(f"method {path}", nodes, traces=method._texts(), faults=faults)
 
 
 def _needed(

@@ -21,9 +21,11 @@ from opwright._base.locks import new_lock
 from opwright._graphs.function import Function
 from opwright._models import legacy
 from opwright._models.attrs import StoredAttrs, bind_stored, read_signature
+from opwright._models.file_access import confine
 from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._ops.registry import find_op, require_op
 from opwright._ops.spec import CALLS, OpSpec
+from opwright._resources.paths import FileAccess
 from opwright._types.shapes import Shape
 from opwright._wire.tensor_proto import read_shape
 
@@ -59,11 +61,15 @@ class FunctionLibrary(MutableMapping[str, Function]):
 
     One with attrs is read once for each of their values, under a name of its own. All is kept as
     bytes, since any part of a parsed message keeps the whole alive, weights included.
+
+    Attributes:
+        access: The files that the ops of its functions may reach, or None for all.
     """
 
     def __init__(
         self, message: _proto.GraphDef, read: Callable[[FunctionLibrary, Instance], Function]
     ):
+        self.access: FileAccess | None = None
         self.producer = message.versions.producer or message.version
         self._read = read
         functions = message.library.function
@@ -102,6 +108,13 @@ class FunctionLibrary(MutableMapping[str, Function]):
     def __len__(self) -> int:
         return len(self._stored | self._instances | self._functions)
 
+    def confine(self, access: FileAccess | None) -> None:
+        """Sets the access of the functions that have been read, and of those that will be."""
+        with self._lock:
+            self.access = access
+            for function in self._functions.values():
+                confine(function.graph.operations, access)
+
     def write_stored(self, message: _proto.FunctionDefLibrary) -> None:
         """Adds the file's functions as they were."""
         for data in self._stored.values():
@@ -117,6 +130,7 @@ class FunctionLibrary(MutableMapping[str, Function]):
             data = self._stored.get(original)
             definition = None if data is None else _proto.FunctionDef.FromString(data)
             function = self._read(self, Instance(name, definition, declared, attrs, runs_all_state))
+            confine(function.graph.operations, self.access)
             if original in self._gradients:
                 function._set_gradient(self._instance_name(self._gradients[original], attrs))
         except OpwrightError as error:

@@ -20,6 +20,7 @@ from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import BACK_EDGES
 from opwright._models import legacy
 from opwright._models.attrs import StoredAttrs, substituted
+from opwright._models.gradient_marks import read_marks
 from opwright._models.library import Binding, FunctionLibrary
 from opwright._models.unknown_ops import stand_in
 from opwright._ops.bound import BoundOp
@@ -119,6 +120,7 @@ class NodeReader:
                 require_dtypes(node._inputs, node._bound.input_dtypes, "input")
             except OpwrightError as error:
                 raise _at(draft.message, error) from None
+        read_marks(self.graph)
 
     def edge(self, text: str) -> Edge:
         node, *rest = text.split(":")

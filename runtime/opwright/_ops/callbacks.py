@@ -13,6 +13,7 @@ import numpy as np
 
 from opwright._base.errors import InternalError, did_you_mean
 from opwright._ops.bound import BoundOp
+from opwright._ops.file_ops import ACCESS
 from opwright._ops.registry import find_op
 from opwright._ops.spec import REQUIRED, OpSpec, TensorValue
 
@@ -76,6 +77,7 @@ def all_attrs(bound: BoundOp) -> Mapping[str, Any]:
     """Returns the attrs as kernels, shape functions and gradients see them."""
     if bound.plain_attrs is None:
         attrs = {**_standard_defaults(bound.spec), **bound.attrs}
+        attrs.pop(ACCESS, None)
         bound.plain_attrs = _Attrs(bound.spec, {k: _unwrapped(v) for k, v in attrs.items()})
     return MappingProxyType(bound.plain_attrs)
 

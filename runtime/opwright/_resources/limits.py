@@ -13,8 +13,9 @@ from opwright._base.errors import CancelledError, DeadlineExceededError
 from opwright._base.public import public
 
 if TYPE_CHECKING:
-    from pathlib import Path
+    from opwright._resources.paths import FileAccess
 
+HOW_TO_TRUST = "if you trust the graph, load it with trusted=True, or pass --trusted to the command"
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 
@@ -22,8 +23,7 @@ class RunOptions(NamedTuple):
     """Limits that kernels must keep to."""
 
     deadline: float | None = None  # A value of time.monotonic().
-    folder: Path | None = None  # If set, kernels read only in there and write nowhere.
-    assets: tuple[str, ...] = ()  # Where the links of that folder's assets lead.
+    files: FileAccess | None = None  # Set while a kernel runs for a node of a loaded graph.
     abandoned: threading.Event | None = None  # Set once another part of the run has failed.
     before_waiting: Callable[[], None] | None = None  # Lets the rest of the run go on.
 

@@ -7,7 +7,11 @@ from pathlib import Path
 
 HEAD_SIZE = 512
 
-_FROM_KERAS = "load it with Keras, and write a SavedModel with model.export(folder)"
+_FROM_KERAS = (
+    "opwright does not read those. Where TensorFlow is installed, make a SavedModel of it once "
+    "with keras.saving.load_model(file, compile=False).export(folder), or with the package "
+    "tf_keras if it is from Keras 2. Without TensorFlow, Keras 3 itself runs it on JAX"
+)
 _UNPACK = "an archive; unpack it, and load the model inside"
 _ONNX = "an ONNX model; run it with ONNX Runtime, or get the SavedModel that it was made from"
 # How each format begins. The first that matches counts.
@@ -18,7 +22,8 @@ _BEGINNINGS = {
     rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy": "a file of NumPy arrays, and holds no graph",
     rb"PK(\x03\x04|\x05\x06)|\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[ \0]": _UNPACK,
     rb"....TFL3": (
-        "a TensorFlow Lite model; run it with LiteRT, or get the SavedModel that it was made from"
+        "a TensorFlow Lite model; opwright does not read those. Run it with LiteRT (pip install "
+        "ai-edge-litert), which needs no TensorFlow, or get the SavedModel that it was made from"
     ),
     rb'....\0\0\0\0\{"': "a safetensors file, which holds weights and no graph",
     # Its first field is its version. A SavedModel's is too, but that is 1.

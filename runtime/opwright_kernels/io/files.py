@@ -48,7 +48,8 @@ def read_file(filename: Array) -> bytes:
 
 @ow.kernel("WriteFile")
 def write_file(filename: Array, contents: Array) -> None:
-    with replacing(os.fsdecode(scalar(filename, "filename"))) as file:
+    path = ow.writable_path(scalar(filename, "filename"))
+    with replacing(os.path.realpath(path)) as file:  # As in TensorFlow, a link stays a link.
         file.write(scalar(contents, "contents"))
 
 
@@ -95,11 +96,13 @@ def merge(
     prefixes: Array, destination: Array, *, delete_old_dirs: bool, allow_missing_files: bool
 ) -> None:
     require_rank(prefixes, "checkpoint_prefixes", 1)
+    target = _path(destination, "destination_prefix")
+    ow.writable_path(target)  # A graph that may not write must not learn which files exist.
     sources = list(map(os.fsdecode, prefixes))
     if allow_missing_files:
         sources = [source for source in sources if index_path(source).exists()]
     require(sources, "none of checkpoint_prefixes names a checkpoint")
-    merge_checkpoints(sources, _path(destination, "destination_prefix"))
+    merge_checkpoints(sources, target)
     for source in sources if delete_old_dirs else ():
         with contextlib.suppress(OSError):  # It holds something else.
             index_path(source).parent.rmdir()

@@ -8,6 +8,7 @@ from typing import Any
 from opwright._executor.kernels import kernel_function
 from opwright._executor.plans.lower import BUILT_IN
 from opwright._executor.plans.steps import Program, Step
+from opwright._ops.file_ops import must_stay_on_host
 from opwright._ops.kernel_call import Kernel, checking
 from opwright._tensors.device import NUMPY, Device, DeviceOp, checked_execute
 
@@ -27,7 +28,7 @@ def _is_for(step: Step, device: Device) -> bool:
     # State lives on the host, and a device cannot know what a replaced kernel does.
     has_state = any(dtype.kind == "opaque" for dtype in bound.input_dtypes + bound.output_dtypes)
     has_refs = any(arg.is_ref for arg in bound.spec.inputs + bound.spec.outputs)
-    return step.kernel is None and not has_state and not has_refs
+    return step.kernel is None and not (has_state or has_refs or must_stay_on_host(bound))
 
 
 def _through(device: Device, step: Step) -> Kernel:

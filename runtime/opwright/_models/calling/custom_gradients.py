@@ -5,46 +5,34 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from opwright import _proto
 from opwright._autodiff.call import OpCall
 from opwright._base.errors import UnimplementedError
 from opwright._functions.calls import call
 from opwright._graphs.function import Function, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
-from opwright._models.calling.file_access import require_no_files
 from opwright._models.calling.structures import Slot, Structure
-from opwright._models.export import GRADIENT_NAME
+from opwright._models.gradient_marks import gradient_name, named_gradient
 from opwright._models.state.values import State
 from opwright._ops.registry import call_op, gradients
-from opwright._ops.spec import PLAYABLE
 from opwright._tensors import nest as _nest
 from opwright._tensors.convert import to_tensor
 
 
 def attach_gradients(state: State, function: Function) -> None:
     for node in with_callees(function._nodes):
-        if name := _gradient_name(node):
+        if name := gradient_name(node):
             stored = functools.partial(_stored_gradient, state, name, node.graph)
-            bound = node._bound.with_gradient(gradients.find(name) or stored)
+            bound = node._bound.with_gradient(stored)
             node._redefine(bound, node._inputs, node._outputs)
 
 
 def tensors_for_gradient(state: State, node: Operation) -> list[GraphTensor]:
     """What a node's gradient reads of the forward pass. A copy takes these as further inputs."""
-    function_name = _function_name(state, _gradient_name(node))
+    function_name = _function_name(state, gradient_name(node))
     if function_name is None or node.type != "IdentityN":
         return []
     return _forward_tensors(state, function_name, node.graph) or []
-
-
-def _gradient_name(node: Operation) -> str | None:
-    extras = node.graph._source.extras.get(node.name, b"")
-    if GRADIENT_NAME.encode() not in extras or node.type in PLAYABLE:
-        return None
-    attr = _proto.NodeDef.FromString(extras).attr.get(GRADIENT_NAME, _proto.AttrValue())
-    name = attr.s.decode("utf-8", "replace")
-    return None if name == node.type else name
 
 
 def _function_name(state: State, name: str | None) -> str | None:
@@ -61,14 +49,10 @@ def _forward_tensors(state: State, function_name: str, graph: Graph) -> list[Gra
     return None
 
 
-def _stored_gradient(state: State, name: str, graph: Graph, op: OpCall, *dys: Any) -> list[Any]:
-    if (function_name := _function_name(state, name)) is None:
-        raise UnimplementedError(
-            f'its gradient "{name}" was Python code that the model does not hold; export the '
-            "model from TensorFlow 2 with experimental_custom_gradients"
-        )
+def _stored_gradient(state: State, name: str, graph: Graph, op: OpCall, *dys: Any) -> Any:
+    if gradients.find(name) or (function_name := _function_name(state, name)) is None:
+        return named_gradient(name, op, *dys)
     function, described = state.graph._function(function_name), state.concrete(function_name)
-    require_no_files(function, "its gradient")
     attach_gradients(state, function)
     count = len(function.arguments) - len(described.bound_inputs)
     forward = list(op.inputs[count:]) or _forward_tensors(state, function_name, graph)

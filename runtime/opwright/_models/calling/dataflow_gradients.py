@@ -19,7 +19,6 @@ from opwright._graphs.function import Function, functions_called, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor
 from opwright._models.calling.copies import Copier
-from opwright._models.calling.file_access import require_no_files
 from opwright._ops.bound import BoundOp
 from opwright._ops.spec import CALLS
 from opwright._resources.node_state import Store
@@ -59,7 +58,6 @@ class _Gradient:
     def _backward(self, given: Sequence[int], needed: Sequence[int]) -> tuple[Function, list[int]]:
         """From the arguments and some results' gradients to the gradients at the listed places."""
         forward = self._forward
-        require_no_files(forward, "it")
         require_repeatable(forward._nodes, "export the model without such ops to train it")
         copier = Copier(Graph._with_functions(forward.graph._functions))
         xs = [copier.add_argument(x._op.name, x._dtype, x.shape) for x in forward.arguments]

@@ -52,7 +52,7 @@ class Lifted:
     ) -> None:
         self._state, self._fed, self._fetched = state, fed, fetched
         graph = state.graph
-        assets = {graph._own_tensor(name): name for name in state.runner.asset_feeds}
+        assets = {graph._own_tensor(name): name for name in state.runner.assets.feeds}
         holders = filter(_holds_state, needed_nodes(graph, [*fed, *assets], fetched, ()))
         handles = [y for node in holders for y in node._outputs]
         nodes = needed_nodes(graph, [*fed, *assets, *handles], fetched, ())

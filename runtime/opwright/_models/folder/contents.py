@@ -1,4 +1,4 @@
-"""What a save writes."""
+"""Describes what a save is to write."""
 
 from __future__ import annotations
 
@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opwright import _proto
-from opwright._checkpoints.slices import Part
-from opwright._ops.spec import TensorValue
-
-Stored = tuple[bytes, TensorValue, Part | None]
-"""An entry of a checkpoint: its key, its value, and which part of a larger tensor that is."""
+from opwright._checkpoints.writer import Stored
 
 
 class Contents(NamedTuple):
-    """A SavedModel. `copies` has the source of each further file, by its path within the model."""
+    """All of a SavedModel.
 
-    message: _proto.MetaGraphDef
+    Attributes:
+        graphs: One for each set of tags.
+        tensors: Those of its checkpoint.
+        files: The contents of each further file, by its path within the model.
+    """
+
+    graphs: Sequence[_proto.MetaGraphDef]
     tensors: Sequence[Stored]
-    copies: Mapping[Path, Path]
+    files: Mapping[Path, bytes]

@@ -1,38 +1,31 @@
-"""Where a SavedModel's files lie, and which of its links may be followed."""
+"""Finds a SavedModel's folder, and names the files in it."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
-
-from opwright import _proto
-from opwright._base.errors import DataLossError, NotFoundError, OpwrightError
+from opwright._base.errors import NotFoundError, OpwrightError
 from opwright._checkpoints.lock import locked
-from opwright._checkpoints.reader import Checkpoint
-from opwright._checkpoints.slices import whole
-from opwright._resources.limits import limited
-from opwright._resources.paths import MODEL_CHECKPOINT, readable_path
-from opwright._types.dtypes import STRING
 from opwright._wire import files
 from opwright._wire.foreign import HEAD_SIZE, other_format
 
 GRAPH_FILES = ("saved_model.pb", "saved_model.pbtxt")
+CHECKPOINT = Path("variables", "variables")
 ASSETS = "assets"
+FINGERPRINT = "fingerprint.pb"  # TensorFlow's hashes of the other files.
 KERAS_METADATA = "keras_metadata.pb"
 MAIN_OP = "saved_model_main_op"  # The collection that names the node which fills the tables.
 EARLIER = ".earlier_model"
 """Holds a copy of a model for as long as a save replaces its files."""
 
-_OBJECT_GRAPH_KEY = b"_CHECKPOINTABLE_OBJECT_GRAPH"
 _MAX_SUGGESTIONS = 5
 
 
 def graph_file(folder: Path) -> Path | None:
-    paths = [place / name for place in (folder, folder / EARLIER) for name in GRAPH_FILES]
+    paths = [place / name for name in GRAPH_FILES for place in (folder, folder / EARLIER)]
     return next(filter(os.path.lexists, paths), None)
 
 
@@ -42,7 +35,7 @@ def model_locked(folder: Path, *, shared: bool) -> contextlib.AbstractContextMan
 
 
 def checkpoint_prefix(folder: Path) -> str:
-    return str(folder / MODEL_CHECKPOINT)
+    return str(folder / CHECKPOINT)
 
 
 def model_folder(path: Path) -> Path:
@@ -51,20 +44,29 @@ def model_folder(path: Path) -> Path:
         return path.parent
     if graph_file(path):
         return path
-    inside = _models_in(path)
-    if versions := [folder for folder in inside if folder.name.isdecimal()]:
-        return max(versions, key=lambda folder: int(folder.name))
-    near = inside or [each for folder in _folders_in(path) for each in _models_in(folder)]
+    if newest := newest_version(path):
+        return newest
+    near = _models_in(path) or [each for folder in _folders_in(path) for each in _models_in(folder)]
     if not near and os.path.exists(path):
         near = [folder for folder in path.absolute().parents[:2] if graph_file(folder)]
     raise NotFoundError(_complaint(path, near))
 
 
-def _folders_in(path: Path) -> list[Path]:
+def newest_version(path: Path) -> Path | None:
+    """Returns the model with the highest number, in a folder as TensorFlow Serving keeps it."""
+    versions = [folder for folder in _models_in(path) if folder.name.isdecimal()]
+    return max(versions, key=lambda folder: int(folder.name), default=None)
+
+
+def _paths_in(path: Path) -> list[Path]:
     try:
-        return sorted(filter(os.path.isdir, path.iterdir()))
+        return sorted(path.iterdir())
     except (OSError, ValueError):
         return []
+
+
+def _folders_in(path: Path) -> list[Path]:
+    return list(filter(os.path.isdir, _paths_in(path)))
 
 
 def _models_in(path: Path) -> list[Path]:
@@ -78,59 +80,30 @@ def _complaint(path: Path, near: Sequence[Path]) -> str:
         return f"{start}; did you mean {listed}?"
     if os.path.exists(path / "saved_model.cpb"):
         return f'"{path}" is a chunked SavedModel; export it without experimental_image_format'
-    with contextlib.suppress(OpwrightError), files.reading(path) as file:
-        if complaint := other_format(path, file.read(HEAD_SIZE)):
-            return complaint
+    if complaint := _other_kind(path):
+        return complaint
     return (
         f"{start}; read a GraphDef with load_graph, and export a Keras file with "
         "model.export(folder)"
     )
 
 
-def listed_assets(message: _proto.MetaGraphDef) -> Sequence[_proto.AssetFileDef]:
-    packed = message.collection_def.get("saved_model_assets", _proto.CollectionDef()).any_list.value
-    try:
-        return message.asset_file_def or [_proto.AssetFileDef.FromString(a.value) for a in packed]
-    except DecodeError:
-        raise DataLossError("its list of assets is damaged") from None
-
-
-def asset_feeds(graph_path: Path, message: _proto.MetaGraphDef) -> dict[str, bytes]:
-    """For each tensor that stands for an asset, the path of its file with links resolved."""
-    folder, feeds = graph_path.parent, {}
-    for asset in listed_assets(message):
-        path = folder / ASSETS / asset.filename
-        target = readable_path(path)
-        if not _is_link_to_store(path, target, graph_path):
-            with limited(folder=folder):
-                readable_path(path)
-        feeds[asset.tensor_info.name] = bytes(target)
-    return feeds
-
-
-def _is_link_to_store(asset: Path, target: Path, graph_path: Path) -> bool:
-    """Whether an asset leads to where the model's graph and variables lead, as in a hub's cache."""
-    folder = graph_path.parent.resolve()
-    is_named_within = Path(os.path.abspath(asset)).is_relative_to(
-        os.path.abspath(graph_path.parent)
-    )
-    if target.is_relative_to(folder) or not is_named_within:
-        return False
-    own = [path.resolve() for path in _proven_files(graph_path)]
-    stores = {path.parent for path in own if not path.is_relative_to(folder)}
-    if target.parent in stores:
-        return True
-    if len({store.anchor for store in stores}) != 1:
-        return False
-    common = Path(os.path.commonpath(list(stores)))  # Some stores give each file its own folder.
-    return target.is_relative_to(common) and not folder.is_relative_to(common)
-
-
-def _proven_files(graph_path: Path) -> Iterator[Path]:
-    """The files whose content shows them to be a model's. Any file could pass for a plain shard."""
-    yield graph_path
-    with contextlib.suppress(OpwrightError):
-        checkpoint = Checkpoint(checkpoint_prefix(graph_path.parent))
-        yield checkpoint.index
-        checkpoint.read(_OBJECT_GRAPH_KEY, STRING, whole(()))
-        yield checkpoint.shards[checkpoint.entries[_OBJECT_GRAPH_KEY].shard_id]
+def _other_kind(path: Path) -> str | None:
+    """Says what a file is, or what a folder or a checkpoint's prefix stands for, if we can tell."""
+    is_folder = os.path.isdir(path)
+    paths = _paths_in(path) if is_folder else [Path(f"{path}.meta"), Path(f"{path}.index")]
+    paths = list(filter(os.path.isfile, paths))
+    graphs = [x for x in paths if x.name.endswith((".meta", ".pb", ".pbtxt"))]
+    if metas := [x for x in graphs if x.name.endswith(".meta")]:
+        meta = max(metas, key=lambda x: (len(x.name), x.name))  # That of the last step.
+        return (
+            f'"{path}" is a checkpoint, and no SavedModel; give "{meta}" to load_graph or to the '
+            f'command, and "{str(meta).removesuffix(".meta")}" to restore_variables'
+        )
+    if graphs := [x for x in graphs if x.name not in (FINGERPRINT, KERAS_METADATA)]:
+        return f'"{path}" is no SavedModel; try "{graphs[0]}" with load_graph or with the command'
+    for each in paths if is_folder else [path, *paths]:
+        with contextlib.suppress(OpwrightError), files.reading(each) as file:
+            if complaint := other_format(each, file.read(HEAD_SIZE)):
+                return f'"{path}" is no SavedModel, and {complaint}' if is_folder else complaint
+    return None

@@ -117,9 +117,14 @@ class Trace:
     def function(self) -> Function:
         return self._state.graph._function(self._name)
 
+    @property
+    def captured(self) -> Sequence[int]:
+        """The numbers of the objects that a call passes besides its arguments."""
+        return self._state.concrete(self._name).bound_inputs
+
     @cached_property
     def _callee(self) -> Callee:
-        captures = list(map(self._state.value, self._state.concrete(self._name).bound_inputs))
+        captures = list(map(self._state.value, self.captured))
         callee = Callee(self._state, self.function, captures, self._gives.shapes)
         if len(callee.arguments) != len(self._takes.shapes):
             raise DataLossError(f'function "{self._name}" does not fit its description')

@@ -13,16 +13,19 @@ from opwright import _proto
 from opwright._base.checks import require_path
 from opwright._base.errors import DataLossError, NotFoundError, OpwrightError, did_you_mean, located
 from opwright._base.public import public
-from opwright._checkpoints.reader import index_path
+from opwright._checkpoints.reader import Checkpoint, index_path
 from opwright._checkpoints.saver import VARIABLE_OPS
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import Operation
 from opwright._graphs.order import needed_nodes
 from opwright._models.folder import layout
+from opwright._models.folder.assets import read_assets
 from opwright._models.graph_def import read_graph
+from opwright._models.objects.changes import require_no_changes
 from opwright._models.objects.parts import ModelObject
 from opwright._models.objects.signature import Signature, tensor_names
 from opwright._models.state.bindings import join_copies_of_variables
+from opwright._models.state.missing_saver import add_saver
 from opwright._models.state.outline import outline_of
 from opwright._models.state.runner import Runner
 from opwright._session.session import Session
@@ -33,6 +36,7 @@ from opwright._wire.tensor_proto import read_dtype
 
 _INIT_OP = "__saved_model_init_op"
 _NOT_CALLABLE = (_INIT_OP, "__saved_model_train_op")
+_OWN_ATTRIBUTES = ("graph", "signatures", "tags", "_first_runs", "_number", "_runner")
 _INIT_COLLECTIONS = (layout.MAIN_OP, "legacy_init_op")
 
 
@@ -51,18 +55,29 @@ class SavedModel(ModelObject):
         trainable_variables: Likewise, for those that a tape watches.
     """
 
-    def __init__(self, graph_path: Path, message: _proto.MetaGraphDef) -> None:
+    def __init__(self, graph_path: Path, message: _proto.MetaGraphDef, trusted: bool) -> None:
         self.tags = frozenset(message.meta_info_def.tags)
         self.graph: Graph = read_graph(message.graph_def, _fetched(message))
-        if (saver := message.saver_def).restore_op_name in self.graph._nodes:
-            self.graph._source.saver = (saver.filename_tensor_name, saver.restore_op_name)
         if message.object_graph_def.nodes:
+            prefix = layout.checkpoint_prefix(graph_path.parent)
+            if not message.saver_def.restore_op_name and index_path(prefix).exists():
+                add_saver(self.graph, message, Checkpoint(prefix))
             join_copies_of_variables(self.graph, message)
-        folder, assets = graph_path.parent.resolve(), layout.asset_feeds(graph_path, message)
+        if (saver := message.saver_def).restore_op_name in self.graph._nodes:
+            self.graph._source.saver = saver.filename_tensor_name, saver.restore_op_name
+        folder, assets = graph_path.parent.resolve(), read_assets(graph_path, message, trusted)
         outline = outline_of(message, self.graph)
         super().__init__(Runner(Session(self.graph), folder, assets, outline), 0)
+        self._runner.confine(trusted)
         self.signatures: Mapping[str, Signature] = Signatures(message, self._runner)
         self._first_runs = list(_first_runs(folder, message, self))
+
+    def _added_attributes(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES}
+
+    def __getstate__(self) -> dict[str, Any]:
+        require_no_changes(self._runner, {})  # Its own attributes go along, but not its parts'.
+        return vars(self)
 
     def __repr__(self) -> str:
         return f'<SavedModel "{self._runner.folder}" with signatures {list(self.signatures)}>'
@@ -93,20 +108,24 @@ class _NoSuchSignatureError(NotFoundError, KeyError):
 
 
 @public
-def load_saved_model(folder: files.StrPath, tags: str | Iterable[str] | None = None) -> SavedModel:
+def load_saved_model(
+    folder: files.StrPath, tags: str | Iterable[str] | None = None, *, trusted: bool = False
+) -> SavedModel:
     """Reads a SavedModel, restores its variables and initializes its tables.
 
-    No code of the model runs, but for its graph. That may read only the model's own files, and
-    may write none.
+    No code of the model runs, but for its graph. The model keeps its assets in memory, so its
+    folder may change or go afterwards.
 
     Args:
         folder: The folder that holds saved_model.pb or saved_model.pbtxt, or that file. Of a
             folder of numbered versions, the highest is taken.
         tags: Those of the graph to use. Without them it is the only one, or that tagged "serve".
+        trusted: Lets its ops read and write any file. Otherwise they read only the model's own
+            files, and write none.
     """
     require_path(folder, "load_saved_model: folder")
     with layout.model_locked(found := layout.model_folder(Path(folder)), shared=True):
-        model = read_saved_model(found, tags)
+        model = read_saved_model(found, tags, trusted)
         runner = model._runner
         try:
             for node in filter(_is_anonymous_table, model.graph.operations):
@@ -118,12 +137,12 @@ def load_saved_model(folder: files.StrPath, tags: str | Iterable[str] | None = N
     return model
 
 
-def read_saved_model(folder: Path, tags: str | Iterable[str] | None) -> SavedModel:
-    """The model as it is before any of its nodes has run."""
+def read_saved_model(folder: Path, tags: str | Iterable[str] | None, trusted: bool) -> SavedModel:
+    """Reads the model as it is before any of its nodes has run."""
     path = layout.graph_file(folder) or folder / layout.GRAPH_FILES[0]
     message = read_message(path, _proto.SavedModel)
     try:
-        return SavedModel(path, _tagged(message, tags))
+        return SavedModel(path, _tagged(message, tags), trusted)
     except OpwrightError as error:
         raise located(error, f'"{path}"') from None
 
@@ -157,8 +176,8 @@ def _first_runs(
 ) -> Iterator[tuple[dict[str, bytes], list[str]]]:
     """The feeds and the targets that restore the variables, and then those that fill the tables."""
     prefix, saver = layout.checkpoint_prefix(folder), message.saver_def
-    has_variables = any(node.op in VARIABLE_OPS for node in message.graph_def.node)
-    if saver.restore_op_name and (has_variables or index_path(prefix).exists()):
+    has_state = any(x.op in VARIABLE_OPS or "Mutable" in x.op for x in message.graph_def.node)
+    if saver.restore_op_name and (has_state or index_path(prefix).exists()):
         yield {saver.filename_tensor_name: os.fsencode(prefix)}, [saver.restore_op_name]
     if _INIT_OP in message.signature_def:
         yield {}, [info.name for info in message.signature_def[_INIT_OP].outputs.values()]

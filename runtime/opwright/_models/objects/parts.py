@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opwright._base.errors import (
     ArgumentTypeError,
@@ -67,12 +67,20 @@ def objects_of(runner: Runner) -> Objects:
     return runner.made.get(Objects, lambda: Objects(state_of(runner)))
 
 
+class Restored(NamedTuple):
+    """An object, the name under which it was first reached, and the items that it then had."""
+
+    name: str
+    value: Any
+    items: Any
+
+
 class Objects:
     """Restores objects by their numbers. The model itself is number 0."""
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._made: dict[int, Any] = {}
+        self.restored: dict[int, Restored] = {}
         self._gaps = 0
 
     def children(self, number: int) -> dict[str, int]:
@@ -107,21 +115,22 @@ class Objects:
 
     def _restore(self, number: int, name: str) -> Any:
         """Fills lists and dicts without recursion, since they may hold each other."""
-        fresh: dict[int, Any] = {}
+        fresh: dict[int, Restored] = {}
         pending: list[int] = []
 
         def get(number: int, name: str) -> Any:
-            if number not in self._made and number not in fresh:
-                fresh[number] = self._new(number, name)
+            if number not in self.restored and number not in fresh:
+                fresh[number] = Restored(name, self._new(number, name), None)
                 pending.append(number)
-            return fresh[number] if number in fresh else self._made[number]
+            return (fresh.get(number) or self.restored[number]).value
 
         result = get(number, name)
         for holder in pending:
-            if isinstance(items := fresh[holder], list | dict):
+            if isinstance(items := fresh[holder].value, list | dict):
                 for key, child in self.children(holder).items():
                     self._put(items, key, get(child, f"{name}[{key}]"))
-        self._made |= fresh  # After an error, no list stays half filled.
+                fresh[holder] = fresh[holder]._replace(items=items.copy())
+        self.restored |= fresh  # After an error, no list stays half filled.
         return result
 
     def _new(self, number: int, name: str) -> Any:

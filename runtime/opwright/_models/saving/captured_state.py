@@ -8,11 +8,11 @@ from typing import Any, Protocol, runtime_checkable
 from opwright import _proto
 from opwright._base.errors import FailedPreconditionError, UnimplementedError
 from opwright._calls.variable import BY_HANDLE
+from opwright._checkpoints.writer import Stored
 from opwright._functions.backward import building
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.scopes import control_dependencies
-from opwright._models.folder.contents import Stored
 from opwright._models.folder.layout import MAIN_OP
 from opwright._ops.registry import call_op
 from opwright._ops.spec import TensorValue

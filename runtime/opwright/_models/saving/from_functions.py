@@ -7,18 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from opwright import _proto
-from opwright._base.errors import ArgumentTypeError, OpwrightError, located
+from opwright._base.errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
 from opwright._calls.sources import placeholder
 from opwright._functions.backward import building
 from opwright._functions.calls import call
 from opwright._functions.decorator import TracedFunction
-from opwright._graphs.function import Function
+from opwright._graphs.function import Function, with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.names import argument_name, first_free
 from opwright._graphs.nodes import GraphTensor
 from opwright._models.folder.contents import Contents
 from opwright._models.objects.signature import Signature
 from opwright._models.saving.captured_state import CapturedState
+from opwright._ops.file_ops import access_of, opens_files
 from opwright._tensors import nest as _nest
 from opwright._tensors.tensor import Output
 from opwright._tracing.trace import TensorSpec, trace
@@ -39,7 +40,7 @@ def contents_of_functions(functions: Mapping[str, object]) -> Contents:
             raise located(error, f'signature "{name}"') from error.__cause__
     state.finish(message)
     message.graph_def.CopyFrom(graph.to_graph_def())
-    return Contents(message, state.tensors, {})
+    return Contents([message], state.tensors, {})
 
 
 def _traced(given: object) -> tuple[Function, Sequence[str]]:
@@ -87,6 +88,7 @@ def _add_signature(
 ) -> None:
     if any(isinstance(x, GraphTensor) for x in function.captures):
         raise ArgumentTypeError("it uses a tensor or a variable of a graph; make those eagerly")
+    _require_no_files_of_models(function)
     captures = [state.handle(x) if x._dtype is RESOURCE else x for x in function.captures]
     inputs: dict[str, Any] = {}
     with building(state.graph):
@@ -99,6 +101,16 @@ def _add_signature(
         for key, tensor in tensors.items():
             infos[key].name, infos[key].dtype = tensor.name, tensor.dtype._number
             write_shape(tensor.shape, infos[key].tensor_shape)
+
+
+def _require_no_files_of_models(function: Function) -> None:
+    """Refuses a loaded model's file ops, whose files the new model would not have."""
+    for node in with_callees(function._nodes):
+        if access_of(node._bound) and opens_files(node._bound):
+            raise FailedPreconditionError(
+                f'node "{node.name}" ({node.type}) opens a file of a loaded model, which cannot be '
+                "saved with it; call that outside ow.function and pass the result in"
+            )
 
 
 def _named(results: Any) -> dict[str, Any]:

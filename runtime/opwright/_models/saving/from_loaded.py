@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import os
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 from opwright import _proto
-from opwright._base.errors import FailedPreconditionError, InvalidArgumentError, OpwrightError
+from opwright._base.errors import (
+    FailedPreconditionError,
+    InvalidArgumentError,
+    located,
+)
 from opwright._checkpoints.saver import read_saver
 from opwright._checkpoints.slices import parse_part
+from opwright._checkpoints.writer import Stored
 from opwright._functions.calls import call
 from opwright._graphs.function import Function, functions_called, with_callees
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
-from opwright._models.folder import layout
-from opwright._models.folder.contents import Contents, Stored
+from opwright._models.folder.contents import Contents
 from opwright._models.state.outline import fill_in
 from opwright._models.state.runner import Runner
 from opwright._models.state.values import state_of
 from opwright._ops.spec import CALLS, TensorValue
-from opwright._resources.paths import readable_path
 from opwright._tensors.tensor import EagerTensor
 from opwright._types.arrays import Array
 
@@ -34,12 +34,11 @@ def contents_of_model(runner: Runner) -> Contents:
         raise FailedPreconditionError(
             "a model that release 0.1 pickled lacks what a save needs; load it from its folder"
         )
+    for fault in runner.assets.faults:
+        raise located(fault, "an asset could not be read when the model was loaded")
     message = runner.read_outline()
     fill_in(message, runner.session.graph)
-    with runner.confined():
-        return Contents(
-            message, _checkpoint(runner, message.saver_def), dict(_copies(runner, message))
-        )
+    return Contents([message], _checkpoint(runner, message.saver_def), runner.assets.by_place)
 
 
 def _checkpoint(runner: Runner, saver: _proto.SaverDef) -> list[Stored]:
@@ -91,17 +90,3 @@ def _evaluate_within(
 ) -> list[Array]:
     part = Function(function.name, function.graph, function.arguments, tensors)
     return [result.numpy() for result in call(part, inputs)]
-
-
-def _copies(runner: Runner, message: _proto.MetaGraphDef) -> Iterator[tuple[Path, Path]]:
-    for asset in layout.listed_assets(message):
-        place = Path(os.path.normpath(Path(layout.ASSETS, asset.filename)))
-        if place.parts[0] != layout.ASSETS:
-            raise InvalidArgumentError(f'its asset "{asset.filename}" lies outside "assets"')
-        source = Path(os.fsdecode(runner.asset_feeds[asset.tensor_info.name]))
-        for path in source.rglob("*") if source.is_dir() else [source]:
-            if not path.is_dir():
-                yield place / path.relative_to(source), readable_path(path)
-    with contextlib.suppress(OpwrightError):  # Only Keras 2 needs it.
-        if (path := readable_path(runner.folder / layout.KERAS_METADATA)).is_file():
-            yield Path(layout.KERAS_METADATA), path

@@ -10,6 +10,7 @@ from opwright._base.checks import require_path
 from opwright._base.errors import ArgumentTypeError, OpwrightError, located
 from opwright._base.public import public
 from opwright._models.folder.writing import write_model
+from opwright._models.objects.changes import require_no_changes
 from opwright._models.objects.model import SavedModel
 from opwright._models.saving.from_functions import contents_of_functions
 from opwright._models.saving.from_loaded import contents_of_model
@@ -38,6 +39,7 @@ def save_model(model: SavedModel | Mapping[str, Callable[..., Any]], folder: Str
     try:
         with eagerly():
             if isinstance(model, SavedModel):
+                require_no_changes(model._runner, model._added_attributes())
                 contents = contents_of_model(model._runner)
             else:
                 contents = contents_of_functions(model)

@@ -33,7 +33,7 @@ def join_copies_of_variables(graph: Graph, message: _proto.MetaGraphDef) -> None
     the other. TensorFlow never notices, since it makes one variable for each object.
     """
     captured = list(_captured(graph, message.object_graph_def))
-    restored = {x for call in _restore_calls(graph, message) for x in call._inputs}
+    restored = {x for node in _restore_nodes(graph, message) for x in node._inputs}
     if all(x in restored or x._op.type != "VarHandleOp" for _, x in captured):
         return
     first: dict[int, Operation] = {}
@@ -66,22 +66,23 @@ def _captured(graph: Graph, objects: _proto.SavedObjectGraph) -> Iterator[tuple[
             yield from ((number, x) for number, x in pairs if x._dtype is RESOURCE)
 
 
-def _restore_calls(graph: Graph, message: _proto.MetaGraphDef) -> list[Operation]:
+def _restore_nodes(graph: Graph, message: _proto.MetaGraphDef) -> list[Operation]:
     target = graph._nodes.get(message.saver_def.restore_op_name.partition(":")[0])
-    nodes = needed_nodes(graph, (), (), [target] if target else [])
-    return [node for node in nodes if node.type in CALLS]
+    return needed_nodes(graph, (), (), [target] if target else [])
 
 
 def _restored(graph: Graph, message: _proto.MetaGraphDef) -> Iterator[tuple[int, GraphTensor]]:
     """Yields the objects that the saver restores, each with the handle that it assigns to."""
-    paths = _Paths(message.object_graph_def)
-    for call in _restore_calls(graph, message):
-        for function in functions_called(call):
-            passed = dict(zip(function.arguments, call._inputs, strict=False))
-            for node in function._nodes:
-                handles = [passed[x] for x in node._inputs if x in passed and x._dtype is RESOURCE]
-                if len(handles) == 1:
-                    yield from ((paths.find(key), handles[0]) for key in _keys_behind(node))
+    paths = ObjectPaths(message.object_graph_def)
+    for step in _restore_nodes(graph, message):
+        nodes, passed = [step], {x: x for x in step._inputs}
+        for function in functions_called(step) if step.type in CALLS else ():
+            nodes = function._nodes
+            passed = dict(zip(function.arguments, step._inputs, strict=False))
+        for node in nodes:
+            handles = [passed[x] for x in node._inputs if x in passed and x._dtype is RESOURCE]
+            if len(handles) == 1:
+                yield from ((paths.find(key), handles[0]) for key in _keys_behind(node))
 
 
 def _keys_behind(node: Operation) -> Iterator[str]:
@@ -96,7 +97,7 @@ def _keys_behind(node: Operation) -> Iterator[str]:
             yield keys.flat[tensor._index].decode("utf-8", "replace")
 
 
-class _Paths:
+class ObjectPaths:
     """Reads keys such as "head/biases/0/.ATTRIBUTES/VARIABLE_VALUE". -1 stands for no object."""
 
     def __init__(self, objects: _proto.SavedObjectGraph) -> None:

@@ -13,7 +13,7 @@ from opwright._base.errors import DataLossError, FailedPreconditionError
 from opwright._calls.variable import BY_HANDLE, Variable
 from opwright._checkpoints.variables import Slot, session_slots
 from opwright._graphs.nodes import GraphTensor
-from opwright._models.folder.layout import listed_assets
+from opwright._models.folder.assets import listed_assets
 from opwright._models.state.bindings import handles_by_object
 from opwright._models.state.runner import Runner, eagerly
 from opwright._tensors.tensor import EagerTensor, Output
@@ -23,13 +23,21 @@ from opwright._types.dtypes import RESOURCE, STRING
 class _SessionVariable(Variable[Any]):
     """An eager variable whose value is that of a session's."""
 
-    __slots__ = ()
+    __slots__ = ("_flags", "_node")
 
-    def __init__(self, slot: Slot, name: str, trainable: bool) -> None:
-        self.trainable, self._name, self._initializer = trainable, name, None
+    def __init__(self, slot: Slot, name: str, node: str, flags: dict[str, bool]) -> None:
+        self._name, self._node, self._flags, self._initializer = name, node, flags, None
         self._element, self._shape = slot.dtype, slot.shape
         self._handle = EagerTensor(np.array(slot.cell, object), RESOURCE)
         BY_HANDLE[id(self._handle)] = self
+
+    @property
+    def trainable(self) -> bool:
+        return self._flags[self._node]
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        self._flags[self._node] = value
 
 
 def state_of(runner: Runner) -> State:
@@ -56,7 +64,8 @@ class State:
         return self.objects.concrete_functions[name]
 
     @cached_property
-    def _handles(self) -> dict[int, GraphTensor]:
+    def handles(self) -> dict[int, GraphTensor]:
+        """The handle of each variable and resource that the graph holds, by its number."""
         return handles_by_object(self.graph, self.outline) if self.objects.nodes else {}
 
     @cached_property
@@ -66,13 +75,14 @@ class State:
         variables: dict[str, Variable[Any]] = {}
         for node, slot in session_slots(self.runner.session):
             name, trainable = traits.get(node, (node, not traits and slot.dtype.kind == "float"))
-            variables[node] = _SessionVariable(slot, name, trainable)
+            self.runner.trainable.setdefault(node, trainable)
+            variables[node] = _SessionVariable(slot, name, node, self.runner.trainable)
         return variables
 
     def _traits(self) -> dict[str, tuple[str, bool]]:
         """By node, the name of each variable that the model lists, and whether it is trainable."""
         if self.objects.nodes:
-            listed = {x._op.name: self.objects.nodes[n].variable for n, x in self._handles.items()}
+            listed = {x._op.name: self.objects.nodes[n].variable for n, x in self.handles.items()}
             return {node: (each.name or node, each.trainable) for node, each in listed.items()}
         trainable = set(self._collection("trainable_variables"))
         return {
@@ -101,8 +111,8 @@ class State:
         """What a function gets when it captures an object."""
         described = self.described(number)
         match described.WhichOneof("kind"):
-            case "variable" | "resource" if number in self._handles:
-                return self.handle(self._handles[number])
+            case "variable" | "resource" if number in self.handles:
+                return self.handle(self.handles[number])
             case "constant":
                 node = self.graph.operation(described.constant.operation)
                 if node.type == "Const":
@@ -118,4 +128,4 @@ class State:
         )
 
     def asset(self, tensor: str) -> EagerTensor:
-        return EagerTensor(np.array(self.runner.asset_feeds[tensor], object), STRING)
+        return EagerTensor(np.array(self.runner.assets.feeds[tensor], object), STRING)
