@@ -11,14 +11,19 @@ import marshal
 import os
 import sys
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
 import platformdirs
 
 from opwright_codegen._paths import files_below
 
-_TOOLS = ("black", "jinja2", "google.protobuf")
+T = TypeVar("T")
+
+# The modules in which the libraries that shape the output state their versions.
+_TOOL_VERSIONS = ("_black_version", "jinja2", "google.protobuf")
 # What the output depends on in the runtime.
 _RUNTIME_FILES = (
     "abi.py",
@@ -36,56 +41,62 @@ def digest(parts: Iterable[bytes]) -> bytes:
 
 
 def folder_digest(folder: Path) -> bytes:
+    """Hashes the names and contents of all files below a folder, except bytecode."""
     files = (path for path in files_below(folder) if path.suffix != ".pyc")
-    return digest(
-        part for file in files for part in (bytes(file.relative_to(folder)), file.read_bytes())
-    )
+    named = ((bytes(file).removeprefix(bytes(folder)), file.read_bytes()) for file in files)
+    return digest(part for pair in named for part in pair)
 
 
 def _code() -> Iterator[bytes]:
-    """Hashing it is quicker than asking for versions, and two commits may have one version."""
+    """Yields the code that makes the results. Two commits of opwright may have one version."""
     yield sys.version.encode()
     yield folder_digest(Path(__file__).parent)
-    yield from (file.read_bytes() for tool in _TOOLS for file in sorted(_home(tool).glob("*.py")))
-    yield from ((_home("opwright") / name).read_bytes() for name in _RUNTIME_FILES)
+    yield from (_source(module).read_bytes() for module in _TOOL_VERSIONS)
+    runtime = _source("opwright").parent
+    yield from ((runtime / name).read_bytes() for name in _RUNTIME_FILES)
 
 
-def _home(package: str) -> Path:
-    """Finds a package's folder without importing it."""
-    spec = importlib.util.find_spec(package)
+def _source(module: str) -> Path:
+    """Finds a module's file without importing it."""
+    spec = importlib.util.find_spec(module)
     assert spec and spec.origin
-    return Path(spec.origin).parent
+    return Path(spec.origin)
+
+
+def _checksum(payload: bytes | memoryview) -> bytes:
+    return zlib.crc32(payload).to_bytes(4)
 
 
 class Cache:
-    """With no file, it remembers nothing beyond its own life."""
+    """Holds values that `marshal` can store. With no file, they last only as long as it does."""
 
     def __init__(self, file: Path | None = None, salt: bytes = b"") -> None:
         self._file = file
         self._salt = salt
-        self._earlier: dict[bytes, bytes] = {}
-        self._used: dict[bytes, bytes] = {}
+        self._earlier: dict[bytes, Any] = {}
+        self._used: dict[bytes, Any] = {}
         if file:
             with contextlib.suppress(OSError):
                 stored = file.read_bytes()
-                checksum, payload = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
-                if checksum == digest([salt, payload]):
+                payload = memoryview(stored)[len(salt) + 4 :]
+                if stored.startswith(salt + _checksum(payload)):
                     self._earlier = marshal.loads(payload)
 
     @classmethod
     def of_package(cls, out: Path) -> "Cache":
-        """The cache for the package at `out`. Another release of any tool finds it empty."""
+        """Opens the cache of the package at `out`. Another release of any tool finds it empty."""
         folder = os.environ.get("OPWRIGHT_CACHE_DIR") or platformdirs.user_cache_dir("opwright")
         salt = digest(_code())
         return cls(Path(folder, f"{digest([bytes(out.resolve())]).hex()}.cache"), salt)
 
-    def get(self, key: str) -> bytes | None:
+    def get(self, key: str) -> Any:
+        """Returns the value that is filed under `key`, or None."""
         hashed = hashlib.sha256(key.encode()).digest()
         if hashed in self._earlier:
             self._used[hashed] = self._earlier[hashed]
         return self._used.get(hashed)
 
-    def put(self, key: str, value: bytes) -> bytes:
+    def put(self, key: str, value: T) -> T:
         self._used[hashlib.sha256(key.encode()).digest()] = value
         return value
 
@@ -96,7 +107,7 @@ class Cache:
         payload = marshal.dumps(self._used)
         with contextlib.suppress(OSError):
             self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._file.write_bytes(digest([self._salt, payload]) + payload)
+            self._file.write_bytes(self._salt + _checksum(payload) + payload)
             for other in self._file.parent.glob("[0-9a-f]" * 2 * _DIGEST_SIZE + ".cache"):
                 if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     other.unlink()

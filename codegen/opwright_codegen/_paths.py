@@ -16,8 +16,8 @@ def relative_path(path: str | Path, start: str | Path = os.curdir) -> Path:
 def files_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """In the order of their names. Links are followed, unless they lead in a circle."""
     if (real := folder.resolve()) not in above:
-        for path in sorted(folder.iterdir()):
-            if path.is_dir():
-                yield from files_below(path, above | {real})
-            elif path.is_file():
-                yield path
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.is_dir():
+                yield from files_below(folder / entry.name, above | {real})
+            elif entry.is_file():
+                yield folder / entry.name

@@ -3,7 +3,6 @@
 Reading and rendering are imported late: a run that finds nothing changed needs neither.
 """
 
-import marshal
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -80,18 +79,17 @@ def plan_package(settings: Settings) -> FolderPlan:
     sources = find_sources(settings)
     cache = Cache.of_package(out)
     key = _fingerprint(settings, sources)
-    stored, headers = cache.get(key), cache.get(f"headers {key}")
+    stored = cache.get(key)
     # Which headers count is known only once the sources have been read.
-    if not (stored and headers and are_unchanged(marshal.loads(headers))):
+    if not (stored and are_unchanged(stored[0])):
         library = sound_library(settings, sources, cache)
         warnings = [diagnostic.line("warning") for diagnostic in library.diagnostics]
         if not any(op.is_wrapped for op in library.ops):
             warnings.append(f"{out}: warning: no op is defined or included, so it has no wrappers")
         files, functions = _render(settings, library, cache)
-        cache.put(f"headers {key}", marshal.dumps(library.headers))
-        stored = cache.put(key, marshal.dumps((files, functions, warnings)))
+        stored = cache.put(key, (library.headers, files, functions, warnings))
         cache.save()
-    files, functions, warnings = marshal.loads(stored)
+    _, files, functions, warnings = stored
     for warning in warnings:
         click.echo(warning, err=True)
     return plan(out, files, (".py", ".pyi", ".typed"), functions)
@@ -125,7 +123,7 @@ def _render(
     target = TARGETS[settings.target]
     style = Style.from_table(settings.black)
     api = Api(interfaces(library.ops), library.functions)
-    templates = Templates(settings.templates)
+    templates = Templates(settings.templates, cache)
     texts = target.render(api, settings, templates, style.line_length)
     files = format_files(texts, style, cache, has_users_code=templates.has_users_code)
     return files, target.function_paths(api)

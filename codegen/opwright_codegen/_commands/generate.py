@@ -1,5 +1,9 @@
+"""The command `opwright generate`."""
+
 import atexit
+import contextlib
 import gc
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,15 +39,23 @@ def generate(
     **cpp: Any,
 ) -> None:
     """Write a typed Python package from op definitions."""
-    # Millions of small objects live to the end; looking for cycles seldom, and not then,
-    # saves a quarter.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     packages = options.packages(
         ops=ops, api_defs=api_defs, out=out, target=target, kernels=kernels, library=library, **cpp
     )
-    plans = [plan_package(settings) for settings in packages]
+    with _gc_disabled():
+        plans = [plan_package(settings) for settings in packages]
     if check:
         check_plans(plans, "generate")
     else:
         apply_plans(plans)
+
+
+@contextlib.contextmanager
+def _gc_disabled() -> Iterator[None]:
+    """Disables the garbage collector. A run makes millions of small objects, and few cycles."""
+    atexit.register(gc.freeze)  # That spares a last search when Python ends.
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

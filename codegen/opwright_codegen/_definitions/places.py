@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from opwright_codegen._diagnostics import Diagnostic, Location, suggestion
 
@@ -51,8 +52,7 @@ class PlacedEntry(Entry):
         return self.known
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """Where a message or a field was written."""
 
     entry: Entry

@@ -84,7 +84,8 @@ def format_files(
             return text.encode()
         own = replace(style, pyi=style.pyi or path.endswith(".pyi"))
         key = f"{own} {has_users_code} {text}"
-        if (known := cache.get(key)) is not None:
+        known: bytes | None = cache.get(key)
+        if known is not None:
             return known
         if has_users_code:
             return cache.put(key, own.format(text))

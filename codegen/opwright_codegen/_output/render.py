@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import jinja2
+from jinja2.bccache import Bucket
 
+from opwright_codegen._cache import Cache
 from opwright_codegen._diagnostics import GenerationError
 
 _PACKAGED = Path(__file__).parent.parent / "templates"
@@ -22,16 +24,28 @@ class _UsersLoader(jinja2.FileSystemLoader):
         return source
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._cache.get(bucket.key + bucket.checksum)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._cache.put(bucket.key + bucket.checksum, bucket.code)
+
+
 class Templates:
     """A template in `overrides` can reach the one that it replaces as `opwright/<name>`."""
 
-    def __init__(self, overrides: Path | None = None) -> None:
+    def __init__(self, overrides: Path | None = None, cache: Cache | None = None) -> None:
         packaged = jinja2.FileSystemLoader(_PACKAGED)
         self._users = _UsersLoader(overrides or [], encoding="utf-8-sig")
         loaders = [self._users, packaged, jinja2.PrefixLoader({"opwright": packaged})]
         self._environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(loaders),
             undefined=jinja2.StrictUndefined,
+            bytecode_cache=_CompiledTemplates(cache or Cache()),
             auto_reload=False,
             keep_trailing_newline=True,
             lstrip_blocks=True,
