@@ -1,4 +1,4 @@
-"""The verbs that take a graph or a SavedModel."""
+"""Defines the verbs `inspect` and `run`, which take a graph or a SavedModel."""
 
 import contextlib
 import sys

@@ -1,1 +1,1 @@
-"""What the verbs `inspect` and `run` do with graphs and SavedModels."""
+"""Describes and runs graphs and SavedModels, for the verbs `inspect` and `run`."""

@@ -1,4 +1,4 @@
-"""Inputs from, and results to, NumPy's files."""
+"""Reads a model's inputs from NumPy's files, and writes its results to one."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from opwright._doors.files import reading, replacing
 
 
 def read_inputs(arguments: Sequence[str], names: Collection[str]) -> dict[str, ow.Array]:
-    """Each argument is NAME=FILE.npy, FILE.npz, or FILE.npy if there is only one of `names`."""
+    """Reads arguments of the form NAME=FILE.npy, FILE.npz or, for a lone input, FILE.npy."""
     inputs: dict[str, ow.Array] = {}
     for argument in arguments:
         name, _, path = ("", "", argument) if Path(argument).exists() else argument.partition("=")
@@ -48,7 +48,7 @@ def _load(path: str) -> dict[str, ow.Array]:
 def joined_inputs(
     arrays: Mapping[str, ow.Array], inputs: Mapping[str, ow.TensorInfo]
 ) -> dict[str, object]:
-    """The parts of a sparse or composite input are numbered, like those of a result."""
+    """Joins the arrays NAME/0, NAME/1 and so on into one sparse or composite input."""
     joined: dict[str, object] = dict(arrays)
     for name, info in inputs.items():
         if info.kind != "dense":
@@ -60,7 +60,7 @@ def joined_inputs(
 
 
 def flat_results(results: Mapping[str, Any]) -> dict[str, ow.Array]:
-    """The parts of a sparse or composite result are numbered."""
+    """Splits each sparse or composite result into the arrays NAME/0, NAME/1 and so on."""
     flat: dict[str, ow.Array] = {}
     for name, value in results.items():
         is_composite = isinstance(value, tuple)
@@ -77,7 +77,7 @@ def write_results(path: Path, results: Mapping[str, ow.Array]) -> None:
 
 
 def _storable(name: str, array: ow.Array) -> ow.Array:
-    """NumPy's files know neither Python's bytes nor the small dtypes of ml_dtypes."""
+    """Converts an array for NumPy's files, which hold neither objects nor ml_dtypes' floats."""
     if array.dtype != object:
         return array.astype(np.float32) if array.dtype.type.__module__ != "numpy" else array
     if not all(isinstance(item, bytes) for item in array.flat):

@@ -1,4 +1,4 @@
-"""A model as a drawing in Graphviz's DOT language."""
+"""Draws a model in Graphviz's DOT language."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from opwright_codegen._diagnostics import printable
 
 
 def dot(entries: Sequence[Entry]) -> Iterator[str]:
-    """Each function is a box. Control edges are dashed, calls dotted, and missing ops red."""
+    """Draws each function as a box, control edges dashed, calls dotted, and missing ops in red."""
     nodes = dict.fromkeys(
         node for entry in entries if entry.title != LOADING for node in entry.nodes
     )

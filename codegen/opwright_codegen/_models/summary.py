@@ -1,4 +1,4 @@
-"""The text that describes a model."""
+"""Writes the text that `inspect` prints."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from opwright._models.inspection import Entry, has_kernel
 
 
 def missing_ops(entries: Sequence[Entry]) -> dict[str, list[str]]:
-    """For each op without a kernel, the entries that need it."""
+    """Maps each op without a kernel to the titles of the entries that need it."""
     missing: dict[str, list[str]] = {}
     for entry in entries:
         for op in {node.type for node in entry.nodes}:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 @contextlib.contextmanager
 def locked(prefix: str, *, shared: bool) -> Iterator[None]:
-    """The system frees the lock when its process dies, and it leaves no file behind."""
+    """Locks a checkpoint. The lock leaves no file behind, and is freed if its process dies."""
     with contextlib.ExitStack() as stack:
         # A folder that is missing, read-only or without locks must not stop the work itself.
         with contextlib.suppress(OSError):
@@ -25,7 +25,7 @@ if sys.platform == "win32":
 
     @contextlib.contextmanager
     def _lock(path: Path, shared: bool) -> Iterator[None]:
-        """Windows has no lock on a folder, so this takes a file that goes with its last user."""
+        """Locks a file that is deleted with its last user, since Windows cannot lock a folder."""
         descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_TEMPORARY)
         try:
             while not _try_for_ten_seconds(descriptor):

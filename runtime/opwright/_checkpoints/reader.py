@@ -1,4 +1,4 @@
-"""TensorFlow's checkpoints: PREFIX.index, which lists the tensors, and shards with their bytes."""
+"""Reads TensorFlow's checkpoints: PREFIX.index, which lists the tensors, and shards of bytes."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def _parse_index(data: bytes) -> tuple[_proto.BundleHeaderProto, Entries]:
 
 
 class Checkpoint:
-    """A checkpoint whose index has been read."""
+    """Reads a checkpoint's index at once, and each of its tensors on request."""
 
     def __init__(self, prefix: str) -> None:
         self.index = index_path(prefix)
@@ -88,7 +88,7 @@ class Checkpoint:
     @classmethod
     @contextlib.contextmanager
     def open(cls, prefix: str) -> Iterator[Checkpoint]:
-        """Within the block, no save replaces the files."""
+        """Opens a checkpoint for a block, during which no save replaces its files."""
         with following_own_links(prefix):
             if held_contents(index_path(prefix)) is None:
                 readable_path(index_path(prefix))  # Taking the lock may make a file.
@@ -97,11 +97,11 @@ class Checkpoint:
 
     @property
     def names(self) -> list[bytes]:
-        """The keys of its tensors, without those under which their slices are stored."""
+        """Lists the keys of its tensors, without those under which their slices are stored."""
         return [key for key in self.entries if not key.startswith(b"\0")]
 
     def read(self, name: bytes, dtype: DType[Any], wanted: Part | None = None) -> Array:
-        """A tensor, or a part of it."""
+        """Reads a tensor, or a part of it, and checks it against its checksum."""
         entry, where = self._entry(name), f'"{shown(name)}" in "{self.index}"'
         try:
             shape, stored_dtype = read_sizes(entry.shape), read_dtype(entry.dtype)

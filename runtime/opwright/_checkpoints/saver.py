@@ -25,7 +25,7 @@ _ASSIGNMENTS = ("Assign", "AssignVariableOp")
 
 @dataclass
 class Saver:
-    """What a graph's restore op does.
+    """Describes what a graph's restore op does.
 
     Attributes:
         filename: The tensor that is fed the checkpoint's prefix.

@@ -1,4 +1,4 @@
-"""The parts that a checkpoint stores a partitioned tensor in."""
+"""Describes the parts in which a checkpoint stores a partitioned tensor."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _WHOLE_AXIS = 0, -1
 
 
 class Part(NamedTuple):
-    """A box within a tensor: a start and a length for each axis, or _WHOLE_AXIS."""
+    """Marks a box within a tensor, by a start and a length for each axis, or _WHOLE_AXIS."""
 
     whole_shape: tuple[int, ...]
     extents: tuple[tuple[int, int], ...]
@@ -28,7 +28,7 @@ class Part(NamedTuple):
         return tuple(map(len, self.ranges))
 
     def key(self, name: bytes) -> bytes:
-        """Where the index lists this part. The encoding sorts as its numbers do."""
+        """Returns this part's key in the index, encoded so that keys sort as their numbers do."""
         escaped = re.sub(rb"[\0\xff]", lambda byte: byte[0] + bytes([byte[0][0] ^ 0xFF]), name)
         numbers = b"".join(_sortable(number) for extent in self.extents for number in extent)
         return b"\0" + escaped + b"\0\1" + bytes([1, len(self.extents)]) + numbers
@@ -39,7 +39,7 @@ class Part(NamedTuple):
 
 
 def _sortable(number: int) -> bytes:
-    """Two's complement, with as many leading bits flipped as it has bytes."""
+    """Encodes a number in two's complement, with as many leading bits flipped as it has bytes."""
     size = max(number, ~number).bit_length() // 7 + 1
     return (number % (1 << 8 * size) ^ ((1 << size) - 1) << 7 * size).to_bytes(size, "big")
 
@@ -75,7 +75,7 @@ def _checked(shape: tuple[int, ...], extents: list[tuple[int, int]]) -> Part:
 
 
 def overlap(part: Part, other: Part) -> tuple[slice, ...]:
-    """Indexes, in the array of `part`, what it has in common with `other`."""
+    """Returns the slices of the array of `part` that it has in common with `other`."""
     return tuple(
         slice(max(b.start - a.start, 0), max(min(a.stop, b.stop) - a.start, 0))
         for a, b in zip(part.ranges, other.ranges, strict=True)

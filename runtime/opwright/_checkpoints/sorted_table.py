@@ -1,4 +1,4 @@
-"""LevelDB's file of sorted keys and values, which a checkpoint's index is.
+"""Reads and writes LevelDB's file of sorted keys and values, which a checkpoint's index is.
 
 The file is a row of blocks, each followed by its compression and its checksum, and then a footer.
 The footer locates one block whose values locate all the blocks of data.
@@ -25,7 +25,7 @@ _PLAIN, _SNAPPY = b"\0", b"\1"
 
 
 def checksum(*parts: Any) -> bytes:
-    """CRC-32C, scrambled as LevelDB does so that data may itself hold checksums."""
+    """Computes a CRC-32C, scrambled as LevelDB does so that data may itself hold checksums."""
     crc = 0
     for part in parts:
         crc = google_crc32c.extend(crc, part)
@@ -58,7 +58,7 @@ def _read_block(data: bytes, offset: int, size: int) -> bytes:
 
 
 def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """A block ends in a list of offsets that serve searches, and in the length of that list."""
+    """Yields a block's keys and values. It skips the offsets at the end, which serve searches."""
     offset_count = int.from_bytes(block[-4:], "little")
     if 4 * (offset_count + 1) > len(block):
         raise DataLossError("a block is shorter than its list of offsets")
@@ -74,7 +74,7 @@ def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _unsnappy(data: bytes) -> bytes:
-    """Each piece is either bytes as they are or a copy of earlier output."""
+    """Decompresses Snappy, where each piece is literal bytes or a copy of earlier output."""
     cursor, output = Cursor(data), bytearray()
     size = cursor.varint()
     while cursor.remaining:

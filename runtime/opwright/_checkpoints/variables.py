@@ -130,7 +130,7 @@ def _saver_of(variables: Variables) -> Saver:
 def _places(
     names: Iterable[str], saver: Saver, is_there: Callable[[str], bool]
 ) -> dict[str, Place]:
-    """Where each variable is kept. One that a saver leaves out may be missing, and has its name."""
+    """Returns each variable's key: the saver's, or else its own name if `is_there` says so."""
     if not saver.places and not saver.other_steps:
         return {name: (name.encode(), None) for name in names}
     keys = {key for key, _ in [*saver.places.values(), *saver.other_reads.values()]}

@@ -84,7 +84,7 @@ def _write_values(file: BinaryIO, array: Array, dtype: DType[Any]) -> _proto.Bun
 
 
 def _add(entries: Entries, key: bytes, entry: _proto.BundleEntryProto) -> None:
-    """Entries may share a key only to list more slices of one tensor."""
+    """Adds an entry to the index. Two may share a key only to list more slices of one tensor."""
     if key == HEADER_KEY:
         raise InvalidArgumentError("a tensor's name must not be empty")
     if (earlier := entries.setdefault(key, entry)) is not entry:

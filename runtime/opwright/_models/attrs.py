@@ -1,4 +1,4 @@
-"""Attrs and op signatures from their messages."""
+"""Reads attrs and op signatures from their messages."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 
 
 def describe_attr(name: str, message: _proto.AttrValue) -> Attr:
-    """An attr that would take the stored value."""
+    """Returns the definition of an attr that would take a stored value."""
     field: str | None = message.WhichOneof("value")
     is_list = field in ("list", None)
     if is_list:
@@ -82,7 +82,7 @@ def bind_stored(spec: OpSpec, stored: StoredAttrs, name_function: FunctionNamer)
 
 
 def read_signature(message: _proto.OpDef) -> OpSpec:
-    """A function's signature as an op, apart from the defaults of its attrs."""
+    """Reads a function's signature as an op's, without the defaults of its attrs."""
     attrs = {}
     for attr in message.attr:
         kind = attr.type.removeprefix("list(").removesuffix(")")
@@ -103,7 +103,7 @@ def _read_arg(arg: _proto.OpDef.ArgDef, attrs: Mapping[str, Attr]) -> Arg:
 
 
 def substituted(attrs: StoredAttrs, values: StoredAttrs) -> StoredAttrs:
-    """The attrs, with each "$T" replaced by the function's attr T."""
+    """Returns the attrs with each "$T" replaced by the function's attr T."""
     if not values:
         return dict(attrs.items())
     result = {}

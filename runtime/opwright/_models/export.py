@@ -67,7 +67,7 @@ def _write_function(
 
 
 def _name_in_function(tensor: GraphTensor) -> str:
-    """Such as "split:output:1": there, an output goes by its name and its place in a list."""
+    """Names a tensor as a function does, by node, output and position: "split:output:1"."""
     bound = tensor._op._bound
     starts = [at if isinstance(at, int) else at.start for at in bound.output_layout]
     position = bisect.bisect_right(starts, tensor._index) - 1

@@ -89,5 +89,5 @@ def filled_by(nodes: Sequence[Operation]) -> set[str]:
 
 
 def _state_name(node: Operation) -> str:
-    """Nodes with the same shared name hold the same variable or table."""
+    """Returns the name under which a session keeps a node's variable or table."""
     return node._bound.attrs.get("shared_name") or node.name

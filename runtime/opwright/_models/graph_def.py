@@ -1,4 +1,4 @@
-"""Graphs from and to GraphDef files."""
+"""Loads graphs from GraphDef files, and saves and pickles them."""
 
 from __future__ import annotations
 
@@ -137,7 +137,7 @@ def _unpickle_graph(
 
 @gc_disabled()
 def read_graph(message: _proto.GraphDef, fetched: Iterable[tuple[str, DType[Any]]] = ()) -> Graph:
-    """The names and dtypes of `fetched` tell what else an unknown op must give."""
+    """Builds a graph from its message. `fetched` names further outputs of unknown ops."""
     require_readable(message.versions)
     reader = NodeReader(FunctionLibrary(message, _read_function))
     reader.draft(rewritten(message.node), {})

@@ -1,4 +1,4 @@
-"""What `opwright inspect` and `opwright run` need to know of a graph or a SavedModel."""
+"""Finds what `opwright inspect` and `opwright run` need to know of a graph or a SavedModel."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _NEVER_RESULTS = (*PLACEHOLDERS, "Switch", "RefSwitch")
 
 @dataclass(frozen=True)
 class Entry:
-    """One way to run a model.
+    """Describes one way to run a model, such as a signature.
 
     Attributes:
         nodes: Those that it needs, with those of the functions that they call.
@@ -54,7 +54,7 @@ class Entry:
 
 
 def model_folder(path: Path) -> Path | None:
-    """The SavedModel that a path stands for, if it is not a GraphDef."""
+    """Returns the folder of the SavedModel at a path, or None if that is a GraphDef."""
     return layout.model_folder(path) if is_saved_model(path) else None
 
 
@@ -121,7 +121,7 @@ def graph_inputs(graph: Graph) -> dict[str, TensorInfo]:
 
 
 def graph_outputs(graph: Graph) -> dict[str, TensorInfo]:
-    """A GraphDef does not say, so these are the computed values that nothing else uses."""
+    """Returns the computed tensors that nothing else uses, as a GraphDef names no outputs."""
     used = {x.op for node in graph.operations for x in node.inputs}
     used.update(other for node in graph.operations for other in node.control_inputs)
     ends = [node for node in graph.operations if node not in used and node.outputs]

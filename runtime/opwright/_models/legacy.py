@@ -42,7 +42,7 @@ def with_todays_meaning(bound: BoundOp, producer: int) -> BoundOp:
 
 
 def passing_resources(bound: BoundOp) -> BoundOp:
-    """An op that passed a string handle on, now that the handle is a resource."""
+    """Retypes an op that passed a string handle on, now that the handle is a resource."""
     if bound.spec.name not in _PASS_HANDLES_ON or bound.attrs["T"] is not STRING:
         return bound
     spec = require_op(bound.spec.name.removeprefix("Ref")).spec

@@ -1,4 +1,4 @@
-"""A GraphDef's function library, and the lookup of each node's op or function."""
+"""Keeps a GraphDef's library of functions, and looks up each node's op or function."""
 
 from __future__ import annotations
 
@@ -36,14 +36,14 @@ _LOWERED = "_lower_using_switch_merge"
 
 
 class Binding(NamedTuple):
-    """What a node runs, and what names its outputs. They differ for a call of a function."""
+    """Pairs the op that a node runs with the one that names its outputs. A call has two."""
 
     bound: BoundOp
     declared: BoundOp
 
 
 class Instance(NamedTuple):
-    """A stored function, or an op that stands where a function can, with its attrs settled.
+    """Describes a stored function, or an op in the place of one, with its attrs settled.
 
     Attributes:
         runs_all_state: Whether a call runs every stateful node, even one that nothing needs.
@@ -57,7 +57,7 @@ class Instance(NamedTuple):
 
 
 class FunctionLibrary(MutableMapping[str, Function]):
-    """A file's functions, each of which is read when it is first asked for.
+    """Holds a file's functions, and reads each when it is first asked for.
 
     One with attrs is read once for each of their values, under a name of its own. All is kept as
     bytes, since any part of a parsed message keeps the whole alive, weights included.
@@ -140,7 +140,7 @@ class FunctionLibrary(MutableMapping[str, Function]):
         return function
 
     def _declare(self, name: str, given: StoredAttrs) -> tuple[BoundOp, StoredAttrs]:
-        """The signature of a function or an op for some attrs, and those attrs with defaults."""
+        """Binds the signature of a function or an op, and returns the attrs with defaults too."""
         if name in self._stored:
             signature = _proto.OpDef.FromString(self._signatures[name])
             attrs = signature.attr
@@ -153,7 +153,7 @@ class FunctionLibrary(MutableMapping[str, Function]):
         return bind_stored(spec, given, self.name_function), given
 
     def name_function(self, reference: _proto.NameAttrList, prunes: bool = True) -> str:
-        """The name here of what a func attr refers to."""
+        """Returns the name under which this library has the function of a func attr."""
         return self._instance_name(reference.name, reference.attr, prunes)
 
     def _instance_name(self, name: str, attrs: StoredAttrs, prunes: bool = True) -> str:
@@ -216,7 +216,7 @@ class FunctionLibrary(MutableMapping[str, Function]):
         return Binding(bound, bound)
 
     def extras(self, node: _proto.NodeDef, attrs: StoredAttrs, known: OpSpec) -> bytes:
-        """A NodeDef of what a run has no use for, but an export puts back."""
+        """Serializes the fields of a node that no run needs, but that an export puts back."""
         unknown = {name: value for name, value in attrs.items() if name not in known.attrs}
         if not unknown and not node.device:
             return b""
@@ -228,7 +228,7 @@ class FunctionLibrary(MutableMapping[str, Function]):
         return self._extras.setdefault(data, data)
 
     def stored_shapes(self, extras: bytes) -> Sequence[Shape]:
-        """The `_output_shapes` among a node's extras."""
+        """Returns the `_output_shapes` among a node's extras."""
         if extras not in self._shapes:
             stored = _proto.NodeDef.FromString(extras).attr["_output_shapes"]
             self._shapes[extras] = tuple(map(read_shape, stored.list.shape))
@@ -236,7 +236,7 @@ class FunctionLibrary(MutableMapping[str, Function]):
 
 
 def _prunes(op: str, attrs: StoredAttrs) -> bool:
-    """Whether TensorFlow runs only what the results and `control_ret` of a node's functions need.
+    """Tells whether TensorFlow runs only what a function's results and `control_ret` need.
 
     It does for the nodes that tf.function makes. TensorFlow 1's functions name no effects, and the
     nodes that call them run all that have state.

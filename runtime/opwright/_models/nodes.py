@@ -31,7 +31,7 @@ MAX_TENSORS = 2**22
 
 
 class Edge(NamedTuple):
-    """An input as a file gives it: "node:1" in a graph, "node:output:1" in a function."""
+    """Holds an input as a file gives it: "node:1" in a graph, "node:output:1" in a function."""
 
     text: str
     node: str

@@ -1,4 +1,4 @@
-"""Stand-ins for ops that no imported package defines, so that the rest of a graph can run."""
+"""Stands in for ops that no imported package defines, so that the rest of a graph can run."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def stand_in(
     uses: Uses,
     name_function: FunctionNamer,
 ) -> BoundOp:
-    """An op that takes the node's inputs and attrs, and has the outputs that are read."""
+    """Returns an op that takes a node's inputs and attrs, and has the outputs that are read."""
     described = {n: describe_attr(n, value) for n, value in attrs.items() if not n.startswith("_")}
     values = dict(bind_stored(OpSpec(op, (), (), described), attrs, name_function).attrs)
     hints = [values.get(name) for name in ("dtype", "out_type", "T")]

@@ -1,4 +1,4 @@
-"""The version numbers by which a GraphDef says who wrote it, and who can read it."""
+"""Checks and chooses the version numbers that say who wrote a GraphDef, and who can read it."""
 
 from __future__ import annotations
 
@@ -22,6 +22,6 @@ def require_readable(versions: _proto.VersionDef) -> None:
 
 
 def producer_for(nodes: Iterable[Operation]) -> int:
-    """TensorFlow refuses an op in a graph whose producer is of the version that removed it."""
+    """Returns a version that still had all the ops, since TensorFlow refuses removed ones."""
     removals = {node._bound.spec.removed_in for node in nodes}
     return min([PRODUCER, *(version - 1 for version in removals if version)])

@@ -1,1 +1,1 @@
-"""Bytes: files, protobuf messages, and tensors within them."""
+"""Reads and writes bytes: files, protobuf messages, and the tensors within them."""

@@ -31,7 +31,7 @@ class Cursor:
         return int.from_bytes(self.take(size), "little")
 
     def varint(self) -> int:
-        """Seven bits a byte, lowest first; a byte's top bit says that more follow."""
+        """Reads an integer of seven bits a byte, lowest first. A top bit says that more follow."""
         value = 0
         for shift in range(0, 64, 7):
             byte = self.take(1)[0]
@@ -44,7 +44,7 @@ class Cursor:
         return [self.varint() for _ in range(count)]
 
     def strings(self, lengths: Sequence[int]) -> Array:
-        """All that is left, cut into strings."""
+        """Reads all the bytes that are left, as strings of the given lengths."""
         if sum(lengths) != self.remaining:
             raise DataLossError(f"{self.remaining} bytes do not hold {len(lengths)} strings")
         return np.array([self.take(length) for length in lengths], object)

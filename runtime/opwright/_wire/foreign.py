@@ -37,7 +37,7 @@ _CHECKPOINT = r"\.(index|data-\d{5}-of-\d{5})"
 
 
 def other_format(path: Path, head: bytes) -> str | None:
-    """A message that says what a file is, from its first HEAD_SIZE bytes, if it is not ours."""
+    """Says what a file of another tool is, from its first HEAD_SIZE bytes, or returns None."""
     if re.fullmatch(_CHECKPOINT, path.suffix):
         return (
             f'"{path}" is part of a checkpoint, which holds no graph; load its model or its .meta '

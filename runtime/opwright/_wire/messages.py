@@ -27,7 +27,7 @@ def read_message(path: Path, kind: type[M]) -> M:
 
 
 def serialized(message: Message) -> bytes:
-    """The bytes of a message that holds a graph. Equal messages give equal bytes."""
+    """Serializes a message that holds a graph. Equal messages give equal bytes."""
     with contextlib.suppress(EncodeError):
         if len(data := message.SerializeToString(deterministic=True)) <= MAX_SIZE:
             return data
@@ -63,7 +63,7 @@ def _read(path: Path) -> bytes:
 
 
 def _is_text(path: Path, data: bytes) -> bool:
-    """tf.io.write_graph writes text unless it is told otherwise, whatever the suffix."""
+    """Tells whether a file is text, which tf.io.write_graph writes under any suffix."""
     return path.suffix.lower() in TEXT_SUFFIXES or not re.search(_CONTROL_CHARACTER, data)
 
 
@@ -110,7 +110,7 @@ class _AnyTypes:
     """Finds our message for one that a text names as `[type.googleapis.com/tensorflow.Name]`."""
 
     def FindMessageTypeByName(self, name: str) -> Any:
-        """One that we lack is read as empty, since nothing that we run can depend on it."""
+        """Returns our type of that name, or an empty one, as no run can depend on the others."""
         from google.protobuf.empty_pb2 import Empty
 
         return _proto.DESCRIPTOR.message_types_by_name.get(

@@ -1,4 +1,4 @@
-"""Tensors and shapes to and from their messages."""
+"""Reads tensors and shapes from their messages, and writes them."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _MAX_SIZE = 2**58  # Of any dtype, its bytes can still be counted in 64 bits.
 
 
 def read_dtype(number: int) -> DType[Any]:
-    """A reference counts as the dtype that it refers to."""
+    """Returns the dtype with a number. A reference counts as the dtype that it refers to."""
     if (dtype := BY_NUMBER.get(number) or BY_NUMBER.get(number - REF_OFFSET)) is None:
         raise InvalidArgumentError(f"{number} is not the number of a dtype")
     return dtype
@@ -46,7 +46,7 @@ def read_shape(message: _proto.TensorShapeProto) -> Shape:
 
 
 def read_sizes(message: _proto.TensorShapeProto) -> tuple[int, ...]:
-    """The shape of a value, which must be one that an array can have."""
+    """Reads the shape of a value, which must be one that an array can have."""
     sizes = tuple([dim.size for dim in message.dim[: _MAX_RANK + 1]])
     is_too_large = len(sizes) > _MAX_RANK or math.prod(filter(None, sizes)) > _MAX_SIZE
     if is_too_large or min(sizes, default=0) < 0:
@@ -111,7 +111,7 @@ def read_values(message: _proto.TensorProto, dtype: DType[Any]) -> Array:
 
 
 def write_tensor(value: TensorValue, message: _proto.TensorProto, *, compact: bool = True) -> None:
-    """With `compact`, an array that is one value repeated is stored as that value."""
+    """Writes a tensor. With `compact`, one that repeats a single value stores just that."""
     array, dtype = value
     is_repeated = compact and array.size and not any(array.strides)
     if dtype.kind == "opaque" and array.size == 1 and isinstance(array.item(), Unread):

@@ -1,4 +1,4 @@
-"""Ops that read and write files and checkpoints."""
+"""Implements the ops that read and write files and checkpoints."""
 
 from __future__ import annotations
 

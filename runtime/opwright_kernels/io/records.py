@@ -1,4 +1,4 @@
-"""Tensors to and from single records: serialized tensors and lines of CSV."""
+"""Converts tensors to and from single records: serialized tensors and lines of CSV."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ def decode_csv(
 def _table(
     records: list[bytes], delimiter: bytes, has_quotes: bool, chosen: Sequence[int], width: int
 ) -> list[bytes]:
-    """The chosen fields, or all of them, record after record."""
+    """Returns the chosen fields, or all of them, record after record."""
     table: list[bytes] = []
     needed = chosen[-1] + 1 if chosen else None
     for number, record in enumerate(records):

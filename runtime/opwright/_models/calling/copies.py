@@ -15,7 +15,7 @@ from opwright._types.shapes import Shape
 
 
 class Copier:
-    """Adds copies to a graph. A trace would chain their states, which breaks a dataflow branch.
+    """Copies nodes into a graph. A trace would chain the stateful ones, and so break a branch.
 
     Attributes:
         tensors: What stands for each original tensor.

@@ -28,7 +28,7 @@ def attach_gradients(state: State, function: Function) -> None:
 
 
 def tensors_for_gradient(state: State, node: Operation) -> list[GraphTensor]:
-    """What a node's gradient reads of the forward pass. A copy takes these as further inputs."""
+    """Returns what a node's custom gradient reads, which its copy takes as further inputs."""
     function_name = _function_name(state, gradient_name(node))
     if function_name is None or node.type != "IdentityN":
         return []
@@ -41,7 +41,7 @@ def _function_name(state: State, name: str | None) -> str | None:
 
 
 def _forward_tensors(state: State, function_name: str, graph: Graph) -> list[GraphTensor] | None:
-    """The tensors among a gradient's captures, or None if they are not all of this graph."""
+    """Returns the tensors that a gradient captures, or None if one is of another graph."""
     objects = map(state.described, state.concrete(function_name).bound_inputs)
     captured = [each.captured_tensor for each in objects if each.HasField("captured_tensor")]
     if all(state.graph._function(each.concrete_function).graph is graph for each in captured):
@@ -73,7 +73,7 @@ def _stored_gradient(state: State, name: str, graph: Graph, op: OpCall, *dys: An
 
 
 def _dense(slot: Slot, results: list[Any]) -> Any:
-    """The gradient of a gather comes as its rows, their indices and the whole shape."""
+    """Takes a gradient from the results, and makes it dense if it came as rows and indices."""
     if not slot.is_composite:
         return slot.take(results)
     rows, indices, shape = slot.take(results)

@@ -1,4 +1,4 @@
-"""The gradients of functions that branch as TensorFlow 1 does, with Switch and Merge.
+"""Differentiates functions that branch as TensorFlow 1 does, with Switch and Merge.
 
 A tape cannot follow dead values. So such a function is called as one op, and its gradient is a
 graph that runs it again and then goes back.
@@ -26,7 +26,7 @@ from opwright._tensors.tensor import Tensor
 
 
 def differentiable_call(function: Function) -> BoundOp:
-    """The op that calls a function. The calls within that get such a gradient too, if need be."""
+    """Returns the op that calls a function, and gives each call that branches its gradient."""
     for node in with_callees(function._nodes):
         for callee in filter(_branches, functions_called(node) if node.type in CALLS else ()):
             node._redefine(
@@ -56,7 +56,7 @@ class _Gradient:
         return [found.get(i) for i in range(len(op.inputs))]
 
     def _backward(self, given: Sequence[int], needed: Sequence[int]) -> tuple[Function, list[int]]:
-        """From the arguments and some results' gradients to the gradients at the listed places."""
+        """Builds the gradient function, and lists the arguments for which it gives a gradient."""
         forward = self._forward
         require_repeatable(forward._nodes, "export the model without such ops to train it")
         copier = Copier(Graph._with_functions(forward.graph._functions))

@@ -22,7 +22,7 @@ _UNNAMED_CALL = r"(Stateful)?PartitionedCall(_\d+)?$"
 
 
 class Opened:
-    """A signature whose calls are replaced by their nodes. Branches and loops stay closed.
+    """Copies a signature with its calls replaced by their nodes. Branches and loops stay closed.
 
     Attributes:
         tensors: By the names that they had in their functions, under the scopes of the calls.
@@ -94,7 +94,7 @@ class Opened:
             copier.tensors[output] = inner.tensors[result]
 
     def _nodes_of(self, function: Function) -> list[Operation]:
-        """Those that a call runs, and those that their custom gradients read."""
+        """Lists the nodes that a call runs, and those that their custom gradients read."""
         arguments = {x._op for x in function.arguments}
 
         def sources(node: Operation) -> list[Operation]:

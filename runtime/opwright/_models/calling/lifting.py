@@ -33,7 +33,7 @@ _PASS_REFERENCES_ON = {
 def lifted(
     runner: Runner, fed: tuple[GraphTensor, ...], shapes: Mapping[GraphTensor, Shape]
 ) -> Lifted:
-    """`shapes` lists the results."""
+    """Returns the cached function from `fed` to the tensors that are the keys of `shapes`."""
     return runner.made.get(
         (Lifted, fed, tuple(shapes)),
         lambda: Lifted(state_of(runner), fed, list(shapes), list(shapes.values())),
@@ -112,7 +112,7 @@ class Lifted:
 
 
 def _holds_state(node: Operation) -> bool:
-    """Whether a node stands for a variable, a table or the like, which outlives a run."""
+    """Tells whether a node stands for a variable, a table or the like, which outlives a run."""
     if node.type in VARIABLE_OPS:
         return True
     makes_handles = set(node._bound.output_dtypes) == {RESOURCE}

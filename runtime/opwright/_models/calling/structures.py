@@ -1,4 +1,4 @@
-"""The nested arguments and results of a model's functions, as TensorFlow stores them."""
+"""Reads the nested arguments and results of a model's functions, as TensorFlow stores them."""
 
 from __future__ import annotations
 
@@ -19,14 +19,14 @@ _MAX_SHOWN_DEPTH = 6
 
 
 def type_text(dtype: object, shape: Shape) -> str:
-    """Such as "float32[?, 2]"."""
+    """Returns a text such as "float32[?, 2]"."""
     sizes = ["..."] if shape is None else ["?" if size is None else size for size in shape]
     return f"{dtype}[{', '.join(map(str, sizes))}]"
 
 
 @dataclass(frozen=True)
 class Slot:
-    """A leaf of a structure that takes tensors: one, or a tuple of a composite's components.
+    """Stands for a tensor in a structure, or for a tuple of a composite's components.
 
     Attributes:
         start: The place of its first tensor among the function's flat arguments or results.
@@ -44,7 +44,7 @@ class Slot:
 
 
 class Record(tuple[Any, ...]):
-    """The base of stored named tuples. `namedtuple` would compile the file's names as code."""
+    """Stands in for a stored named tuple, as `namedtuple` would compile a file's names as code."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
 
@@ -69,7 +69,7 @@ def record(items: Mapping[str, Any]) -> Record:
 
 
 class Structure:
-    """A stored nest.
+    """Reads a stored nest of arguments or results.
 
     Attributes:
         nest: Lists, tuples and dicts, whose leaves are slots and Python values.
@@ -139,7 +139,7 @@ class Structure:
 
 
 def nest_text(nest: object, depth: int = 0) -> str:
-    """A nest as Python would show it, with only the dtypes and shapes of its tensors."""
+    """Shows a nest as Python would, but with only the dtypes and shapes of its tensors."""
     if isinstance(nest, Slot):
         return nest.text
     if hasattr(nest, "dtype") and hasattr(nest, "shape"):

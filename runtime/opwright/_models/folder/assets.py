@@ -19,7 +19,7 @@ from opwright._wire import files
 
 @dataclass
 class Assets:
-    """The files of a model besides its graph and its checkpoint.
+    """Holds the files of a model other than its graph and its checkpoint.
 
     Attributes:
         feeds: For each tensor that stands for an asset, the path that it is fed.

@@ -11,7 +11,7 @@ from opwright._checkpoints.writer import Stored
 
 
 class Contents(NamedTuple):
-    """All of a SavedModel.
+    """Holds all that makes up a SavedModel.
 
     Attributes:
         graphs: One for each set of tags.

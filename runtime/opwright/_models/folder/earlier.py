@@ -21,7 +21,7 @@ from opwright._wire.tensor_proto import read_constant, read_dtype, write_tensor
 
 
 class EarlierModel:
-    """A model on the disk, which may be missing or damaged.
+    """Describes the model in a folder, which may be missing or damaged.
 
     Attributes:
         graph_path: Its saved_model.pb or saved_model.pbtxt.

@@ -39,7 +39,7 @@ def checkpoint_prefix(folder: Path) -> str:
 
 
 def model_folder(path: Path) -> Path:
-    """The model that a path means: that folder, the folder of that file, or its newest version."""
+    """Returns the folder of the model at a path, which may also be its file or hold versions."""
     if path.name in GRAPH_FILES and os.path.isfile(path):
         return path.parent
     if graph_file(path):

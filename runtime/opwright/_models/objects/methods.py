@@ -1,4 +1,4 @@
-"""A `tf.function` of a loaded model, which picks the trace that fits its arguments."""
+"""Calls a `tf.function` of a loaded model, by picking the trace that fits the arguments."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _MAX_SHOWN = 300
 
 
 class Method:
-    """Call it like the Python function that it was. It gives tensors."""
+    """Can be called like the Python function that it was, and gives tensors."""
 
     def __init__(self, runner: Runner, number: int, name: str) -> None:
         self._state, self._number = state_of(runner), number
@@ -82,7 +82,7 @@ class Method:
         )
 
     def _texts(self) -> list[str]:
-        """What each trace takes and gives. Keras 2 saves some twice."""
+        """Says what each trace takes and gives, once, though Keras 2 saves some twice."""
         return list(dict.fromkeys(map(str, self._traces)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -93,7 +93,7 @@ class Method:
 
 
 class Trace:
-    """The graph function for one kind of arguments."""
+    """Holds a method's graph function for one kind of arguments."""
 
     def __init__(
         self, state: State, name: str, parameters: inspect.Signature, is_bare: bool
@@ -119,7 +119,7 @@ class Trace:
 
     @property
     def captured(self) -> Sequence[int]:
-        """The numbers of the objects that a call passes besides its arguments."""
+        """Lists the numbers of the objects that a call passes besides its arguments."""
         return self._state.concrete(self._name).bound_inputs
 
     @cached_property
@@ -133,7 +133,7 @@ class Trace:
     def inputs_for(
         self, args: Sequence[Any], kwargs: Mapping[str, Any], may_convert: bool
     ) -> list[Tensor] | None:
-        """The flat inputs, if the arguments fit."""
+        """Returns the flat inputs, or None if the arguments do not fit."""
         expected = self._expected or {}
         # A concrete function knows its Python arguments, so a call may leave them out.
         known = {k: x for k, x in expected.items() if self._is_bare and not _has_slots(x)}
@@ -194,7 +194,7 @@ def _bound(
     kwargs: Mapping[str, Any],
     known: Mapping[str, Any] | None = None,
 ) -> dict[str, Any] | None:
-    """The value of each parameter, or None if Python would refuse the call."""
+    """Returns the value of each parameter, or None if Python would refuse the call."""
     try:
         bound = parameters.bind_partial(*args, **kwargs)
     except TypeError:
@@ -209,7 +209,7 @@ def _has_slots(nest: object) -> bool:
 
 
 def _fits(expected: Any, given: Any, values: list[Any]) -> bool:
-    """Compares all but tensors, and puts what stands for each of those at its place in `values`."""
+    """Tells whether all but the tensors match, and puts those at their places in `values`."""
     if isinstance(expected, Slot):
         parts = given if expected.is_composite else (given,)
         if fits := isinstance(parts, list | tuple) and len(parts) == len(expected.shapes):
@@ -229,7 +229,7 @@ def _fits(expected: Any, given: Any, values: list[Any]) -> bool:
 
 
 def _converted(value: object, dtype: DType[Any], may_convert: bool) -> Tensor | None:
-    """As in TensorFlow, a number becomes a tensor only if no trace takes it as it is."""
+    """Returns an argument as a tensor, or None if it does not fit or may not be converted."""
     try:
         priority, own = claim(value)
         is_exact = priority is Priority.TENSOR or (priority > Priority.PYTHON and own is dtype)

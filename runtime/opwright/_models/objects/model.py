@@ -84,7 +84,7 @@ class SavedModel(ModelObject):
 
 
 class Signatures(dict[str, Signature]):
-    """Leaves out those that do not fit the graph, and says why when one is asked for."""
+    """Holds the signatures that fit the graph, and says why when another is asked for."""
 
     faults: Mapping[str, OpwrightError] = {}
 
@@ -174,7 +174,7 @@ def _is_anonymous_table(node: Operation) -> bool:
 def _first_runs(
     folder: Path, message: _proto.MetaGraphDef, model: SavedModel
 ) -> Iterator[tuple[dict[str, bytes], list[str]]]:
-    """The feeds and the targets that restore the variables, and then those that fill the tables."""
+    """Yields the feeds and targets that restore the variables, then those that fill tables."""
     prefix, saver = layout.checkpoint_prefix(folder), message.saver_def
     has_state = any(x.op in VARIABLE_OPS or "Mutable" in x.op for x in message.graph_def.node)
     if saver.restore_op_name and (has_state or index_path(prefix).exists()):
@@ -188,7 +188,7 @@ def _first_runs(
 
 
 def _for_used_tables(initializers: Iterable[str], model: SavedModel) -> list[str]:
-    """Another table may be one for training, whose file or feed is long gone."""
+    """Picks the initializers of the signatures' tables. Others may need files that are gone."""
     graph = model.graph
     outputs = [name for each in model.signatures.values() for name in tensor_names(each.outputs)]
     used = set(map(_table_of, needed_nodes(graph, (), map(graph._own_tensor, outputs), ())))
@@ -201,7 +201,7 @@ def _for_used_tables(initializers: Iterable[str], model: SavedModel) -> list[str
 
 
 def _table_of(node: Operation) -> str | None:
-    """Nodes with the same shared name hold the same table."""
+    """Returns the name under which a session keeps a node's table, if it has one."""
     if "HashTable" not in node.type:
         return None
     return node._bound.attrs.get("shared_name") or node.name

@@ -1,4 +1,4 @@
-"""The Python objects of a loaded model. Each is restored when it is first asked for."""
+"""Restores the Python objects of a loaded model, each when it is first asked for."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class _NoSuchAttributeError(NotFoundError, AttributeError):
 
 
 class ModelObject:
-    """A module, a layer or a table of a loaded model, with the attributes that were saved."""
+    """Stands for a module, a layer or a table of a loaded model, with its saved attributes."""
 
     _runner: Runner
     _number = 0
@@ -68,7 +68,7 @@ def objects_of(runner: Runner) -> Objects:
 
 
 class Restored(NamedTuple):
-    """An object, the name under which it was first reached, and the items that it then had."""
+    """Records an object, the name under which it was first reached, and its items then."""
 
     name: str
     value: Any
@@ -172,7 +172,7 @@ class Objects:
         return [value for value in values if isinstance(value, Variable)]
 
     def methods(self, number: int) -> Iterator[tuple[str, Method]]:
-        """An object's own methods, and then those of the objects that it holds directly."""
+        """Yields an object's own methods, and then those of the objects that it holds directly."""
         own = self._offered(number)
         held = {
             f"{name}.{inner}": child

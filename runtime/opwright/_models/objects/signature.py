@@ -1,4 +1,4 @@
-"""A SavedModel's signatures: its entry points, with named inputs and outputs."""
+"""Calls a SavedModel's signatures, which are its entry points with named inputs and outputs."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ def rewritten(nodes: Iterable[NodeDef]) -> Iterator[NodeDef]:
 
 
 def rewrite_function(function: FunctionDef, attrs: StoredAttrs) -> None:
-    """In a function, a tensor's name has that of its op's output, so its readers change too."""
+    """Rewrites a function's nodes, and renames their outputs where other nodes read them."""
     replaced = {
         node.name: parts
         for node in function.node_def
@@ -48,7 +48,7 @@ def _settled(node: NodeDef, attrs: StoredAttrs) -> NodeDef:
 
 
 def _parts_of(node: NodeDef, in_function: bool) -> Parts | None:
-    """None leaves the node as an unknown op, which stops only the runs that need it."""
+    """Returns the nodes that replace one, or None to leave it as an unknown op."""
     rewrite, count = _REWRITES[node.op]
     inputs = [name for name in node.input if not name.startswith("^")]
     if len(inputs) < count or (len(inputs) > count and node.op not in fused.WITH_ARGUMENTS):

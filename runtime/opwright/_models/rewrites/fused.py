@@ -1,4 +1,4 @@
-"""The ops that TensorFlow's optimizer fuses on a CPU, with oneDNN or without."""
+"""Takes apart the ops that TensorFlow's optimizer fuses on a CPU, with oneDNN or without."""
 
 from __future__ import annotations
 

@@ -21,11 +21,11 @@ FALSE = AttrValue(b=False)
 
 
 class UnknownFormError(Exception):
-    """The node's attrs or inputs are not those of a form that is rewritten."""
+    """Says that a node's attrs or inputs are not those of a form that is rewritten."""
 
 
 class Parts:
-    """The nodes that replace one. The last takes its name."""
+    """Collects the nodes that replace one, of which the last takes its name."""
 
     def __init__(self, original: NodeDef, in_function: bool) -> None:
         self.original = original
@@ -34,7 +34,7 @@ class Parts:
         self._listed_outputs: Sequence[str] = ()
 
     def add(self, op: str, inputs: Sequence[str], kept: str = "", **attrs: AttrValue) -> str:
-        """Returns the name of its first output. `kept` lists the attrs that the original gives."""
+        """Adds a node, and names its first output. It takes the `kept` attrs from the original."""
         original = self.original
         name = f"{original.name}/_part_{len(self.nodes)}"
         controls = [text for text in original.input if text.startswith("^")]
@@ -43,7 +43,7 @@ class Parts:
         return self.output(0)
 
     def output(self, position: int) -> str:
-        """The name of an output of the latest node."""
+        """Returns the name of an output of the latest node."""
         node = self.nodes[-1]
         output = f"{_output_name(node, position)}:0" if self._in_function else position
         return f"{node.name}:{output}"
@@ -55,7 +55,7 @@ class Parts:
         self._listed_outputs = list(outputs)
 
     def renamed(self, output: str) -> str:
-        """What a function now calls an output of the original, such as "product:0"."""
+        """Returns what a function now calls an output of the original, such as "product:0"."""
         name, colon, position = output.partition(":")
         if name in self._listed_outputs:
             return f"output:{self._listed_outputs.index(name)}"
@@ -70,7 +70,7 @@ class Parts:
         return self._constant(tensor, after)
 
     def real(self, value: float, *after: str) -> str:
-        """A scalar of the original's dtype T."""
+        """Adds a scalar constant of the original's dtype T."""
         number = self._constant(
             _proto.TensorProto(dtype=_proto.DT_DOUBLE, double_val=[value]), after
         )
@@ -79,7 +79,7 @@ class Parts:
         )
 
     def _constant(self, tensor: _proto.TensorProto, after: Sequence[str]) -> str:
-        """Within a loop, a constant must come after some node to be part of it."""
+        """Adds a constant after some tensors' nodes, which keeps it in the same loop as they."""
         controls = [f"^{name.partition(':')[0]}" for name in after]
         dtype = AttrValue(type=tensor.dtype)
         return self.add("Const", controls, dtype=dtype, value=AttrValue(tensor=tensor))

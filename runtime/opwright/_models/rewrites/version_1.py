@@ -1,4 +1,4 @@
-"""Ops of TensorFlow 1 that are read as a few of today's."""
+"""Reads some ops of TensorFlow 1 as a few of today's."""
 
 from __future__ import annotations
 

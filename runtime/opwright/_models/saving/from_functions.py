@@ -1,4 +1,4 @@
-"""The contents of a model that is made of our own functions: a graph with signatures."""
+"""Turns a program's own functions into the contents of a model: a graph with signatures."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def contents_of_functions(functions: Mapping[str, object]) -> Contents:
 
 
 def _traced(given: object) -> tuple[Function, Sequence[str]]:
-    """A graph function, and a keyword for each of its inputs."""
+    """Returns the graph function of a signature, and a keyword for each of its inputs."""
     if isinstance(given, Signature):
         return _traced_signature(given), list(given.inputs)
     if isinstance(given, Function):
@@ -114,7 +114,7 @@ def _require_no_files_of_models(function: Function) -> None:
 
 
 def _named(results: Any) -> dict[str, Any]:
-    """As in TensorFlow, results without names are numbered."""
+    """Returns the results as a dict. As in TensorFlow, those without names are numbered."""
     if hasattr(results, "_asdict"):
         results = results._asdict()
     if not isinstance(results, Mapping):

@@ -1,4 +1,4 @@
-"""The contents of a loaded model: its graph as it was stored, with the values that it has now."""
+"""Gathers the contents of a loaded model: its graph as it was stored, and its present values."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def contents_of_model(runner: Runner) -> Contents:
 
 
 def _checkpoint(runner: Runner, saver: _proto.SaverDef) -> list[Stored]:
-    """What the model's own saver would write. It only says so, as it may not write itself."""
+    """Returns what the model's own saver would write, without letting it write a file."""
     graph, feeds = runner.session.graph, {saver.filename_tensor_name: b""}
     last = graph._nodes.get(saver.save_tensor_name.partition(":")[0])
     nodes = needed_nodes(graph, (), (), [last] if last else [])

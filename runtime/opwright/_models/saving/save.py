@@ -1,4 +1,4 @@
-"""`ow.save_model`."""
+"""Defines `ow.save_model`."""
 
 from __future__ import annotations
 

@@ -86,7 +86,7 @@ def _restored(graph: Graph, message: _proto.MetaGraphDef) -> Iterator[tuple[int,
 
 
 def _keys_behind(node: Operation) -> Iterator[str]:
-    """The keys of the stored tensors from which a node's inputs are computed."""
+    """Yields the keys of the stored tensors from which a node's inputs are computed."""
 
     def sources(tensor: GraphTensor) -> tuple[GraphTensor, ...]:
         return () if tensor._op.type == "RestoreV2" else tensor._op._inputs
@@ -98,7 +98,7 @@ def _keys_behind(node: Operation) -> Iterator[str]:
 
 
 class ObjectPaths:
-    """Reads keys such as "head/biases/0/.ATTRIBUTES/VARIABLE_VALUE". -1 stands for no object."""
+    """Finds the object of a key such as "head/0/.ATTRIBUTES/VARIABLE_VALUE", or gives -1."""
 
     def __init__(self, objects: _proto.SavedObjectGraph) -> None:
         self._children: dict[tuple[int, str], int] = {}

@@ -1,4 +1,4 @@
-"""What the parts of one loaded model share."""
+"""Holds the session and the files that the parts of one loaded model share."""
 
 from __future__ import annotations
 

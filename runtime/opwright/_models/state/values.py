@@ -1,4 +1,4 @@
-"""A model's variables, tables and constants as eager values, shared with its session."""
+"""Gives a model's variables, tables and constants as eager values, shared with its session."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from opwright._types.dtypes import RESOURCE, STRING
 
 
 class _SessionVariable(Variable[Any]):
-    """An eager variable whose value is that of a session's."""
+    """Shares its value with a variable of a session, and is otherwise an eager variable."""
 
     __slots__ = ("_flags", "_node")
 
@@ -65,12 +65,12 @@ class State:
 
     @cached_property
     def handles(self) -> dict[int, GraphTensor]:
-        """The handle of each variable and resource that the graph holds, by its number."""
+        """Maps the number of each variable and resource that the graph holds to its handle."""
         return handles_by_object(self.graph, self.outline) if self.objects.nodes else {}
 
     @cached_property
     def variables(self) -> dict[str, Variable[Any]]:
-        """Those of the graph, by the names of their nodes."""
+        """Maps the name of each variable's node to an eager variable that shares its value."""
         traits = self._traits()
         variables: dict[str, Variable[Any]] = {}
         for node, slot in session_slots(self.runner.session):
@@ -80,7 +80,7 @@ class State:
         return variables
 
     def _traits(self) -> dict[str, tuple[str, bool]]:
-        """By node, the name of each variable that the model lists, and whether it is trainable."""
+        """Maps the node of each listed variable to its name, and to whether it is trainable."""
         if self.objects.nodes:
             listed = {x._op.name: self.objects.nodes[n].variable for n, x in self.handles.items()}
             return {node: (each.name or node, each.trainable) for node, each in listed.items()}
@@ -99,7 +99,7 @@ class State:
         return [name.partition(":")[0] for name in names]
 
     def handle(self, tensor: GraphTensor) -> Output[Any]:
-        """The variable or the resource that a node of the graph holds."""
+        """Returns the variable or the resource that a node of the graph holds."""
         if tensor._op.name in self.variables:
             return self.variables[tensor._op.name]
         with eagerly():
@@ -108,7 +108,7 @@ class State:
             )
 
     def value(self, number: int) -> Output[Any]:
-        """What a function gets when it captures an object."""
+        """Returns what a function gets when it captures an object."""
         described = self.described(number)
         match described.WhichOneof("kind"):
             case "variable" | "resource" if number in self.handles:
