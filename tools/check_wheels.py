@@ -22,7 +22,7 @@ SYSTEMS = (
 )
 # TensorFlow has wheels for few of these, and only those who ask for it need it.
 UNCHECKED_EXTRAS = {"tensorflow"}
-# SentencePiece stopped building for Intel Macs before Python 3.15, as docs/text.md says.
+# The docs of these extras name the same gaps.
 EXTRAS_WITHOUT_WHEELS = {("3.15", "x86_64-apple-darwin"): {"text"}}
 
 

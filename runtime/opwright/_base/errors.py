@@ -87,16 +87,16 @@ def located(error: Exception, where: str) -> OpwrightError:
 
 
 @contextlib.contextmanager
-def needing_extra(extra: str, package: str, title: str) -> Iterator[None]:
+def needing_extra(extra: str, packages: str, title: str) -> Iterator[None]:
     """Turns a failed import of an optional package into an error that says what to install."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if error.name != package:
+        if error.name not in packages.split():
             raise
         raise UnimplementedError(
             f"{title} is not installed; install the extra opwright[{extra}], "
-            f"or run: pip install {package}"
+            f"or run: pip install {packages}"
         ) from None
 
 

@@ -17,12 +17,18 @@ from opwright._tensors.context import changed
 from opwright._tensors.device import NUMPY, Device, DeviceTensor, handle_on
 from opwright._tensors.tensor import Output
 
-DeviceLike = Device | Literal["numpy", "tensorflow"]
+DeviceLike = Device | Literal["numpy", "onnxruntime", "tensorflow"]
 
-# Each is named like the package that it needs. A row has the module that holds it as `DEVICE`, the
-# extra that installs the package, and the package's title.
+# A row has the module that holds a device as `DEVICE`, the extra that installs what it needs, the
+# packages in that extra, and their title.
 _NAMED = {
-    "tensorflow": ("opwright._tensorflow.device", "tensorflow", "TensorFlow"),
+    "onnxruntime": (
+        "opwright._devices.onnx.device",
+        "onnx",
+        "onnx onnxruntime threadpoolctl",
+        "ONNX Runtime",
+    ),
+    "tensorflow": ("opwright._tensorflow.device", "tensorflow", "tensorflow", "TensorFlow"),
 }
 
 
@@ -35,8 +41,8 @@ def as_device(spelling: DeviceLike) -> Device:
     if not isinstance(spelling, str) or spelling not in _NAMED:
         names = ", ".join(f'"{name}"' for name in ("numpy", *_NAMED))
         raise NotFoundError(f"{spelling!r} is no device; give {names} or an ow.Device")
-    module, extra, title = _NAMED[spelling]
-    with needing_extra(extra, spelling, title):
+    module, *needs = _NAMED[spelling]
+    with needing_extra(*needs):
         found: Device = importlib.import_module(module).DEVICE
     return found
 

@@ -6,7 +6,8 @@ import json
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class _Event(NamedTuple):
     thread: int
     start: float
     seconds: float
+    nodes: Mapping[str, str]
 
 
 @public
@@ -38,7 +40,9 @@ class Profiler(Wrapper):
             return super().execute(op, inputs)
         finally:
             seconds = time.perf_counter() - start
-            self._events.append(_Event(op.type, op.name, threading.get_ident(), start, seconds))
+            self._events.append(
+                _Event(op.type, op.name, threading.get_ident(), start, seconds, op.nodes)
+            )
 
     def by_op(self) -> dict[str, tuple[int, float]]:
         """Returns the number of calls and the seconds of each op, the slowest first."""
@@ -58,7 +62,7 @@ class Profiler(Wrapper):
                 "dur": event.seconds * 1e6,
                 "pid": os.getpid(),
                 "tid": event.thread,
-                "args": {"node": event.name} if event.name else {},
+                "args": ({"node": event.name} if event.name else {}) | dict(event.nodes),
             }
             for event in self._events
         ]
@@ -66,10 +70,14 @@ class Profiler(Wrapper):
 
     def __str__(self) -> str:
         totals = self.by_op()
-        width = max(map(len, ["op", *totals]))
+        merged = Counter(f"  {op}" for event in self._events for op in event.nodes.values())
+        width = max(map(len, ["op", *totals, *merged]))
         whole = sum(seconds for _, seconds in totals.values()) or 1
         rows = [
             f"{op:<{width}} {calls:>7} {seconds * 1e3:>10.3f} {seconds / whole:>6.1%}"
             for op, (calls, seconds) in totals.items()
         ]
+        if merged:  # The ops that ran within "onnxruntime" stand below its row.
+            below = list(totals).index("onnxruntime") + 1
+            rows[below:below] = [f"{op:<{width}} {calls:>7}" for op, calls in merged.most_common()]
         return "\n".join([f"{'op':<{width}} {'calls':>7} {'ms':>10} {'share':>6}", *rows])

@@ -37,6 +37,9 @@ class Wrapper(Device):
     def _home(self) -> Device:
         return self._inner._home
 
+    def _take_over(self, program: Any, outermost: Device) -> None:
+        self._inner._take_over(program, outermost)
+
 
 @public
 class LoggingDevice(Wrapper):

@@ -27,14 +27,20 @@ class DeviceOp(UseOfOp):
 
     Attributes:
         name: The name that the caller or the graph gave it, if any.
+        nodes: If it runs several nodes as one, as "onnxruntime" does, the op of each by its name.
     """
 
     def __init__(
-        self, bound: BoundOp, name: str | None, kernel: Callable[..., Sequence[Array]]
+        self,
+        bound: BoundOp,
+        name: str | None,
+        kernel: Callable[..., Sequence[Array]],
+        nodes: Mapping[str, str] | None = None,
     ) -> None:
         self._bound = bound
         self._kernel = kernel
         self.name = name
+        self.nodes = nodes or {}
 
     @property
     def input_dtypes(self) -> Sequence[DType[Any]]:
@@ -81,6 +87,9 @@ class Device(abc.ABC):
 
     def _wrap(self, handle: Any, dtype: DType[Any]) -> Tensor:
         return DeviceTensor(self, handle, dtype)
+
+    def _take_over(self, program: Any, outermost: Device) -> None:  # noqa: B027
+        """Merges the steps of a session's program that the device runs as one. Most merge none."""
 
     def _is_symbolic(self, handle: Any) -> bool:
         """Tells whether a handle has no value yet, so that only the device can branch on it."""

@@ -3,6 +3,7 @@
 The package registers them with the runtime, which runs them after its own.
 """
 
+from opwright._doors.plans import offer_to_device
 from opwright_kernels.passes.halves import widen_halves
 from opwright_kernels.passes.in_place import tile_biases, work_in_place
 from opwright_kernels.passes.loops import compile_loops
@@ -15,6 +16,7 @@ from opwright_kernels.passes.winograd import use_winograd
 PASSES = (
     widen_halves,
     fold_scales,
+    offer_to_device,
     use_winograd,
     batch_time_steps,
     prepare_slices,

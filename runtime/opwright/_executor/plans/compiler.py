@@ -29,7 +29,7 @@ from opwright._ops.registry import kernels
 from opwright._ops.spec import BRANCHES
 from opwright._resources.limits import NO_LIMITS, check_limits, run_options
 from opwright._resources.node_state import EAGER_STORE, Store
-from opwright._tensors.device import NUMPY, Device
+from opwright._tensors.device import NUMPY, Device, NumPyDevice
 
 MAX_CALL_DEPTH = 2_000
 _CALLS_PER_THREAD = 50  # Python limits the depth of each thread's stack.
@@ -59,6 +59,7 @@ class Compiler:
         nodes = needed_nodes(graph, fed, fetched, targets)
         program = self.lower(None, nodes, fed, fetched)
         program.may_freeze = may_freeze and only_read(with_callees(nodes))
+        program.device = self._device
         return self.compile(program)
 
     def callee(self, function: Function) -> Callee:
@@ -71,7 +72,7 @@ class Compiler:
         arguments: Sequence[GraphTensor],
         results: Sequence[GraphTensor],
     ) -> Program:
-        if self._device is None:
+        if self._device is None or isinstance(self._device, NumPyDevice):
             self._require_kernels(nodes)
         _require_feeds(nodes)
         new_step = functools.partial(self._new_step, function)

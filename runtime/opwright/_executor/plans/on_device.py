@@ -10,12 +10,20 @@ from opwright._executor.plans.lower import BUILT_IN
 from opwright._executor.plans.steps import Program, Step
 from opwright._ops.file_ops import must_stay_on_host
 from opwright._ops.kernel_call import Kernel, checking
-from opwright._tensors.device import NUMPY, Device, DeviceOp, checked_execute
+from opwright._tensors.device import NUMPY, Device, DeviceOp, NumPyDevice, checked_execute
+
+
+def offer_to_device(program: Program) -> None:
+    """Lets the device merge steps. This pass comes before those that tune steps for NumPy."""
+    if program.device is not None:
+        program.device._take_over(program, program.device)
 
 
 def place(program: Program, device: Device) -> None:
+    if isinstance(device, NumPyDevice):  # It would only call each step's kernel.
+        return
     for step in program.steps:
-        if _is_for(step, device):
+        if not step.is_placed and _is_for(step, device):
             step.kernel = _through(device, step)
 
 

@@ -11,6 +11,7 @@ from opwright._ops.kernel_call import Kernel
 from opwright._ops.registry import kernels
 from opwright._resources.node_state import NodeState
 from opwright._resources.ref import Ref
+from opwright._tensors.device import Device
 from opwright._types.arrays import Array
 from opwright._types.shapes import Shape
 
@@ -41,6 +42,7 @@ class Step:
     done: Value | None = None  # What other steps have in `after`.
     guards: list[Value] = field(default_factory=list)  # If one is dead, the step is skipped.
     may_wait: bool = False  # Whether it can wait for another step, or end such a wait.
+    is_placed: bool = False  # Whether its kernel sees to the device itself.
 
     @property
     def type(self) -> str:
@@ -65,6 +67,7 @@ class Program:
     overtakes: bool = False
     may_freeze: bool = False  # Whether no variable changes during a run.
     frozen: list[tuple[Ref, Array]] = field(default_factory=list)  # The values that it assumes.
+    device: Device | None = None  # Set for a whole run. A loop's body is quicker on NumPy.
 
 
 Readers = defaultdict[Value, list[Step | None]]
