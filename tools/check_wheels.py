@@ -22,8 +22,8 @@ SYSTEMS = (
 )
 # TensorFlow has wheels for few of these, and only those who ask for it need it.
 UNCHECKED_EXTRAS = {"tensorflow"}
-# The docs of these extras name the same gaps.
-EXTRAS_WITHOUT_WHEELS = {("3.15", "x86_64-apple-darwin"): {"text"}}
+# For each extra, the targets that it has no wheels for. Its page in the docs names the same gaps.
+WITHOUT_WHEELS = {"onnx": r"3\.15 .*|3\.14 .*-darwin", "text": r"3\.15 x86_64-apple-darwin"}
 
 
 def oldest_macos(python: str) -> str:
@@ -33,7 +33,8 @@ def oldest_macos(python: str) -> str:
 def problem(project: dict[str, Any], python: str, system: str) -> str | None:
     """Why the project's requirements do not resolve, if they do not."""
     extras = project["optional-dependencies"]
-    checked = extras.keys() - UNCHECKED_EXTRAS - EXTRAS_WITHOUT_WHEELS.get((python, system), set())
+    gaps = {name for name, where in WITHOUT_WHEELS.items() if re.match(where, f"{python} {system}")}
+    checked = extras.keys() - UNCHECKED_EXTRAS - gaps
     requirements = itertools.chain(project["dependencies"], *(extras[name] for name in checked))
     listing = "\n".join(requirements)
     options = ["--only-binary=:all:", f"--python-version={python}", f"--python-platform={system}"]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,14 +22,26 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # Windows' own tracing heeds only this.
 
-Compiled = onnxruntime.InferenceSession
-
 _OPSET, _FORMAT_VERSION = 21, 10
 _FATAL_ONLY = 4  # A failure is not logged, since NumPy then takes over and says what is wrong.
+_LIVING: weakref.WeakSet[onnxruntime.InferenceSession] = weakref.WeakSet()
 
 
-def compile_model(model: Model) -> Compiled | None:
-    """Compiles a model for arguments of any sizes, or returns None if ONNX Runtime cannot."""
+def _keep_forever() -> None:
+    """Stops a forked child from freeing its parent's models, which would wait for their threads."""
+    for compiled in _LIVING:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(compiled))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_forever)
+
+
+def compile_model(model: Model, process: int) -> onnxruntime.InferenceSession | None:
+    """Compiles a model for arguments of any sizes, or returns None if ONNX Runtime cannot.
+
+    The result has threads, so it serves only the process with the given id, and no forked child.
+    """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = _blas_threads()
     options.log_severity_level = _FATAL_ONLY
@@ -35,12 +49,16 @@ def compile_model(model: Model) -> Compiled | None:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     proto = _proto(model).SerializeToString()
     try:
-        return Compiled(proto, options, providers=["CPUExecutionProvider"], enable_fallback=0)
+        compiled = onnxruntime.InferenceSession(
+            proto, options, providers=["CPUExecutionProvider"], enable_fallback=0
+        )
     except Exception:  # Its errors have no base class of their own.
         return None
+    _LIVING.add(compiled)
+    return compiled
 
 
-def run_model(compiled: Compiled, model: Model, *arrays: Array) -> list[Array]:
+def run_model(compiled: onnxruntime.InferenceSession, model: Model, *arrays: Array) -> list[Array]:
     """Returns the stretch's results, or none at all if the run fails or one is not finite."""
     named = zip(model.arguments, arrays, strict=True)
     try:

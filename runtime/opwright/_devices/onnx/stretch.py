@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from typing import Any
 
 from opwright._base.cached import cached_property
@@ -59,7 +60,7 @@ class _Stretch:
 
     def __call__(self, *arrays: Array) -> list[Array]:
         model = self._translate(*map(signature_of, arrays))
-        if model is not None and (compiled := self._compile(model)) is not None:
+        if model is not None and (compiled := self._compile(model, os.getpid())) is not None:
             run = functools.partial(run_model, compiled, model)
             op = DeviceOp(self._bound, self._name, run, self._nodes)
             outputs = self._device.execute(op, arrays)

@@ -1,0 +1,113 @@
+"""Each op that the device "onnxruntime" translates gives what its NumPy kernel gives."""
+
+import os
+
+import numpy as np
+import pytest
+
+import opwright as ow
+from kernels import catalogue, outcomes
+from kernels.draw import Draw
+from opwright_ops import raw_ops
+
+pytest.importorskip("onnxruntime")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+with ow.device("onnxruntime"):
+    from opwright._devices.onnx.translations import TRANSLATIONS
+
+SAMPLERS = catalogue.load()
+SEEDS = range(int(os.environ.get("OPWRIGHT_SEEDS", "24")))
+EDGES = [np.nan, np.inf, -np.inf]
+MAGNITUDES = np.concatenate([np.logspace(-37, 38, 300), np.linspace(0, 105, 420)])
+
+
+def both_ways(op, arguments):
+    """Returns the op's outcome on NumPy and on the device, and whether the device computed it."""
+    feeds = {}
+
+    def placeholder(array):
+        if not outcomes.is_inexact(array):
+            return array
+        feeds[x := ow.placeholder(array.dtype)] = array
+        return x
+
+    with ow.Graph().as_default() as graph:
+        results = outcomes.flat(
+            raw_ops.lookup(op)(**outcomes.map_inputs(op, arguments, placeholder))
+        )
+        results = results[:1] if op.startswith("FusedBatchNorm") else results
+        results = [y.astype("float32") if op == "Cast" else y for y in results]
+        # The product makes it worth the device's while to take an op that only moves values.
+        fetches = [
+            y * placeholder(np.ones((), y.dtype)) for y in results if y.dtype.kind == "float"
+        ]
+
+    def run():
+        try:
+            return ow.Session(graph).run(fetches, feeds)
+        except ow.OpwrightError:
+            return outcomes.ERROR
+
+    wanted = run()
+    with ow.device(profiler := ow.Profiler("onnxruntime")):
+        return run(), wanted, op not in profiler.by_op() and "onnxruntime" in profiler.by_op()
+
+
+def drawn(op, seed):
+    draw = Draw(op, seed)
+    draw.dtype("SrcT" if op == "Cast" else "T", among="float32")
+    if op == "Cast":
+        draw.dtype("DstT", among="float16")
+    return SAMPLERS[op].function(draw)
+
+
+def with_an_edge(array, rng):
+    if array.dtype != np.float32 or not array.size or rng.random() < 0.3:
+        return array
+    array = np.array(array)
+    array.flat[rng.integers(array.size)] = rng.choice(EDGES)
+    return array
+
+
+@pytest.mark.parametrize("op", sorted(TRANSLATIONS))
+def test_samples_give_the_same_also_with_nan_and_infinities(op, noting):
+    taken = 0
+    for seed in SEEDS:
+        arguments = drawn(op, seed)
+        if seed % 3 == 2:
+            rng = np.random.default_rng(seed)
+            arguments = outcomes.map_inputs(op, arguments, lambda x, rng=rng: with_an_edge(x, rng))
+        try:
+            got, wanted, was_translated = both_ways(op, arguments)
+        except ow.OpwrightError:  # The graph cannot be built.
+            continue
+        taken += was_translated
+        with noting(f"seed {seed}: {arguments}"):
+            outcomes.assert_matches(got, wanted)
+    assert taken
+
+
+@pytest.mark.parametrize(
+    "op", [op for op in sorted(TRANSLATIONS) if list(drawn(op, 0)) in (["x"], ["features"])]
+)
+def test_functions_keep_their_digits_in_the_tails(op):
+    [name] = drawn(op, 0)
+    x = np.float32([*MAGNITUDES, *-MAGNITUDES])
+    x = x[np.isfinite(raw_ops.lookup(op)(x))]
+    [got], [wanted], was_translated = both_ways(op, {name: x})
+    assert was_translated
+    np.testing.assert_allclose(got, wanted, rtol=2e-6, atol=2e-38)
+
+
+@pytest.mark.parametrize("op", ["Relu", "Relu6", "LeakyRelu", "Tanh", "Sigmoid"])
+@pytest.mark.parametrize("channels", [3, 32])
+def test_an_activation_that_is_fused_into_a_convolution_keeps_nan(op, channels):
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder("float32")
+        weights = np.ones((3, 3, channels, 32), np.float32)
+        y = raw_ops.lookup(op)(raw_ops.Conv2D(x, weights, [1, 1, 1, 1], "SAME"))
+    image = np.zeros((1, 9, 9, channels), np.float32)
+    image[0, 4, 4, 0] = np.nan
+    with ow.device("onnxruntime"):
+        assert np.isnan(ow.Session(graph).run(y, {x: image})).sum() == 9 * 32
