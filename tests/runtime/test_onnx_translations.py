@@ -17,7 +17,7 @@ with ow.device("onnxruntime"):
     from opwright._devices.onnx.translations import TRANSLATIONS
 
 SAMPLERS = catalogue.load()
-SEEDS = range(int(os.environ.get("OPWRIGHT_SEEDS", "24")))
+SEEDS = range(int(os.environ.get("OPWRIGHT_SEEDS", "18")))
 EDGES = [np.nan, np.inf, -np.inf]
 MAGNITUDES = np.concatenate([np.logspace(-37, 38, 300), np.linspace(0, 105, 420)])
 

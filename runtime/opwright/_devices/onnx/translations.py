@@ -126,7 +126,8 @@ def _split(model: Model, call: Call, x: Operand, axis: Operand) -> list[str]:
 
 
 def _pad(model: Model, call: Call, x: Operand, margins: Operand, *filling: Operand) -> str:
-    # They are a constant, so that ONNX Runtime can make them the next convolution's own.
+    need(not any(each.shape for each in filling))
+    # The margins are a constant, so that ONNX Runtime can make them the next convolution's own.
     pads = margins.numbers[::2] + margins.numbers[1::2]
     return model.node("Pad", x, pads, *filling) if pads else model.node("Identity", x)
 
