@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import opwright as ow
+from opwright_codegen.__main__ import main
 from opwright_ops import raw_ops as raw
 from processes import python
 from runtime.networks import SEEDS, assert_close, numbers
@@ -64,6 +66,17 @@ def test_a_profile_shows_which_steps_ran_where(tmp_path):
     profiler.write_trace(tmp_path / "trace.json")
     first, *_ = json.loads((tmp_path / "trace.json").read_bytes())["traceEvents"]
     assert first["args"]["conv"] == "Conv2D"
+
+
+def test_the_command_uses_it_only_when_asked(compiled, tmp_path):
+    with ow.Graph().as_default() as graph:
+        raw.Square(ow.placeholder("float32", name="x"), name="y")
+    ow.save_graph(graph, tmp_path / "graph.pb")
+    np.save(tmp_path / "x.npy", np.float32([3]))
+    command = ["run", str(tmp_path / "graph.pb"), str(tmp_path / "x.npy")]
+    for count, flags in enumerate([[], ["--device", "onnxruntime"]]):
+        assert CliRunner().invoke(main, command + flags).output.endswith("[9.]\n")
+        assert len(compiled) == count
 
 
 def test_it_is_never_chosen_unasked(compiled):

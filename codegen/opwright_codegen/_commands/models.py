@@ -99,6 +99,12 @@ def inspect_model(
     "--init", multiple=True, metavar="NODE", help="A node of a GraphDef to run beforehand."
 )
 @click.option("--out", type=PATH, help="Write the results to this .npz file, and show only shapes.")
+@click.option(
+    "--device",
+    type=click.Choice(["numpy", "onnxruntime", "tensorflow"]),
+    default="numpy",
+    help="What runs the ops. [default: numpy]",
+)
 @_tags_option
 @_import_option
 @_trusted_option
@@ -110,6 +116,7 @@ def run_model(
     fetches: tuple[str, ...],
     init: tuple[str, ...],
     out: Path | None,
+    device: Any,
     tags: tuple[str, ...],
     packages: tuple[str, ...],
     trusted: bool,
@@ -125,6 +132,7 @@ def run_model(
     from opwright_codegen._models import model as models
 
     models.import_packages(packages)
+    click.get_current_context().with_resource(ow.device(device))
     results: dict[str, Any]
     if folder := model_folder(model):
         if init:
