@@ -71,6 +71,30 @@ def test_an_empty_batch_has_an_empty_result_and_no_gradient(op, channels):
     np.testing.assert_array_equal(tape.gradient(y, weights), np.zeros((2, 2, 2, 3)))
 
 
+@pytest.mark.parametrize("width", [3, 300])
+def test_softmax_keeps_small_probabilities_at_any_level_of_the_logits(width):
+    levels = np.array([[0], [-4], [-30], [-100], [-1e4], [80], [1e4]])
+    logits = np.float32(levels + np.resize([0, -1, -70], width))
+    expected = np.exp(np.float64(logits) - levels)
+    np.testing.assert_allclose(raw_ops.Softmax(logits), expected / expected[0].sum(), 1e-5)
+
+
+def test_softmax_of_one_row_is_not_spoiled_by_another():
+    logits = np.float32([[0, 0], [np.nan, 0], [np.inf, 0], [-np.inf, 0], [-np.inf, -np.inf]])
+    expected = [[0.5, 0.5], [np.nan] * 2, [np.nan] * 2, [0, 1], [np.nan] * 2]
+    np.testing.assert_array_equal(raw_ops.Softmax(logits), expected)
+
+
+@pytest.mark.parametrize("columns", [640, 700])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_few_rows_by_a_wide_matrix(columns, dtype):
+    a, b = normal(200, 12).astype(dtype), normal(200, columns).astype(dtype)
+    expected, error = np.einsum("km,kn", np.float64(a), np.float64(b)), 500 * np.finfo(dtype).eps
+    np.testing.assert_allclose(raw_ops.MatMul(a, b, transpose_a=True), expected, atol=error)
+    stacked = raw_ops.BatchMatMulV2(a.T.reshape(3, 4, -1), b)
+    np.testing.assert_allclose(stacked, expected.reshape(3, 4, -1), atol=error)
+
+
 def test_top_k_with_an_attr():
     values, indices = raw_ops.TopK(input=[[1.0, 5, 3, 5]], k=3)
     assert (values.numpy().tolist(), indices.numpy().tolist()) == ([[5, 5, 3]], [[1, 3, 2]])

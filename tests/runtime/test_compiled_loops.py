@@ -130,6 +130,14 @@ def test_each_set_of_shapes_is_compiled_once(sources):
     assert len(sources) == 4
 
 
+@pytest.mark.parametrize("growth", [1, 1.1])
+def test_few_rows_by_wide_weights(growth):
+    def body(i, state, weights):
+        return ops.tanh(state @ weights)[:, -200:], weights if growth == 1 else weights * growth
+
+    assert_as_eager(lambda x: repeated(body, x, normal(200, 700) / 30)[:1], normal(8, 200))
+
+
 def test_few_sets_of_shapes_are_kept(sources):
     run = runner(cell)
     for rows in [*range(1, loop._MAX_VERSIONS + 2), 1]:

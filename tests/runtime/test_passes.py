@@ -1,5 +1,7 @@
 """Each pass changes the plan, and none changes the results."""
 
+import platform
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,11 +14,14 @@ from opwright._executor.eager import run_eagerly
 from opwright._executor.plans.passes import all_passes
 from opwright_kernels.passes.in_place import FRESH
 from opwright_ops import raw_ops as raw
+from processes import python
 
 NAMES = [each.__name__ for each in all_passes()]
 NOT_FOR_NETWORK = (
     "batch_time_steps",
     "compile_loops",
+    "join_convolutions",
+    "keep_freed_memory",
     "keep_rows",
     "prepare_slices",
     "widen_halves",
@@ -187,6 +192,37 @@ def test_a_recurrent_layer_with_steady_or_changing_weights(skip, growth, shape):
     plans = [callee._compiled[0] for callee in session._compiler._callees.values()]
     types = {step.type for plan in plans for step in plan._steps.values()}
     assert ("_ElementMatMul" in types) == (not skip)
+
+
+@pytest.mark.parametrize("shape", [(3, 3, 4, 6), (3, 3, 2, 6), (2, 1, 4, 120)])
+def test_convolutions_by_the_parts_of_one_filter_are_joined(shape):
+    def gates(x):
+        first, second, third = raw.Split(3, normal(*shape) + x[0, 0, 0, 0], 3)
+        ys = [raw.Conv2D(x, weights, STILL, "SAME") for weights in (third, first)]
+        return raw.Sigmoid(ys[0]) * ys[1] + raw.Conv2D(x * 2, second, STILL, "SAME")
+
+    session, x, y = session_for(gates)
+    assert_close(session.run(y, {x: normal(2, 5, 6, 4)}), gates(normal(2, 5, 6, 4)).numpy())
+    (plan,) = session._plans.plans()
+    assert [len(step.outputs) for step in plan._steps.values() if step.type == "Conv2D"] == [2, 1]
+
+
+_COUNT_FAULTS = """
+import resource, numpy as np, opwright as ow
+with ow.Graph().as_default() as graph:
+    x = ow.placeholder(np.float32)
+    y = (x + 1)[::-1] * (x + 2)[::-1] * (x + 3)[::-1]
+session, feeds = ow.Session(graph), {x: np.zeros(2**18, np.float32)}
+for _ in range(4):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    session.run(y, feeds)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it is about glibc's allocator")
+def test_a_warm_run_takes_no_new_pages():
+    assert int(python("-c", _COUNT_FAULTS).stdout) < 50
 
 
 def test_a_frozen_variable_is_seen_to_change():

@@ -12,6 +12,7 @@ import opwright_ops as ops
 from opwright import Array, Output, Shape
 from opwright_kernels.linalg._matrices import hermitian_transpose
 from opwright_kernels.math._elementwise import per_input
+from opwright_kernels.math._panels import by_panels, suits_panels
 from opwright_kernels.support.checks import Shaped, require, require_min_rank, require_rank
 from opwright_kernels.support.gradients import Gradients, conjugate, shape_of
 from opwright_kernels.support.numbers import in_float32, widened
@@ -44,8 +45,15 @@ def _product(x: Array, y: Array) -> Array:
     if x.dtype.kind in "iu" and min(x.shape[-2], *y.shape[-2:]) >= 32 and _fits_float64(x, y):
         # NumPy has no fast product of integers.
         return _product(x.astype(np.float64), y.astype(np.float64)).astype(np.int64).astype(x.dtype)
-    product: Array = _for_blas(x) @ _for_blas(y)
-    return product.astype(x.dtype, copy=False)
+    return _blas_product(_for_blas(x), _for_blas(y)).astype(x.dtype, copy=False)
+
+
+def _blas_product(x: Array, y: Array) -> Array:
+    is_plain = x.ndim == y.ndim == 2 and x.dtype.char in "fd" and y.flags.c_contiguous
+    if is_plain and suits_panels(len(x), *y.shape):
+        return by_panels(y, packs=False)(np.ascontiguousarray(x))
+    product: Array = x @ y
+    return product
 
 
 @ow.shape_function("MatMul", "SparseMatMul")
@@ -65,8 +73,7 @@ def matmul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array
         product: Array = left.dot(right)
         return product
     if a.dtype.char in "fd" and a.flags.forc and b.flags.forc:  # Fit for BLAS as they are.
-        product = left @ right
-        return product
+        return _blas_product(left, right)
     return _product(left, right)
 
 

@@ -5,14 +5,14 @@ The input is [batch, *space, channels] and the filter [*cells, channels of a gro
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 
 from opwright import Array
+from opwright_kernels.math._panels import SMALL_PRODUCT
+from opwright_kernels.nn._depthwise import convolve_channels
 from opwright_kernels.nn._patches import (
-    axis_labels,
     block_size,
     grouped_matrices,
     grouped_patch_matrices,
@@ -22,14 +22,12 @@ from opwright_kernels.nn._patches import (
 )
 from opwright_kernels.nn._windows import Window
 
-_SMALL_PRODUCT = 10**6  # Up to this many multiplications, OpenBLAS does not repack its operands.
-_SMALL_ROWS = 12  # It then works fastest on multiples of this many rows.
+_SMALL_ROWS = 12  # OpenBLAS's small products are fastest for multiples of this many rows.
 _MAX_SMALL_OUTPUTS = 64
 _MAX_COLUMN_OUTPUTS = 32
 _MIN_COLUMN_RUN = 24
 _MAX_COLUMN_LENGTH = 64
 _MAX_THIN_GROUP = 8
-_EINSUM_RUN = 8192
 
 
 def convolve(x: Array, weights: Array, window: Window) -> Array:
@@ -55,7 +53,7 @@ def convolve(x: Array, weights: Array, window: Window) -> Array:
 def _multiply(rows: Array, matrix: Array, y: Array) -> None:
     """Writes `rows @ matrix` to the contiguous `y`. A narrow product is faster in small pieces."""
     outputs = matrix.shape[1]
-    y, step = y.reshape(-1, outputs), _SMALL_PRODUCT // matrix.size // _SMALL_ROWS * _SMALL_ROWS
+    y, step = y.reshape(-1, outputs), SMALL_PRODUCT // matrix.size // _SMALL_ROWS * _SMALL_ROWS
     if outputs <= _MAX_SMALL_OUTPUTS and 0 < step < len(rows) and rows.flags.c_contiguous:
         end = len(rows) - len(rows) % step
         pieces = rows[:end].reshape(-1, step, len(matrix))
@@ -80,7 +78,7 @@ def _convolve_columns(x: Array, weights: Array, window: Window, y: Array) -> Non
     rank, outputs = len(window.slides), y.shape[-1]
     matrices = np.ascontiguousarray(weights).reshape(*weights.shape[: rank - 1], -1, outputs)
     (first, matrix), *others = ((cell, matrices[cell]) for cell in np.ndindex(matrices.shape[:-2]))
-    length = min(max(_SMALL_PRODUCT // matrix.size, _SMALL_ROWS), _MAX_COLUMN_LENGTH, y.shape[-3])
+    length = min(max(SMALL_PRODUCT // matrix.size, _SMALL_ROWS), _MAX_COLUMN_LENGTH, y.shape[-3])
     count = block_size(4 * length * outputs * y.itemsize)  # Two sums share the cache with `x`.
     for (images,) in regions(x.shape[:1], block_size(x[0].nbytes)):
         patches = window.patches(np.ascontiguousarray(x[images]))
@@ -97,7 +95,7 @@ def _convolve_columns(x: Array, weights: Array, window: Window, y: Array) -> Non
 
 def _convolve_groups(x: Array, weights: Array, window: Window, y: Array, groups: int) -> None:
     if weights.shape[-2:] == (1, groups):
-        _convolve_channels(x, weights[..., 0, :], window, y)
+        convolve_channels(x, weights[..., 0, :], window, y)
     elif weights.shape[-2] <= _MAX_THIN_GROUP:
         _convolve_thin_groups(x, weights, window, y, groups)
     else:
@@ -121,28 +119,3 @@ def _convolve_thin_groups(x: Array, weights: Array, window: Window, y: Array, gr
             columns = np.ascontiguousarray(patches[..., *region])
             product = matrices @ columns.reshape(groups, matrices.shape[-1], -1)
             result[region].reshape(-1, y.shape[-1])[...] = product.reshape(y.shape[-1], -1).T
-
-
-def _convolve_channels(x: Array, weights: Array, window: Window, y: Array) -> None:
-    """Convolves each channel by itself, which leaves BLAS nothing to gain.
-
-    Adjacent places are taken together as more channels, which makes einsum's inner loop a long one.
-    """
-    rank, (width, channels) = y.ndim - 2, y.shape[-2:]
-    places, cells, channel = axis_labels(rank)
-    most = max(_EINSUM_RUN // channels, 1) if window.slides[-1].stride == 1 else 1
-    step = math.ceil(width / math.ceil(width / most))
-    weights, end = np.tile(weights, step), width - width % step
-    for (images,) in regions(x.shape[:1], block_size(x[0].nbytes)):
-        patches = np.moveaxis(window.patches(np.ascontiguousarray(x[images])), rank, -2)
-        for start, stop in [(0, end), (end, width)] if end < width else [(0, end)]:
-            run = min(step, stop - start) * channels
-            part, target = patches[..., start:stop, :], y[images, ..., start:stop, :]
-            np.einsum(
-                part.reshape(*part.shape[:-2], -1, run),
-                [*places[:-1], *cells, places[-1], channel],
-                weights[..., :run],
-                [*cells, channel],
-                [*places, channel],
-                out=target.reshape(*target.shape[:-2], -1, run),
-            )

@@ -19,6 +19,7 @@ S = TypeVar("S", bound=Size)
 
 Margins = tuple[int, int]
 Region = tuple[slice, ...]
+Sizes = tuple[int, ...]
 
 
 class Slide(NamedTuple):
@@ -99,20 +100,12 @@ class Window(NamedTuple):
 
     def patches(self, x: Array) -> Array:
         """A view of shape [batch, *places, *cells, channels], with zeros in the margins."""
-        rank = len(self.slides)
-        places = self.output_shape(x.shape)[:-1]
-        x = _padded(x, [slide.margins(n) for slide, n in self._along(x.shape)])
-        steps = list(self._along(x.strides))
-        return as_strided(
-            x,
-            (*places, *(slide.size for slide in self.slides), x.shape[rank + 1]),
-            (
-                x.strides[0],
-                *(step * slide.stride for slide, step in steps),
-                *(step * slide.dilation for slide, step in steps),
-                x.strides[rank + 1],
-            ),
-        )
+        shape, padded_shape, interior = _layout(self, x.shape)
+        if padded_shape != x.shape:  # np.pad takes longer to start than a small convolution.
+            padded = np.zeros(padded_shape, x.dtype)
+            padded[interior] = x
+            x = padded
+        return as_strided(x, shape, _patch_strides(self, x.strides))
 
     def by_axis(self) -> Iterator[Window]:
         """Windows along one axis each, whose sums or maxima in turn give those of this one."""
@@ -130,14 +123,22 @@ class Window(NamedTuple):
         return x
 
 
-def _padded(x: Array, margins: Sequence[Margins]) -> Array:
-    """Does what np.pad does, which takes longer to start than a small convolution to finish."""
-    if not any(map(any, margins)):
-        return x
-    spans = list(zip(margins, x.shape[1:-1], strict=True))
-    result = np.zeros((len(x), *(sum(ends) + n for ends, n in spans), x.shape[-1]), x.dtype)
-    result[:, *(slice(before, before + n) for (before, _), n in spans)] = x
-    return result
+@functools.lru_cache(1024)
+def _layout(window: Window, shape: Sizes) -> tuple[Sizes, Sizes, Region]:
+    """Returns the shapes of the patches and of the padded input, and the input's place in that."""
+    spans = [(*slide.margins(n), n) for slide, n in zip(window.slides, shape[1:-1], strict=True)]
+    return (
+        (*window.output_shape(shape)[:-1], *(slide.size for slide in window.slides), shape[-1]),
+        (shape[0], *map(sum, spans), shape[-1]),
+        (slice(None), *(slice(before, before + n) for before, _, n in spans)),
+    )
+
+
+@functools.lru_cache(1024)
+def _patch_strides(window: Window, strides: Sizes) -> Sizes:
+    steps = list(zip(window.slides, strides[1:-1], strict=True))
+    places = (step * slide.stride for slide, step in steps)
+    return strides[0], *places, *(step * slide.dilation for slide, step in steps), strides[-1]
 
 
 @functools.lru_cache(1024)

@@ -14,9 +14,18 @@ from opwright_kernels.support.gradients import Gradients, shape_of, unbroadcast
 from opwright_kernels.support.numbers import in_float32
 from opwright_kernels.support.shapes import broadcast, merge_sizes, scalar_output, with_rank
 
+_MIN_SUM = 2.0**-8  # In a row with a lower one, powers underflow that softmax could still hold.
+_MAX_SHORT_ROW = 256
+
+
+def _sums(rows: Array) -> Array:
+    """Sums each row. `sum` is the more exact for long rows, and slow to start on short ones."""
+    sums: Array = np.einsum("ij->i", rows) if rows.shape[1] <= _MAX_SHORT_ROW else rows.sum(1)
+    return sums
+
 
 def _shifted(logits: Array) -> Array:
-    """A new array whose rows peak at zero, so that exp cannot overflow."""
+    """Returns a new array whose rows peak at zero, so that exp cannot overflow."""
     require_min_rank(logits, "logits", 1)
     shifted: Array = logits - logits.max(-1, keepdims=True, initial=-np.inf)
     return shifted
@@ -25,11 +34,19 @@ def _shifted(logits: Array) -> Array:
 @ow.kernel("Softmax")
 @in_float32
 def softmax(logits: Array) -> Array:
-    # Shifting each row by its peak takes a third of the time, and moderate logits do without.
-    is_moderate = logits.ndim and logits.size and logits.min() > -40 and logits.max() < 40
-    result: Array = np.exp(logits if is_moderate else _shifted(logits))
-    result /= result.sum(-1, keepdims=True)
-    return result
+    require_min_rank(logits, "logits", 1)
+    if not logits.size:
+        return logits.copy()
+    # Shifting each row by its peak takes a third of the time, and most rows do without.
+    rows = logits.reshape(-1, logits.shape[-1])
+    powers: Array = np.exp(rows)
+    sums = _sums(powers)
+    if not _MIN_SUM <= sums.min() <= sums.max() < np.inf:
+        extreme = ~((sums >= _MIN_SUM) & (sums < np.inf))
+        powers[extreme] = shifted = np.exp(_shifted(rows[extreme]))
+        sums[extreme] = _sums(shifted)
+    powers /= sums[:, None]
+    return powers.reshape(logits.shape)
 
 
 @ow.kernel("LogSoftmax")

@@ -18,6 +18,7 @@ from opwright._doors.ops import kernels
 from opwright._doors.plans import Step
 from opwright.shapes import compatible
 from opwright_kernels.array._strided import key_of
+from opwright_kernels.math._panels import by_panels, suits_panels
 from opwright_kernels.passes.in_place import InPlace
 from opwright_kernels.passes.sequences import ELEMENT_MATMUL
 from opwright_kernels.state._tensor_list import TensorList
@@ -109,10 +110,18 @@ def _clipping(high: float, site: Site) -> None:
     site.write("{y} = {x}.clip({listed})", *limits, site.spare, x=site.inputs[0])
 
 
+def _packed(weights: Array) -> Callable[[Array], Array]:
+    return by_panels(weights, packs=True)
+
+
 def _matmul(site: Site) -> None:
     (a, b), attrs = site.inputs, site.step.bound.attrs
+    is_plain = not attrs["transpose_a"] and not attrs["transpose_b"]
+    if is_plain and suits_panels(site.shapes[0][0], *site.shapes[1]):
+        if site.steady[1]:
+            site.write("{y} = {f}({a})", f=site.prepared(_packed, [1]), a=a)
     # `dot` takes 0 * NaN for 0 if a matrix has one element, and first clears a large result.
-    if min(map(math.prod, site.shapes)) > 1 and _size(site) <= _SMALL:
+    elif min(map(math.prod, site.shapes)) > 1 and _size(site) <= _SMALL:
         templates: list[list[LiteralString]] = [
             ["{y} = {a}.dot({b})", "{y} = {a}.dot({b}.T)"],
             ["{y} = {a}.T.dot({b})", "{y} = {a}.T.dot({b}.T)"],
