@@ -32,15 +32,15 @@ def make_weights(seed: int = 0) -> Weights:
 
 
 def logits(weights: Weights, images: ow.Input[np.float32]) -> Tensor:
-    x = ops.nn.conv2d(images, weights["filter"], strides=[1, 1, 1, 1], padding="SAME")
+    x = ops.nn.conv2d(images, weights["filter"], strides=1, padding="SAME")
     x = ops.nn.relu(x + weights["filter_bias"])
-    x = ops.nn.max_pool2d(x, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding="VALID")
+    x = ops.nn.max_pool2d(x, ksize=2, strides=2, padding="VALID")
     return ops.reshape(x, [-1, 256]) @ weights["dense"] + weights["dense_bias"]
 
 
 def loss(weights: Weights, images: ow.Input[np.float32], labels: ow.Input[np.int64]) -> Tensor:
-    losses, _ = ops.nn.sparse_softmax_cross_entropy_with_logits(logits(weights, images), labels)
-    return ops.reduce_mean(losses, axis=0)
+    losses = ops.nn.sparse_softmax_cross_entropy_with_logits(labels, logits(weights, images))
+    return ops.reduce_mean(losses)
 
 
 def batches(images: ow.Array, labels: ow.Array) -> Iterator[tuple[ow.Array, ow.Array]]:

@@ -14,7 +14,9 @@ ROOT = Path(__file__).parent.parent
 MAY_IMPORT = {
     "opwright": set(),
     "opwright_codegen": {"opwright"},
-    "opwright_ops": {"opwright"},
+    # A package offers its handwritten functions through modules that load on first use.
+    "opwright_ops": {"opwright", "opwright_functions"},
+    "opwright_functions": {"opwright", "opwright_ops"},
     "opwright_kernels": {"opwright", "opwright_ops"},
 }
 LAYERS = [
@@ -116,6 +118,9 @@ def test_imports_point_one_way_between_packages(modules):
         others = {each.partition(".")[0] for each in imported(ast.walk(tree), package, modules)}
         found[top] |= others - {top}
         assert found[top] <= MAY_IMPORT[top], name
+        assert (
+            "opwright_functions" not in others or "._handwritten_" in name or top != "opwright_ops"
+        )
     assert found == MAY_IMPORT
 
 

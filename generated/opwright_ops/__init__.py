@@ -720,6 +720,7 @@ __all__ = [
     "add_n",
     "argmax",
     "argmin",
+    "argsort",
     "asin",
     "asinh",
     "atan",
@@ -729,6 +730,7 @@ __all__ = [
     "batch_to_space",
     "bitcast",
     "bitwise",
+    "boolean_mask",
     "broadcast_dynamic_shape",
     "broadcast_gradient_args",
     "broadcast_to",
@@ -757,6 +759,7 @@ __all__ = [
     "exp",
     "expand_dims",
     "extract_volume_patches",
+    "eye",
     "fill",
     "fingerprint",
     "floor",
@@ -791,8 +794,10 @@ __all__ = [
     "nn",
     "no_op",
     "nonzero",
+    "norm",
     "not_equal",
     "one_hot",
+    "ones",
     "ones_like",
     "optional",
     "pad",
@@ -813,11 +818,13 @@ __all__ = [
     "realdiv",
     "reduce_all",
     "reduce_any",
+    "reduce_logsumexp",
     "reduce_max",
     "reduce_mean",
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
+    "repeat",
     "reshape",
     "reverse",
     "reverse_sequence",
@@ -836,6 +843,7 @@ __all__ = [
     "size",
     "slice",
     "snapshot",
+    "sort",
     "space_to_batch",
     "space_to_batch_nd",
     "sparse",
@@ -861,6 +869,7 @@ __all__ = [
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
     "tensor_strided_slice_update",
+    "tensordot",
     "text",
     "tile",
     "timestamp",
@@ -876,6 +885,7 @@ __all__ = [
     "unstack",
     "upper_bound",
     "where",
+    "zeros",
     "zeros_like",
 ]
 
@@ -1026,13 +1036,14 @@ _exports = _abi.Exports(
     UniqueWithCountsV2Result = ._ops.array_search:UniqueWithCountsV2Result
     WhitespaceTokenizeWithOffsetsResult = ._ops.text_split:WhitespaceTokenizeWithOffsetsResult
     WordpieceTokenizeWithOffsetsResult = ._ops.text_wordpiece:WordpieceTokenizeWithOffsetsResult
-    abs = ._ops.math_unary:abs
+    abs = ._ops._handwritten_math_convert:abs
     acos = ._ops.math_trigonometry:acos
     acosh = ._ops.math_trigonometry:acosh
     add = ._ops.math_arithmetic:add_v2
     add_n = ._ops.math_arithmetic:add_n
-    argmax = ._ops.math_reduce:arg_max
-    argmin = ._ops.math_reduce:arg_min
+    argmax = ._ops._handwritten_math_reduce:argmax
+    argmin = ._ops._handwritten_math_reduce:argmin
+    argsort = ._ops._handwritten_nn_order:argsort
     asin = ._ops.math_trigonometry:asin
     asinh = ._ops.math_trigonometry:asinh
     atan = ._ops.math_trigonometry:atan
@@ -1042,38 +1053,40 @@ _exports = _abi.Exports(
     batch_to_space = ._ops.array_blocks:batch_to_space_nd
     bitcast = ._ops.array_bytes:bitcast
     bitwise = .bitwise
+    boolean_mask = ._ops._handwritten_array_gather:boolean_mask
     broadcast_dynamic_shape = ._ops.array_broadcast:broadcast_args
     broadcast_gradient_args = ._ops.array_broadcast:broadcast_gradient_args
     broadcast_to = ._ops.array_broadcast:broadcast_to
-    cast = ._ops.math_convert:cast
+    cast = ._ops._handwritten_math_convert:cast
     clip_by_value = ._ops.math_arithmetic:clip_by_value
-    complex = ._ops.math_convert:complex
+    complex = ._ops._handwritten_math_convert:complex
     concat = ._ops.array_join:concat_v2
     concat_offset = ._ops.array_join:concat_offset
     const = ._ops.control_identity:const
     control = .control
     cos = ._ops.math_trigonometry:cos
     cosh = ._ops.math_trigonometry:cosh
-    cumsum = ._ops.math_sequence:cumsum
+    cumsum = ._ops._handwritten_math_scan:cumsum
     debugging = .debugging
     deep_copy = ._ops.control_identity:deep_copy
-    divide = ._ops.math_division:real_div
+    divide = ._ops._handwritten_math_division:divide
     dynamic_partition = ._ops.array_partition:dynamic_partition
     dynamic_slice = ._ops.array_dynamic_slice:xla_dynamic_slice
     dynamic_stitch = ._ops.array_partition:dynamic_stitch
     dynamic_update_slice = ._ops.array_dynamic_slice:xla_dynamic_update_slice
     edit_distance = ._ops.sparse_sets:edit_distance
-    einsum = ._ops.linalg_einsum:einsum
+    einsum = ._ops._handwritten_linalg_einsum:einsum
     empty = ._ops.array_fill:empty
     ensure_shape = ._ops.control_identity:ensure_shape
     equal = ._ops.math_logic:equal
     exp = ._ops.math_unary:exp
     expand_dims = ._ops.array_shape:expand_dims
     extract_volume_patches = ._ops.array_blocks:extract_volume_patches
+    eye = ._ops._handwritten_array_fill:eye
     fill = ._ops.array_fill:fill
     fingerprint = ._ops.array_bytes:fingerprint
     floor = ._ops.math_unary:floor
-    gather = ._ops.array_gather:gather_v2
+    gather = ._ops._handwritten_array_gather:gather
     gather_nd = ._ops.array_gather:gather_nd
     greater = ._ops.math_logic:greater
     greater_equal = ._ops.math_logic:greater_equal
@@ -1087,14 +1100,14 @@ _exports = _abi.Exports(
     less = ._ops.math_logic:less
     less_equal = ._ops.math_logic:less_equal
     linalg = .linalg
-    linspace = ._ops.math_sequence:lin_space
+    linspace = ._ops._handwritten_math_sequence:linspace
     logical_and = ._ops.math_logic:logical_and
     logical_not = ._ops.math_logic:logical_not
     logical_or = ._ops.math_logic:logical_or
     lookup = .lookup
     lower_bound = ._ops.array_search:lower_bound
     math = .math
-    matmul = ._ops.math_matmul:mat_mul
+    matmul = ._ops._handwritten_linalg_products:matmul
     maximum = ._ops.math_arithmetic:maximum
     minimum = ._ops.math_arithmetic:minimum
     mirror_pad = ._ops.array_pad:mirror_pad
@@ -1104,11 +1117,13 @@ _exports = _abi.Exports(
     nn = .nn
     no_op = ._ops.control_identity:no_op
     nonzero = ._ops.array_search:where
+    norm = ._ops._handwritten_linalg_norms:norm
     not_equal = ._ops.math_logic:not_equal
-    one_hot = ._ops.array_fill:one_hot
-    ones_like = ._ops.array_fill:ones_like
+    one_hot = ._ops._handwritten_array_fill:one_hot
+    ones = ._ops._handwritten_array_fill:ones
+    ones_like = ._ops._handwritten_array_fill:ones_like
     optional = .optional
-    pad = ._ops.array_pad:pad
+    pad = ._ops._handwritten_array_layout:pad
     pad_constant = ._ops.array_pad:pad_v2
     parallel_concat = ._ops.array_join:parallel_concat
     parallel_dynamic_stitch = ._ops.array_partition:parallel_dynamic_stitch
@@ -1120,17 +1135,19 @@ _exports = _abi.Exports(
     queue = .queue
     ragged = .ragged
     random = .random
-    range = ._ops.math_sequence:range
+    range = ._ops._handwritten_math_sequence:range
     rank = ._ops.array_shape:rank
     raw_ops = .raw_ops
     realdiv = ._ops.math_division:real_div
-    reduce_all = ._ops.math_reduce:all
-    reduce_any = ._ops.math_reduce:any
-    reduce_max = ._ops.math_reduce:max
-    reduce_mean = ._ops.math_reduce:mean
-    reduce_min = ._ops.math_reduce:min
-    reduce_prod = ._ops.math_reduce:prod
-    reduce_sum = ._ops.math_reduce:sum
+    reduce_all = ._ops._handwritten_math_reduce:reduce_all
+    reduce_any = ._ops._handwritten_math_reduce:reduce_any
+    reduce_logsumexp = ._ops._handwritten_math_statistics:reduce_logsumexp
+    reduce_max = ._ops._handwritten_math_reduce:reduce_max
+    reduce_mean = ._ops._handwritten_math_reduce:reduce_mean
+    reduce_min = ._ops._handwritten_math_reduce:reduce_min
+    reduce_prod = ._ops._handwritten_math_reduce:reduce_prod
+    reduce_sum = ._ops._handwritten_math_reduce:reduce_sum
+    repeat = ._ops._handwritten_array_gather:repeat
     reshape = ._ops.array_shape:reshape
     reverse = ._ops.array_slice:reverse_v2
     reverse_sequence = ._ops.array_slice:reverse_sequence
@@ -1149,6 +1166,7 @@ _exports = _abi.Exports(
     size = ._ops.array_shape:size
     slice = ._ops.array_slice:slice
     snapshot = ._ops.control_identity:snapshot
+    sort = ._ops._handwritten_nn_order:sort
     space_to_batch = ._ops.array_blocks:space_to_batch_nd
     space_to_batch_nd = ._ops.array_blocks:space_to_batch_nd
     sparse = .sparse
@@ -1174,11 +1192,12 @@ _exports = _abi.Exports(
     tensor_scatter_nd_sub = ._ops.array_gather:tensor_scatter_sub
     tensor_scatter_nd_update = ._ops.array_gather:tensor_scatter_update
     tensor_strided_slice_update = ._ops.array_slice:tensor_strided_slice_update
+    tensordot = ._ops._handwritten_linalg_products:tensordot
     text = .text
     tile = ._ops.array_join:tile
     timestamp = ._ops.control_printing:timestamp
     train = .train
-    transpose = ._ops.array_transpose:transpose
+    transpose = ._ops._handwritten_array_layout:transpose
     truncatediv = ._ops.math_division:truncate_div
     truncatemod = ._ops.math_division:truncate_mod
     unique = ._ops.array_search:unique
@@ -1186,10 +1205,11 @@ _exports = _abi.Exports(
     unique_slices_with_counts = ._ops.array_search:unique_with_counts_v2
     unique_with_counts = ._ops.array_search:unique_with_counts
     unravel_index = ._ops.array_search:unravel_index
-    unstack = ._ops.array_split:unpack
+    unstack = ._ops._handwritten_array_layout:unstack
     upper_bound = ._ops.array_search:upper_bound
-    where = ._ops.math_logic:select_v2
-    zeros_like = ._ops.array_fill:zeros_like
+    where = ._ops._handwritten_array_gather:where
+    zeros = ._ops._handwritten_array_fill:zeros
+    zeros_like = ._ops._handwritten_array_fill:zeros_like
     """,
 )
 
@@ -1223,6 +1243,29 @@ if _typing.TYPE_CHECKING:
         text,
         train,
     )
+    from ._ops._handwritten_array_fill import eye, one_hot, ones, ones_like, zeros, zeros_like
+    from ._ops._handwritten_array_gather import boolean_mask, gather, repeat, where
+    from ._ops._handwritten_array_layout import pad, transpose, unstack
+    from ._ops._handwritten_linalg_einsum import einsum
+    from ._ops._handwritten_linalg_norms import norm
+    from ._ops._handwritten_linalg_products import matmul, tensordot
+    from ._ops._handwritten_math_convert import abs, cast, complex
+    from ._ops._handwritten_math_division import divide
+    from ._ops._handwritten_math_reduce import (
+        argmax,
+        argmin,
+        reduce_all,
+        reduce_any,
+        reduce_max,
+        reduce_mean,
+        reduce_min,
+        reduce_prod,
+        reduce_sum,
+    )
+    from ._ops._handwritten_math_scan import cumsum
+    from ._ops._handwritten_math_sequence import linspace, range
+    from ._ops._handwritten_math_statistics import reduce_logsumexp
+    from ._ops._handwritten_nn_order import argsort, sort
     from ._ops.array_blocks import (
         batch_to_space_nd as batch_to_space,
         extract_volume_patches,
@@ -1240,10 +1283,9 @@ if _typing.TYPE_CHECKING:
         xla_dynamic_slice as dynamic_slice,
         xla_dynamic_update_slice as dynamic_update_slice,
     )
-    from ._ops.array_fill import empty, fill, one_hot, ones_like, zeros_like
+    from ._ops.array_fill import empty, fill
     from ._ops.array_gather import (
         gather_nd,
-        gather_v2 as gather,
         scatter_nd,
         tensor_scatter_add as tensor_scatter_nd_add,
         tensor_scatter_max as tensor_scatter_nd_max,
@@ -1258,7 +1300,7 @@ if _typing.TYPE_CHECKING:
         parallel_concat,
         tile,
     )
-    from ._ops.array_pad import mirror_pad, mirror_pad_grad, pad, pad_v2 as pad_constant
+    from ._ops.array_pad import mirror_pad, mirror_pad_grad, pad_v2 as pad_constant
     from ._ops.array_partition import dynamic_partition, dynamic_stitch, parallel_dynamic_stitch
     from ._ops.array_search import (
         ListDiffResult,
@@ -1286,8 +1328,7 @@ if _typing.TYPE_CHECKING:
         strided_slice_grad,
         tensor_strided_slice_update,
     )
-    from ._ops.array_split import split, split_v as split_sizes, unpack as unstack
-    from ._ops.array_transpose import transpose
+    from ._ops.array_split import split, split_v as split_sizes
     from ._ops.control_dataflow import MergeResult, RefMergeResult, RefSwitchResult, SwitchResult
     from ._ops.control_identity import (
         const,
@@ -1326,7 +1367,6 @@ if _typing.TYPE_CHECKING:
     )
     from ._ops.io_protos import DecodeProtoV2Result
     from ._ops.linalg_eigen import EigResult, SelfAdjointEigV2Result, SvdResult
-    from ._ops.linalg_einsum import einsum
     from ._ops.linalg_factor import LuResult, QrResult
     from ._ops.linalg_functions import LogMatrixDeterminantResult
     from ._ops.math_arithmetic import (
@@ -1339,9 +1379,7 @@ if _typing.TYPE_CHECKING:
         pow,
         sub as subtract,
     )
-    from ._ops.math_convert import cast, complex
     from ._ops.math_division import (
-        real_div as divide,
         real_div as realdiv,
         truncate_div as truncatediv,
         truncate_mod as truncatemod,
@@ -1357,21 +1395,7 @@ if _typing.TYPE_CHECKING:
         logical_not,
         logical_or,
         not_equal,
-        select_v2 as where,
     )
-    from ._ops.math_matmul import mat_mul as matmul
-    from ._ops.math_reduce import (
-        all as reduce_all,
-        any as reduce_any,
-        arg_max as argmax,
-        arg_min as argmin,
-        max as reduce_max,
-        mean as reduce_mean,
-        min as reduce_min,
-        prod as reduce_prod,
-        sum as reduce_sum,
-    )
-    from ._ops.math_sequence import cumsum, lin_space as linspace, range
     from ._ops.math_sparse_segment import (
         SparseSegmentMeanGradV2Result,
         SparseSegmentSqrtNGradV2Result,
@@ -1392,7 +1416,6 @@ if _typing.TYPE_CHECKING:
         tan,
     )
     from ._ops.math_unary import (
-        abs,
         exp,
         floor,
         neg as negative,

@@ -27,7 +27,7 @@ def test_eigenvectors_of_a_complex_matrix_have_the_numeric_gradient():
 @pytest.mark.parametrize("shape", [(3, 3), (2, 3), (3, 2)])
 def test_singular_vectors_of_a_complex_matrix_have_the_numeric_gradient(shape):
     def rebuilt(x):
-        s, u, v = ops.linalg.svd(x)
+        s, u, v = ops.raw_ops.Svd(x)
         return ops.matmul(u * s * s, ops.math.conj(v), transpose_b=True)
 
     ow.testing.check_gradient(rebuilt, [matrix(*shape)])

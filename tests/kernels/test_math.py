@@ -83,7 +83,7 @@ def test_a_scalar_exponent_acts_like_a_tensor_of_them(exponent):
 
 def test_the_lowest_integer_divides_without_overflow():
     x = np.array([-128, 127, -7], np.int8)
-    assert ops.divide(x, np.int8(2)).tolist() == [-64, 63, -3]
+    assert ops.realdiv(x, np.int8(2)).tolist() == [-64, 63, -3]
 
 
 def test_a_float_quotient_is_rounded_before_its_floor_is_taken():
@@ -114,7 +114,7 @@ def test_narrow_floats_are_added_up_in_float32():
 @pytest.mark.parametrize("keep", [False, True])
 def test_sums_of_many_rows(axes, keep):
     x = np.random.default_rng(0).integers(-99, 99, (2, 1031, 3, 2), np.int8)
-    found = ops.reduce_sum(x, np.array(axes, np.int32), keep_dims=keep).numpy()
+    found = ops.reduce_sum(x, np.array(axes, np.int32), keepdims=keep).numpy()
     np.testing.assert_array_equal(found, x.sum(axes, np.int8, keepdims=keep), strict=True)
 
 

@@ -132,11 +132,11 @@ PURE = [
     lambda site, a, b: ops.reshape(ops.reshape(a, [-1]), ops.shape(b)),
     lambda site, a, b: ops.reshape(a.T, SHAPE),
     lambda site, a, b: ops.concat(list(ops.split(0, a, 2))[::-1], 0)[::-1],
-    lambda site, a, b: a - ops.reduce_mean(b, site.choose([0, 1]), keep_dims=True),
+    lambda site, a, b: a - ops.reduce_mean(b, site.choose([0, 1]), keepdims=True),
     lambda site, a, b: ops.reduce_sum(a, np.zeros(0, np.int32)) + ops.broadcast_to(b[0], SHAPE),
     lambda site, a, b: ops.exp(ops.sin(site.constant(*SHAPE))),
     lambda site, a, b: site.network.table.read(),
-    lambda site, a, b: a + ops.gather(site.network.table, _rows(site), 0),
+    lambda site, a, b: a + ops.gather(site.network.table, _rows(site), axis=0),
     lambda site, a, b: _steeper(a),
 ]
 
@@ -144,7 +144,7 @@ PURE = [
 def _train(site, a, b):
     table = site.network.table
     with ow.GradientTape() as tape:
-        y = ops.gather(table, _rows(site), 0) * ops.tanh(a)
+        y = ops.gather(table, _rows(site), axis=0) * ops.tanh(a)
     slope = tape.gradient(y, table, unconnected="zero")
     if site.choose([False, True]):
         table.assign_sub(0.1 * slope)

@@ -67,7 +67,7 @@ class Program:
 
 
 def _mean(x):
-    return ops.reduce_mean(x, 0, keep_dims=True)
+    return ops.reduce_mean(x, 0, keepdims=True)
 
 
 _ARITHMETIC = [
@@ -76,7 +76,7 @@ _ARITHMETIC = [
     lambda program, a, b, n, inner: ops.concat([a[:2], b[-1:] * 2], 0),
     lambda program, a, b, n, inner: ops.nn.softmax(a)[: n + 1],
     lambda program, a, b, n, inner: ops.reshape(a.T, ops.shape(a)),
-    lambda program, a, b, n, inner: ops.gather(b, [0, 0], 0) - _mean(a),
+    lambda program, a, b, n, inner: ops.gather(b, [0, 0], axis=0) - _mean(a),
 ]
 
 

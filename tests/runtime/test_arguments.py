@@ -40,7 +40,7 @@ def evaluate(request):
         (lambda: ops.range(0, 1, 0.5), np.float32([0, 0.5])),
         (lambda: ops.reshape([5], []), np.int32(5)),
         (lambda: ops.split(np.argmax([1, 0]), [1, 2], 2)[1], np.int32([2])),
-        (lambda: ops.reduce_sum([1, 2], 0, keep_dims=None), np.int32(3)),
+        (lambda: ops.reduce_sum([1, 2], 0, keepdims=None), np.int32(3)),
         (lambda: ow.constant(np.float64([1.5]), np.float16), np.float16([1.5])),
     ],
 )
@@ -74,7 +74,7 @@ def holding_itself():
         (lambda: ops.split(0, [1], 0), '"num_split".*at least 1'),
         (lambda: ops.split(0, [1], True), '"num_split".*integer'),
         (lambda: ops.unstack([1], 2**40), '"num".*a list holds'),
-        (lambda: ops.reduce_sum([1], 0, keep_dims=1), '"keep_dims".*True or False'),
+        (lambda: ops.reduce_sum([1], 0, keepdims=1), '"keep_dims".*True or False'),
         (lambda: ops.cast([1], "flaot32"), 'did you mean "float32"'),
         (lambda: ops.raw_ops.MirrorPad([1], [[0, 0]], "reflect"), 'did you mean "REFLECT"'),
         (lambda: ops.ensure_shape([1], [-2]), '"shape".*negative'),
@@ -87,9 +87,9 @@ def test_mistake_is_named(evaluate, build, message):
 
 def test_an_earlier_call_does_not_excuse_a_wrong_attr():
     x, axis = ow.constant([1, 2]), ow.constant(0)
-    ops.reduce_sum(x, axis, keep_dims=True)
+    ops.reduce_sum(x, axis, keepdims=True)
     with pytest.raises(ow.ArgumentTypeError):
-        ops.reduce_sum(x, axis, keep_dims=1)
+        ops.reduce_sum(x, axis, keepdims=1)
 
 
 @given(

@@ -24,19 +24,19 @@ def peak_of(work):
         tracemalloc.stop()
 
 
-def gradient_of(table, look_up=lambda table: ops.gather(table, AT, 0)):
+def gradient_of(table, look_up=lambda table: ops.gather(table, AT, axis=0)):
     with ow.GradientTape() as tape:
         y = ops.square(look_up(table))
     return tape.gradient(y, table)
 
 
-def descend(table, _, look_up=lambda table: ops.gather(table, AT, 0)):
+def descend(table, _, look_up=lambda table: ops.gather(table, AT, axis=0)):
     table.assign_sub(0.1 * gradient_of(table, look_up))
 
 
 def descend_within_the_tape(table, _):
     with ow.GradientTape() as tape:
-        table.assign_sub(tape.gradient(ops.gather(table, AT, 0), table))
+        table.assign_sub(tape.gradient(ops.gather(table, AT, axis=0), table))
 
 
 def update_beside_a_row(table, _):
@@ -265,7 +265,7 @@ USES = {
 @pytest.mark.parametrize("use", USES.values(), ids=list(USES))
 def test_the_gradient_of_a_gather_does_what_its_dense_form_does(use, dtype):
     table = ow.Variable(np.random.default_rng(0).normal(size=(ROWS, WIDTH)), dtype)
-    dense = ops.math.unsorted_segment_sum(2 * ops.gather(table, AT, 0), AT, ROWS)
+    dense = ops.math.unsorted_segment_sum(2 * ops.gather(table, AT, axis=0), AT, ROWS)
     np.testing.assert_equal(outcome(use, gradient_of(table), dtype), outcome(use, dense, dtype))
 
 

@@ -141,7 +141,7 @@ def test_gradient_refuses_another_value_for_a_constant_that_it_was_built_on(slop
     "row_of",
     [
         lambda x, i: x[i],
-        lambda x, i: ops.gather(x, i, 0),
+        lambda x, i: ops.gather(x, i, axis=0),
         lambda x, i: ops.slice(x, [i, 0], [1, 2]),
     ],
 )
@@ -168,7 +168,7 @@ def test_gradient_follows_a_fed_constant_that_changes_no_shape(slope_of, row_of)
         (ops.pad, [[1, 0], [0, 0]], [[0, 1], [0, 0]]),
         (ops.cumsum, 0, 1),
         (ops.reverse, [0], [1]),
-        (lambda x, c: ops.gather(x, [1, 1], c), 0, 1),
+        (lambda x, c: ops.gather(x, [1, 1], axis=c), 0, 1),
         (lambda x, c: ops.concat([x, x * 2], c)[:2, :2], 0, 1),
         (lambda x, c: ops.math.unsorted_segment_sum(x, c, 2), [0, 1], [1, 1]),
     ],

@@ -351,7 +351,7 @@ def test_an_input_signature_is_a_list():
 def test_a_failed_run_names_the_function_and_the_node():
     @ow.function
     def lookup(i):
-        return ops.gather([1], i, 0, name="pick")
+        return ops.gather([1], i, axis=0, name="pick")
 
     with pytest.raises(ow.InvalidArgumentError, match='of lookup: node "pick"'):
         lookup(np.int32(5))

@@ -194,7 +194,7 @@ def test_a_failure_elsewhere_in_a_run_cancels_its_wait():
     with ow.Graph().as_default() as graph:
         queue, index = ow.FIFOQueue([np.int32]), ow.placeholder(np.int32)
         (element,), put = queue.dequeue(), queue.enqueue([5])
-        failing = queue.enqueue([ops.gather([1], index, 0)])
+        failing = queue.enqueue([ops.gather([1], index, axis=0)])
     session = ow.Session(graph)
     with pytest.raises(ow.InvalidArgumentError, match="indices"):
         session.run([element, failing], {index: 3}, timeout=PATIENCE)

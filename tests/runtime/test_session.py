@@ -116,7 +116,7 @@ def test_timeout_ends_an_endless_loop(graph):
 
 def test_error_names_the_path_to_its_node(graph):
     x = ow.placeholder(np.int32, ())
-    y = ow.cond(x < 9, lambda: ops.gather([1], x, 0, name="pick"), lambda: x, name="choice")
+    y = ow.cond(x < 9, lambda: ops.gather([1], x, axis=0, name="pick"), lambda: x, name="choice")
     with pytest.raises(ow.OpwrightError, match=r'"choice".*"pick"'):
         ow.Session(graph).run(y, {x: 5})
 

@@ -460,11 +460,11 @@ publish(
     matrix_diag = legacy.matrix_diag
     matrix_diag_part = legacy.matrix_diag_part
     matrix_diag_part_v2 = legacy.matrix_diag_part_v2
-    matrix_diag_part_v3 = linalg.diag_part
+    matrix_diag_part_v3 = raw_ops.MatrixDiagPartV3
     matrix_diag_v2 = legacy.matrix_diag_v2
-    matrix_diag_v3 = linalg.diag
+    matrix_diag_v3 = raw_ops.MatrixDiagV3
     matrix_set_diag = legacy.matrix_set_diag
     matrix_set_diag_v2 = legacy.matrix_set_diag_v2
-    matrix_set_diag_v3 = linalg.set_diag
+    matrix_set_diag_v3 = raw_ops.MatrixSetDiagV3
     """,
 )

@@ -196,8 +196,8 @@ publish(
     """
     empty = empty
     fill = fill
-    one_hot = one_hot
-    ones_like = ones_like
-    zeros_like = zeros_like
+    one_hot = raw_ops.OneHot
+    ones_like = raw_ops.OnesLike
+    zeros_like = raw_ops.ZerosLike
     """,
 )

@@ -574,7 +574,7 @@ publish(
     """
     gather = legacy.gather
     gather_nd = gather_nd
-    gather_v2 = gather
+    gather_v2 = raw_ops.GatherV2
     inplace_add = legacy.inplace_add
     inplace_sub = legacy.inplace_sub
     inplace_update = legacy.inplace_update

@@ -163,7 +163,7 @@ publish(
     """
     mirror_pad = mirror_pad
     mirror_pad_grad = mirror_pad_grad
-    pad = pad
+    pad = raw_ops.Pad
     pad_v2 = pad_constant
     """,
 )

@@ -123,6 +123,6 @@ publish(
     """
     split = split
     split_v = split_sizes
-    unpack = unstack
+    unpack = raw_ops.Unpack
     """,
 )

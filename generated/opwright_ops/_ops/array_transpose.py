@@ -101,6 +101,6 @@ publish(
     """
     conjugate_transpose = linalg.conjugate_transpose
     invert_permutation = math.invert_permutation
-    transpose = transpose
+    transpose = raw_ops.Transpose
     """,
 )

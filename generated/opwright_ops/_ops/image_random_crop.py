@@ -268,7 +268,7 @@ publish(
     SampleDistortedBoundingBoxResult = SampleDistortedBoundingBoxResult
     sample_distorted_bounding_box = legacy.sample_distorted_bounding_box
     SampleDistortedBoundingBoxV2Result = SampleDistortedBoundingBoxV2Result
-    sample_distorted_bounding_box_v2 = image.sample_distorted_bounding_box
+    sample_distorted_bounding_box_v2 = raw_ops.SampleDistortedBoundingBoxV2
     StatelessSampleDistortedBoundingBoxResult = StatelessSampleDistortedBoundingBoxResult
     stateless_sample_distorted_bounding_box = image.stateless_sample_distorted_bounding_box
     """,

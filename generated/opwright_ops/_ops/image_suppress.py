@@ -433,9 +433,9 @@ publish(
     non_max_suppression_v2 = legacy.non_max_suppression_v2
     non_max_suppression_v3 = image.non_max_suppression
     NonMaxSuppressionV4Result = NonMaxSuppressionV4Result
-    non_max_suppression_v4 = image.non_max_suppression_padded
+    non_max_suppression_v4 = image.non_max_suppression_with_count
     NonMaxSuppressionV5Result = NonMaxSuppressionV5Result
-    non_max_suppression_v5 = image.non_max_suppression_with_scores
+    non_max_suppression_v5 = raw_ops.NonMaxSuppressionV5
     non_max_suppression_with_overlaps = image.non_max_suppression_overlaps
     """,
 )

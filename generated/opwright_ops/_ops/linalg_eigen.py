@@ -164,8 +164,8 @@ publish(
     EigResult = EigResult
     eig = linalg.eig
     SelfAdjointEigV2Result = SelfAdjointEigV2Result
-    self_adjoint_eig_v2 = linalg.eigh
+    self_adjoint_eig_v2 = raw_ops.SelfAdjointEigV2
     SvdResult = SvdResult
-    svd = linalg.svd
+    svd = raw_ops.Svd
     """,
 )

@@ -52,6 +52,6 @@ def einsum(
 publish(
     __name__,
     """
-    einsum = linalg.einsum
+    einsum = raw_ops.Einsum
     """,
 )

@@ -180,7 +180,7 @@ publish(
     """
     matrix_inverse = linalg.inv
     matrix_solve = linalg.solve
-    matrix_solve_ls = linalg.lstsq
+    matrix_solve_ls = raw_ops.MatrixSolveLs
     matrix_triangular_solve = linalg.triangular_solve
     """,
 )

@@ -253,12 +253,12 @@ def real(
 publish(
     __name__,
     """
-    angle = math.angle
-    cast = cast
-    complex = complex
+    angle = raw_ops.Angle
+    cast = raw_ops.Cast
+    complex = raw_ops.Complex
     complex_abs = math.complex_abs
-    conj = math.conj
-    imag = math.imag
-    real = math.real
+    conj = raw_ops.Conj
+    imag = raw_ops.Imag
+    real = raw_ops.Real
     """,
 )

@@ -335,7 +335,7 @@ publish(
     floor_div = math.floordiv
     floor_mod = math.floormod
     mod = legacy.mod
-    real_div = math.divide
+    real_div = realdiv
     truncate_div = math.truncatediv
     truncate_mod = math.truncatemod
     xdivy = math.xdivy

@@ -173,7 +173,7 @@ publish(
     """
     bincount = legacy.bincount
     bucketize = math.bucketize
-    dense_bincount = math.bincount
+    dense_bincount = raw_ops.DenseBincount
     histogram_fixed_width = histogram_fixed_width
     """,
 )

@@ -519,6 +519,6 @@ publish(
     logical_or = math.logical_or
     not_equal = math.not_equal
     select = legacy.select
-    select_v2 = where
+    select_v2 = raw_ops.SelectV2
     """,
 )

@@ -393,7 +393,7 @@ publish(
     batch_mat_mul_v2 = linalg.batch_matmul
     batch_mat_mul_v3 = linalg.mixed_batch_matmul
     cross = linalg.cross
-    mat_mul = linalg.matmul
+    mat_mul = raw_ops.MatMul
     sparse_mat_mul = linalg.sparse_matmul
     """,
 )

@@ -452,15 +452,15 @@ def sum(
 publish(
     __name__,
     """
-    all = math.reduce_all
-    any = math.reduce_any
-    arg_max = math.argmax
-    arg_min = math.argmin
-    euclidean_norm = math.reduce_euclidean_norm
-    max = math.reduce_max
-    mean = math.reduce_mean
-    min = math.reduce_min
-    prod = math.reduce_prod
-    sum = math.reduce_sum
+    all = raw_ops.All
+    any = raw_ops.Any
+    arg_max = raw_ops.ArgMax
+    arg_min = raw_ops.ArgMin
+    euclidean_norm = raw_ops.EuclideanNorm
+    max = raw_ops.Max
+    mean = raw_ops.Mean
+    min = raw_ops.Min
+    prod = raw_ops.Prod
+    sum = raw_ops.Sum
     """,
 )

@@ -250,10 +250,10 @@ def range(
 publish(
     __name__,
     """
-    cumprod = math.cumprod
-    cumsum = math.cumsum
-    cumulative_logsumexp = math.cumulative_logsumexp
-    lin_space = linspace
-    range = range
+    cumprod = raw_ops.Cumprod
+    cumsum = raw_ops.Cumsum
+    cumulative_logsumexp = raw_ops.CumulativeLogsumexp
+    lin_space = raw_ops.LinSpace
+    range = raw_ops.Range
     """,
 )

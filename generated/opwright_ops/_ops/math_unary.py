@@ -704,7 +704,7 @@ def tanh_grad(
 publish(
     __name__,
     """
-    abs = math.abs
+    abs = raw_ops.Abs
     ceil = math.ceil
     exp = math.exp
     expm1 = math.expm1

@@ -219,8 +219,8 @@ def avg_pool_grad(
 publish(
     __name__,
     """
-    avg_pool = nn.avg_pool2d
-    avg_pool3d = nn.avg_pool3d
+    avg_pool = raw_ops.AvgPool
+    avg_pool3d = raw_ops.AvgPool3D
     avg_pool3d_grad = nn.avg_pool3d_grad
     avg_pool_grad = nn.avg_pool2d_grad
     """,

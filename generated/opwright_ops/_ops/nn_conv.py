@@ -638,10 +638,10 @@ publish(
     __name__,
     """
     conv = nn.convolution
-    conv2d = nn.conv2d
+    conv2d = raw_ops.Conv2D
     conv2d_backprop_filter = nn.conv2d_backprop_filter
     conv2d_backprop_input = nn.conv2d_transpose
-    conv3d = nn.conv3d
+    conv3d = raw_ops.Conv3D
     conv3d_backprop_filter_v2 = nn.conv3d_backprop_filter
     conv3d_backprop_input_v2 = nn.conv3d_transpose
     depthwise_conv2d_native = nn.depthwise_conv2d

@@ -219,9 +219,9 @@ publish(
     __name__,
     """
     CTCBeamSearchDecoderResult = CTCBeamSearchDecoderResult
-    ctc_beam_search_decoder = nn.ctc_beam_search_decoder
+    ctc_beam_search_decoder = raw_ops.CTCBeamSearchDecoder
     CTCGreedyDecoderResult = CTCGreedyDecoderResult
-    ctc_greedy_decoder = nn.ctc_greedy_decoder
+    ctc_greedy_decoder = raw_ops.CTCGreedyDecoder
     CTCLossResult = CTCLossResult
     ctc_loss = nn.ctc_loss
     """,

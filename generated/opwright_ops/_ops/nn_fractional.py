@@ -258,10 +258,10 @@ publish(
     __name__,
     """
     FractionalAvgPoolResult = FractionalAvgPoolResult
-    fractional_avg_pool = nn.fractional_avg_pool
+    fractional_avg_pool = raw_ops.FractionalAvgPool
     fractional_avg_pool_grad = nn.fractional_avg_pool_grad
     FractionalMaxPoolResult = FractionalMaxPoolResult
-    fractional_max_pool = nn.fractional_max_pool
+    fractional_max_pool = raw_ops.FractionalMaxPool
     fractional_max_pool_grad = nn.fractional_max_pool_grad
     """,
 )

@@ -183,11 +183,11 @@ publish(
     __name__,
     """
     l2_loss = nn.l2_loss
-    log_softmax = nn.log_softmax
-    softmax = nn.softmax
+    log_softmax = raw_ops.LogSoftmax
+    softmax = raw_ops.Softmax
     SoftmaxCrossEntropyWithLogitsResult = SoftmaxCrossEntropyWithLogitsResult
-    softmax_cross_entropy_with_logits = nn.softmax_cross_entropy_with_logits
+    softmax_cross_entropy_with_logits = raw_ops.SoftmaxCrossEntropyWithLogits
     SparseSoftmaxCrossEntropyWithLogitsResult = SparseSoftmaxCrossEntropyWithLogitsResult
-    sparse_softmax_cross_entropy_with_logits = nn.sparse_softmax_cross_entropy_with_logits
+    sparse_softmax_cross_entropy_with_logits = raw_ops.SparseSoftmaxCrossEntropyWithLogits
     """,
 )

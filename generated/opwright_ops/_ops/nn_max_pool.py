@@ -762,8 +762,8 @@ def max_pool_with_argmax(
 publish(
     __name__,
     """
-    max_pool = nn.max_pool2d
-    max_pool3d = nn.max_pool3d
+    max_pool = raw_ops.MaxPool
+    max_pool3d = raw_ops.MaxPool3D
     max_pool3d_grad = nn.max_pool3d_grad
     max_pool3d_grad_grad = nn.max_pool3d_grad_grad
     max_pool_grad = nn.max_pool2d_grad

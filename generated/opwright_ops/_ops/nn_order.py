@@ -314,14 +314,14 @@ publish(
     __name__,
     """
     in_top_k = legacy.in_top_k
-    in_top_kv2 = math.in_top_k
+    in_top_kv2 = raw_ops.InTopKV2
     IsotonicRegressionResult = IsotonicRegressionResult
-    isotonic_regression = nn.isotonic_regression
+    isotonic_regression = raw_ops.IsotonicRegression
     nth_element = nn.nth_element
     TopKResult = TopKResult
     top_k = legacy.top_k
     TopK = raw_ops.TopK
     TopKV2Result = TopKV2Result
-    top_kv2 = math.top_k
+    top_kv2 = raw_ops.TopKV2
     """,
 )

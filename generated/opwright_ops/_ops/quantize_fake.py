@@ -582,7 +582,7 @@ publish(
     fake_quant_with_min_max_vars_per_channel_gradient = quantization.fake_quant_with_min_max_vars_per_channel_gradient
     quantize_and_dequantize_v2 = legacy.quantize_and_dequantize_v2
     quantize_and_dequantize_v3 = legacy.quantize_and_dequantize_v3
-    quantize_and_dequantize_v4 = quantization.quantize_and_dequantize
+    quantize_and_dequantize_v4 = raw_ops.QuantizeAndDequantizeV4
     QuantizeAndDequantizeV4GradResult = QuantizeAndDequantizeV4GradResult
     quantize_and_dequantize_v4_grad = quantization.quantize_and_dequantize_grad
     """,

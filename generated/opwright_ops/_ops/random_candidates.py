@@ -391,10 +391,10 @@ publish(
     ComputeAccidentalHitsResult = ComputeAccidentalHitsResult
     compute_accidental_hits = nn.compute_accidental_hits
     FixedUnigramCandidateSamplerResult = FixedUnigramCandidateSamplerResult
-    fixed_unigram_candidate_sampler = random.fixed_unigram_candidate_sampler
+    fixed_unigram_candidate_sampler = raw_ops.FixedUnigramCandidateSampler
     LogUniformCandidateSamplerResult = LogUniformCandidateSamplerResult
-    log_uniform_candidate_sampler = random.log_uniform_candidate_sampler
+    log_uniform_candidate_sampler = raw_ops.LogUniformCandidateSampler
     UniformCandidateSamplerResult = UniformCandidateSamplerResult
-    uniform_candidate_sampler = random.uniform_candidate_sampler
+    uniform_candidate_sampler = raw_ops.UniformCandidateSampler
     """,
 )

@@ -245,8 +245,8 @@ publish(
     """
     random_poisson = legacy.random_poisson
     RandomPoisson = raw_ops.RandomPoisson
-    random_poisson_v2 = random.poisson
-    stateless_random_binomial = random.stateless_binomial
+    random_poisson_v2 = raw_ops.RandomPoissonV2
+    stateless_random_binomial = raw_ops.StatelessRandomBinomial
     stateless_random_poisson = random.stateless_poisson
     """,
 )

@@ -171,7 +171,7 @@ def stateless_random_gamma_v3(
 publish(
     __name__,
     """
-    random_gamma = random.gamma
+    random_gamma = raw_ops.RandomGamma
     random_gamma_grad = random.gamma_grad
     stateless_random_gamma_v2 = random.stateless_gamma
     stateless_random_gamma_v3 = random.keyed_gamma

@@ -300,11 +300,11 @@ def truncated_normal(
 publish(
     __name__,
     """
-    multinomial = random.categorical
-    random_shuffle = random.shuffle
-    random_standard_normal = random.normal
-    random_uniform = random.uniform
+    multinomial = raw_ops.Multinomial
+    random_shuffle = raw_ops.RandomShuffle
+    random_standard_normal = raw_ops.RandomStandardNormal
+    random_uniform = raw_ops.RandomUniform
     random_uniform_int = random.uniform_int
-    truncated_normal = random.truncated_normal
+    truncated_normal = raw_ops.TruncatedNormal
     """,
 )

@@ -399,17 +399,17 @@ def rfft3d(
 publish(
     __name__,
     """
-    fft = signal.fft
-    fft2d = signal.fft2d
-    fft3d = signal.fft3d
-    ifft = signal.ifft
-    ifft2d = signal.ifft2d
-    ifft3d = signal.ifft3d
-    irfft = signal.irfft
-    irfft2d = signal.irfft2d
-    irfft3d = signal.irfft3d
-    rfft = signal.rfft
-    rfft2d = signal.rfft2d
-    rfft3d = signal.rfft3d
+    fft = raw_ops.FFT
+    fft2d = raw_ops.FFT2D
+    fft3d = raw_ops.FFT3D
+    ifft = raw_ops.IFFT
+    ifft2d = raw_ops.IFFT2D
+    ifft3d = raw_ops.IFFT3D
+    irfft = raw_ops.IRFFT
+    irfft2d = raw_ops.IRFFT2D
+    irfft3d = raw_ops.IRFFT3D
+    rfft = raw_ops.RFFT
+    rfft2d = raw_ops.RFFT2D
+    rfft3d = raw_ops.RFFT3D
     """,
 )

@@ -318,12 +318,12 @@ def sparse_softmax(
 publish(
     __name__,
     """
-    sparse_reduce_max = sparse.reduce_max
+    sparse_reduce_max = raw_ops.SparseReduceMax
     SparseReduceMaxSparseResult = SparseReduceMaxSparseResult
-    sparse_reduce_max_sparse = sparse.reduce_max_sparse
-    sparse_reduce_sum = sparse.reduce_sum
+    sparse_reduce_max_sparse = raw_ops.SparseReduceMaxSparse
+    sparse_reduce_sum = raw_ops.SparseReduceSum
     SparseReduceSumSparseResult = SparseReduceSumSparseResult
-    sparse_reduce_sum_sparse = sparse.reduce_sum_sparse
+    sparse_reduce_sum_sparse = raw_ops.SparseReduceSumSparse
     sparse_softmax = sparse.softmax
     """,
 )

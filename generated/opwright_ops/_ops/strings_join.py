@@ -206,7 +206,7 @@ def unsorted_segment_join(
 publish(
     __name__,
     """
-    reduce_join = strings.reduce_join
+    reduce_join = raw_ops.ReduceJoin
     string_join = strings.join
     StringNGramsResult = StringNGramsResult
     string_n_grams = strings.ngrams

@@ -288,9 +288,9 @@ publish(
     __name__,
     """
     UnicodeDecodeResult = UnicodeDecodeResult
-    unicode_decode = strings.unicode_decode
+    unicode_decode = raw_ops.UnicodeDecode
     UnicodeDecodeWithOffsetsResult = UnicodeDecodeWithOffsetsResult
-    unicode_decode_with_offsets = strings.unicode_decode_with_offsets
+    unicode_decode_with_offsets = raw_ops.UnicodeDecodeWithOffsets
     unicode_encode = strings.unicode_encode
     unicode_script = strings.unicode_script
     unicode_transcode = strings.unicode_transcode

@@ -19,9 +19,10 @@ __all__ = [
     "hsv_to_rgb",
     "non_max_suppression",
     "non_max_suppression_overlaps",
-    "non_max_suppression_padded",
+    "non_max_suppression_with_count",
     "non_max_suppression_with_scores",
     "projective_transform",
+    "resize",
     "resize_area",
     "resize_bicubic",
     "resize_bicubic_grad",
@@ -53,9 +54,10 @@ _exports = _abi.Exports(
     hsv_to_rgb = .._ops.image_color:hsv_to_rgb
     non_max_suppression = .._ops.image_suppress:non_max_suppression_v3
     non_max_suppression_overlaps = .._ops.image_suppress:non_max_suppression_with_overlaps
-    non_max_suppression_padded = .._ops.image_suppress:non_max_suppression_v4
-    non_max_suppression_with_scores = .._ops.image_suppress:non_max_suppression_v5
+    non_max_suppression_with_count = .._ops.image_suppress:non_max_suppression_v4
+    non_max_suppression_with_scores = .._ops._handwritten_image_boxes:non_max_suppression_with_scores
     projective_transform = .._ops.image_warp:image_projective_transform_v3
+    resize = .._ops._handwritten_image_resize:resize
     resize_area = .._ops.image_resize:resize_area
     resize_bicubic = .._ops.image_resize:resize_bicubic
     resize_bicubic_grad = .._ops.image_resize:resize_bicubic_grad
@@ -64,7 +66,7 @@ _exports = _abi.Exports(
     resize_nearest_neighbor = .._ops.image_resize:resize_nearest_neighbor
     resize_nearest_neighbor_grad = .._ops.image_resize:resize_nearest_neighbor_grad
     rgb_to_hsv = .._ops.image_color:rgb_to_hsv
-    sample_distorted_bounding_box = .._ops.image_random_crop:sample_distorted_bounding_box_v2
+    sample_distorted_bounding_box = .._ops._handwritten_image_boxes:sample_distorted_bounding_box
     scale_and_translate = .._ops.image_resize:scale_and_translate
     scale_and_translate_grad = .._ops.image_resize:scale_and_translate_grad
     stateless_sample_distorted_bounding_box = .._ops.image_random_crop:stateless_sample_distorted_bounding_box
@@ -73,6 +75,11 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops._handwritten_image_boxes import (
+        non_max_suppression_with_scores,
+        sample_distorted_bounding_box,
+    )
+    from .._ops._handwritten_image_resize import resize
     from .._ops.array_blocks import extract_image_patches as extract_patches
     from .._ops.image_color import (
         adjust_contrastv2 as adjust_contrast,
@@ -88,10 +95,7 @@ if _typing.TYPE_CHECKING:
         crop_and_resize_grad_image,
     )
     from .._ops.image_glimpse import extract_glimpse_v2 as extract_glimpse
-    from .._ops.image_random_crop import (
-        sample_distorted_bounding_box_v2 as sample_distorted_bounding_box,
-        stateless_sample_distorted_bounding_box,
-    )
+    from .._ops.image_random_crop import stateless_sample_distorted_bounding_box
     from .._ops.image_resize import (
         resize_area,
         resize_bicubic,
@@ -106,8 +110,7 @@ if _typing.TYPE_CHECKING:
     from .._ops.image_suppress import (
         combined_non_max_suppression,
         non_max_suppression_v3 as non_max_suppression,
-        non_max_suppression_v4 as non_max_suppression_padded,
-        non_max_suppression_v5 as non_max_suppression_with_scores,
+        non_max_suppression_v4 as non_max_suppression_with_count,
         non_max_suppression_with_overlaps as non_max_suppression_overlaps,
     )
     from .._ops.image_warp import image_projective_transform_v3 as projective_transform

@@ -19,12 +19,15 @@ __all__ = [
     "eig",
     "eigh",
     "einsum",
+    "eye",
     "inv",
+    "l2_normalize",
     "logm",
     "lstsq",
     "lu",
     "matmul",
     "mixed_batch_matmul",
+    "norm",
     "qr",
     "set_diag",
     "slogdet",
@@ -34,6 +37,8 @@ __all__ = [
     "svd",
     "tensor_diag",
     "tensor_diag_part",
+    "tensordot",
+    "trace",
     "triangular_solve",
     "tridiagonal_matmul",
     "tridiagonal_solve",
@@ -51,26 +56,31 @@ _exports = _abi.Exports(
     conjugate_transpose = .._ops.array_transpose:conjugate_transpose
     cross = .._ops.math_matmul:cross
     det = .._ops.linalg_functions:matrix_determinant
-    diag = .._ops.array_diagonal:matrix_diag_v3
-    diag_part = .._ops.array_diagonal:matrix_diag_part_v3
+    diag = .._ops._handwritten_array_diagonal:diag
+    diag_part = .._ops._handwritten_array_diagonal:diag_part
     eig = .._ops.linalg_eigen:eig
-    eigh = .._ops.linalg_eigen:self_adjoint_eig_v2
-    einsum = .._ops.linalg_einsum:einsum
+    eigh = .._ops._handwritten_linalg_decompose:eigh
+    einsum = .._ops._handwritten_linalg_einsum:einsum
+    eye = .._ops._handwritten_array_fill:eye
     inv = .._ops.linalg_solve:matrix_inverse
+    l2_normalize = .._ops._handwritten_linalg_norms:l2_normalize
     logm = .._ops.linalg_functions:matrix_logarithm
-    lstsq = .._ops.linalg_solve:matrix_solve_ls
+    lstsq = .._ops._handwritten_linalg_decompose:lstsq
     lu = .._ops.linalg_factor:lu
-    matmul = .._ops.math_matmul:mat_mul
+    matmul = .._ops._handwritten_linalg_products:matmul
     mixed_batch_matmul = .._ops.math_matmul:batch_mat_mul_v3
+    norm = .._ops._handwritten_linalg_norms:norm
     qr = .._ops.linalg_factor:qr
-    set_diag = .._ops.array_diagonal:matrix_set_diag_v3
+    set_diag = .._ops._handwritten_array_diagonal:set_diag
     slogdet = .._ops.linalg_functions:log_matrix_determinant
     solve = .._ops.linalg_solve:matrix_solve
     sparse_matmul = .._ops.math_matmul:sparse_mat_mul
     sqrtm = .._ops.linalg_functions:matrix_square_root
-    svd = .._ops.linalg_eigen:svd
+    svd = .._ops._handwritten_linalg_decompose:svd
     tensor_diag = .._ops.array_diagonal:diag
     tensor_diag_part = .._ops.array_diagonal:diag_part
+    tensordot = .._ops._handwritten_linalg_products:tensordot
+    trace = .._ops._handwritten_array_diagonal:trace
     triangular_solve = .._ops.linalg_solve:matrix_triangular_solve
     tridiagonal_matmul = .._ops.linalg_banded:tridiagonal_mat_mul
     tridiagonal_solve = .._ops.linalg_banded:tridiagonal_solve
@@ -79,13 +89,16 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops._handwritten_array_diagonal import diag, diag_part, set_diag, trace
+    from .._ops._handwritten_array_fill import eye
+    from .._ops._handwritten_linalg_decompose import eigh, lstsq, svd
+    from .._ops._handwritten_linalg_einsum import einsum
+    from .._ops._handwritten_linalg_norms import l2_normalize, norm
+    from .._ops._handwritten_linalg_products import matmul, tensordot
     from .._ops.array_diagonal import (
         diag as tensor_diag,
         diag_part as tensor_diag_part,
         matrix_band_part as band_part,
-        matrix_diag_part_v3 as diag_part,
-        matrix_diag_v3 as diag,
-        matrix_set_diag_v3 as set_diag,
     )
     from .._ops.array_transpose import conjugate_transpose
     from .._ops.linalg_banded import (
@@ -93,8 +106,7 @@ if _typing.TYPE_CHECKING:
         tridiagonal_mat_mul as tridiagonal_matmul,
         tridiagonal_solve,
     )
-    from .._ops.linalg_eigen import eig, self_adjoint_eig_v2 as eigh, svd
-    from .._ops.linalg_einsum import einsum
+    from .._ops.linalg_eigen import eig
     from .._ops.linalg_factor import cholesky, cholesky_grad, lu, qr
     from .._ops.linalg_functions import (
         log_matrix_determinant as slogdet,
@@ -105,14 +117,12 @@ if _typing.TYPE_CHECKING:
     from .._ops.linalg_solve import (
         matrix_inverse as inv,
         matrix_solve as solve,
-        matrix_solve_ls as lstsq,
         matrix_triangular_solve as triangular_solve,
     )
     from .._ops.math_matmul import (
         batch_mat_mul_v2 as batch_matmul,
         batch_mat_mul_v3 as mixed_batch_matmul,
         cross,
-        mat_mul as matmul,
         sparse_mat_mul as sparse_matmul,
     )
 else:

@@ -35,6 +35,7 @@ __all__ = [
     "conj",
     "cos",
     "cosh",
+    "count_nonzero",
     "cumprod",
     "cumsum",
     "cumulative_logsumexp",
@@ -61,6 +62,7 @@ __all__ = [
     "is_finite",
     "is_inf",
     "is_nan",
+    "l2_normalize",
     "less",
     "less_equal",
     "lgamma",
@@ -87,11 +89,14 @@ __all__ = [
     "reduce_all",
     "reduce_any",
     "reduce_euclidean_norm",
+    "reduce_logsumexp",
     "reduce_max",
     "reduce_mean",
     "reduce_min",
     "reduce_prod",
+    "reduce_std",
     "reduce_sum",
+    "reduce_variance",
     "rint",
     "round",
     "rsqrt",
@@ -136,17 +141,17 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
-    abs = .._ops.math_unary:abs
+    abs = .._ops._handwritten_math_convert:abs
     accumulate_n = .._ops.math_arithmetic:accumulate_nv2
     acos = .._ops.math_trigonometry:acos
     acosh = .._ops.math_trigonometry:acosh
     add = .._ops.math_arithmetic:add_v2
     add_n = .._ops.math_arithmetic:add_n
-    angle = .._ops.math_convert:angle
+    angle = .._ops._handwritten_math_convert:angle
     approx_top_k = .._ops.nn_approximate:approx_top_k
     approximate_equal = .._ops.math_logic:approximate_equal
-    argmax = .._ops.math_reduce:arg_max
-    argmin = .._ops.math_reduce:arg_min
+    argmax = .._ops._handwritten_math_reduce:argmax
+    argmin = .._ops._handwritten_math_reduce:argmin
     asin = .._ops.math_trigonometry:asin
     asinh = .._ops.math_trigonometry:asinh
     atan = .._ops.math_trigonometry:atan
@@ -157,19 +162,20 @@ _exports = _abi.Exports(
     bessel_i1 = .._ops.math_bessel:bessel_i1
     bessel_i1e = .._ops.math_bessel:bessel_i1e
     betainc = .._ops.math_gamma:betainc
-    bincount = .._ops.math_histogram:dense_bincount
+    bincount = .._ops._handwritten_math_histogram:bincount
     bucketize = .._ops.math_histogram:bucketize
     ceil = .._ops.math_unary:ceil
     clip_by_value = .._ops.math_arithmetic:clip_by_value
     complex_abs = .._ops.math_convert:complex_abs
-    conj = .._ops.math_convert:conj
+    conj = .._ops._handwritten_math_convert:conj
     cos = .._ops.math_trigonometry:cos
     cosh = .._ops.math_trigonometry:cosh
-    cumprod = .._ops.math_sequence:cumprod
-    cumsum = .._ops.math_sequence:cumsum
-    cumulative_logsumexp = .._ops.math_sequence:cumulative_logsumexp
+    count_nonzero = .._ops._handwritten_math_reduce:count_nonzero
+    cumprod = .._ops._handwritten_math_scan:cumprod
+    cumsum = .._ops._handwritten_math_scan:cumsum
+    cumulative_logsumexp = .._ops._handwritten_math_scan:cumulative_logsumexp
     digamma = .._ops.math_gamma:digamma
-    divide = .._ops.math_division:real_div
+    divide = .._ops._handwritten_math_division:divide
     divide_no_nan = .._ops.math_division:div_no_nan
     equal = .._ops.math_logic:equal
     erf = .._ops.math_special:erf
@@ -185,18 +191,19 @@ _exports = _abi.Exports(
     igamma = .._ops.math_gamma:igamma
     igamma_grad_a = .._ops.math_gamma:igamma_grad_a
     igammac = .._ops.math_gamma:igammac
-    imag = .._ops.math_convert:imag
-    in_top_k = .._ops.nn_order:in_top_kv2
+    imag = .._ops._handwritten_math_convert:imag
+    in_top_k = .._ops._handwritten_nn_order:in_top_k
     invert_permutation = .._ops.array_transpose:invert_permutation
     is_finite = .._ops.math_logic:is_finite
     is_inf = .._ops.math_logic:is_inf
     is_nan = .._ops.math_logic:is_nan
+    l2_normalize = .._ops._handwritten_linalg_norms:l2_normalize
     less = .._ops.math_logic:less
     less_equal = .._ops.math_logic:less_equal
     lgamma = .._ops.math_gamma:lgamma
     log = .._ops.math_unary:log
     log1p = .._ops.math_unary:log1p
-    log_softmax = .._ops.nn_loss:log_softmax
+    log_softmax = .._ops._handwritten_nn_activation:log_softmax
     logical_and = .._ops.math_logic:logical_and
     logical_not = .._ops.math_logic:logical_not
     logical_or = .._ops.math_logic:logical_or
@@ -211,17 +218,20 @@ _exports = _abi.Exports(
     not_equal = .._ops.math_logic:not_equal
     polygamma = .._ops.math_gamma:polygamma
     pow = .._ops.math_arithmetic:pow
-    real = .._ops.math_convert:real
+    real = .._ops._handwritten_math_convert:real
     reciprocal = .._ops.math_unary:reciprocal
     reciprocal_grad = .._ops.math_unary:reciprocal_grad
-    reduce_all = .._ops.math_reduce:all
-    reduce_any = .._ops.math_reduce:any
-    reduce_euclidean_norm = .._ops.math_reduce:euclidean_norm
-    reduce_max = .._ops.math_reduce:max
-    reduce_mean = .._ops.math_reduce:mean
-    reduce_min = .._ops.math_reduce:min
-    reduce_prod = .._ops.math_reduce:prod
-    reduce_sum = .._ops.math_reduce:sum
+    reduce_all = .._ops._handwritten_math_reduce:reduce_all
+    reduce_any = .._ops._handwritten_math_reduce:reduce_any
+    reduce_euclidean_norm = .._ops._handwritten_math_reduce:reduce_euclidean_norm
+    reduce_logsumexp = .._ops._handwritten_math_statistics:reduce_logsumexp
+    reduce_max = .._ops._handwritten_math_reduce:reduce_max
+    reduce_mean = .._ops._handwritten_math_reduce:reduce_mean
+    reduce_min = .._ops._handwritten_math_reduce:reduce_min
+    reduce_prod = .._ops._handwritten_math_reduce:reduce_prod
+    reduce_std = .._ops._handwritten_math_statistics:reduce_std
+    reduce_sum = .._ops._handwritten_math_reduce:reduce_sum
+    reduce_variance = .._ops._handwritten_math_statistics:reduce_variance
     rint = .._ops.math_unary:rint
     round = .._ops.math_unary:round
     rsqrt = .._ops.math_unary:rsqrt
@@ -237,7 +247,7 @@ _exports = _abi.Exports(
     sin = .._ops.math_trigonometry:sin
     sinh = .._ops.math_trigonometry:sinh
     sobol_sample = .._ops.random_sequences:sobol_sample
-    softmax = .._ops.nn_loss:softmax
+    softmax = .._ops._handwritten_nn_activation:softmax
     softplus = .._ops.nn_activation:softplus
     softsign = .._ops.nn_activation:softsign
     special = .special
@@ -249,7 +259,7 @@ _exports = _abi.Exports(
     tan = .._ops.math_trigonometry:tan
     tanh = .._ops.math_unary:tanh
     tanh_grad = .._ops.math_unary:tanh_grad
-    top_k = .._ops.nn_order:top_kv2
+    top_k = .._ops._handwritten_nn_order:top_k
     truncatediv = .._ops.math_division:truncate_div
     truncatemod = .._ops.math_division:truncate_mod
     unsorted_segment_max = .._ops.math_segment:unsorted_segment_max
@@ -266,6 +276,27 @@ _exports = _abi.Exports(
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
     from . import special
+    from .._ops._handwritten_linalg_norms import l2_normalize
+    from .._ops._handwritten_math_convert import abs, angle, conj, imag, real
+    from .._ops._handwritten_math_division import divide
+    from .._ops._handwritten_math_histogram import bincount
+    from .._ops._handwritten_math_reduce import (
+        argmax,
+        argmin,
+        count_nonzero,
+        reduce_all,
+        reduce_any,
+        reduce_euclidean_norm,
+        reduce_max,
+        reduce_mean,
+        reduce_min,
+        reduce_prod,
+        reduce_sum,
+    )
+    from .._ops._handwritten_math_scan import cumprod, cumsum, cumulative_logsumexp
+    from .._ops._handwritten_math_statistics import reduce_logsumexp, reduce_std, reduce_variance
+    from .._ops._handwritten_nn_activation import log_softmax, softmax
+    from .._ops._handwritten_nn_order import in_top_k, top_k
     from .._ops.array_transpose import invert_permutation
     from .._ops.math_arithmetic import (
         accumulate_nv2 as accumulate_n,
@@ -284,13 +315,12 @@ if _typing.TYPE_CHECKING:
         xlogy,
     )
     from .._ops.math_bessel import bessel_i0, bessel_i0e, bessel_i1, bessel_i1e
-    from .._ops.math_convert import angle, complex_abs, conj, imag, real
+    from .._ops.math_convert import complex_abs
     from .._ops.math_division import (
         div_no_nan as divide_no_nan,
         floor_div as floordiv,
         floor_mod as floormod,
         floor_mod as mod,
-        real_div as divide,
         truncate_div as truncatediv,
         truncate_mod as truncatemod,
         xdivy,
@@ -305,7 +335,7 @@ if _typing.TYPE_CHECKING:
         polygamma,
         zeta,
     )
-    from .._ops.math_histogram import bucketize, dense_bincount as bincount
+    from .._ops.math_histogram import bucketize
     from .._ops.math_logic import (
         approximate_equal,
         equal,
@@ -321,18 +351,6 @@ if _typing.TYPE_CHECKING:
         logical_or,
         not_equal,
     )
-    from .._ops.math_reduce import (
-        all as reduce_all,
-        any as reduce_any,
-        arg_max as argmax,
-        arg_min as argmin,
-        euclidean_norm as reduce_euclidean_norm,
-        max as reduce_max,
-        mean as reduce_mean,
-        min as reduce_min,
-        prod as reduce_prod,
-        sum as reduce_sum,
-    )
     from .._ops.math_segment import (
         segment_max,
         segment_mean,
@@ -344,7 +362,6 @@ if _typing.TYPE_CHECKING:
         unsorted_segment_prod,
         unsorted_segment_sum,
     )
-    from .._ops.math_sequence import cumprod, cumsum, cumulative_logsumexp
     from .._ops.math_special import erf, erfc, erfinv, ndtri
     from .._ops.math_trigonometry import (
         acos,
@@ -361,7 +378,6 @@ if _typing.TYPE_CHECKING:
         tan,
     )
     from .._ops.math_unary import (
-        abs,
         ceil,
         exp,
         expm1,
@@ -386,8 +402,6 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.nn_activation import softplus, softsign
     from .._ops.nn_approximate import approx_top_k
-    from .._ops.nn_loss import log_softmax, softmax
-    from .._ops.nn_order import in_top_kv2 as in_top_k, top_kv2 as top_k
     from .._ops.random_sequences import sobol_sample
 else:
     __getattr__ = _exports.get

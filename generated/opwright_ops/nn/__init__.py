@@ -13,6 +13,7 @@ __all__ = [
     "bias_add",
     "bias_add_grad",
     "compute_accidental_hits",
+    "conv1d",
     "conv2d",
     "conv2d_backprop_filter",
     "conv2d_backprop_input",
@@ -45,11 +46,13 @@ __all__ = [
     "fractional_max_pool_grad",
     "fused_batch_norm",
     "fused_batch_norm_grad",
+    "gelu",
     "gru_cell",
     "gru_cell_grad",
     "in_top_k",
     "isotonic_regression",
     "l2_loss",
+    "l2_normalize",
     "leaky_relu",
     "leaky_relu_grad",
     "local_response_normalization",
@@ -77,6 +80,8 @@ __all__ = [
     "selu",
     "selu_grad",
     "sigmoid",
+    "sigmoid_cross_entropy_with_logits",
+    "silu",
     "softmax",
     "softmax_cross_entropy_with_logits",
     "softplus",
@@ -93,24 +98,25 @@ __all__ = [
 _exports = _abi.Exports(
     globals(),
     """
-    avg_pool2d = .._ops.nn_avg_pool:avg_pool
+    avg_pool2d = .._ops._handwritten_nn_pool:avg_pool2d
     avg_pool2d_grad = .._ops.nn_avg_pool:avg_pool_grad
-    avg_pool3d = .._ops.nn_avg_pool:avg_pool3d
+    avg_pool3d = .._ops._handwritten_nn_pool:avg_pool3d
     avg_pool3d_grad = .._ops.nn_avg_pool:avg_pool3d_grad
     bias_add = .._ops.nn_channels:bias_add
     bias_add_grad = .._ops.nn_channels:bias_add_grad
     compute_accidental_hits = .._ops.random_candidates:compute_accidental_hits
-    conv2d = .._ops.nn_conv:conv2d
+    conv1d = .._ops._handwritten_nn_conv:conv1d
+    conv2d = .._ops._handwritten_nn_conv:conv2d
     conv2d_backprop_filter = .._ops.nn_conv:conv2d_backprop_filter
     conv2d_backprop_input = .._ops.nn_conv:conv2d_backprop_input
     conv2d_transpose = .._ops.nn_conv:conv2d_backprop_input
-    conv3d = .._ops.nn_conv:conv3d
+    conv3d = .._ops._handwritten_nn_conv:conv3d
     conv3d_backprop_filter = .._ops.nn_conv:conv3d_backprop_filter_v2
     conv3d_backprop_input = .._ops.nn_conv:conv3d_backprop_input_v2
     conv3d_transpose = .._ops.nn_conv:conv3d_backprop_input_v2
     convolution = .._ops.nn_conv:conv
-    ctc_beam_search_decoder = .._ops.nn_ctc:ctc_beam_search_decoder
-    ctc_greedy_decoder = .._ops.nn_ctc:ctc_greedy_decoder
+    ctc_beam_search_decoder = .._ops._handwritten_nn_ctc:ctc_beam_search_decoder
+    ctc_greedy_decoder = .._ops._handwritten_nn_ctc:ctc_greedy_decoder
     ctc_loss = .._ops.nn_ctc:ctc_loss
     data_format_dim_map = .._ops.nn_channels:data_format_dim_map
     data_format_vec_permute = .._ops.nn_channels:data_format_vec_permute
@@ -126,31 +132,33 @@ _exports = _abi.Exports(
     dynamic_max_pool2d_grad_grad = .._ops.nn_max_pool:max_pool_grad_grad_v2
     elu = .._ops.nn_activation:elu
     elu_grad = .._ops.nn_activation:elu_grad
-    fractional_avg_pool = .._ops.nn_fractional:fractional_avg_pool
+    fractional_avg_pool = .._ops._handwritten_nn_pool:fractional_avg_pool
     fractional_avg_pool_grad = .._ops.nn_fractional:fractional_avg_pool_grad
-    fractional_max_pool = .._ops.nn_fractional:fractional_max_pool
+    fractional_max_pool = .._ops._handwritten_nn_pool:fractional_max_pool
     fractional_max_pool_grad = .._ops.nn_fractional:fractional_max_pool_grad
     fused_batch_norm = .._ops.nn_norm:fused_batch_norm_v3
     fused_batch_norm_grad = .._ops.nn_norm:fused_batch_norm_grad_v3
+    gelu = .._ops._handwritten_nn_activation:gelu
     gru_cell = .._ops.nn_gru:gru_block_cell
     gru_cell_grad = .._ops.nn_gru:gru_block_cell_grad
-    in_top_k = .._ops.nn_order:in_top_kv2
-    isotonic_regression = .._ops.nn_order:isotonic_regression
+    in_top_k = .._ops._handwritten_nn_order:in_top_k
+    isotonic_regression = .._ops._handwritten_nn_order:isotonic_regression
     l2_loss = .._ops.nn_loss:l2_loss
+    l2_normalize = .._ops._handwritten_linalg_norms:l2_normalize
     leaky_relu = .._ops.nn_activation:leaky_relu
     leaky_relu_grad = .._ops.nn_activation:leaky_relu_grad
     local_response_normalization = .._ops.nn_norm:lrn
     local_response_normalization_grad = .._ops.nn_norm:lrn_grad
-    log_softmax = .._ops.nn_loss:log_softmax
+    log_softmax = .._ops._handwritten_nn_activation:log_softmax
     lrn = .._ops.nn_norm:lrn
     lstm = .._ops.nn_lstm:block_lstmv2
     lstm_cell = .._ops.nn_lstm:lstm_block_cell
     lstm_cell_grad = .._ops.nn_lstm:lstm_block_cell_grad
     lstm_grad = .._ops.nn_lstm:block_lstm_grad_v2
-    max_pool2d = .._ops.nn_max_pool:max_pool
+    max_pool2d = .._ops._handwritten_nn_pool:max_pool2d
     max_pool2d_grad = .._ops.nn_max_pool:max_pool_grad
     max_pool2d_grad_grad = .._ops.nn_max_pool:max_pool_grad_grad
-    max_pool3d = .._ops.nn_max_pool:max_pool3d
+    max_pool3d = .._ops._handwritten_nn_pool:max_pool3d
     max_pool3d_grad = .._ops.nn_max_pool:max_pool3d_grad
     max_pool3d_grad_grad = .._ops.nn_max_pool:max_pool3d_grad_grad
     max_pool_with_argmax = .._ops.nn_max_pool:max_pool_with_argmax
@@ -164,21 +172,41 @@ _exports = _abi.Exports(
     selu = .._ops.nn_activation:selu
     selu_grad = .._ops.nn_activation:selu_grad
     sigmoid = .._ops.math_unary:sigmoid
-    softmax = .._ops.nn_loss:softmax
-    softmax_cross_entropy_with_logits = .._ops.nn_loss:softmax_cross_entropy_with_logits
+    sigmoid_cross_entropy_with_logits = .._ops._handwritten_nn_loss:sigmoid_cross_entropy_with_logits
+    silu = .._ops._handwritten_nn_activation:silu
+    softmax = .._ops._handwritten_nn_activation:softmax
+    softmax_cross_entropy_with_logits = .._ops._handwritten_nn_loss:softmax_cross_entropy_with_logits
     softplus = .._ops.nn_activation:softplus
     softplus_grad = .._ops.nn_activation:softplus_grad
     softsign = .._ops.nn_activation:softsign
     softsign_grad = .._ops.nn_activation:softsign_grad
     space_to_depth = .._ops.array_blocks:space_to_depth
-    sparse_softmax_cross_entropy_with_logits = .._ops.nn_loss:sparse_softmax_cross_entropy_with_logits
+    sparse_softmax_cross_entropy_with_logits = .._ops._handwritten_nn_loss:sparse_softmax_cross_entropy_with_logits
     tanh = .._ops.math_unary:tanh
-    top_k = .._ops.nn_order:top_kv2
+    top_k = .._ops._handwritten_nn_order:top_k
     """,
 )
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops._handwritten_linalg_norms import l2_normalize
+    from .._ops._handwritten_nn_activation import gelu, log_softmax, silu, softmax
+    from .._ops._handwritten_nn_conv import conv1d, conv2d, conv3d
+    from .._ops._handwritten_nn_ctc import ctc_beam_search_decoder, ctc_greedy_decoder
+    from .._ops._handwritten_nn_loss import (
+        sigmoid_cross_entropy_with_logits,
+        softmax_cross_entropy_with_logits,
+        sparse_softmax_cross_entropy_with_logits,
+    )
+    from .._ops._handwritten_nn_order import in_top_k, isotonic_regression, top_k
+    from .._ops._handwritten_nn_pool import (
+        avg_pool2d,
+        avg_pool3d,
+        fractional_avg_pool,
+        fractional_max_pool,
+        max_pool2d,
+        max_pool3d,
+    )
     from .._ops.array_blocks import depth_to_space, space_to_depth
     from .._ops.math_unary import sigmoid, tanh
     from .._ops.nn_activation import (
@@ -197,12 +225,7 @@ if _typing.TYPE_CHECKING:
         softsign,
         softsign_grad,
     )
-    from .._ops.nn_avg_pool import (
-        avg_pool as avg_pool2d,
-        avg_pool3d,
-        avg_pool3d_grad,
-        avg_pool_grad as avg_pool2d_grad,
-    )
+    from .._ops.nn_avg_pool import avg_pool3d_grad, avg_pool_grad as avg_pool2d_grad
     from .._ops.nn_channels import (
         bias_add,
         bias_add_grad,
@@ -211,11 +234,9 @@ if _typing.TYPE_CHECKING:
     )
     from .._ops.nn_conv import (
         conv as convolution,
-        conv2d,
         conv2d_backprop_filter,
         conv2d_backprop_input as conv2d_transpose,
         conv2d_backprop_input,
-        conv3d,
         conv3d_backprop_filter_v2 as conv3d_backprop_filter,
         conv3d_backprop_input_v2 as conv3d_transpose,
         conv3d_backprop_input_v2 as conv3d_backprop_input,
@@ -223,22 +244,11 @@ if _typing.TYPE_CHECKING:
         depthwise_conv2d_native_backprop_filter as depthwise_conv2d_backprop_filter,
         depthwise_conv2d_native_backprop_input as depthwise_conv2d_backprop_input,
     )
-    from .._ops.nn_ctc import ctc_beam_search_decoder, ctc_greedy_decoder, ctc_loss
+    from .._ops.nn_ctc import ctc_loss
     from .._ops.nn_dilation import dilation2d, dilation2d_backprop_filter, dilation2d_backprop_input
-    from .._ops.nn_fractional import (
-        fractional_avg_pool,
-        fractional_avg_pool_grad,
-        fractional_max_pool,
-        fractional_max_pool_grad,
-    )
+    from .._ops.nn_fractional import fractional_avg_pool_grad, fractional_max_pool_grad
     from .._ops.nn_gru import gru_block_cell as gru_cell, gru_block_cell_grad as gru_cell_grad
-    from .._ops.nn_loss import (
-        l2_loss,
-        log_softmax,
-        softmax,
-        softmax_cross_entropy_with_logits,
-        sparse_softmax_cross_entropy_with_logits,
-    )
+    from .._ops.nn_loss import l2_loss
     from .._ops.nn_lstm import (
         block_lstm_grad_v2 as lstm_grad,
         block_lstmv2 as lstm,
@@ -246,8 +256,6 @@ if _typing.TYPE_CHECKING:
         lstm_block_cell_grad as lstm_cell_grad,
     )
     from .._ops.nn_max_pool import (
-        max_pool as max_pool2d,
-        max_pool3d,
         max_pool3d_grad,
         max_pool3d_grad_grad,
         max_pool_grad as max_pool2d_grad,
@@ -266,12 +274,7 @@ if _typing.TYPE_CHECKING:
         lrn,
         lrn_grad as local_response_normalization_grad,
     )
-    from .._ops.nn_order import (
-        in_top_kv2 as in_top_k,
-        isotonic_regression,
-        nth_element,
-        top_kv2 as top_k,
-    )
+    from .._ops.nn_order import nth_element
     from .._ops.random_candidates import compute_accidental_hits
 else:
     __getattr__ = _exports.get

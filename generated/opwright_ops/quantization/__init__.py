@@ -33,7 +33,7 @@ _exports = _abi.Exports(
     fake_quant_with_min_max_vars_per_channel = .._ops.quantize_fake:fake_quant_with_min_max_vars_per_channel
     fake_quant_with_min_max_vars_per_channel_gradient = .._ops.quantize_fake:fake_quant_with_min_max_vars_per_channel_gradient
     quantize = .._ops.quantize_integer:quantize_v2
-    quantize_and_dequantize = .._ops.quantize_fake:quantize_and_dequantize_v4
+    quantize_and_dequantize = .._ops._handwritten_quantize_fake:quantize_and_dequantize
     quantize_and_dequantize_grad = .._ops.quantize_fake:quantize_and_dequantize_v4_grad
     quantized_concat = .._ops.quantize_layers:quantized_concat
     requantization_range = .._ops.quantize_integer:requantization_range
@@ -43,6 +43,7 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops._handwritten_quantize_fake import quantize_and_dequantize
     from .._ops.quantize_fake import (
         fake_quant_with_min_max_args,
         fake_quant_with_min_max_args_gradient,
@@ -50,7 +51,6 @@ if _typing.TYPE_CHECKING:
         fake_quant_with_min_max_vars_gradient,
         fake_quant_with_min_max_vars_per_channel,
         fake_quant_with_min_max_vars_per_channel_gradient,
-        quantize_and_dequantize_v4 as quantize_and_dequantize,
         quantize_and_dequantize_v4_grad as quantize_and_dequantize_grad,
     )
     from .._ops.quantize_integer import (

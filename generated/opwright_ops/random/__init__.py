@@ -49,10 +49,10 @@ _exports = _abi.Exports(
     globals(),
     """
     all_candidate_sampler = .._ops.random_candidates:all_candidate_sampler
-    categorical = .._ops.random_stateful:multinomial
+    categorical = .._ops._handwritten_random_draws:categorical
     default_algorithm = .._ops.random_stateless:stateless_random_get_alg
-    fixed_unigram_candidate_sampler = .._ops.random_candidates:fixed_unigram_candidate_sampler
-    gamma = .._ops.random_gamma:random_gamma
+    fixed_unigram_candidate_sampler = .._ops._handwritten_random_candidates:fixed_unigram_candidate_sampler
+    gamma = .._ops._handwritten_random_draws:gamma
     gamma_grad = .._ops.random_gamma:random_gamma_grad
     generator_binomial = .._ops.random_generator:stateful_random_binomial
     index_shuffle = .._ops.random_sequences:random_index_shuffle
@@ -64,13 +64,13 @@ _exports = _abi.Exports(
     keyed_truncated_normal = .._ops.random_stateless:stateless_truncated_normal_v2
     keyed_uniform = .._ops.random_stateless:stateless_random_uniform_v2
     keyed_uniform_int = .._ops.random_stateless:stateless_random_uniform_int_v2
-    log_uniform_candidate_sampler = .._ops.random_candidates:log_uniform_candidate_sampler
-    normal = .._ops.random_stateful:random_standard_normal
+    log_uniform_candidate_sampler = .._ops._handwritten_random_candidates:log_uniform_candidate_sampler
+    normal = .._ops._handwritten_random_draws:normal
     parameterized_truncated_normal = .._ops.random_truncated:parameterized_truncated_normal
-    poisson = .._ops.random_counts:random_poisson_v2
+    poisson = .._ops._handwritten_random_draws:poisson
     read_and_skip = .._ops.random_generator:rng_read_and_skip
-    shuffle = .._ops.random_stateful:random_shuffle
-    stateless_binomial = .._ops.random_counts:stateless_random_binomial
+    shuffle = .._ops._handwritten_random_draws:shuffle
+    stateless_binomial = .._ops._handwritten_random_draws:stateless_binomial
     stateless_bits = .._ops.random_stateless:stateless_random_uniform_full_int
     stateless_categorical = .._ops.random_stateless:stateless_multinomial
     stateless_gamma = .._ops.random_gamma:stateless_random_gamma_v2
@@ -80,28 +80,33 @@ _exports = _abi.Exports(
     stateless_truncated_normal = .._ops.random_stateless:stateless_truncated_normal
     stateless_uniform = .._ops.random_stateless:stateless_random_uniform
     stateless_uniform_int = .._ops.random_stateless:stateless_random_uniform_int
-    truncated_normal = .._ops.random_stateful:truncated_normal
-    uniform = .._ops.random_stateful:random_uniform
-    uniform_candidate_sampler = .._ops.random_candidates:uniform_candidate_sampler
+    truncated_normal = .._ops._handwritten_random_draws:truncated_normal
+    uniform = .._ops._handwritten_random_draws:uniform
+    uniform_candidate_sampler = .._ops._handwritten_random_candidates:uniform_candidate_sampler
     uniform_int = .._ops.random_stateful:random_uniform_int
     """,
 )
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
-    from .._ops.random_candidates import (
-        all_candidate_sampler,
+    from .._ops._handwritten_random_candidates import (
         fixed_unigram_candidate_sampler,
         log_uniform_candidate_sampler,
         uniform_candidate_sampler,
     )
-    from .._ops.random_counts import (
-        random_poisson_v2 as poisson,
-        stateless_random_binomial as stateless_binomial,
-        stateless_random_poisson as stateless_poisson,
+    from .._ops._handwritten_random_draws import (
+        categorical,
+        gamma,
+        normal,
+        poisson,
+        shuffle,
+        stateless_binomial,
+        truncated_normal,
+        uniform,
     )
+    from .._ops.random_candidates import all_candidate_sampler
+    from .._ops.random_counts import stateless_random_poisson as stateless_poisson
     from .._ops.random_gamma import (
-        random_gamma as gamma,
         random_gamma_grad as gamma_grad,
         stateless_random_gamma_v2 as stateless_gamma,
         stateless_random_gamma_v3 as keyed_gamma,
@@ -111,14 +116,7 @@ if _typing.TYPE_CHECKING:
         stateful_random_binomial as generator_binomial,
     )
     from .._ops.random_sequences import random_index_shuffle as index_shuffle
-    from .._ops.random_stateful import (
-        multinomial as categorical,
-        random_shuffle as shuffle,
-        random_standard_normal as normal,
-        random_uniform as uniform,
-        random_uniform_int as uniform_int,
-        truncated_normal,
-    )
+    from .._ops.random_stateful import random_uniform_int as uniform_int
     from .._ops.random_stateless import (
         stateless_multinomial as stateless_categorical,
         stateless_random_get_alg as default_algorithm,

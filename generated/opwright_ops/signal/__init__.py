@@ -9,6 +9,9 @@ __all__ = [
     "fft",
     "fft2d",
     "fft3d",
+    "frame",
+    "hamming_window",
+    "hann_window",
     "ifft",
     "ifft2d",
     "ifft3d",
@@ -18,30 +21,35 @@ __all__ = [
     "rfft",
     "rfft2d",
     "rfft3d",
+    "stft",
 ]
 
 # Each name is imported on first use, so that a program pays only for the ops that it calls.
 _exports = _abi.Exports(
     globals(),
     """
-    fft = .._ops.signal_fft:fft
-    fft2d = .._ops.signal_fft:fft2d
-    fft3d = .._ops.signal_fft:fft3d
-    ifft = .._ops.signal_fft:ifft
-    ifft2d = .._ops.signal_fft:ifft2d
-    ifft3d = .._ops.signal_fft:ifft3d
-    irfft = .._ops.signal_fft:irfft
-    irfft2d = .._ops.signal_fft:irfft2d
-    irfft3d = .._ops.signal_fft:irfft3d
-    rfft = .._ops.signal_fft:rfft
-    rfft2d = .._ops.signal_fft:rfft2d
-    rfft3d = .._ops.signal_fft:rfft3d
+    fft = .._ops._handwritten_signal_fft:fft
+    fft2d = .._ops._handwritten_signal_fft:fft2d
+    fft3d = .._ops._handwritten_signal_fft:fft3d
+    frame = .._ops._handwritten_signal_spectrogram:frame
+    hamming_window = .._ops._handwritten_signal_spectrogram:hamming_window
+    hann_window = .._ops._handwritten_signal_spectrogram:hann_window
+    ifft = .._ops._handwritten_signal_fft:ifft
+    ifft2d = .._ops._handwritten_signal_fft:ifft2d
+    ifft3d = .._ops._handwritten_signal_fft:ifft3d
+    irfft = .._ops._handwritten_signal_fft:irfft
+    irfft2d = .._ops._handwritten_signal_fft:irfft2d
+    irfft3d = .._ops._handwritten_signal_fft:irfft3d
+    rfft = .._ops._handwritten_signal_fft:rfft
+    rfft2d = .._ops._handwritten_signal_fft:rfft2d
+    rfft3d = .._ops._handwritten_signal_fft:rfft3d
+    stft = .._ops._handwritten_signal_spectrogram:stft
     """,
 )
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
-    from .._ops.signal_fft import (
+    from .._ops._handwritten_signal_fft import (
         fft,
         fft2d,
         fft3d,
@@ -55,6 +63,7 @@ if _typing.TYPE_CHECKING:
         rfft2d,
         rfft3d,
     )
+    from .._ops._handwritten_signal_spectrogram import frame, hamming_window, hann_window, stft
 else:
     __getattr__ = _exports.get
     __dir__ = _exports.dir

@@ -72,10 +72,10 @@ _exports = _abi.Exports(
     maximum = .._ops.sparse_math:sparse_sparse_maximum
     minimum = .._ops.sparse_math:sparse_sparse_minimum
     multiply_dense = .._ops.sparse_math:sparse_dense_cwise_mul
-    reduce_max = .._ops.sparse_reduce:sparse_reduce_max
-    reduce_max_sparse = .._ops.sparse_reduce:sparse_reduce_max_sparse
-    reduce_sum = .._ops.sparse_reduce:sparse_reduce_sum
-    reduce_sum_sparse = .._ops.sparse_reduce:sparse_reduce_sum_sparse
+    reduce_max = .._ops._handwritten_sparse_reduce:reduce_max
+    reduce_max_sparse = .._ops._handwritten_sparse_reduce:reduce_max_sparse
+    reduce_sum = .._ops._handwritten_sparse_reduce:reduce_sum
+    reduce_sum_sparse = .._ops._handwritten_sparse_reduce:reduce_sum_sparse
     reorder = .._ops.sparse_layout:sparse_reorder
     reshape = .._ops.sparse_layout:sparse_reshape
     segment_mean = .._ops.math_sparse_segment:sparse_segment_mean
@@ -101,6 +101,12 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops._handwritten_sparse_reduce import (
+        reduce_max,
+        reduce_max_sparse,
+        reduce_sum,
+        reduce_sum_sparse,
+    )
     from .._ops.math_sparse_segment import (
         sparse_segment_mean as segment_mean,
         sparse_segment_mean_grad as segment_mean_grad,
@@ -146,13 +152,7 @@ if _typing.TYPE_CHECKING:
         sparse_tensor_dense_add as add_to_dense,
         sparse_tensor_dense_mat_mul as sparse_dense_matmul,
     )
-    from .._ops.sparse_reduce import (
-        sparse_reduce_max as reduce_max,
-        sparse_reduce_max_sparse as reduce_max_sparse,
-        sparse_reduce_sum as reduce_sum,
-        sparse_reduce_sum_sparse as reduce_sum_sparse,
-        sparse_softmax as softmax,
-    )
+    from .._ops.sparse_reduce import sparse_softmax as softmax
     from .._ops.sparse_slice import (
         sparse_concat as concat,
         sparse_slice as slice,

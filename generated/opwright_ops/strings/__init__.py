@@ -43,7 +43,7 @@ _exports = _abi.Exports(
     length = .._ops.strings_basic:string_length
     lower = .._ops.strings_basic:string_lower
     ngrams = .._ops.strings_join:string_n_grams
-    reduce_join = .._ops.strings_join:reduce_join
+    reduce_join = .._ops._handwritten_strings_join:reduce_join
     regex_full_match = .._ops.strings_regex:regex_full_match
     regex_replace = .._ops.strings_regex:regex_replace
     split = .._ops.strings_split:string_split_v2
@@ -55,8 +55,8 @@ _exports = _abi.Exports(
     to_hash_bucket_fast = .._ops.strings_hash:string_to_hash_bucket_fast
     to_hash_bucket_strong = .._ops.strings_hash:string_to_hash_bucket_strong
     to_number = .._ops.strings_numbers:string_to_number
-    unicode_decode = .._ops.strings_unicode:unicode_decode
-    unicode_decode_with_offsets = .._ops.strings_unicode:unicode_decode_with_offsets
+    unicode_decode = .._ops._handwritten_strings_unicode:unicode_decode
+    unicode_decode_with_offsets = .._ops._handwritten_strings_unicode:unicode_decode_with_offsets
     unicode_encode = .._ops.strings_unicode:unicode_encode
     unicode_script = .._ops.strings_unicode:unicode_script
     unicode_transcode = .._ops.strings_unicode:unicode_transcode
@@ -67,6 +67,8 @@ _exports = _abi.Exports(
 
 # mypy: disable-error-code=deprecated
 if _typing.TYPE_CHECKING:
+    from .._ops._handwritten_strings_join import reduce_join
+    from .._ops._handwritten_strings_unicode import unicode_decode, unicode_decode_with_offsets
     from .._ops.strings_basic import (
         string_length as length,
         string_lower as lower,
@@ -80,7 +82,6 @@ if _typing.TYPE_CHECKING:
         string_to_hash_bucket_strong as to_hash_bucket_strong,
     )
     from .._ops.strings_join import (
-        reduce_join,
         string_join as join,
         string_n_grams as ngrams,
         unsorted_segment_join,
@@ -97,13 +98,7 @@ if _typing.TYPE_CHECKING:
         static_regex_replace,
     )
     from .._ops.strings_split import string_split_v2 as split
-    from .._ops.strings_unicode import (
-        unicode_decode,
-        unicode_decode_with_offsets,
-        unicode_encode,
-        unicode_script,
-        unicode_transcode,
-    )
+    from .._ops.strings_unicode import unicode_encode, unicode_script, unicode_transcode
 else:
     __getattr__ = _exports.get
     __dir__ = _exports.dir

@@ -34,7 +34,7 @@ def fill_shape(dims: Output, value: Output) -> Shape:
 
 @ow.gradient("Fill")
 def fill_gradient(op: ow.OpCall, dy: Output) -> Gradients:
-    total = ops.reduce_sum(ops.reshape(dy, [-1]), 0, keep_dims=op.inputs[1].ndim == 1)
+    total = ops.reduce_sum(ops.reshape(dy, [-1]), 0, keepdims=op.inputs[1].ndim == 1)
     return None, total
 
 

@@ -100,7 +100,7 @@ def _cut_like(dy: Output, values: Sequence[Output], axis: Output) -> Sequence[Ou
     if along is not None and None not in lengths:
         return ops.split_sizes(dy, np.array(lengths, np.int64), along, len(values))
     position = ops.reshape(axis, []).astype(np.int32) % ops.rank(dy)
-    measured = ops.gather(ops.stack([shape_of(x) for x in values]), position, 1)
+    measured = ops.gather(ops.stack([shape_of(x) for x in values]), position, axis=1)
     parts = ops.split_sizes(dy, measured, position, len(values))
     return [ops.ensure_shape(part, x.shape) for part, x in zip(parts, values, strict=True)]
 

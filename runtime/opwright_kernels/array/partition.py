@@ -76,6 +76,6 @@ def stitch_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     # Stitching the slices' numbers shows which of them were not overwritten.
     winners = ops.dynamic_stitch(indices, numbers)
     return [None] * len(indices) + [
-        rows_or_zeros(dy, ops.where(ops.equal(ops.gather(winners, at, 0), own), at, -1))
+        rows_or_zeros(dy, ops.where(ops.equal(ops.gather(winners, at, axis=0), own), at, -1))
         for at, own in zip(indices, numbers, strict=True)
     ]

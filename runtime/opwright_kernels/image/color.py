@@ -92,10 +92,10 @@ def rgb_to_hsv_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     # Of equal parts, the first counts as the highest and the last as the lowest.
     is_high = marked(ops.argmax(rgb, -1))
     is_low = marked(2 - ops.argmin(rgb[..., ::-1], -1))
-    widens, spread = is_high - is_low, ops.reduce_sum((is_high - is_low) * rgb, -1, keep_dims=True)
+    widens, spread = is_high - is_low, ops.reduce_sum((is_high - is_low) * rgb, -1, keepdims=True)
     # The hue is a constant plus a sixth of this difference of the other two parts over the spread.
     signs = turned(is_high, 2) - turned(is_high, 1)
-    ratio = divided(ops.reduce_sum(signs * rgb, -1, keep_dims=True), spread)
+    ratio = divided(ops.reduce_sum(signs * rgb, -1, keepdims=True), spread)
     through_hue = divided(signs - ratio * widens, 6 * spread)
     is_lit = (value > 0).astype(dy.dtype)
     through_saturation = divided(widens - saturation * is_high, value) * is_lit
@@ -147,7 +147,7 @@ def adjust_contrast(images: Array, factor: Array) -> Any:
 @ow.gradient("AdjustContrastv2")
 def adjust_contrast_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     images, factor = op.inputs
-    deviations = images - ops.reduce_mean(images, [-3, -2], keep_dims=True)
+    deviations = images - ops.reduce_mean(images, [-3, -2], keepdims=True)
     d_factor = ops.reduce_sum(ops.reshape(dy * deviations, [-1]), 0).astype(np.float32)
     return ops.image.adjust_contrast(dy, factor), d_factor  # The map is its own transpose.
 

@@ -9,7 +9,7 @@ from opwright_kernels.support.gradients import conjugate
 
 
 def adjoint_of(x: Output) -> Output:
-    return conjugate(ops.einsum([x], "...ij->...ji"))
+    return conjugate(ops.einsum("...ij->...ji", x))
 
 
 def dot(x: Output, y: Output) -> Output:

@@ -32,7 +32,7 @@ def _bands_of_outer(x: Output, y: Output, offsets: Output) -> Output:
     size = shape_of(y)[-2]
     columns = offsets[:, None] + ops.range(0, size, 1)
     inside = ops.clip_by_value(columns, 0, size - 1)
-    bands = ops.einsum([x, ops.gather(conjugate(y), inside, -2)], "...rc,...brc->...br")
+    bands = ops.einsum("...rc,...brc->...br", x, ops.gather(conjugate(y), inside, axis=-2))
     return ops.where(ops.equal(columns, inside), bands, 0)
 
 

@@ -81,7 +81,7 @@ def eigh_gradient(op: ow.OpCall, de: Output, dv: Output) -> Gradients:
 def eig_gradient(op: ow.OpCall, de: Output, dv: Output) -> Gradients:
     x = op.inputs[0]
     e, v = op.outputs if op.attrs["compute_v"] else ops.linalg.eig(x, op.attrs["Tout"])
-    middle = ops.einsum([de], "...i->...ii")
+    middle = ops.einsum("...i->...ii", de)
     if op.attrs["compute_v"]:
         product = inner(v, dv)
         stretch = 0.5 * diagonal_only(product + conjugate(product))  # The vectors keep length 1.

@@ -180,13 +180,13 @@ def _input_gradient(x: Output, term: str, factors: list[Output], given: str) -> 
     letters = dict.fromkeys(term.replace(DOTS, ""))
     summed = "".join(letter for letter in letters if letter not in given)
     if not dots and not summed:
-        return ops.einsum(factors, f"{given}->{term}")
+        return ops.einsum(f"{given}->{term}", *factors)
     kept = dots + "".join(letter for letter in letters if letter in given)
-    gradient, zeros = ops.einsum(factors, f"{given}->{kept}"), ops.zeros_like(x)
+    gradient, zeros = ops.einsum(f"{given}->{kept}", *factors), ops.zeros_like(x)
     if dots:
-        gradient = unbroadcast(gradient, ops.einsum([zeros], f"{term}->{kept}"))
-    ones = ops.ones_like(ops.einsum([zeros], f"{term}->{dots}{summed}"))
-    return ops.einsum([gradient, ones], f"{kept},{dots}{summed}->{term}")
+        gradient = unbroadcast(gradient, ops.einsum(f"{term}->{kept}", zeros))
+    ones = ops.ones_like(ops.einsum(f"{term}->{dots}{summed}", zeros))
+    return ops.einsum(f"{kept},{dots}{summed}->{term}", gradient, ones)
 
 
 @ow.gradient("Einsum")

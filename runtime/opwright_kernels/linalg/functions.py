@@ -32,7 +32,7 @@ def determinant_shape(x: Output) -> Shape:
 @ow.gradient("MatrixDeterminant")
 def determinant_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     # The cofactors come from the singular values, as an inverse would fail where the result is 0.
-    s, u, v = ops.linalg.svd(op.inputs[0])
+    s, u, v = ops.raw_ops.Svd(op.inputs[0])
     before = ops.math.cumprod(s, -1, exclusive=True)
     after = ops.math.cumprod(s, -1, exclusive=True, reverse=True)
     scale = dy * conjugate(ops.linalg.det(outer(u, v)))

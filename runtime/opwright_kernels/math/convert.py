@@ -86,7 +86,7 @@ register_elementwise(
 def from_parts_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     dtype = op.inputs[0].dtype
     return per_input(
-        op, lambda: ops.math.real(dy, Tout=dtype), lambda: ops.math.imag(dy, Tout=dtype)
+        op, lambda: ops.raw_ops.Real(dy, Tout=dtype), lambda: ops.raw_ops.Imag(dy, Tout=dtype)
     )
 
 

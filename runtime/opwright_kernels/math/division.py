@@ -61,7 +61,7 @@ ow.not_differentiable("FloorDiv", "TruncateDiv")
 
 @ow.gradient("Div", "RealDiv", "DivNoNan")
 def divide_gradient(op: ow.OpCall, dz: Output) -> Gradients:
-    over = ops.math.divide_no_nan if op.type == "DivNoNan" else ops.divide
+    over = ops.math.divide_no_nan if op.type == "DivNoNan" else ops.realdiv
     y, z = op.inputs[1], op.outputs[0]
     return per_input(op, lambda: over(dz, conjugate(y)), lambda: dz * conjugate(over(z, -y)))
 

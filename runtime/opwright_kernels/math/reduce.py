@@ -153,7 +153,7 @@ def mean_gradient(op: ow.OpCall, dy: Output) -> Gradients:
 def extreme_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     x, axis = op.inputs
     is_extreme = ops.equal(x, _with_kept_axes(op, op.outputs[0])).astype(dy.dtype)
-    share = is_extreme / ops.reduce_sum(is_extreme, axis, keep_dims=True)
+    share = is_extreme / ops.reduce_sum(is_extreme, axis, keepdims=True)
     return share * _with_kept_axes(op, dy), None
 
 
@@ -170,7 +170,7 @@ def prod_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     order = ops.concat([reduced, kept], 0)
     moved = ops.transpose(x, order)
     rows = ops.reshape(
-        moved, [ops.reduce_prod(ops.gather(shape_of(x), a, 0), 0) for a in (reduced, kept)]
+        moved, [ops.reduce_prod(ops.gather(shape_of(x), a, axis=0), 0) for a in (reduced, kept)]
     )
     before = ops.math.cumprod(rows, 0, exclusive=True)
     after = ops.math.cumprod(rows, 0, exclusive=True, reverse=True)

@@ -122,7 +122,11 @@ ow.kernel("UnsortedSegmentMin")(_unsorted(np.minimum, lambda x: finite_extremes(
 def _spread(op: ow.OpCall, by_segment: Output) -> Output:
     """Gives each slice of the data its segment's value, or 0 if it is in none."""
     ids = op.inputs[1]
-    return ops.gather(by_segment, ids, 0) if op.type in _SORTED else rows_or_zeros(by_segment, ids)
+    return (
+        ops.gather(by_segment, ids, axis=0)
+        if op.type in _SORTED
+        else rows_or_zeros(by_segment, ids)
+    )
 
 
 def _reduced(op: ow.OpCall, how: str, data: Output) -> Output:

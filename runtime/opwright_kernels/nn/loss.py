@@ -64,7 +64,7 @@ def softmax_shape(logits: Output) -> Shape:
 
 
 def _row_sums(x: Output) -> Output:
-    return ops.reduce_sum(x, -1, keep_dims=True)
+    return ops.reduce_sum(x, -1, keepdims=True)
 
 
 def _through_softmax(probabilities: Output, dy: Output) -> Output:

@@ -146,7 +146,7 @@ def batch_norm_grad_gradient(op: ow.OpCall, ddx: Output, *dd_vectors: Output) ->
     )
 
     def average(terms: Output) -> Output:
-        return ops.reduce_mean(terms, axes, keep_dims=True)
+        return ops.reduce_mean(terms, axes, keepdims=True)
 
     if op.attrs["is_training"]:
         mean = average(x)

@@ -127,7 +127,7 @@ def nth_element_shape(x: Shaped, n: Shaped) -> Shape:
 @ow.gradient("NthElement")
 def nth_element_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     ties = ops.equal(op.inputs[0], op.outputs[0][..., None]).astype(dy.dtype)
-    return ties / ops.reduce_sum(ties, -1, keep_dims=True) * dy[..., None], None
+    return ties / ops.reduce_sum(ties, -1, keepdims=True) * dy[..., None], None
 
 
 @ow.kernel("IsotonicRegression")
@@ -154,7 +154,7 @@ def isotonic_regression_shape(x: Shaped) -> tuple[Shape, Shape]:
 def isotonic_regression_gradient(op: ow.OpCall, dy: Output, _: Output | None) -> Gradients:
     runs = op.outputs[1] + _row_starts(dy)
     totals, lengths = (
-        ops.gather(raw_ops.UnsortedSegmentSum(terms, runs, ops.size(dy)), runs, 0)
+        ops.gather(raw_ops.UnsortedSegmentSum(terms, runs, ops.size(dy)), runs, axis=0)
         for terms in (dy, ops.ones_like(dy))
     )
     return [(totals / lengths).astype(op.inputs[0].dtype)]

@@ -71,7 +71,7 @@ def to_variant_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     shape = shape_of(values)
     splits = nested_splits[0] if nested_splits else ow.constant(0, np.int64)
     for inner in nested_splits[1:]:  # Where each outer row starts among the innermost values.
-        splits = ops.gather(inner, splits, 0)
+        splits = ops.gather(inner, splits, axis=0)
     return *[None] * len(nested_splits), ops.ragged.to_variant_grad(dy, splits, shape, values.dtype)
 
 

@@ -108,4 +108,4 @@ def reorder_shapes(indices: Output, values: Output, shape: Output) -> tuple[Shap
 def reorder_gradient(op: ow.OpCall, _: Output, dy: Output) -> Gradients:
     indices, values, shape = op.inputs
     _, origins = ops.sparse.reorder(indices, ops.range(0, ops.size(values), 1), shape)
-    return None, ops.gather(dy, ops.math.invert_permutation(origins), 0), None
+    return None, ops.gather(dy, ops.math.invert_permutation(origins), axis=0), None

@@ -139,7 +139,7 @@ def _at_stored_gradient(
         numbered = ops.reshape(ops.range(0, count, 1), shape_of(dense))
         nothing = ops.fill(shape_of(values), 0)
         places = ops.sparse.add_dense_values(indices, nothing, shape, numbered)
-        met = ops.gather(ops.reshape(dense, [-1]), places, 0)
+        met = ops.gather(ops.reshape(dense, [-1]), places, axis=0)
         d_values, d_met = partials(dy, conjugate(values), conjugate(met))
         d_dense = ops.math.unsorted_segment_sum(d_met, places, count)
         return None, d_values, None, ops.reshape(d_dense, shape_of(dense))
@@ -210,8 +210,8 @@ def matmul_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     indices, values, shape, b = op.inputs
     adjoint_a, adjoint_b = op.attrs["adjoint_a"], op.attrs["adjoint_b"]
     rows, inner = indices[:, int(adjoint_a)], indices[:, int(not adjoint_a)]
-    factors = ops.gather(ops.transpose(b, [1, 0]) if adjoint_b else conjugate(b), inner, 0)
-    da = ops.reduce_sum(ops.gather(dy, rows, 0) * factors, 1)
+    factors = ops.gather(ops.transpose(b, [1, 0]) if adjoint_b else conjugate(b), inner, axis=0)
+    da = ops.reduce_sum(ops.gather(dy, rows, axis=0) * factors, 1)
     db = ops.sparse.sparse_dense_matmul(indices, values, shape, dy, adjoint_a=not adjoint_a)
     db = conjugate(ops.transpose(db, [1, 0])) if adjoint_b else db
     return None, conjugate(da) if adjoint_a else da, None, db

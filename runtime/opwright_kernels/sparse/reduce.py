@@ -123,5 +123,5 @@ def softmax_gradient(op: ow.OpCall, dy: Output) -> Gradients:
     count = ops.size(y)
     ordered, origins = ops.sparse.reorder(indices, ops.range(0, count, 1), shape)
     _, groups = ops.unique_slices(ordered[:, :-1], [0])
-    totals = ops.gather(ops.math.unsorted_segment_sum(dy * y, groups, count), groups, 0)
+    totals = ops.gather(ops.math.unsorted_segment_sum(dy * y, groups, count), groups, axis=0)
     return None, ops.math.unsorted_segment_sum((dy - totals) * y, origins, count), None

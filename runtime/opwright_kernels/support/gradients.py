@@ -51,5 +51,5 @@ def unbroadcast(gradient: Output, like: Output) -> Output:
 
 def rows_or_zeros(rows: Output, ids: Output) -> Output:
     """Gathers rows, with zeros for a negative id."""
-    zeros = ops.reduce_sum(rows[:0], 0, keep_dims=True)
-    return ops.gather(ops.concat([zeros, rows], 0), ops.maximum(ids, -1) + 1, 0)
+    zeros = ops.reduce_sum(rows[:0], 0, keepdims=True)
+    return ops.gather(ops.concat([zeros, rows], 0), ops.maximum(ids, -1) + 1, axis=0)
