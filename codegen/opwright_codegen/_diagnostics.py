@@ -15,6 +15,8 @@ class Error(StrEnum):
 
     SYNTAX = "syntax"
     UNREADABLE_OP = "unreadable-op"
+    UNDEFINED_MACRO = "undefined-macro"
+    MISSING_HEADER = "missing-header"
     SPEC = "spec"
     TOO_LARGE = "too-large"
     DUPLICATE_OP = "duplicate-op"
@@ -49,8 +51,6 @@ class Advice(StrEnum):
     RENAMED = "renamed"
     UNUSED_ENDPOINT = "unused-endpoint"
     DEPRECATION_REASON = "deprecation-reason"
-    UNDEFINED_MACRO = "undefined-macro"
-    MISSING_HEADER = "missing-header"
     UNUSED_SETTING = "unused-setting"
     MISSING_DTYPE = "missing-dtype"
     UNREACHABLE_KERNEL = "unreachable-kernel"

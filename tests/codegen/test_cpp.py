@@ -233,15 +233,21 @@ def test_a_condition_on_an_undefined_macro_is_reported_if_it_bears_on_an_op(proj
     #endif
     """
     files = {"a.cc": source, "more.h": 'REGISTER_OP("More");'}
-    places = [("Hidden", 2), (None, 5), (None, 10), (None, 14), (None, 18)]
+    places = [("Hidden", 2), (None, 5), (None, 10), (None, 14), ("More", 18)]
     assert findings(project, files) == [("undefined-macro", *place) for place in places]
     flags = "WITH_GPU=0", "LEGACY", "AT_LEAST(a, b)=1", "WITH_CACHE", "WITH_MORE"
     assert findings(project, files, *(f"-D{flag}" for flag in flags)) == []
 
 
-def test_only_a_missing_header_of_the_librarys_own_is_reported(project):
-    source = '#include <vector>\n#include "absl/x.h"\n#include "acme/ops.h"\n#include MORE\n'
-    assert findings(project, source) == [("missing-header", None, 3), ("missing-header", None, 4)]
+def test_only_a_missing_header_that_could_matter_is_reported(project):
+    names = "<vector>", "<mpi.h>", '"absl/x.h"', '"acme/math.h"', '"acme/ops.h"', "MORE"
+    files = {
+        "a.cc": "".join(f"#include {name}\n" for name in names),
+        "include/acme/math.h": "#define PI 3",
+        "include/acme/ops.h": 'REGISTER_OP("A");',
+    }
+    assert findings(project, files) == [("missing-header", "A", 5), ("undefined-macro", None, 6)]
+    assert "give -I include " in project.run("lint", "--ops=a.cc", status=1).stdout
 
 
 def test_an_op_in_a_header_counts_once(project):
@@ -253,12 +259,13 @@ def test_an_op_in_a_header_counts_once(project):
 
 def test_check_sees_every_change_to_headers_and_a_clean_run_parses_nothing(project, monkeypatch):
     source = """#include "names.h"
-        #if __has_include("extra.h")
+        #define EXTRA "extra.h"
+        #if __has_include(EXTRA)
         REGISTER_OP("Extra");
         #endif
         REGISTER_OP(NAME);"""
     project.write({"cc/a.cc": source, "include/names.h": '#define NAME "A"'})
-    configure(project, 'include-dirs = "include"')
+    configure(project, 'include-dirs = "include"\nundefines = "<extra.h>"')
     project.run("generate")
     for change in [
         {"include/names.h": '#define NAME "B"'},

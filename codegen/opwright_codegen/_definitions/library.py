@@ -21,7 +21,10 @@ from opwright_codegen._definitions.read import Reader
 from opwright_codegen._definitions.summary import with_whole_summary
 from opwright_codegen._diagnostics import Diagnostic, Error
 
-_UNREAD = (Error.SYNTAX, Error.UNREADABLE_OP, Error.SPEC)
+_UNREAD = (
+    *(Error.SYNTAX, Error.UNREADABLE_OP, Error.SPEC),
+    *(Error.UNDEFINED_MACRO, Error.MISSING_HEADER),
+)
 
 
 @dataclass(frozen=True)

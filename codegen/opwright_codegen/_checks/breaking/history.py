@@ -5,7 +5,7 @@ import glob
 import itertools
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +15,11 @@ from opwright_codegen._cache import Cache
 from opwright_codegen._checks.breaking.checkout import Checkout
 from opwright_codegen._checks.breaking.git import Repository
 from opwright_codegen._config import Settings, read_config, read_tools
+from opwright_codegen._definitions.cpp.commands import Database, given_command
+from opwright_codegen._definitions.cpp.project import Search
+from opwright_codegen._definitions.cpp.unit import Command, Flags, macro_name
 from opwright_codegen._definitions.cpp.units import read_units
-from opwright_codegen._definitions.files import Sources, files_at
+from opwright_codegen._definitions.files import File, Sources, files_at, left_out
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._paths import relative_path
 
@@ -59,31 +62,93 @@ class Past:
         self._checkout = Checkout(repository, tree, root, folder)
 
     def config(self, pyproject: Path) -> list[Settings]:
+        todays = read_config(self._today / pyproject)
         pyproject = self._fetched(pyproject)
         if pyproject.is_file() and "opwright" in read_tools(pyproject):
-            return read_config(pyproject)
+            return [self._settled(each, todays) for each in read_config(pyproject)]
         # The commit that adopts opwright is compared with one that has no config.
         click.echo(f"{self._ref} has no [tool.opwright], so it has no ops to break.", err=True)
         return []
 
     def sources(self, settings: Settings, cache: Cache) -> Sources:
         for path in settings.ops:
-            if self._located(path).is_absolute():
+            if not left_out(path) and self._located(path).is_absolute():
                 raise GenerationError(f"{path} is outside the repository, so no commit holds it")
         # git keeps no empty folders, and a path may be newer than the commit.
-        ops = filter(_names_files, map(self._fetched, settings.ops))
-        sources = Sources.find(ops, filter(_names_files, map(self._fetched, settings.api_defs)))
+        sources = Sources.find(self._present(settings.ops), self._present(settings.api_defs))
         if not sources.ops:
             paths = ", ".join(map(str, settings.ops))
             raise GenerationError(f"{self._ref} has no definitions at {paths}")
-        folders = filter(Path.is_dir, map(self._header_folder, settings.include_dirs))
-        sources = replace(sources, flags=replace(settings, include_dirs=tuple(folders)).cpp_flags())
         cpp = [file for file in sources.ops if file.is_cpp]
+        flags = replace(settings, include_dirs=self._folders(settings.include_dirs)).cpp_flags()
+        if cpp and flags.compile_commands:
+            flags = replace(flags, commands=self._commands(cpp, flags, flags.compile_commands))
+        sources = replace(sources, flags=flags)
         while True:  # Each header may name further ones.
             units = read_units(cpp, sources.flags, cache).values()
             missing = {name for unit in units for name, found in unit.headers.items() if not found}
-            if not [name for name in missing if self._checkout.fetch(Path(name))]:
+            if not [name for name in missing if self._fetch_header(name)]:
                 return sources
+
+    def _settled(self, settings: Settings, todays: list[Settings]) -> Settings:
+        """Takes a macro that only today's config settles for undefined, as it was back then."""
+        names = {
+            name
+            for each in todays
+            for name in (*each.undefines, *map(macro_name, each.defines))
+            if not settings.compile_commands
+        }
+        names -= set(map(macro_name, settings.defines))
+        database = next(filter(None, (each.compile_commands for each in todays)), None)
+        if settings.compile_commands and (self._today / settings.compile_commands).exists():
+            database = settings.compile_commands
+        undefines = tuple(sorted({*settings.undefines, *names}))
+        return replace(settings, undefines=undefines, compile_commands=database)
+
+    def _commands(
+        self, files: list[File], flags: Flags, path: Path
+    ) -> dict[Path, tuple[Command, ...]]:
+        """Takes the flags from today's compilation database, as a commit seldom holds one."""
+        with contextlib.chdir(self._today):
+            database = Database(path)
+            found = {
+                file.path: database.commands(file.path) or database.nearest_commands(file.path)
+                for file in files
+            }
+        return {
+            source: tuple(given_command(flags, self._moved(each)) for each in commands)
+            for source, commands in found.items()
+        }
+
+    def _moved(self, command: Command) -> Command:
+        def header(name: str) -> str:
+            folder, file = os.path.split(name)
+            is_whole = os.path.isabs(name)
+            return str((self._header_folder(Path(folder)) / file).absolute()) if is_whole else name
+
+        return replace(
+            command,
+            include_dirs=self._folders(command.include_dirs),
+            quote_dirs=self._folders(command.quote_dirs),
+            forced_includes=tuple(map(header, command.forced_includes)),
+            directory=self._header_folder(command.directory),
+        )
+
+    def _fetch_header(self, name: str) -> bool:
+        if searched := Search.parts(name):
+            folder, header = searched
+            return self._checkout.fetch(folder, glob.escape(header.name))
+        return self._checkout.fetch(Path(name))
+
+    def _present(self, paths: Iterable[Path]) -> Iterator[Path]:
+        for path in paths:
+            if pattern := left_out(path):
+                yield Path(f"!{self._located(pattern)}")
+            elif _names_files(fetched := self._fetched(path)):
+                yield fetched
+
+    def _folders(self, folders: Iterable[Path]) -> tuple[Path, ...]:
+        return tuple(filter(Path.is_dir, map(self._header_folder, folders)))
 
     def _fetched(self, path: Path) -> Path:
         path = self._located(path)

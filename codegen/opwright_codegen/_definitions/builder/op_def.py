@@ -31,7 +31,7 @@ class OpDefBuilder:
         self._places: dict[FieldPath, Location] = {(): block.location}
         self.origin = Origin(PlacedEntry(block.location, known=self._places))
         self._attrs: dict[str, _proto.OpDef.AttrDef] = {}
-        self._is_documented = False
+        self._is_documented = self._has_shape_function = False
         # Arguments name attrs, and the doc names both, wherever they are in the block.
         # A mistake in one step would only echo in the next.
         for methods, apply in [
@@ -40,6 +40,7 @@ class OpDefBuilder:
             ({"Doc"}, self._document),
             ({"Deprecated"}, self._deprecate),
             (_FLAGS.keys(), self._set_flag),
+            ({"SetShapeFn"}, self._set_shape_function),
         ]:
             for call in block.calls:
                 if call.method in methods:
@@ -53,7 +54,8 @@ class OpDefBuilder:
         try:
             yield
         except BadSpec as error:
-            message = f"{call.method}({excerpt(call.text.strip())}): {error}"
+            argument = "..." if call.method == "SetShapeFn" else excerpt(call.text.strip())
+            message = f"{call.method}({argument}): {error}"
             self.mistakes.append(Diagnostic(call.location, Error.SPEC, self.op_def.name, message))
 
     def _add_attr(self, call: Call) -> None:
@@ -85,6 +87,11 @@ class OpDefBuilder:
         deprecation = self.op_def.deprecation
         deprecation.SetInParent()
         deprecation.version, deprecation.explanation = call.version, as_text(call.text)
+
+    def _set_shape_function(self, call: Call) -> None:
+        if self._has_shape_function:
+            raise BadSpec("the op has a shape function already; keep one")
+        self._has_shape_function = True
 
     def _set_flag(self, call: Call) -> None:
         setattr(self.op_def, _FLAGS[call.method], True)

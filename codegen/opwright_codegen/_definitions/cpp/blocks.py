@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from opwright_codegen._definitions.builder.block import Block, Call
 from opwright_codegen._definitions.cpp.constants import Constants, NotConstant
+from opwright_codegen._definitions.cpp.prelude import ANNOUNCEMENT
 from opwright_codegen._definitions.cpp.shims import read_shim
 from opwright_codegen._definitions.cpp.translation import (
+    Complaint,
     Cursor,
     Place,
     Translation,
@@ -14,9 +16,6 @@ from opwright_codegen._definitions.cpp.translation import (
     unwrapped,
 )
 from opwright_codegen._diagnostics import Diagnostic, Error
-
-ANNOUNCEMENT = "opwright_block_"
-"""The prelude makes clang say this, with the name of the block's variable, for each block."""
 
 _WITH_TEXT = ("Attr", "Input", "Output", "Doc")
 _PLAIN_NAME = re.compile(rb'REGISTER_OP\s*\(\s*"([\w>]+)"\s*\)')
@@ -26,19 +25,19 @@ _REMEDY = "or extract the op from the compiled library"
 
 
 def announced(translation: Translation) -> dict[str, Place]:
-    complaints = translation.complaints
-    return {it.message: it.place for it in complaints if it.message.startswith(ANNOUNCEMENT)}
+    """Returns the place of each block that the preprocessor came to, by its variable's name."""
+    errors = translation.errors
+    return {it.message: it.place for it in errors if it.message.startswith(ANNOUNCEMENT)}
 
 
 def plain_name(code: bytes, start: int = 0) -> str:
-    """The name of the op that begins there, if no macro or constant stands for it."""
+    """Returns the name of the op that begins there, if no macro or constant stands for it."""
     name = _PLAIN_NAME.match(code, start)
     return name[1].decode() if name else ""
 
 
 def read_blocks(translation: Translation, constants: Constants) -> Iterator[Block | Diagnostic]:
-    found = translation.declarations
-    declared = {each.spelling: each for each in found["VAR_DECL"] + found["TYPE_ALIAS_DECL"]}
+    declared = {each.spelling: each for each in translation.declarations}
     for name, place in announced(translation).items():
         declaration = declared.get(name)
         try:
@@ -47,6 +46,8 @@ def read_blocks(translation: Translation, constants: Constants) -> Iterator[Bloc
                 yield _mistake(translation, place, message)
             elif translation.is_cut_short(declaration):
                 yield _mistake(translation, place, 'something unknown comes before the final ";"')
+            elif errors := _errors_within(declaration, place, translation):
+                yield _mistake(translation, place, errors[0].message)
             elif kind(declaration) == "TYPE_ALIAS_DECL":
                 yield read_shim(declaration, translation, constants)
             else:
@@ -55,10 +56,17 @@ def read_blocks(translation: Translation, constants: Constants) -> Iterator[Bloc
             yield _mistake(translation, place, f"{error}; use a constant, {_REMEDY}")
 
 
+def _errors_within(variable: Cursor, place: Place, translation: Translation) -> list[Complaint]:
+    """A macro may make more than the block, and then an error at its place says nothing."""
+    after_start = place._replace(offset=place.offset + 1)
+    is_plain = place.header.content.startswith(b"REGISTER_OP", place.offset)
+    return translation.errors_between(after_start, variable.extent.end.offset) if is_plain else []
+
+
 def _read_chain(
     variable: Cursor, place: Place, translation: Translation, constants: Constants
 ) -> Block:
-    """The last call is outermost, and holds all that comes before it as its object."""
+    """Reads the calls from last to first, as each has all before it as its object."""
     calls: list[Call] = []
     link = unwrapped([variable, *variable.get_children()][-1])
     while kind(link) == "CALL_EXPR" and (method := link.spelling):
@@ -72,22 +80,21 @@ def _read_chain(
             version, reason = constants.integer(arguments[0]), constants.string(arguments[1])
             calls.append(Call(method, location, reason, version))
         else:
-            calls.append(Call(method, location))
+            calls.append(Call(method.replace("Opwright", "Set"), location))
         link = next(callee.get_children(), callee)
     raise NotConstant(link, "cannot be read")
 
 
 def _mistake(translation: Translation, place: Place, message: str) -> Diagnostic:
-    """If clang stumbled within the block, that says best what is wrong, and where."""
-    code = translation.content(place.file)
+    """Reports a block. An error of clang's within it says best what is wrong, and where."""
+    code = place.header.content
     end = _STATEMENT_END.search(code, place.offset)
     op = plain_name(code, place.offset)
     for error in translation.errors_between(place, end.end() if end else len(code)):
-        if not error.message.startswith(ANNOUNCEMENT):
-            reason = error.message.replace("'OpwrightBlock'", "REGISTER_OP")
-            if reason.startswith("expected") and (word := _WORD.match(code, error.place.offset)):
-                reason += f" before {word[1].decode()}"
-            hint = "if a header defines what is missing, give its folder with -I or include-dirs"
-            message = f"the op cannot be read: {reason}; {hint}"
-            return Diagnostic(error.place.location, Error.UNREADABLE_OP, op, message)
+        reason = error.message.replace("'OpwrightBlock'", "REGISTER_OP")
+        if reason.startswith("expected") and (word := _WORD.match(code, error.place.offset)):
+            reason += f" before {word[1].decode()}"
+        hint = "if a macro is missing, give it with -D, or the folder of its header with -I"
+        message = f"the op cannot be read: {reason}; {hint}"
+        return Diagnostic(error.place.location, Error.UNREADABLE_OP, op, message)
     return Diagnostic(place.location, Error.UNREADABLE_OP, op, message)

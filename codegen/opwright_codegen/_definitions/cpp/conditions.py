@@ -1,148 +1,111 @@
-"""Warns of an `#if` that hides or changes an op only because a macro is not defined.
+"""Tells which doubts the outcome of an `#if` rests on.
 
-The build may well define it, and then the library has other ops than the ones that were read.
+It follows `&&`, `||` and `!`, so that a part which cannot change the outcome raises no question.
+Arithmetic is left to clang.
 """
 
-import bisect
-import functools
+import operator
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from opwright_codegen._definitions.cpp.blocks import announced, plain_name
-from opwright_codegen._definitions.cpp.includes import candidates, mentioned
-from opwright_codegen._definitions.cpp.translation import Cursor, Place, Translation
-from opwright_codegen._diagnostics import Advice, Diagnostic, Location
+from opwright_codegen._definitions.cpp.expansion import Expansion, Token, doubts_of
+from opwright_codegen._definitions.cpp.lexing import NAME, file_name
+from opwright_codegen._definitions.cpp.macros import CERTAIN, Doubts, Macros
 
-UNDEFINED = re.compile(r"(?:function-like macro )?'(\w+)' is not defined")
-
-_NOT_CODE = re.compile(
-    rb'//(?:\\\r?\n|.)*+|/\*(?s:.*?)(?:\*/|\Z)|R"([^\s()\\]{0,16})\((?s:.*?)(?:\)\1"|\Z)'
-    rb"""|"(?:[^"\\\n]++|\\\r?(?s:.))*+"?|'(?:[^'\\\n]|\\.\w*)'"""
-)
-_DIRECTIVE = re.compile(rb"#[ \t]*(if|elif|else|endif)(n?def)?\b((?:\\\r?\n|.)*)")
-_NAME = re.compile(rb"[A-Za-z_]\w*")
-_TESTED = re.compile(rb"\bdefined[\s(]+(\w+)")
-_DEFINITION = re.compile(rb"#\s*define\s+(\w+)|\b(\w+)\s*(?:\[\s*\]|\(\s*\))?\s*[={]")
-_CHAINED_CALL = re.compile(rb"""\.\s*(?:Input|Output|Attr)\s*\(\s*(?:"\w+\s*:|Get\w+AttrString)""")
-_SHAPE_FUNCTION_OR_END = re.compile(rb"SetShapeFn|;")
+_SPELLINGS = {"and": "&&", "or": "||", "not": "!", "true": "1", "false": "0", "not_eq": "!="}
+_LEFT_TO_CLANG = {"bitand", "bitor", "compl", "xor", "L", "u", "U", "u8", "__LINE__"}
+_DECIMAL = re.compile(r"(0|[1-9]\d{0,17})[lL]*")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
 
 
-class Conditions:
-    def __init__(self, translation: Translation, consulted: Iterable[Cursor]) -> None:
-        """`consulted` are the variables and functions that gave the blocks their strings."""
-        self._translation = translation
-        self._consulted = consulted
-        self._code = functools.cache(lambda file: _only_code(translation.content(file)))
-        self._chains = functools.cache(lambda file: _chains(self._code(file)))
+class Outcome(NamedTuple):
+    """`value` is None if there are `doubts`, or if it takes arithmetic."""
 
-    def warnings(self) -> Iterator[Diagnostic]:
-        for start, end in self._translation.skipped_ranges():
-            if self._translation.is_foreign(start.file):
-                continue
-            for macro, location in self._undefined(start, end)[:1]:
-                for op, effect in self._effects(start, end):
-                    message = (
-                        f"{macro} is not defined, so this condition {effect}; if the build defines"
-                        " it, give it with -D or defines"
-                    )
-                    yield Diagnostic(location, Advice.UNDEFINED_MACRO, op, message)
-
-    def _undefined(self, start: Place, end: int) -> list[tuple[str, Location]]:
-        """The undefined macros in the conditions that led to a branch being skipped."""
-        found: list[tuple[str, Location]] = []
-        code = self._code(start.file)
-        for directive in self._chains(start.file).get(start.offset, ()):
-            if directive.start() >= end:
-                break
-            tested = directive[3].split()[:1] if directive[2] else _TESTED.findall(directive[3])
-            names = [name.decode() for name in tested if name not in self._macros]
-            evaluated = self._evaluated[start.file]
-            first, last = (bisect.bisect(evaluated, (at,)) for at in directive.span())
-            names += (name for _, name in evaluated[first:last])
-            if names:
-                line_start = code.rfind(b"\n", 0, directive.start())
-                line = start.line + code.count(b"\n", start.offset, directive.start())
-                line -= code.count(b"\n", directive.start(), start.offset)
-                found.append((names[0], Location(start.file, line, directive.start() - line_start)))
-        return found
-
-    def _effects(self, start: Place, end: int) -> Iterator[tuple[str, str]]:
-        """The op, if its name is plain, and what skipping the branch does to it."""
-        text = self._translation.content(start.file)
-        code = self._code(start.file)
-        names = _NAME.finditer(code, start.offset, end)
-        hidden = {plain_name(text, each.start()) for each in names if each[0] in self._registering}
-        for header in mentioned(text[start.offset : end]):
-            for path in candidates(self._translation, start.file, header):
-                if not self._registering.isdisjoint(_NAME.findall(self._code(path))):
-                    hidden.add("")
-        yield from ((op, "hides the op" if op else "hides an op") for op in sorted(hidden))
-        defined = {name for pair in _DEFINITION.findall(code, start.offset, end) for name in pair}
-        if not hidden and (defined & self._used or _CHAINED_CALL.search(text, start.offset, end)):
-            yield "", "changes an op's name or signature"
-
-    @functools.cached_property
-    def _evaluated(self) -> defaultdict[str, list[tuple[int, str]]]:
-        """By file, the offset and name of each undefined macro that counted as 0."""
-        found = defaultdict(list)
-        for place, message, *_ in sorted(self._translation.complaints):
-            if undefined := UNDEFINED.match(message):
-                found[place.file].append((place.offset, undefined[1]))
-        return found
-
-    @functools.cached_property
-    def _macros(self) -> defaultdict[bytes, set[bytes]]:
-        """The names that each macro's definitions mention."""
-        macros: defaultdict[bytes, set[bytes]] = defaultdict(set)
-        for macro in self._translation.declarations["MACRO_DEFINITION"]:
-            macros[macro.spelling.encode()] |= self._names_in(macro)
-        return macros
-
-    @functools.cached_property
-    def _registering(self) -> set[bytes]:
-        users = defaultdict(set)
-        for macro, names in self._macros.items():
-            for name in names:
-                users[name].add(macro)
-        return _reachable({b"OPWRIGHT_BLOCK"}, users)
-
-    @functools.cached_property
-    def _used(self) -> set[bytes]:
-        """The macros, constants and functions that the blocks depend on."""
-        direct = {name for each in self._consulted for name in self._names_in(each)}
-        for file, offset, *_ in set(announced(self._translation).values()):
-            end = _SHAPE_FUNCTION_OR_END.search(self._code(file), offset)
-            direct.update(_NAME.findall(self._code(file), offset, end.start() if end else offset))
-        known = {*self._macros, *(each.spelling.encode() for each in self._consulted)}
-        return _reachable(direct, self._macros) & known
-
-    def _names_in(self, cursor: Cursor) -> set[bytes]:
-        start = self._translation.place(cursor.extent.start)
-        return set(_NAME.findall(self._code(start.file), start.offset, cursor.extent.end.offset))
+    value: bool | None
+    doubts: Doubts = CERTAIN
 
 
-def _only_code(text: bytes) -> bytes:
-    """Blanks out comments and strings, and keeps every offset and line."""
-    return _NOT_CODE.sub(lambda found: re.sub(rb".", b" ", found[0]), text)
+def outcome(
+    expansion: Expansion, macros: Macros, has_header: Callable[[list[Token]], Outcome]
+) -> Outcome:
+    return _evaluated(list(_operands(expansion, macros, has_header)))
 
 
-def _chains(code: bytes) -> dict[int, list[re.Match[bytes]]]:
-    """For the offset of each directive, all from its `#if` to its `#endif`."""
-    chains: dict[int, list[re.Match[bytes]]] = {}
-    nested: list[list[re.Match[bytes]]] = []
-    for directive in _DIRECTIVE.finditer(code):
-        if directive[1] == b"if" or not nested:
-            nested.append([])
-        nested[-1].append(directive)
-        chains[directive.start()] = nested.pop() if directive[1] == b"endif" else nested[-1]
-    return chains
+def header_name(tokens: list[Token]) -> tuple[str, bool] | None:
+    """Returns the header that the tokens name, and whether they do so in quotes."""
+    text = file_name("".join(token.text for token in tokens))
+    found = re.fullmatch(r'"([^"\0]+)"|<([^>\0]+)>', text)
+    return (found[1] or found[2], bool(found[1])) if found else None
 
 
-def _reachable(start: Set[bytes], edges: dict[bytes, set[bytes]]) -> set[bytes]:
-    reached, todo = set(start), list(start)
-    while todo:
-        new = edges.get(todo.pop(), set()) - reached
-        reached |= new
-        todo += new
-    return reached
+def _operands(
+    expansion: Expansion, macros: Macros, has_header: Callable[[list[Token]], Outcome]
+) -> Iterator[Token]:
+    """Replaces each test and each name with a number. One that is in doubt keeps its doubts."""
+    for token in expansion:
+        if token.text == "defined":
+            name = next(iter(expansion.take_parentheses()[1:]), None) or expansion.take() or token
+            meaning = macros.meaning(name.text, name.position)
+            is_open = meaning.is_unsettled or (meaning.macros and None in meaning.definitions)
+            doubts = meaning.doubts | expansion.unsettled([name]) if is_open else CERTAIN
+            value = "?" if is_open and not doubts else str(int(bool(meaning.macros)))
+            yield token._replace(text=value).doubting(doubts | name.doubts)
+        elif token.text in ("__has_include", "__has_include_next"):
+            found = has_header(expansion.take_parentheses()[1:-1])
+            yield token._replace(text=str(int(bool(found.value)))).doubting(found.doubts)
+        elif token.text in _SPELLINGS:
+            yield token._replace(text=_SPELLINGS[token.text])
+        elif NAME.fullmatch(token.text) and token.text not in _LEFT_TO_CLANG:
+            doubts = macros.meaning(token.text, token.position).doubts
+            token = token.doubting(doubts | expansion.unsettled([token]))
+            # clang gives up on the whole condition at a call of an unknown macro.
+            number = "(0)" if expansion.take_parentheses() else "0"
+            yield from (token._replace(text=text) for text in number)
+        else:
+            yield token
+
+
+def _evaluated(tokens: list[Token]) -> Outcome:
+    outer = list(_outside_parentheses(tokens))
+    signs = [tokens[index].text for index in outer]
+    unknown = Outcome(None, doubts_of(tokens))
+    operators = (token for token in tokens if token.text in ("||", "&&", "!", "(", ")"))
+    if "?" in signs or "," in signs or doubts_of(operators):
+        return unknown
+    for sign, decisive in ("||", True), ("&&", False):
+        if cuts := [index for index in outer if tokens[index].text == sign]:
+            bounds = zip([-1, *cuts], [*cuts, len(tokens)], strict=True)
+            parts = [_evaluated(tokens[start + 1 : end]) for start, end in bounds]
+            values = {part.value for part in parts}
+            if decisive in values:
+                return Outcome(decisive)
+            doubts = CERTAIN.union(*(part.doubts for part in parts))
+            return Outcome(None if None in values else not decisive, doubts)
+    if signs == ["("]:
+        return _evaluated(tokens[1:-1])
+    if len(signs) == 2 and signs[0] == "!":
+        value, doubts = _evaluated(tokens[1:])
+        return Outcome(None if value is None else not value, doubts)
+    numbers = [int(it[1]) for token in tokens if (it := _DECIMAL.fullmatch(token.text))]
+    if not unknown.doubts and len(numbers) == len(tokens) == 1:
+        return Outcome(bool(numbers[0]))
+    if not unknown.doubts and (len(numbers), len(tokens)) == (2, 3):
+        compare = _COMPARISONS.get(tokens[1].text)
+        return Outcome(compare(*numbers)) if compare else unknown
+    return unknown
+
+
+def _outside_parentheses(tokens: list[Token]) -> Iterator[int]:
+    depth = 0
+    for index, token in enumerate(tokens):
+        if not depth:
+            yield index
+        depth += (token.text == "(") - (token.text == ")")

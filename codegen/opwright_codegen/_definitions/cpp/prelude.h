@@ -13,7 +13,8 @@ using uint64_t = unsigned long;
 
 // A function here that has no body joins its arguments, or its object, into one string.
 namespace std {
-using ::int32_t, ::int64_t, ::size_t;
+using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::size_t;
+using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
 
 struct string_view {
   constexpr string_view(const char*) {}
@@ -28,7 +29,7 @@ struct string {
   const char* data() const;
 };
 string operator+(const string&, const string&);
-string to_string(long long);
+template <class T> string to_string(T);
 
 template <class T> struct initializer_list { const T* items; size_t count; };
 template <class T> struct vector { vector(); vector(initializer_list<T>); };
@@ -44,6 +45,17 @@ using std::string;
 using StringPiece = std::string_view;
 using int32 = int32_t;
 using int64 = int64_t;
+struct tstring;
+struct bfloat16;
+struct complex64;
+struct complex128;
+struct qint8;
+struct quint8;
+struct qint16;
+struct quint16;
+struct qint32;
+class ResourceHandle;
+class Variant;
 namespace strings { using absl::StrCat; }
 namespace shape_inference {}
 
@@ -66,6 +78,8 @@ inline string GetConvnet3dFilterFormatAttrString() {
 }
 }  // namespace tensorflow
 
+namespace Eigen { struct half; }
+
 namespace tflite::shim {
 enum class Runtime { kTf, kTfLite };
 template <template <Runtime, class...> class, Runtime, class...> struct OpKernelShim {};
@@ -85,12 +99,13 @@ struct OpwrightBlock {
   OpwrightBlock& SetDoNotOptimize();
   OpwrightBlock& SetAllowsUninitializedInput();
   OpwrightBlock& SetIsDistributedCommunication();
+  OpwrightBlock& OpwrightShapeFn();
   OpwrightBlock& OpwrightIgnored();
 };
 template <class T> OpwrightBlock& OpwrightName(const T&);
 
 // These hold code that needs the real headers, and add nothing that a wrapper shows.
-#define SetShapeFn(...) OpwrightIgnored()
+#define SetShapeFn(...) OpwrightShapeFn()
 #define SetTypeConstructor(...) OpwrightIgnored()
 #define SetForwardTypeFn(...) OpwrightIgnored()
 #define SetReverseTypeFn(...) OpwrightIgnored()
@@ -112,3 +127,50 @@ template <class T> OpwrightBlock& OpwrightName(const T&);
 #define REGISTER_RESOURCE_HANDLE_OP(resource_type)                       \
   REGISTER_OP(#resource_type "HandleOp").Output("resource: resource")    \
       .Attr("container: string = ''").Attr("shared_name: string = ''")
+
+// Each of these calls a macro with some types, spelt as TensorFlow 2.22 spells them.
+#define TF_CALL_float(m) m(float)
+#define TF_CALL_double(m) m(double)
+#define TF_CALL_bool(m) m(bool)
+#define TF_CALL_int8(m) m(::int8_t)
+#define TF_CALL_int16(m) m(::int16_t)
+#define TF_CALL_int32(m) m(::int32_t)
+#define TF_CALL_int64(m) m(::int64_t)
+#define TF_CALL_uint8(m) m(::uint8_t)
+#define TF_CALL_uint16(m) m(::uint16_t)
+#define TF_CALL_uint32(m) m(::uint32_t)
+#define TF_CALL_uint64(m) m(::uint64_t)
+#define TF_CALL_half(m) m(Eigen::half)
+#define TF_CALL_bfloat16(m) m(::tensorflow::bfloat16)
+#define TF_CALL_complex64(m) m(::tensorflow::complex64)
+#define TF_CALL_complex128(m) m(::tensorflow::complex128)
+#define TF_CALL_qint8(m) m(::tensorflow::qint8)
+#define TF_CALL_quint8(m) m(::tensorflow::quint8)
+#define TF_CALL_qint16(m) m(::tensorflow::qint16)
+#define TF_CALL_quint16(m) m(::tensorflow::quint16)
+#define TF_CALL_qint32(m) m(::tensorflow::qint32)
+#define TF_CALL_tstring(m) m(::tensorflow::tstring)
+#define TF_CALL_string(m) m(::tensorflow::tstring)
+#define TF_CALL_resource(m) m(::tensorflow::ResourceHandle)
+#define TF_CALL_variant(m) m(::tensorflow::Variant)
+#define TF_CALL_INTEGRAL_TYPES_NO_INT32(m) TF_CALL_uint64(m) TF_CALL_int64(m) TF_CALL_uint32(m) \
+  TF_CALL_uint16(m) TF_CALL_int16(m) TF_CALL_uint8(m) TF_CALL_int8(m)
+#define TF_CALL_INTEGRAL_TYPES(m) TF_CALL_INTEGRAL_TYPES_NO_INT32(m) TF_CALL_int32(m)
+#define TF_CALL_FLOAT_TYPES(m) TF_CALL_half(m) TF_CALL_bfloat16(m) TF_CALL_float(m) \
+  TF_CALL_double(m)
+#define TF_CALL_REAL_NUMBER_TYPES(m) TF_CALL_INTEGRAL_TYPES(m) TF_CALL_FLOAT_TYPES(m)
+#define TF_CALL_REAL_NUMBER_TYPES_NO_BFLOAT16(m) TF_CALL_INTEGRAL_TYPES(m) TF_CALL_half(m) \
+  TF_CALL_float(m) TF_CALL_double(m)
+#define TF_CALL_REAL_NUMBER_TYPES_NO_INT32(m) TF_CALL_FLOAT_TYPES(m) \
+  TF_CALL_INTEGRAL_TYPES_NO_INT32(m)
+#define TF_CALL_COMPLEX_TYPES(m) TF_CALL_complex64(m) TF_CALL_complex128(m)
+#define TF_CALL_NUMBER_TYPES(m) TF_CALL_REAL_NUMBER_TYPES(m) TF_CALL_COMPLEX_TYPES(m)
+#define TF_CALL_NUMBER_TYPES_NO_INT32(m) TF_CALL_REAL_NUMBER_TYPES_NO_INT32(m) \
+  TF_CALL_COMPLEX_TYPES(m)
+#define TF_CALL_POD_TYPES(m) TF_CALL_NUMBER_TYPES(m) TF_CALL_bool(m)
+#define TF_CALL_POD_STRING_TYPES(m) TF_CALL_POD_TYPES(m) TF_CALL_tstring(m)
+#define TF_CALL_ALL_TYPES(m) TF_CALL_POD_STRING_TYPES(m) TF_CALL_resource(m) TF_CALL_variant(m)
+#define TF_CALL_GPU_NUMBER_TYPES(m) TF_CALL_FLOAT_TYPES(m)
+#define TF_CALL_GPU_NUMBER_TYPES_NO_HALF(m) TF_CALL_float(m) TF_CALL_double(m)
+#define TF_CALL_GPU_ALL_TYPES(m) TF_CALL_FLOAT_TYPES(m) TF_CALL_COMPLEX_TYPES(m) TF_CALL_bool(m)
+#define TF_CALL_QUANTIZED_TYPES(m) TF_CALL_qint8(m) TF_CALL_quint8(m) TF_CALL_qint32(m)

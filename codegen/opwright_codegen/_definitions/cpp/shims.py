@@ -15,7 +15,9 @@ def read_shim(alias: Cursor, translation: Translation, constants: Constants) -> 
         location = translation.place(expression.location).location
         return Call(method, location, constants.string(expression))
 
-    members = next((found for found in _members_behind(alias) if found.keys() >= _NEEDED), None)
+    members = next(
+        (found for found in _members_behind(alias, constants) if found.keys() >= _NEEDED), None
+    )
     if members is None:
         raise NotConstant(
             alias.underlying_typedef_type, f"leads to no class with {', '.join(sorted(_NEEDED))}"
@@ -30,8 +32,8 @@ def read_shim(alias: Cursor, translation: Translation, constants: Constants) -> 
     return Block(name, translation.place(alias.location).location, tuple(calls))
 
 
-def _members_behind(alias: Cursor) -> Iterator[dict[str, Cursor]]:
-    """Of each class that is named by the alias, by a base of such a class, and so on."""
+def _members_behind(alias: Cursor, constants: Constants) -> Iterator[dict[str, Cursor]]:
+    """Yields the members of each class that the alias names, or a base of one, and so on."""
     todo, seen = [alias], set()
     while todo:
         children = list(todo.pop().get_children())
@@ -41,11 +43,12 @@ def _members_behind(alias: Cursor) -> Iterator[dict[str, Cursor]]:
                 todo.append(child)
             elif kind(child) in ("TYPE_REF", "TEMPLATE_REF") and child.referenced.hash not in seen:
                 seen.add(child.referenced.hash)
+                constants.consult(child.referenced)
                 todo.append(child.referenced.get_definition() or child.referenced)
 
 
 def _items(expression: Cursor) -> list[Cursor]:
-    """Of a vector that is written in braces."""
+    """Returns the items of a vector that is written in braces."""
     children = [each for each in expression.get_children() if not kind(each).endswith("_REF")]
     is_vector = kind(expression) == "CALL_EXPR" and expression.spelling == "vector"
     if kind(expression) == "INIT_LIST_EXPR" or (is_vector and not children):

@@ -5,55 +5,45 @@ import ctypes
 import functools
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from clang import cindex
 
-from opwright_codegen._definitions.cpp.unit import Flags
+from opwright_codegen._definitions.cpp.headers import STUBS, Files, Header
+from opwright_codegen._definitions.cpp.lexing import declaration_of
+from opwright_codegen._definitions.cpp.prelude import ANNOUNCEMENT, PLATFORM, PRELUDE
+from opwright_codegen._definitions.cpp.unit import Command
 from opwright_codegen._diagnostics import Location
 
 Cursor: TypeAlias = Any
 
-PRELUDE = Path(__file__).resolve().with_name("prelude.h")
-FOREIGN = ("tensorflow", "tsl", "xla", "absl", "Eigen", "unsupported", "third_party", "google")
-"""The folders of TensorFlow's headers and of those that it brings along."""
+NOT_FOUND = re.compile("'(.*)' file not found")
 
-# Headers that would fight the prelude if they were found, or take seconds and add nothing.
-_REPLACED = (
-    "absl/*/*.h",
-    "tensorflow/c/ops.h",
-    "tensorflow/core/framework/*.h",
-    "tensorflow/core/lib/*/*.h",
-    "tensorflow/core/platform/*.h",
-    "tensorflow/core/util/*.h",
-    "tensorflow/lite/kernels/shim/*.h",
-)
 # One target for every machine, so that the same sources always give the same ops.
-_ARGUMENTS = "-xc++ -std=c++17 -nostdinc --target=x86_64-linux-gnu -ferror-limit=0 -Wundef"
+_ARGUMENTS = "-xc++ -nostdinc -undef --target=x86_64-linux-gnu -ferror-limit=0 -Wno-everything"
+# The prelude needs C++17, and libclang knows nothing later than these.
+_STANDARDS = ("17", "20", "23", "26")
 _KEEP_GOING = 0x200  # Past a header that is missing.
-_GAP = re.compile(rb"(?:\s++|//.*+|/\*(?s:.*?)\*/)*+")
+_RECORD_SKIPPED = cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
+_GAP = re.compile(r"\s*")
 
 
 class Place(NamedTuple):
-    file: str
+    header: Header
     offset: int
-    line: int
-    column: int
 
     @property
     def location(self) -> Location:
-        return Location(self.file, self.line, self.column)
+        return self.header.location(self.offset)
 
 
 class Complaint(NamedTuple):
-    """One of clang's diagnostics. Most are only due to the headers that it lacks."""
+    """One of clang's errors. Most are only due to the headers that it lacks."""
 
     place: Place
     message: str
-    is_error: bool
     category: str
 
 
@@ -62,91 +52,118 @@ class _Ranges(ctypes.Structure):
 
 
 class Translation:
-    def __init__(self, source: Path, content: bytes, flags: Flags) -> None:
-        # clang would keep a lone CR in a raw string, where g++ makes it a line end.
-        content = re.sub(rb"\r(?!\n)", b"\n", content)
-        self.source = _tidy(source)
-        self.flags = flags
-        self._contents = {self.source: content}
-        self._names: dict[int, str] = {}
-        arguments = [*_ARGUMENTS.split(), "-include", str(PRELUDE)]
-        arguments += (f"-D{define}" for define in flags.defines)
-        arguments += (f"-I{_argument(folder)}" for folder in flags.include_dirs)
-        files = [(_argument(source), content), *((name, b"") for name in _replaced(flags))]
+    def __init__(self, files: Files, command: Command) -> None:
+        self.files = files
+        self._headers: dict[int, Header] = {}
         self._unit = cindex.TranslationUnit.from_source(
-            os.fsencode(_argument(source)),
-            list(map(os.fsencode, arguments)),
-            [(os.fsencode(name), text) for name, text in files],
-            cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD | _KEEP_GOING,
+            os.fsencode(_argument(files.source.name)),
+            list(map(os.fsencode, _arguments(files, command))),
+            [(os.fsencode(_argument(name)), content) for name, content in files.for_clang()],
+            _RECORD_SKIPPED | _KEEP_GOING,
         )
-        self.complaints = [
-            Complaint(
-                self.place(it.location), it.spelling, it.severity >= it.Error, it.category_name
-            )
-            for it in self._unit.diagnostics
+        self.errors = [
+            Complaint(self.place(each.location), each.spelling, each.category_name)
+            for each in self._unit.diagnostics
+            if each.severity >= each.Error
         ]
-        self._errors = sorted(each for each in self.complaints if each.is_error)
-        self.declarations: defaultdict[str, list[Cursor]] = defaultdict(list)
-        """Those outside functions and classes, by kind. Macros and includes are among them."""
-        self._collect(self._unit.cursor)
+        self._errors: defaultdict[Header, list[Complaint]] = defaultdict(list)
+        for error in sorted(self.errors, key=_offset):
+            if not error.message.startswith(ANNOUNCEMENT):
+                self._errors[error.place.header].append(error)
+            if error.message.startswith("embedding a #include"):
+                directives = error.place.header.lexed.directives
+                start = max(it.start for it in directives if it.start <= error.place.offset)
+                files.omitted.add((error.place.header, start))
+        self.included: defaultdict[Header, set[Header]] = defaultdict(set)
+        """The headers that clang entered from each file."""
+        self._entered = Counter([files.source])
+        for each in self._unit.get_includes():
+            self._entered[header := self._header(each.include)] += 1
+            if each.source:
+                self.included[self._header(each.source)].add(header)
 
-    def _collect(self, scope: Cursor) -> None:
-        for cursor in scope.get_children():
-            if (found := kind(cursor)) in ("NAMESPACE", "LINKAGE_SPEC", "UNEXPOSED_DECL"):
-                self._collect(cursor)
-            else:
-                self.declarations[found].append(cursor)
+    @functools.cached_property
+    def declarations(self) -> list[Cursor]:
+        """Those outside functions and classes."""
+        found, scopes = [], [self._unit.cursor]
+        while scopes:
+            for cursor in scopes.pop().get_children():
+                if (name := kind(cursor)) in ("NAMESPACE", "LINKAGE_SPEC", "UNEXPOSED_DECL"):
+                    scopes.append(cursor)
+                elif not name.startswith(("MACRO_", "INCLUSION_")):
+                    found.append(cursor)
+        return found
 
     def place(self, location: Any) -> Place:
         """Within a macro, it is where the macro was used."""
         if not location.file:
-            return Place("", 0, 0, 0)
-        handle = ctypes.cast(location.file.obj, ctypes.c_void_p).value or 0
-        if handle not in self._names:
-            self._names[handle] = _tidy(Path(os.fsdecode(location.file.name.encode())))
-        return Place(self._names[handle], location.offset, location.line, location.column)
+            return Place(self.files.source, 0)
+        return Place(self._header(location.file), location.offset)
 
-    def content(self, file: str) -> bytes:
-        if file not in self._contents:
-            self._contents[file] = Path(file).read_bytes() if Path(file).is_file() else b""
-        return self._contents[file]
-
-    def is_foreign(self, file: str) -> bool:
-        folders = (base / name for base in self.flags.include_dirs for name in FOREIGN)
-        return file != self.source and any(map(Path(file).is_relative_to, folders))
+    def missing_headers(self) -> list[str]:
+        return [it[1] for error in self.errors if (it := NOT_FOUND.match(error.message))]
 
     def is_in_prelude(self, cursor: Cursor) -> bool:
-        return self.place(cursor.location).file == PRELUDE.as_posix()
+        return self.place(cursor.location).header.name == PRELUDE.as_posix()
 
     def errors_between(self, start: Place, end: int) -> list[Complaint]:
-        def index(offset: int) -> int:
-            return bisect.bisect_left(
-                self._errors, (start.file, offset), key=lambda it: it.place[:2]
-            )
+        errors = self._errors[start.header]
+        first, last = (bisect.bisect_left(errors, it, key=_offset) for it in (start.offset, end))
+        return errors[first:last]
 
-        return self._errors[index(start.offset) : index(end)]
-
-    def errors_within(self, cursor: Cursor) -> list[Complaint]:
-        return self.errors_between(self.place(cursor.extent.start), cursor.extent.end.offset)
+    def error_declaring(self, name: str) -> Complaint | None:
+        """Returns an error in a declaration of the name, which clang then leaves out of account."""
+        pattern = declaration_of(name)
+        for header in [each for each in self._errors if name in each.lexed.code]:
+            code = header.lexed.code
+            for found in pattern.finditer(code):
+                start = Place(header, code.rfind("\n", 0, found.start()) + 1)
+                errors = self.errors_between(start, f"{code}\n".find("\n", found.end()))
+                if errors and not self._is_local(start):
+                    return errors[0]
+        return None
 
     def is_cut_short(self, declaration: Cursor) -> bool:
         """Whether the parser stopped before the semicolon, as at a macro that it does not know."""
         start = self.place(declaration.extent.start)
-        gap = _GAP.match(self.content(start.file), declaration.extent.end.offset)
+        gap = _GAP.match(start.header.lexed.code, declaration.extent.end.offset)
         errors = self.errors_between(start, gap.end() + 1 if gap else start.offset)
         return any(error.message.startswith("expected ';'") for error in errors)
 
-    def includes(self) -> Iterator[tuple[str, Place]]:
-        """The name in each `#include` that was reached."""
-        for directive in self.declarations["INCLUSION_DIRECTIVE"]:
-            if (place := self.place(directive.location)).file:
-                yield os.fsdecode(directive.spelling.encode()), place
+    def took(self, header: Header, end: int) -> bool | None:
+        """Whether clang took the branch that ends there, or None if it did so only sometimes."""
+        starts, ends = self._skipped.get(header, ([], []))
+        times = bisect.bisect_left(starts, end) - bisect.bisect_right(ends, end)
+        return None if 0 < times < self._entered[header] else not times
 
-    def skipped_ranges(self) -> Iterator[tuple[Place, int]]:
-        """The start and end of each branch of an `#if` that was not taken."""
+    @functools.cached_property
+    def _skipped(self) -> dict[Header, tuple[list[int], list[int]]]:
+        """For each file, the starts and the ends of the skipped ranges, each sorted by itself."""
+        skipped: dict[Header, tuple[list[int], list[int]]] = {}
         found = _function("clang_getAllSkippedRanges", ctypes.POINTER(_Ranges))(self._unit).contents
-        for skipped in found.ranges[: found.count]:
-            yield self.place(skipped.start), skipped.end.offset
+        for each in found.ranges[: found.count]:
+            start = self.place(each.start)
+            starts, ends = skipped.setdefault(start.header, ([], []))
+            bisect.insort(starts, start.offset)
+            bisect.insort(ends, each.end.offset)
+        return skipped
+
+    def _is_local(self, place: Place) -> bool:
+        return any(
+            start.header is place.header and start.offset < place.offset < end
+            for start, end in self._extents
+        )
+
+    @functools.cached_property
+    def _extents(self) -> list[tuple[Place, int]]:
+        """From the name of each declaration to its end."""
+        return [(self.place(each.location), each.extent.end.offset) for each in self.declarations]
+
+    def _header(self, file: Any) -> Header:
+        handle = ctypes.cast(file.obj, ctypes.c_void_p).value or 0
+        if handle not in self._headers:
+            self._headers[handle] = self.files.opened_by_clang(os.fsdecode(file.name.encode()))
+        return self._headers[handle]
 
 
 def kind(cursor: Cursor) -> str:
@@ -170,29 +187,39 @@ def constant_integer(cursor: Cursor) -> int | None:
     result = ctypes.c_void_p(_function("clang_Cursor_Evaluate", ctypes.c_void_p)(cursor))
     if not result or _function("clang_EvalResult_getKind", ctypes.c_int)(result) != 1:
         return None
+    if _function("clang_EvalResult_isUnsignedInt", ctypes.c_uint)(result):
+        return int(_function("clang_EvalResult_getAsUnsigned", ctypes.c_ulonglong)(result))
     return int(_function("clang_EvalResult_getAsLongLong", ctypes.c_longlong)(result))
 
 
 @functools.cache
 def _function(name: str, returns: Any) -> Any:
-    """One that the bindings leave out."""
+    """Returns a function of libclang that its Python bindings leave out."""
     function = getattr(cindex.conf.lib, name)
     function.restype = returns
     return function
 
 
-@functools.cache
-def _replaced(flags: Flags) -> list[str]:
-    folders = flags.include_dirs
-    return [_argument(file) for base in folders for each in _REPLACED for file in base.glob(each)]
+def _offset(error: Complaint) -> int:
+    return error.place.offset
 
 
-def _tidy(path: Path) -> str:
-    """Gives a header one name, however many sources reach it through `..`."""
-    short = Path(os.path.normpath(path))
-    return (short if short.resolve() == path.resolve() else path).as_posix()
+def _arguments(files: Files, command: Command) -> list[str]:
+    standard = command.standard if command.standard in _STANDARDS else _STANDARDS[0]
+    forced = (files.find(name, True, None) for name in command.forced_includes)
+    included = [str(PRELUDE), *(header.name for header in forced if header)]
+    return [
+        *_ARGUMENTS.split(),
+        f"-std=c++{standard}",
+        *(f"-D{each}" for each in PLATFORM),
+        *(each for each in command.macros if not each.startswith("-U<")),
+        *(f"-iquote{_argument(folder)}" for folder in command.quote_dirs),
+        *(f"-I{_argument(folder)}" for folder in command.include_dirs),
+        f"-idirafter{STUBS}",
+        *(word for name in included for word in ("-include", _argument(name))),
+    ]
 
 
-def _argument(path: Path) -> str:
-    """So spelt that clang cannot take it for an option."""
+def _argument(path: str | Path) -> str:
+    """Spells a path so that clang cannot take it for an option."""
     return os.path.join(os.curdir, path)

@@ -10,31 +10,86 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from opwright_codegen._cache import Cache, digest
-from opwright_codegen._definitions.cpp.unit import Flags, Unit, are_unchanged
+from opwright_codegen._definitions.cpp.commands import Database, given_command
+from opwright_codegen._definitions.cpp.project import Search, project_folder
+from opwright_codegen._definitions.cpp.unit import Command, Flags, Headers, Unit, are_unchanged
 from opwright_codegen._definitions.files import File
-from opwright_codegen._diagnostics import GenerationError, printable
+from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError, Location, printable
 
 MAX_SECONDS = 20
 """For a small source. One more is allowed for every 10 kB."""
 
 
+_CHANGING = b"changed during the run"
+
+Job = tuple[File, Command]
+
+
 def read_units(files: Sequence[File], flags: Flags, cache: Cache) -> dict[File, Unit]:
-    def key(file: File) -> str:
-        return digest([ascii(flags).encode(), bytes(file.path), file.content]).hex()
+    def key(job: Job) -> str:
+        file, command = job
+        # Paths are relative, and the working folder may stand for the project.
+        parts = ascii((command, project_folder(file.path))).encode(), bytes(file.path), file.content
+        return digest(parts).hex()
 
-    units = {file: pickle.loads(stored) for file in files if (stored := cache.get(key(file)))}
-    todo = [file for file in files if not (file in units and are_unchanged(units[file].headers))]
+    commands, database_files = _commands(files, flags)
+    jobs = [(file, command) for file in files for command in commands[file.path]]
+    units = {job: pickle.loads(stored) for job in jobs if (stored := cache.get(key(job)))}
+    search = Search()
+    todo = [job for job in jobs if not (job in units and are_unchanged(units[job].headers, search))]
     if todo:
-        for file, unit in zip(todo, _parse(todo, flags), strict=True):
-            units[file] = unit
-            cache.put(key(file), pickle.dumps(unit))
-    return {file: units[file] for file in files}
+        for job, unit in zip(todo, _parse(todo), strict=True):
+            units[job] = unit
+            cache.put(key(job), pickle.dumps(unit))
+    seen = dict(database_files)
+    for name, found in (pair for unit in units.values() for pair in unit.headers.items()):
+        seen[name] = found if seen.get(name, found) == found else _CHANGING
+    return {
+        file: _joined(file, [units[file, each] for each in commands[file.path]], seen)
+        for file in files
+    }
 
 
-def _parse(files: Sequence[File], flags: Flags) -> list[Unit]:
+def _commands(
+    files: Sequence[File], flags: Flags
+) -> tuple[Mapping[Path, Sequence[Command]], Headers]:
+    """Returns the commands for each source, and the files that they were read from."""
+    if flags.commands is not None:
+        return flags.commands, {}
+    if not (files and flags.compile_commands):
+        return {file.path: [given_command(flags)] for file in files}, {}
+    database = Database(flags.compile_commands)
+    commands = {}
+    for file in files:
+        if not (found := database.commands(file.path)):
+            raise GenerationError(
+                f"{file.path}: {database.path} has no entry for this source; let the build write"
+                f' it again or, if the source is not compiled, leave it out with "!{file.path}"'
+            )
+        commands[file.path] = [given_command(flags, command) for command in found]
+    return commands, database.read
+
+
+def _joined(file: File, units: Sequence[Unit], headers: Headers) -> Unit:
+    """Makes one unit of those of a source that the build compiles in several ways."""
+    diagnostics = list(dict.fromkeys(each for unit in units for each in unit.diagnostics))
+    if not diagnostics and len({unit.blocks for unit in units}) > 1:
+        message = (
+            "the compilation database compiles this source several times, with different ops;"
+            " choose with -D or -U, or keep one entry"
+        )
+        diagnostics.append(
+            Diagnostic(Location(file.path.as_posix()), Error.UNREADABLE_OP, "", message)
+        )
+    return Unit(units[0].blocks, tuple(diagnostics), headers)
+
+
+def _parse(jobs: Sequence[Job]) -> list[Unit]:
+    files = [file for file, _ in jobs]
     if not importlib.util.find_spec("clang"):
         raise GenerationError(
             f"{files[0].path} is C++, and reading that needs libclang; install the extra"
@@ -43,7 +98,7 @@ def _parse(files: Sequence[File], flags: Flags) -> list[Unit]:
     # clang would add the folders in these variables to those of the settings.
     environment = os.environ | {"CPATH": "", "CPLUS_INCLUDE_PATH": ""}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-    request = [(file.path, file.content, _seconds(file)) for file in files], flags
+    request = [(file.path, file.content, each, _seconds(file)) for file, each in jobs]
     command = [sys.executable, "-P", "-m", f"{__package__}.parser"]
     done = subprocess.run(
         command, input=pickle.dumps(request), env=environment, capture_output=True

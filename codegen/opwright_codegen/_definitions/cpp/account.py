@@ -1,0 +1,259 @@
+"""The account that must balance: whatever could be an op, or a part of one, is settled and read.
+
+It expands each statement that may lead to an op. A doubt on any token of the op is an error, and so
+is any sign of an op that is left outside the blocks that clang was made to announce.
+"""
+
+import re
+from collections.abc import Iterable
+
+from opwright_codegen._definitions.cpp.blocks import announced, plain_name
+from opwright_codegen._definitions.cpp.constants import Consulted
+from opwright_codegen._definitions.cpp.expansion import UNSURE, Expansion, Token, doubts_of
+from opwright_codegen._definitions.cpp.lexing import NAME, declaration_of
+from opwright_codegen._definitions.cpp.macros import Doubts
+from opwright_codegen._definitions.cpp.prelude import BLOCK
+from opwright_codegen._definitions.cpp.signs import (
+    BUILDERS,
+    METHOD,
+    Signs,
+    has_builder_code,
+    leading_macros,
+)
+from opwright_codegen._definitions.cpp.survey import Survey
+from opwright_codegen._definitions.cpp.translation import Translation
+from opwright_codegen._diagnostics import Diagnostic, Error
+
+_IGNORED = [".", "OpwrightIgnored", "(", ")"]
+_SHAPE_FUNCTION = [".", "OpwrightShapeFn", "(", ")"]
+_SPEC = re.compile(r'(?:u8)?R?"[\s(]*\w+\s*:\s*[1A-Za-z{]')
+_PLAIN_HEAD = re.compile(r"\s*REGISTER_OP\b")
+_WORD = re.compile(r"\s*[\w}]")
+_PUNCTUATION = re.compile(r"[();{}]")
+_SCOPE = re.compile(r"\busing\s+namespace\b|\bnamespace\b[\w\s:]*\{\s*\Z")
+_FIND_IT = 'if a header defines it, give its folder with -I (or "include-dirs")'
+
+
+class Account:
+    def __init__(
+        self, survey: Survey, translation: Translation, consulted: Iterable[Consulted]
+    ) -> None:
+        """`consulted` are the declarations that the blocks took their strings from."""
+        self.findings: list[Diagnostic] = []
+        self.doubted_lines: set[tuple[str, int]] = set()
+        """The lines of the blocks that have a finding, in which clang's errors are only an echo."""
+        self._text, self._macros, self._translation = survey.text, survey.macros, translation
+        self.signs = Signs(leading_macros(survey.macros))
+        self.unfollowed: set[str] = set()
+        """The macros and headers outside the survey's scope that an op rests on."""
+        self._asked: set[tuple[str, str]] = set()
+        done = 0
+        for position in self._positions():
+            if position >= done:
+                start = self._statement_start(position, done)
+                done = self._plain_block_end(start) or self._check_statement(start, position)
+        for declaration in consulted:
+            self._check_declaration(declaration)
+
+    def _positions(self) -> list[int]:
+        positions = set(self.signs.within(self._text.code))
+        for place in announced(self._translation).values():
+            positions.update(self._text.positions(place.header, place.offset))
+        return sorted(positions)
+
+    def _statement_start(self, position: int, earliest: int) -> int:
+        start = self._text.resumed_at(position, earliest)
+        depth = 0
+        for sign in _PUNCTUATION.finditer(self._text.code, start, position):
+            depth = max(0, depth + (sign[0] == "(") - (sign[0] == ")"))
+            if not depth and sign[0] in ";{}":
+                start = sign.end()
+        return start
+
+    def _plain_block_end(self, start: int) -> int | None:
+        """Returns the end of a block without macros or directives, which needs no expanding."""
+        code = self._text.code
+        if not (head := _PLAIN_HEAD.match(code, start)) or self._text.stretch(start).doubts:
+            return None
+        limit, depth = self._text.stretch_end(start), 0
+        for sign in _PUNCTUATION.finditer(code, head.end(), limit):
+            depth += (sign[0] == "(") - (sign[0] == ")")
+            if sign[0] == ";" and not depth:
+                names = set(NAME.findall(code, start, sign.end()))
+                is_plain = not any(map(self._macros.is_beyond_prelude, names))
+                return sign.end() if is_plain and _WORD.match(code, sign.end(), limit) else None
+        return None
+
+    def _expansion(self, start: int) -> Expansion:
+        return Expansion(self._text.tokens(start), self._macros, self._text.location)
+
+    def _check_statement(self, start: int, sign: int) -> int:
+        """Checks all that comes of the statement that holds the sign, and returns where it ends."""
+        expansion = self._expansion(start)
+        other: list[Token] = []
+        op: list[Token] = []
+        has_block = is_in_op = False
+        depth, end = 0, len(self._text.code)
+        for token in expansion:
+            text = token.text
+            if text == BLOCK:
+                self._check_op(op)
+                # Within parentheses, the block is at the mercy of what was left before them.
+                op, is_in_op, has_block = [token.doubting(_if(depth, other))], True, True
+                continue
+            (op if is_in_op else other).append(token)
+            if text in "()":
+                depth = max(0, depth + (1 if text == "(" else -1))
+            elif not depth and (text == ";" or (text in "{}" and not is_in_op)):
+                following = expansion.peek()
+                # Each branch of a condition may have its own end of the block.
+                is_in_op = is_in_op and bool(following and self._continues(following))
+                if not is_in_op:
+                    self._check_op(op)
+                    self._check_other(other)
+                    op, other = [], []
+                    if following and following.position > max(sign, token.position):
+                        end = following.position
+                        break
+        self._check_op(op)
+        self._check_other(other)
+        if not has_block and self._is_replaced_block(sign):
+            self._refuse(sign, "this macro has been given a definition that opwright cannot follow")
+        return end
+
+    def _continues(self, token: Token) -> bool:
+        """Whether what follows a semicolon may belong to the block, in another build."""
+        if token.text == ".":
+            return True
+        meaning = self._macros.meaning(token.text, token.position)
+        is_macro = token.doubts and meaning.macros
+        return bool(is_macro) and next(iter(self._expansion(token.position)), token).text == "."
+
+    def _is_replaced_block(self, position: int) -> bool:
+        """Whether `REGISTER_OP("Name")` stands there, and gives code that is no block."""
+        meaning = self._macros.meaning("REGISTER_OP", position)
+        is_code = bool(self._op_at(position)) and any(each.body for each in meaning.macros)
+        return is_code and not self._registers(Token("REGISTER_OP", position))
+
+    def _check_op(self, tokens: list[Token]) -> None:
+        if not doubts_of(tokens):
+            return
+        texts = [token.text for token in tokens]
+        calls = (i for i in range(len(texts)) if texts[i : i + 4] in (_IGNORED, _SHAPE_FUNCTION))
+        ignored = {index + step for index in calls for step in range(4)}
+        kept = (it for i, it in enumerate(tokens) if i not in ignored and it.text != ";")
+        if doubts := doubts_of(kept):
+            whole = tokens[0].doubts & self._text.stretch(tokens[0].position).doubts
+            self._ask(whole, self._op_at(tokens[0].position))
+            self._ask(doubts - whole)
+            for location in map(self._text.location, {token.position for token in tokens}):
+                self.doubted_lines.add((location.file, location.line))
+
+    def _check_other(self, tokens: list[Token]) -> None:
+        """Looks for signs of an op in a statement that is no block."""
+        for index, token in enumerate(tokens):
+            if reason := self._reason(tokens, index):
+                if doubts := doubts_of(tokens[: index + 1]):
+                    self._ask(doubts)
+                else:
+                    self._refuse(token.position, reason)
+                return
+
+    def _reason(self, tokens: list[Token], index: int) -> str | None:
+        token = tokens[index]
+        text = token.text
+        after = [each.text for each in tokens[index + 1 : index + 8]] + ["", "", ""]
+        is_builder = text in BUILDERS and after[0] not in (";", "&", "*")
+        if is_builder or (text == "OpRegistry" and "Register" in after):
+            return (
+                "an op that is built by hand cannot be read; use REGISTER_OP, or extract it from"
+                " the compiled library"
+            )
+        if text.endswith(UNSURE):
+            return text if any(it.startswith(text[:-1]) for it in self.signs.leading) else None
+        if text in self.signs.leading and self._registers(token):
+            return f"{text} makes an op, and is handed to a macro that is not known; {_FIND_IT}"
+        if text == "." and METHOD.fullmatch(after[0]) and after[1] == "(":
+            start = _call_start(tokens, index)
+            head = tokens[start].text
+            is_macro = head.isupper() and len(head) > 2
+            is_bare_call = not start and index > 1 and not head.endswith("Builder")
+            if is_macro or is_bare_call or _SPEC.match("".join(after[2:])):
+                return f"{head} is not known, and seems to make an op; {_FIND_IT}"
+        return None
+
+    def _registers(self, name: Token) -> bool:
+        """Whether a name that was left unexpanded would make an op if it were called."""
+        macros = self._macros.meaning(name.text, name.position).macros
+        if not macros:
+            return name.text in ("REGISTER_OP", "REGISTER_SYSTEM_OP") and not name.expanded
+        call = [Token(text, name.position) for text in (name.text, "(", "x", ")")]
+        texts = [token.text for token in Expansion(call, self._macros, self._text.location)]
+        return BLOCK in texts or has_builder_code(" ".join(texts))
+
+    def _check_declaration(self, declaration: Consulted) -> None:
+        if declaration.start:
+            for start in self._text.positions(declaration.start.header, declaration.start.offset):
+                self._ask(self._doubts_within(start, declaration))
+        if declaration.name:
+            self._ask(self._rivals(declaration.name))
+
+    def _doubts_within(self, start: int, declaration: Consulted) -> Doubts:
+        """Reads on to the end of the statement, as a skipped branch may prolong the value."""
+        tokens: list[Token] = []
+        expansion = self._expansion(start)
+        for token in expansion:
+            tokens.append(token)
+            if token.text in (";", "{", "}") and (following := expansion.peek()):
+                stretch = self._text.stretch(following.position)
+                is_beyond = self._text.offset(following.position) >= declaration.end
+                is_own = declaration.start and stretch.header is declaration.start.header
+                if following.position > token.position and is_own and is_beyond:
+                    break
+                if self._text.stretch(token.position).header is not stretch.header and (
+                    self._text.offset(token.position) + 1 >= declaration.end
+                ):
+                    break
+        return doubts_of(tokens)
+
+    def _rivals(self, name: str) -> Doubts:
+        """Returns the doubts of the code that would make a name mean something else."""
+        pattern = declaration_of(name)
+        stretches = self._text.stretches
+        declaring = [it for it in stretches if name in it.code for _ in pattern.finditer(it.code)]
+        rivals = [each for each in declaring if not each.is_read]
+        if len(declaring) > 1:
+            rivals += (each for each in stretches if each.doubts and _SCOPE.search(each.code))
+        return frozenset().union(*(each.doubts for each in rivals))
+
+    def _op_at(self, position: int) -> str:
+        return plain_name(self._text.stretch(position).header.content, self._text.offset(position))
+
+    def _ask(self, doubts: Doubts, op: str = "") -> None:
+        """Asks for missing headers first, as they may well define the macros."""
+        headers = [each for each in doubts if each.code is Error.MISSING_HEADER]
+        for location, code, subject, problem, remedy in sorted(headers or doubts):
+            if not problem:
+                self.unfollowed.add(subject)
+            elif (subject + remedy, op) not in self._asked:
+                self._asked.add((subject + remedy, op))
+                message = f"{problem}, and {'the' if op else 'an'} op depends on it; {remedy}"
+                self.findings.append(Diagnostic(location, code, op, message))
+
+    def _refuse(self, position: int, message: str) -> None:
+        location = self._text.location(position)
+        self.findings.append(Diagnostic(location, Error.UNREADABLE_OP, "", message))
+
+
+def _if(depth: int, tokens: list[Token]) -> Doubts:
+    return doubts_of(tokens if depth else ())
+
+
+def _call_start(tokens: list[Token], dot: int) -> int:
+    """Returns the index of the name before a dot, looking past the arguments that it may have."""
+    depth = 0
+    for index in range(dot - 1, -1, -1):
+        depth += (tokens[index].text == ")") - (tokens[index].text == "(")
+        if depth <= 0 and tokens[index].text != "(":
+            return index
+    return 0
