@@ -104,7 +104,7 @@ def test_every_registered_gradient_is_run(monkeypatch):
 
     for op in pending:
         entry = registry.gradients.entry(op)._replace(function=noting_its_run(op))
-        monkeypatch.setitem(registry.gradients._standard, op, entry)
+        monkeypatch.setitem(registry.gradients._settled, op, entry)
     for check in (dataflow, control_flow, variables, lists, tensor_arrays, others):
         check()
     # test_ops.py compares the gradients of these samples.

@@ -168,7 +168,8 @@ def test_a_custom_gradient_may_read_our_variable_but_not_one_that_tensorflow_tra
 
 @both_ways
 def test_tensorflows_tape_follows_a_registered_gradient(wrap, monkeypatch):
-    monkeypatch.setattr(registry.gradients, "_user", {})
+    monkeypatch.setattr(registry.gradients, "_user", dict(registry.gradients._user))
+    monkeypatch.setattr(registry.gradients, "_settled", {})
     ow.gradient("Round")(lambda op, dy: dy * op.inputs[0])
     ow.gradient("Maximum")(lambda op, dy: (dy, 2 * dy))
     assert slopes(wrap(lambda x: ops.round(x)), tf.constant(2.5)) == [2.5, 1]

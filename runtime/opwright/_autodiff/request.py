@@ -56,4 +56,5 @@ def answer(sources: Any, found: Sequence[Output[Any] | None], unconnected: Uncon
             call_op("ZerosLike", source) if gradient is None and unconnected == "zero" else gradient
         )
 
-    return _nest.map_leaves(gradient_of, sources)
+    is_single = isinstance(sources, Output)
+    return gradient_of(sources) if is_single else _nest.map_leaves(gradient_of, sources)

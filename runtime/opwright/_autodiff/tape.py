@@ -210,16 +210,14 @@ class _Recorder:
         if self._watches_variables and not self.is_finished and variable.dtype in DIFFERENTIABLE:
             self.watch(variable)
 
-    def record(
-        self, op: BoundOp, inputs: Sequence[Output[Any]], outputs: Sequence[Output[Any]]
-    ) -> None:
+    def record(self, op: BoundOp, inputs: Sequence[Output[Any]], outputs: Sequence[Tensor]) -> None:
         with self._lock:
             known = self._known
             if known.keys().isdisjoint(map(id, inputs)) or gradient_function(op) is no_gradient:
                 return
             is_tracked = False
             for y in outputs:
-                if y.dtype in DIFFERENTIABLE:
+                if y._dtype in DIFFERENTIABLE:
                     known[id(y)], is_tracked = y, True
             if is_tracked:
                 self.steps.append(RecordedCall(op, inputs, outputs))

@@ -161,8 +161,8 @@ class Variable(Output[E]):
                 raise ValueError(f"has shape {tensor.shape}, but must have {self._shape}")
         except (OpwrightError, ValueError) as error:
             raise located(error, f'the value for variable "{self.name}"') from None
-        with changed(recorders=()):  # No gradient flows through an assignment.
-            node = call_op(op, self._handle, tensor, **attrs)
+        with changed(recorders=()) if current.get().recorders else contextlib.nullcontext():
+            node = call_op(op, self._handle, tensor, **attrs)  # No gradient flows through it.
         if node is None:
             return self.read()
         with node.graph.as_default(), changed(control_inputs=(node,)):

@@ -40,6 +40,7 @@ def execute_op(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) -> Ou
 def needs_device(bound: BoundOp, inputs: Sequence[Tensor]) -> bool:
     """Tells whether `ow.device`, an input or `tf.function` takes an eager call off NumPy."""
     context = current.get()
-    is_traced = bound.may_have_state and in_tf_function()
-    is_on_host = context.device is None and all(isinstance(x, EagerTensor) for x in inputs)
-    return (not is_on_host or is_traced) and graph_for(context, inputs) is None
+    is_wanted = context.device is not None or (bound.may_have_state and in_tf_function())
+    for x in inputs:
+        is_wanted = is_wanted or not isinstance(x, EagerTensor)
+    return is_wanted and graph_for(context, inputs) is None

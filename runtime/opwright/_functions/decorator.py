@@ -34,6 +34,7 @@ P = ParamSpec("P", default=...)  # The default lets an annotation give only the 
 Rest = ParamSpec("Rest")
 
 _METHODS = "_opwright_methods"  # The attribute in which an object keeps its traced methods.
+_TRACED = (Tensor, TensorSpec)
 _in_progress: ContextVar[tuple[Hashable, ...]] = ContextVar("tracing", default=())
 
 
@@ -59,7 +60,7 @@ class TracedFunction(Generic[R_co, P]):
         if self._input_signature is not None:
             return cast(R_co, self._call_with_signature(self._input_signature, args, kwargs))
         function, tensors = self._trace_for(args, kwargs)
-        if any(isinstance(tensor, TensorSpec) for tensor in tensors):
+        if TensorSpec in map(type, tensors):
             raise ArgumentTypeError(f"{self._name}: a TensorSpec has no value; give it to .trace()")
         return cast(R_co, call(function, [*tensors, *function.captures]))
 
@@ -78,7 +79,6 @@ class TracedFunction(Generic[R_co, P]):
         self, specs: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]
     ) -> Any:
         given = self._bind(args, kwargs)
-        given.apply_defaults()
         if len(args) + len(kwargs) > len(specs):
             raise ArgumentTypeError(f"{self._name} takes only the arguments of its input_signature")
         try:
@@ -89,17 +89,19 @@ class TracedFunction(Generic[R_co, P]):
 
     def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> inspect.BoundArguments:
         try:
-            return self._parameters.bind(*args, **kwargs)
+            given = self._parameters.bind(*args, **kwargs)
         except TypeError as error:
             raise ArgumentTypeError(f"{self._name}: {error}") from None
+        if kwargs or len(given.arguments) < len(self._parameters.parameters):
+            given.apply_defaults()  # It also puts the arguments in order.
+        return given
 
     def _trace_for(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Function, list[Any]]:
         given = self._bind(args, kwargs)
-        given.apply_defaults()
         leaves, structure = _nest.flatten(given.arguments)
         leaves = [as_tensor(x) if _is_array(x) else x for x in leaves]
         key = TraceKey(structure, leaves)
-        tensors: list[Any] = [leaf for leaf in leaves if isinstance(leaf, Tensor | TensorSpec)]
+        tensors: list[Any] = [leaf for leaf in leaves if isinstance(leaf, _TRACED)]
         graph = graph_for(current.get(), tensors)
         with self._lock:
             if (function := self._traces.find(key, graph)) is None:
@@ -133,7 +135,7 @@ class TracedFunction(Generic[R_co, P]):
         specs = {
             position: TensorSpec(x.dtype, x.shape, (isinstance(x, TensorSpec) and x.name) or name)
             for position, (x, name) in enumerate(zip(leaves, names, strict=True))
-            if isinstance(x, Tensor | TensorSpec)
+            if isinstance(x, _TRACED)
         }
 
         def run(*stand_ins: Tensor) -> object:

@@ -202,7 +202,8 @@ class Graph:
     def _edge(self, tensor: Tensor, scope: str = "") -> GraphTensor:
         """Returns the tensor of this graph for an input. An eager one becomes a constant."""
         if isinstance(tensor, GraphTensor):
-            return self._own_tensor(tensor)
+            self._own_node(tensor._op)
+            return tensor
         # There is one node for an eager tensor, so that all its uses add to its gradient.
         known = self._constants.get(id(tensor))
         if known is not None and self._origin(known) is tensor and self._holds(known._op):

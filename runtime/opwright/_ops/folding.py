@@ -1,10 +1,12 @@
 """The one rule for which ops may run ahead of time, while a graph is built or compiled."""
 
+import functools
 from collections.abc import Sequence
+from typing import Any
 
 from opwright._ops.bound import BoundOp
 from opwright._ops.callbacks import with_attrs
-from opwright._ops.kernel_call import checking, kernel_context
+from opwright._ops.kernel_call import Kernel, checking, kernel_context
 from opwright._ops.registry import kernels
 from opwright._resources.node_state import NodeState
 from opwright._types.arrays import Array
@@ -32,10 +34,12 @@ def may_be_folded(bound: BoundOp) -> bool:
 
 def run_ahead(bound: BoundOp, inputs: Sequence[Array]) -> list[Array] | None:
     """Runs an op that may be folded. It returns None on an error, which a real run will report."""
-    function = kernels.find(bound.spec.name)
-    assert function is not None
     try:
-        kernel = checking(with_attrs(function, bound, NodeState()), bound)
-        return kernel_context().run(kernel, *inputs)
+        return kernel_context().run(_kernel(kernels.find(bound.spec.name), bound), *inputs)
     except Exception:
         return None
+
+
+@functools.lru_cache(256)
+def _kernel(function: Any, bound: BoundOp) -> Kernel:
+    return checking(with_attrs(function, bound, NodeState()), bound)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import importlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from opwright._base.errors import AlreadyExistsError, ArgumentTypeError, NotFoundError
+from opwright._base.locks import new_lock
 from opwright._base.public import public
 from opwright._ops import loading
 
@@ -20,6 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 STANDARD_LIBRARY = "opwright_ops"
 STANDARD_KERNELS = "opwright_kernels"
+_lock = new_lock()
 
 
 class Family(NamedTuple):
@@ -105,18 +107,20 @@ class Table:
         self._standard: dict[str, Entry] = {}
         self._user: dict[str, Entry] = {}
         self._replacing: dict[str, Entry] = {}
-        self._loaded: set[str] = set()  # The ops that have a function and no module yet to load.
+        self._settled: dict[str, Entry] = {}  # The winner for each op with no module left to load.
 
     def entry(self, op_name: str) -> Entry | None:
         """Returns the op's function that wins, once the modules that may hold one are imported."""
         # Importing a module waits for the thread that is halfway through it.
-        if op_name not in self._loaded or loading.in_progress:
-            for family in _families(op_name):
-                if family.kernels:
-                    loading.load(family.kernels)
-            if self._winner(op_name) and not loading.in_progress:
-                self._loaded.add(op_name)
-        return self._winner(op_name)
+        if (found := self._settled.get(op_name)) and not loading.in_progress:
+            return found
+        for family in _families(op_name):
+            if family.kernels:
+                loading.load(family.kernels)
+        with _lock:
+            if (found := self._winner(op_name)) and not loading.in_progress:
+                self._settled[op_name] = found
+        return found
 
     def _winner(self, name: str) -> Entry | None:
         return self._replacing.get(name) or self._user.get(name) or self._standard.get(name)
@@ -137,9 +141,9 @@ class Table:
 
     def expect(self, op_names: Iterable[str]) -> None:
         """Notes that a new package has a kernel module for these ops, which is yet to load."""
-        known = [name for name in op_names if self._winner(name)]
-        self._loaded.difference_update(known)
-        self.version += bool(known)
+        for name in filter(self._winner, op_names):
+            self._settled.pop(name, None)
+            self.version += 1
 
     def adder(
         self, op_names: tuple[str, ...], replace: bool, zeros: bool = False
@@ -160,22 +164,21 @@ class Table:
                         f"{name} already has a {self.noun}, {_describe(earlier.function)}; "
                         "pass replace=True to use this one instead"
                     )
-                if self._winner(name) or compiled_libraries_of(name):
-                    self.version += 1
-                undo = functools.partial(self._restore, entries, name, earlier)
-                loading.if_import_fails(module, undo)
-                entries[name] = Entry(function, zeros)
+                loading.if_import_fails(module, partial(self._set, entries, name, earlier))
+                self._set(entries, name, Entry(function, zeros))
             return function
 
         return add
 
-    def _restore(self, entries: dict[str, Entry], op_name: str, earlier: Entry | None) -> None:
-        self.version += 1
-        self._loaded.discard(op_name)
-        if earlier:
-            entries[op_name] = earlier
-        else:
-            entries.pop(op_name, None)
+    def _set(self, entries: dict[str, Entry], op_name: str, entry: Entry | None) -> None:
+        with _lock:
+            was_runnable = bool(self._winner(op_name) or compiled_libraries_of(op_name))
+            if entry:
+                entries[op_name] = entry
+            else:
+                entries.pop(op_name, None)
+            self._settled.pop(op_name, None)
+            self.version += was_runnable
 
 
 def _describe(function: Callable[..., Any]) -> str:

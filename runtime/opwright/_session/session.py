@@ -147,7 +147,7 @@ class Session:
         leaves, structure = _nest.flatten(fetches)
         wanted = [self._fetch(leaf) for leaf in leaves]
         fetched = tuple([item for item in wanted if isinstance(item, GraphTensor)])
-        if isinstance(targets, str | Operation | Output):
+        if isinstance(targets, (str, Operation, Output)):
             targets = [targets]
         elif targets:
             require_type(targets, Iterable, "targets", "nodes or their names")

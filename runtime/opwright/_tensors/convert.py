@@ -54,6 +54,7 @@ class Priority(IntEnum):
 
 Claim = tuple[Priority, DType[Any]]
 _NO_CLAIM: Claim = Priority.NONE, _dtypes.FLOAT32
+_TENSOR = Priority.TENSOR  # Looking it up in the enum is slow.
 _SMALL_INTEGER: Claim = Priority.PYTHON, _dtypes.INT32
 _PYTHON_CLAIMS = {kind: (Priority.PYTHON, dtype) for kind, dtype in _PYTHON_DTYPES.items()}
 
@@ -65,7 +66,7 @@ def claim(value: Any, depth: int = 0) -> Claim:
     if type(value) in _PYTHON_CLAIMS:
         return _PYTHON_CLAIMS[type(value)]
     if isinstance(value, Output):
-        return Priority.TENSOR, value.dtype
+        return _TENSOR, value.dtype
     if type(value) is np.ndarray:
         return Priority.ARRAY, from_numpy(value.dtype)
     if isinstance(value, np.generic):

@@ -53,9 +53,9 @@ def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
         return (OrderedDict if kind is OrderedDict else dict)(zip(keys, items, strict=True))
     if kind is OutputList:
         return OutputList(items)
-    if hasattr(kind, "_fields"):
-        return kind(*items)
-    return tuple(items) if issubclass(kind, tuple) else items
+    if not issubclass(kind, tuple):
+        return items
+    return kind(*items) if hasattr(kind, "_fields") else tuple(items)
 
 
 def map_leaves(function: Callable[[Any], Any], nest: object) -> Any:

@@ -46,7 +46,7 @@ class Op:
     def __init__(self, text: str) -> None:
         self._text = text
         self._bound: dict[Any, BoundOp] = {}
-        self._lists: list[int] | None = None  # The positions of list inputs, from the first call.
+        self._may_take_lists = True  # Until the first call has parsed the spec.
 
     @property
     def name(self) -> str:
@@ -56,12 +56,16 @@ class Op:
     def spec(self) -> OpSpec:
         return parse_spec(self._text)
 
+    @cached_property
+    def _lists(self) -> list[int]:
+        """The positions of the list inputs."""
+        return [i for i, arg in enumerate(self.spec.inputs) if arg.is_list]
+
     def call(self, inputs: Sequence[Any], attrs: Values, name: str | None) -> Any:
         """Finds the bound op, converts the inputs that are not tensors, and runs it."""
         lengths: Lengths = ()
-        if self._lists is None:
-            self._lists = [i for i, arg in enumerate(self.spec.inputs) if arg.is_list]
-        if self._lists:
+        if self._may_take_lists:
+            self._may_take_lists = bool(self._lists)
             inputs, lengths = flattened(self.spec, self._lists, inputs)
         key: list[Any] = []  # Each input's kind, the lengths of lists, and each attr with its type.
         arrays = []
