@@ -13,12 +13,12 @@ _MAX_WRITTEN = 2**26
 
 
 def zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """A new, writable array of zeros or of empty strings."""
+    """Returns a new, writable array of zeros or of empty strings."""
     return np.full(shape, b"", dtype) if dtype.hasobject else np.zeros(shape, dtype)
 
 
 def filled(shape: tuple[int, ...], value: Array) -> Array:
-    """A scalar repeated to a shape; if that is huge, as a view that takes no memory."""
+    """Repeats a scalar to a shape. A huge result is a view that takes no memory."""
     if math.prod(shape) > _MAX_WRITTEN:
         return np.broadcast_to(value, shape)
     result = np.empty(shape, value.dtype)
@@ -27,7 +27,7 @@ def filled(shape: tuple[int, ...], value: Array) -> Array:
 
 
 def padded(x: Array, widths: Sequence[Sequence[int]], value: Array | None = None) -> Array:
-    """Like `np.pad` with a constant, but several times quicker to call, and right for strings."""
+    """Pads an array with a constant. It is quicker to call than `np.pad`, and right for strings."""
     if not any(map(any, widths)):
         return x
     axes = list(zip(x.shape, widths, strict=True))

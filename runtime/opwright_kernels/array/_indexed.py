@@ -72,7 +72,7 @@ def gather(params: Array, indices: Array, axis: Array, *, batch_dims: int) -> Ar
 
 
 def _rows_at(indices: Array, shape: tuple[int, ...], policy: str) -> tuple[Array, Array | None]:
-    """Each index as a row number, where the axes that indices address count as one.
+    """Turns each index into a row number, counting the axes that indices address as one.
 
     Indices out of range are left out, if the policy allows them; a mask then marks the others.
     """
@@ -95,7 +95,7 @@ def as_rows(x: Array, depth: int) -> Array:
 
 
 def selected_sizes(shape: Shape, indices: Shape) -> Any:
-    """The shape of what indices of one shape select from a tensor of another."""
+    """Returns the shape of what indices of one shape select from a tensor of another."""
     require(shape != () and indices != (), "neither the tensor nor indices may be a scalar")
     if shape is None or indices is None or (depth := indices[-1]) is None:
         return None

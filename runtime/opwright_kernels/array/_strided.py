@@ -19,7 +19,7 @@ Key = tuple[Any, ...]
 
 
 def key_of(begin: Array, end: Array, strides: Array, attrs: Mapping[str, Any]) -> Key:
-    """The index. It always holds an ellipsis, so that it selects a view and never a scalar."""
+    """Returns the NumPy index of a slice. It holds an ellipsis, so it never selects a scalar."""
     if begin.ndim != 1 or not begin.shape == end.shape == strides.shape:
         _item_count(begin, end, strides)
     return _key(_masks_in(attrs), *begin.tolist(), *end.tolist(), *strides.tolist())
@@ -33,7 +33,7 @@ def _item_count(begin: Shaped, end: Shaped, strides: Shaped) -> Size:
 
 @functools.lru_cache(maxsize=4096)
 def _key(masks: tuple[int, ...], *bounds: int) -> Key:
-    """`bounds` holds begin, end and strides one after another, which is the cheapest to hash."""
+    """Builds the index from begin, end and strides in one tuple, which is the cheapest to hash."""
     require(masks[2].bit_count() <= 1, "ellipsis_mask may have only one bit set")
     count = len(bounds) // 3
     items: list[Any] = []

@@ -122,7 +122,7 @@ def batch_gradient(op: ow.OpCall, dy: Output) -> Gradients:
 
 
 def _image_sizes(x: Shaped, data_format: str) -> Sequence[Any]:
-    """The batch size, height, width and number of channels."""
+    """Returns the batch size, height, width and number of channels."""
     if data_format == "NHWC":
         return with_rank(x, "input", 4)
     batch, groups, height, width, *group = with_rank(x, "input", 4 if data_format == "NCHW" else 5)

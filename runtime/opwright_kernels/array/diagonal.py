@@ -61,7 +61,10 @@ def diag_part_gradient(op: ow.OpCall, dy: Output) -> Gradients:
 
 @dataclass(frozen=True)
 class _Band:
-    """Neighbouring diagonals. Packed, they are the rows of a matrix; a lone one is a vector."""
+    """Describes neighbouring diagonals.
+
+    Packed, they are a matrix's rows; a lone one is a vector.
+    """
 
     low: int = 0
     high: int = 0
@@ -77,7 +80,7 @@ class _Band:
 
     @property
     def stack(self) -> tuple[int, ...]:
-        """The axis that counts the packed diagonals, if there is one."""
+        """Returns the axis that counts the packed diagonals, if there is one."""
         return () if self.low == self.high else (self.high - self.low + 1,)
 
     def packed_shape(self, matrices: tuple[Size, ...]) -> Any:
@@ -106,7 +109,7 @@ class _Band:
         return (*batch, rows, columns)
 
     def places(self, rows: int, columns: int, length: int, align: str) -> tuple[Any, Any]:
-        """Indices of the same elements in the matrices and in the packed diagonals."""
+        """Returns indices of the same elements in the matrices and in the packed diagonals."""
         k = np.arange(self.high, self.low - 1, -1)[:, None]
         lengths = np.minimum(rows + np.minimum(k, 0), columns - np.maximum(k, 0))
         is_right = np.where(k > 0, align.startswith("RIGHT"), align.endswith("RIGHT"))
@@ -205,7 +208,7 @@ def matrix_set_diag_shape(x: Output, diagonal: Output, k: Output | None = None) 
 
 
 def _band_of(op: ow.OpCall, position: int) -> dict[str, Any]:
-    """The arguments that give the newest version of an op the band of this call."""
+    """Returns the arguments that give the newest version of an op the band of this call."""
     k = op.inputs[position] if position < len(op.inputs) else 0
     return {"k": k, "align": op.attrs.get("align", _OLD_ALIGN)}
 

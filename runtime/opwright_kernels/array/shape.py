@@ -57,7 +57,7 @@ def rank(x: Array) -> Array:
 
 
 def _completed(have: Shape, want: Sequence[Size]) -> Any:
-    """The shape that Reshape gives, with its -1 worked out where that is possible."""
+    """Returns the shape that Reshape gives, with its -1 worked out where that is possible."""
     known = [size for size in want if size is not None and size != -1]
     if min(known, default=0) < 0 or want.count(-1) > 1:
         raise ValueError(f"shape may hold one -1 and no other negative size, but is {list(want)}")

@@ -35,7 +35,7 @@ from opwright_kernels.support.shapes import (
 
 
 def _box_size(limit: Size, begin: Size, size: Size) -> Size:
-    """The size of one axis of Slice's result."""
+    """Returns the size of one axis of Slice's result."""
     if size == -1:
         size = None if limit is None or begin is None else limit - begin
     start, length = begin or 0, size or 0

@@ -77,7 +77,7 @@ def split_gradient(op: ow.OpCall, *dys: Output) -> Gradients:
 
 
 def _part_sizes(given: Sequence[Size], size: Size) -> list[Any]:
-    """The sizes of SplitV's parts, with the -1 worked out where that is possible."""
+    """Returns the sizes of SplitV's parts, with the -1 worked out where that is possible."""
     known = [length for length in given if length is not None and length != -1]
     if min(known, default=0) < 0 or given.count(-1) > 1:
         raise ValueError(f"size_splits may hold one -1 and no other negative size: {list(given)}")

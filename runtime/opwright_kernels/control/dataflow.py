@@ -1,4 +1,4 @@
-"""TensorFlow 1's control flow. Sessions route dead values and run frames themselves."""
+"""Implements TensorFlow 1's control flow. Sessions route dead values and run frames themselves."""
 
 from __future__ import annotations
 

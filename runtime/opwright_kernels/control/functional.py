@@ -136,7 +136,7 @@ def symbolic_gradient_shape(inputs: list[Output], *, Tout: DTypes) -> list[Shape
 def _result_shapes(
     functions: Sequence[object], inputs: list[Output], dtypes: DTypes, given: Sequence[Shape]
 ) -> list[Shape]:
-    """What is known of the results of whichever function is called. Some are known by name only."""
+    """Returns what is known of the result shapes, whichever of the functions is called."""
     options: list[list[Shape]] = []
     for function in functions:
         options.append([None] * len(dtypes))

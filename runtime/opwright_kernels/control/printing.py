@@ -26,7 +26,7 @@ _LEVELS = {"log(info)": logging.INFO, "log(warning)": logging.WARNING, "log(erro
 
 
 def _write(stream: TextIO, data: bytes) -> None:
-    """Escapes what is not UTF-8, and what the stream's encoding lacks."""
+    """Writes bytes to a text stream, escaping what is not UTF-8 or not in its encoding."""
     text, encoding = data.decode("utf-8", "backslashreplace"), stream.encoding or "utf-8"
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()

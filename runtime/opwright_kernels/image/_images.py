@@ -13,7 +13,7 @@ from opwright_kernels.support.shapes import Size, merge, with_rank
 
 
 def image_shape(images: Shaped, name: str) -> tuple[Size, ...]:
-    """The shape of a batch of images that have pixels to sample."""
+    """Returns the shape of a batch of images that have pixels to sample."""
     shape = with_rank(images, name, 4)
     require(0 not in shape[1:3], f"{name} must have a height and a width, but has shape {shape}")
     return shape

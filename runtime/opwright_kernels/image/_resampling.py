@@ -19,7 +19,7 @@ _CUBIC_STEPS = 1024  # TensorFlow looks bicubic weights up in a table with this 
 
 
 class Mix(NamedTuple):
-    """Output `i` is the sum over `k` of `weights[k, i]` times input `sources[k, i]`.
+    """Holds weights by which output `i` is the sum of `weights[k, i] * input[sources[k, i]]`.
 
     Each row of `sources` is sorted.
     """
@@ -48,7 +48,7 @@ class Mix(NamedTuple):
 
 
 def _lined_up(weights: Array, x: Array, axis: int) -> Array:
-    """Weights for the height or the width. The latter's are repeated, for longer inner loops."""
+    """Shapes weights to broadcast along an axis. Those of the width repeat, for longer loops."""
     return weights[:, None, None] if axis == 1 else weights[:, None].repeat(x.shape[-1], 1)
 
 
@@ -61,7 +61,7 @@ def _counting(start: int, stop: int) -> Array:
 
 
 def _step(length: int, count: int, align_corners: bool, half_pixel_centers: bool) -> np.float32:
-    """How many input pixels lie between two output pixels."""
+    """Returns how many input pixels lie between two output pixels."""
     both = align_corners and half_pixel_centers
     require(not both, "align_corners and half_pixel_centers cannot both be true")
     ends = int(align_corners and count > 1)
@@ -116,7 +116,7 @@ def _renormalized(sources: Array, weights: Array, length: int) -> Mix:
 
 
 def _cubic_spline(x: Array, b: float, c: float) -> Array:
-    """The two-parameter family of Mitchell and Netravali (1988), at distances x."""
+    """Evaluates the two-parameter spline of Mitchell and Netravali (1988) at distances x."""
     x = x.astype(np.float64)
     near = np.polyval([12 - 9 * b - 6 * c, 12 * b + 6 * c - 18, 0, 6 - 2 * b], x)
     far = np.polyval([-b - 6 * c, 6 * b + 30 * c, -12 * b - 48 * c, 8 * b + 24 * c], x)

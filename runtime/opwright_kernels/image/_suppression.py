@@ -53,7 +53,7 @@ def from_the_top(choose_above: Chooser, scores: Array, count: int, floor: float)
 
 
 def choose(scores: Array, overlaps: Overlaps, count: int, limit: float, floor: float) -> Choice:
-    """The best items, with their scores, that overlap no better one by more than `limit`."""
+    """Chooses the best items that overlap no better one by more than `limit`."""
     ranked = np.flatnonzero(scores > floor)
     ranked = ranked[np.argsort(-scores[ranked], stable=True)]
     chosen = ranked[:0]
@@ -76,7 +76,7 @@ def choose(scores: Array, overlaps: Overlaps, count: int, limit: float, floor: f
 def choose_softly(
     scores: Array, overlaps: Overlaps, count: int, sigma: float, floor: float
 ) -> Choice:
-    """Like `choose`, but an overlap only moves a score toward 0."""
+    """Chooses as `choose` does, except that an overlap only moves a score toward 0."""
     candidates = np.flatnonzero(scores > floor)
     given = live = ranks = scores[candidates]
     decays: dict[int, Array] = {}
@@ -98,7 +98,10 @@ def choose_softly(
 
 
 def choose_by_class(boxes: Array, scores: Array, count: int, limit: float, floor: float) -> Choice:
-    """`choose` for each column of scores. The positions are those in the flattened scores."""
+    """Applies `choose` to each column of scores.
+
+    The positions are those in the flattened scores.
+    """
     classes = scores.shape[1]
     passing = np.flatnonzero(scores > floor)
     labels = passing % classes

@@ -29,7 +29,7 @@ _MAX_JPEG_SIDE = 65500
 
 
 def _file(contents: Array, *formats: str) -> tuple[bytes, str]:
-    """The bytes and their format, which must be one of those given."""
+    """Returns a file's bytes and its format, which must be one of those given."""
     data = scalar(contents, "contents")
     found = (match := _FORMAT.match(data)) and match.lastgroup
     wanted = " or ".join(formats)
@@ -51,7 +51,7 @@ def _as_dtype(pixels: Array, dtype: np.dtype[Any]) -> Array:
 def _decoded(
     data: bytes, format: str, channels: int, dtype: np.dtype[Any], only_first: bool = False
 ) -> Array:
-    """One image, or for the formats that can be animated a stack of them."""
+    """Returns one image, or for the formats that can be animated a stack of them."""
     _channels(channels)
     if format == "JPEG":
         pixels = jpeg.decode(data, channels)

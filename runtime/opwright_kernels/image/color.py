@@ -39,7 +39,7 @@ def _per_pixel(function: Callable[..., Sequence[Array]], images: Array) -> Array
 
 
 def _hue_and_range(red: Array, green: Array, blue: Array) -> tuple[Array, Array, Array]:
-    """The hue in turns, and the lowest and the highest part."""
+    """Returns the hue in turns, and the lowest and the highest part."""
     low, high = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
     spread = high - low
     sixths = selected(green == high, (blue - red) / spread + 2, (red - green) / spread + 4)

@@ -1,4 +1,4 @@
-"""Cutting boxes out of images, and resizing them."""
+"""Ops that cut boxes out of images and resize them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from opwright_kernels.support.shapes import Size, merge, merge_sizes, with_rank
 
 
 class _Samples(NamedTuple):
-    """Where the samples of all boxes lie along one axis. The arrays broadcast against the crops."""
+    """Says where the samples of all boxes lie along one axis, in arrays that broadcast to crops."""
 
     below: Array  # These two are indices, so they lack the channel axis.
     above: Array
@@ -60,7 +60,7 @@ def _samples(
 def _grid(
     shape: Sequence[int], boxes: Array, box_ind: Array, size: Sequence[int], method: str
 ) -> tuple[Array, _Samples, _Samples]:
-    """The image, the rows and the columns of each crop."""
+    """Returns the image, the rows and the columns of each crop."""
     if not (boxes.size or box_ind.size):
         boxes, box_ind = boxes.reshape(0, 4), box_ind.reshape(0)
     _box_count(boxes, box_ind)
@@ -80,7 +80,10 @@ def _box_count(boxes: Shaped, box_ind: Shaped) -> Size:
 
 
 def _between(first: Array, second: Array, share: Array) -> Array:
-    """Writes the result over `second`, as crops of feature maps are large."""
+    """Interpolates between two arrays.
+
+    It writes over `second`, as crops of feature maps are large.
+    """
     second -= first
     second *= share
     second += first
@@ -88,7 +91,7 @@ def _between(first: Array, second: Array, share: Array) -> Array:
 
 
 def _corners(image: Array, images: Array, rows: _Samples, columns: _Samples) -> list[Array]:
-    """The pixels around each sample: top left, top right, bottom left, bottom right."""
+    """Returns the pixels around each sample: top left, top right, bottom left, bottom right."""
     pairs = itertools.product(rows[:2], columns[:2])
     return [image[images, y, x].astype(np.float32, copy=False) for y, x in pairs]
 
@@ -130,7 +133,7 @@ def crops_shape(image: Output, boxes: Output, box_ind: Output, crop_size: Output
 def _backward_grid(
     shape: Sequence[int], dy: Array, boxes: Array, box_ind: Array, method: str
 ) -> tuple[Array, _Samples, _Samples, Array]:
-    """The grid, and the gradient of the samples that are inside the image."""
+    """Returns the grid, and the gradient of the samples that are inside the image."""
     require(len(shape) == 4 and all(shape[1:3]), f"the images cannot have the shape {shape}")
     crops = image_shape(dy, "grads"), (box_ind.size, None, None, shape[3])
     merge(*crops, what="the shapes of grads and of the crops")
@@ -158,7 +161,7 @@ def image_gradient_shape(dy: Output, boxes: Output, box_ind: Output, image_size:
 
 
 def _to_ends(slopes: Array, length: int) -> tuple[Array, Array]:
-    """From the gradient of each sample's position to those of the two sides of its box."""
+    """Turns the gradient of each sample's position into those of the two sides of its box."""
     count = slopes.shape[1]
     along = np.linspace(0, 1, count, dtype=np.float32) if count > 1 else np.full(1, 0.5, np.float32)
     return slopes @ (1 - along) * (length - 1), slopes @ along * (length - 1)

@@ -1,4 +1,4 @@
-"""Cutting a window out of each image, with noise where it reaches outside."""
+"""Ops that cut a window out of each image, with noise where it reaches outside."""
 
 from __future__ import annotations
 

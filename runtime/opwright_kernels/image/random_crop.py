@@ -100,7 +100,7 @@ def _positive_pair(values: Sequence[float], name: str) -> Array:
 
 
 def _objects(boxes: Array, scale: Array, use_image: bool) -> Array:
-    """The boxes in pixels, without those that hold none."""
+    """Returns the boxes in pixels, without those that hold none."""
     require(((boxes >= 0) & (boxes <= 1)).all(), "bounding_boxes must lie in [0, 1]")
     if not boxes.size:
         require(use_image, "there are no bounding_boxes; set use_image_if_no_bounding_boxes")
@@ -123,7 +123,9 @@ def _words(stream: Stream) -> Iterator[int]:
 def _random_box(
     words: Iterator[int], height: int, width: int, ratio: np.float32, areas: Array
 ) -> Array | None:
-    """The top, left, bottom and right of a box of that aspect ratio, if whole pixels allow one."""
+    """Returns the top, left, bottom and right of a box of that aspect ratio, if whole pixels allow
+    one.
+    """
 
     def width_for(rows: int) -> int:
         return round(rows * ratio)

@@ -1,4 +1,4 @@
-"""Resizing images, one axis at a time. The weights come from _resampling.py."""
+"""Ops that resize images, one axis at a time. The weights come from _resampling.py."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ _FIELDS = {"float32": "float_list", "int64": "int64_list", "string": "bytes_list
 
 
 class Column(NamedTuple):
-    """The values of one feature in many rows, which are messages or steps."""
+    """Holds the values of one feature in many rows, which are messages or steps."""
 
     key: str
     values: Array
@@ -39,7 +39,7 @@ class Column(NamedTuple):
 
 
 class Batch:
-    """Parsed messages. All results have a batch axis, even for a scalar `serialized`."""
+    """Holds parsed messages. All results have a batch axis, even for a scalar `serialized`."""
 
     def __init__(self, serialized: Array, names: Array | None) -> None:
         require_rank(serialized, "serialized", 0, 1)
@@ -65,7 +65,7 @@ class Batch:
 
 
 class SequenceBatch(Batch):
-    """Parsed SequenceExamples, whose context stands where an Example has its features."""
+    """Holds parsed SequenceExamples, whose context stands where an Example has its features."""
 
     def feature(self, key: str, dtype: DType[Any]) -> Column:
         # Here TensorFlow takes a Feature of no kind for an empty one, and not for a missing one.
@@ -74,7 +74,7 @@ class SequenceBatch(Batch):
         return column._replace(is_present=np.array([each is not None for each in found], bool))
 
     def feature_list(self, key: str, dtype: DType[Any], required: bool) -> tuple[Column, Array]:
-        """All steps as one column, and the number of steps in each message."""
+        """Returns all steps as one column, and the number of steps in each message."""
         lists = [message.feature_lists.feature_list.get(key) for message in self._messages]
         if required and None in lists:
             raise ValueError(f'the list "{key}" is missing in {self._label(lists.index(None))}')
@@ -129,7 +129,10 @@ def pad(items: Array, lengths: Array, filler: Any) -> Array:
 
 
 def dense(column: Column, shape: Shape, default: Array) -> Array:
-    """One value of the shape for each row. A first size of None lets the rows' lengths vary."""
+    """Returns one value of the shape for each row.
+
+    A first size of None lets the rows' lengths vary.
+    """
     if shape is None or None in shape[1:]:
         raise ValueError(f'only the first size of "{column.key}" may be unknown, not {shape}')
     sizes = [size for size in shape if size is not None]

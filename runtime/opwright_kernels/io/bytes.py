@@ -42,7 +42,7 @@ def decode_base64(x: Array) -> Array:
 
 
 def _numbers(x: Array, length: int, dtype: ow.DType[Any], little_endian: bool) -> Array:
-    """Reads strings of one length."""
+    """Decodes strings of one length as numbers."""
     size = dtype.numpy.itemsize
     require(length % size == 0, f"{length} bytes are no whole number of {dtype} values")
     part = size // 2 if dtype.kind == "complex" else size
@@ -117,7 +117,7 @@ def decode_compressed(x: Array, *, compression_type: str) -> Array:
 
 
 def _inflated(data: bytes, compression_type: str) -> Iterator[bytes]:
-    """The contents, a little at a time. As in TensorFlow, data that is cut short gives a part."""
+    """Yields decompressed data a little at a time. As in TensorFlow, a cut file gives a part."""
     stream = zlib.decompressobj(_WINDOW_BITS[compression_type])
     for start in range(0, len(data), _BLOCK):
         block = data[start : start + _BLOCK]

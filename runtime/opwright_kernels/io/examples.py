@@ -81,7 +81,7 @@ def parse_single(
 
 
 def _described(kind: str, keys: Array | Sequence[Any], *settings: Any) -> list[tuple[Any, ...]]:
-    """Each key, with its item of every setting."""
+    """Pairs each key with its item of every setting."""
     texts = [
         key if isinstance(key, str) else features.text(key) for key in np.array(keys, object).flat
     ]
@@ -100,7 +100,7 @@ def _features(
     dense: list[tuple[Any, ...]],
     ragged: list[tuple[Any, ...]],
 ) -> Outputs:
-    """The six outputs of ParseExampleV2, which are also those of a sequence's context."""
+    """Returns the six outputs of ParseExampleV2, which are also those of a sequence's context."""
     first, rows = (0, ...) if is_batch else (1, (0, ...))
     indices, values, shapes, dense_values, ragged_values, ragged_splits = outputs = _lists(6)
     for key, dtype, *_ in sparse:

@@ -75,5 +75,5 @@ def parse_batch_shape(serialized: Output, *_: Any, **attrs: Any) -> io_examples.
 
 
 def _not_ragged(outputs: tuple[T, ...]) -> tuple[T, ...]:
-    """The last of these is the numbers of steps, which the op for one message does not give."""
+    """Drops the ragged outputs of ParseSequenceExampleV2, which the older ops do not have."""
     return outputs[:4] + outputs[6:11]

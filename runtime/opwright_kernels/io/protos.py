@@ -139,7 +139,7 @@ def _field(message: Any, name: str, dtype: ow.DType[Any]) -> Any:
 
 
 def _is_repeated(field: Any) -> bool:
-    """The attribute that says so differs between releases of protobuf."""
+    """Tells a repeated field by its default, as protobuf's attribute for it varies by release."""
     return isinstance(field.default_value, list)
 
 
@@ -152,7 +152,7 @@ def _default(field: Any, dtype: ow.DType[Any]) -> Any:
 
 @functools.lru_cache(64)
 def _flat_message(fields: tuple[Any, ...]) -> Any:
-    """A message with only those fields, all repeated, which keeps what is on the wire as it is."""
+    """Builds a message class with only those fields, all repeated, so it keeps all on the wire."""
     file = descriptor_pb2.FileDescriptorProto(name="flat.proto")
     message = file.message_type.add(name="Flat")
     for field in dict.fromkeys(fields):

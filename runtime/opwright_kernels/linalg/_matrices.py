@@ -15,7 +15,7 @@ _SMALL_TRIANGLE = 32
 
 
 class Matrices(NamedTuple):
-    """A shape, read as that of a batch of matrices."""
+    """Reads a shape as that of a batch of matrices."""
 
     batch: Shape
     rows: Size
@@ -26,7 +26,7 @@ class Matrices(NamedTuple):
         return None if self.rows is None or self.columns is None else min(self.rows, self.columns)
 
     def shaped(self, *sizes: Size) -> Shape:
-        """The shape of a tensor with the same batch."""
+        """Returns the shape of a tensor with the same batch."""
         return joined(self.batch, sizes)
 
 
@@ -43,13 +43,13 @@ def squares(x: Shaped, name: str = "input") -> Matrices:
 
 
 def square_shape(x: Shaped) -> Shape:
-    """The shape function of an op from square matrices to others of their size."""
+    """Gives the output shape of an op from square matrices to others of their size."""
     found = squares(x)
     return found.shaped(found.rows, found.rows)
 
 
 def solution_shape(system: Matrices, rhs: Shaped, *, broadcasts: bool = False) -> Shape:
-    """The shape of x in `system @ x = rhs`."""
+    """Returns the shape of x in `system @ x = rhs`."""
     batch, rows, columns = matrices(rhs, "rhs")
     merge_sizes(system.rows, rows, what="the numbers of rows of the matrix and of rhs")
     if broadcasts:
@@ -69,7 +69,7 @@ def hermitian_transpose(x: Array) -> Array:
 
 
 def finite_only(x: Array) -> tuple[Array, Array]:
-    """Zeros for each matrix that is not finite, and a mask of the others.
+    """Replaces each matrix that is not finite with zeros, and returns a mask of the others too.
 
     For one such matrix, LAPACK's SVD would fail the whole batch.
     """
@@ -96,7 +96,7 @@ def substitute(triangles: Array, rhs: Array, *, lower: bool) -> Array:
 
 
 def _substitute_backwards(upper: Array, rhs: Array) -> Array:
-    """NumPy has no triangular solver, but halving leaves most of the work to matrix products."""
+    """Solves upper triangular systems by halving them, since NumPy has no triangular solver."""
     size, half = upper.shape[-1], upper.shape[-1] // 2
     if size == 1:
         return np.asarray(rhs / upper)

@@ -17,12 +17,12 @@ def dot(x: Output, y: Output) -> Output:
 
 
 def inner(x: Output, y: Output) -> Output:
-    """xᴴ y."""
+    """Returns xᴴ y."""
     return ops.linalg.batch_matmul(x, y, adj_x=True)
 
 
 def outer(x: Output, y: Output) -> Output:
-    """x yᴴ."""
+    """Returns x yᴴ."""
     return ops.linalg.batch_matmul(x, y, adj_y=True)
 
 
@@ -39,13 +39,13 @@ def identity_like(x: Output) -> Output:
 
 
 def matrix_gradient_factors(op: ow.OpCall, d_rhs: Output) -> tuple[Output, Output]:
-    """The x and y for which x yᴴ is the gradient of a solver's matrix."""
+    """Returns the x and y for which x yᴴ is the gradient of a solver's matrix."""
     solution = op.outputs[0]
     return (solution, -d_rhs) if op.attrs.get("adjoint") else (-d_rhs, solution)
 
 
 def leading_columns(basis: Output, gradient: Output, count: Output) -> tuple[Output, Output]:
-    """The first columns of an orthonormal basis, and the gradient that all its columns give them.
+    """Returns a basis's first columns, and the gradient that all its columns give them.
 
     The other columns only complete the basis, so they move just enough to stay orthogonal.
     """

@@ -28,7 +28,7 @@ def _system(bands: Shaped, name: str, count: int | None = None) -> Matrices:
 
 
 def _bands_of_outer(x: Output, y: Output, offsets: Output) -> Output:
-    """The bands of x yᴴ that lie the given distances above the diagonal."""
+    """Returns the bands of x yᴴ that lie the given distances above the diagonal."""
     size = shape_of(y)[-2]
     columns = offsets[:, None] + ops.range(0, size, 1)
     inside = ops.clip_by_value(columns, 0, size - 1)

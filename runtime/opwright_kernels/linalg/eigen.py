@@ -31,7 +31,7 @@ from opwright_kernels.support.numbers import in_float32
 
 
 def _reciprocal(x: Output) -> Output:
-    """1 / x, but fading to 0 near 0, so that repeated values give a finite gradient."""
+    """Returns 1 / x, fading to 0 near 0, so that repeated values give a finite gradient."""
     return ops.math.divide_no_nan(conjugate(x), x * conjugate(x) + 1e-20)
 
 
@@ -113,7 +113,7 @@ def svd_shapes(x: Output, *, compute_uv: bool, full_matrices: bool) -> tuple[Sha
 
 
 def _through_vectors(s: Output, u: Output, du: Output) -> Output:
-    """The y for which y vᴴ is what the gradient of u adds to that of the matrix."""
+    """Returns the y for which y vᴴ is what the gradient of u adds to that of the matrix."""
     product = inner(u, du)
     turn = product - adjoint_of(product)
     within = _inverse_gaps(s * s) * turn * s[..., None, :]

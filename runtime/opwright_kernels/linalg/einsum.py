@@ -38,7 +38,7 @@ def _parse(equation: str, count: int) -> tuple[list[str], str]:
 
 
 def _dotted_rank(term: str, rank: int) -> int:
-    """How many axes the dots of a term stand for."""
+    """Returns how many axes the dots of a term stand for."""
     spare = rank - len(term.replace(DOTS, ""))
     require(spare == 0 or (spare > 0 and DOTS in term), f'"{term}" does not fit rank {rank}')
     return spare
@@ -55,7 +55,7 @@ def _labels(term: str, dotted_rank: int) -> list[Label]:
 def _resolve(
     equation: str, shapes: Sequence[tuple[Size, ...]]
 ) -> tuple[list[list[Label]], list[Label], dict[Label, Size]]:
-    """The labels of each input's axes and of the output's, and the size of each label."""
+    """Returns the labels of each input's axes and of the output's, and the size of each label."""
     terms, output = _parse(equation, len(shapes))
     ranks = [_dotted_rank(term, len(shape)) for term, shape in zip(terms, shapes, strict=True)]
     inputs = list(map(_labels, terms, ranks))
@@ -107,7 +107,7 @@ def _as_matrices(
 def _contraction(
     inputs: list[list[Label]], shapes: Sequence[tuple[int, ...]], output: list[Label]
 ) -> tuple[Callable[..., Array], list[Label]]:
-    """A function that multiplies two inputs, and the labels of its product."""
+    """Returns a function that multiplies two inputs, and the labels of its product."""
     left, right = inputs
     batch = [label for label in output if label in left and label in right]
     rows = _distinct(label for label in left if label in output and label not in batch)
@@ -175,7 +175,9 @@ def _without_dots(equation: str, inputs: Sequence[Output]) -> str:
 
 
 def _input_gradient(x: Output, term: str, factors: list[Output], given: str) -> Output:
-    """The gradient of the input `x` with labels `term`, from factors with the labels `given`."""
+    """Returns the gradient of the input `x` with labels `term`, from factors with the labels
+    `given`.
+    """
     dots = DOTS if DOTS in term + given else ""
     letters = dict.fromkeys(term.replace(DOTS, ""))
     summed = "".join(letter for letter in letters if letter not in given)

@@ -60,7 +60,7 @@ def log_determinant_gradient(op: ow.OpCall, d_sign: Output, dy: Output) -> Gradi
 
 
 def _matrix_function(function: Callable[[Array], Any], x: Array) -> Array:
-    """Gives NaN for a matrix that is not finite, or is real and has no real result."""
+    """Applies a function to matrices, with NaN for one that is not finite or has no real result."""
     squares(x)
 
     def apply(matrix: Array) -> Any:

@@ -1,4 +1,4 @@
-"""digamma in float32. Near the function's roots, SciPy's takes microseconds for each element."""
+"""Computes digamma in float32. Near its roots, SciPy's takes microseconds for each element."""
 
 import numpy as np
 
@@ -12,7 +12,10 @@ _SERIES = [1 / 132, -1 / 240, 1 / 252, -1 / 120, 1 / 12, 0]  # B(2k) / 2k, for p
 
 @blockwise
 def digamma(x: Array) -> Array:
-    """By Abramowitz and Stegun's 6.3.5, 6.3.7 and 6.3.18. The poles below 0 are infinite."""
+    """Computes digamma by Abramowitz and Stegun's 6.3.5, 6.3.7 and 6.3.18.
+
+    Poles below 0 are infinite.
+    """
     wide = x.astype(np.float64)
     positive = abs(wide) + (x < 0)
     shifted = positive + _SHIFT

@@ -35,7 +35,7 @@ def register_derivatives(derivatives: Mapping[str, Callable[[Output, Output], Ou
 
 
 def from_scipy(name: str) -> Kernel:
-    """A function of scipy.special, which is imported on the first call."""
+    """Returns a function of scipy.special, which is imported on the first call."""
 
     def kernel(*inputs: Array) -> Any:
         import scipy.special
@@ -54,7 +54,7 @@ def per_input(op: ow.OpCall, *gradients: Callable[[], Output] | None) -> Gradien
 
 
 def zero_where_zero(position: int, function: Kernel) -> Kernel:
-    """A binary kernel that gives 0 where one operand is 0, whatever the other is."""
+    """Makes a binary kernel that gives 0 where one operand is 0, whatever the other is."""
 
     def kernel(*operands: Array) -> Array:
         result = np.asarray(function(*operands))
@@ -65,12 +65,15 @@ def zero_where_zero(position: int, function: Kernel) -> Kernel:
 
 
 def log1p(x: Array) -> Any:
-    """For a complex x near 0, NumPy's loses the digits that log1p is meant to keep."""
+    """Computes log(1 + x).
+
+    For a complex x near 0, NumPy's would lose the digits that it should keep.
+    """
     return from_scipy("log1p")(x) if x.dtype.kind == "c" else np.log1p(x)
 
 
 def selected(condition: Array, x: Array, y: Array) -> Array:
-    """np.where, which branches for each element, and so is slow where the condition varies."""
+    """Does what `np.where` does, without its slow branch for each element."""
     if condition.size < _MANY or x.dtype.hasobject or x.itemsize > 8:
         return np.where(condition, x, y)
     first, second = x.view(f"u{x.itemsize}"), y.view(f"u{x.itemsize}")

@@ -1,4 +1,4 @@
-"""erf and erfc in float32, from NumPy's vector instructions.
+"""Computes erf and erfc in float32, with NumPy's vector instructions.
 
 Every GELU activation calls one of them, and SciPy's are scalar loops that are slow to import. The
 polynomials are fitted to the standard library's functions on first use.
@@ -18,7 +18,7 @@ _SCALE = 2.5  # erfc(x) * exp(x**2) is nearly a polynomial in t = _SCALE / (x + 
 
 
 def _polynomial(coefficients: Array, x: Array) -> Array:
-    """np.polyval without its temporaries."""
+    """Does what `np.polyval` does, without its temporaries."""
     y = np.asarray(x * coefficients[0])
     for coefficient in coefficients[1:-1]:
         y += coefficient
@@ -29,7 +29,7 @@ def _polynomial(coefficients: Array, x: Array) -> Array:
 
 @functools.cache
 def _erf_coefficients() -> Array:
-    """Of P in erf(x) = tanh(x * P(x**2)), weighted by how much an error of P shows in erf."""
+    """Fits P in erf(x) = tanh(x * P(x**2)), weighted by how much an error of P shows in erf."""
     x = np.linspace(0.001, _ERF_LIMIT, 400)
     y = np.array([math.erf(point) for point in x])
     return np.polyfit(x * x, np.arctanh(y) / x, 6, w=x / y - x * y).astype(np.float32)
@@ -37,7 +37,10 @@ def _erf_coefficients() -> Array:
 
 @functools.cache
 def _erfc_coefficients() -> Array:
-    """Of Q in erfc(x) = exp(-x**2) * t * Q(1 - t). Q(0) is held at 1, so that erfc(0) is exact."""
+    """Fits Q in erfc(x) = exp(-x**2) * t * Q(1 - t).
+
+    Q(0) is held at 1, so that erfc(0) is exact.
+    """
     t = np.linspace(_SCALE / (_ERFC_LIMIT + _SCALE), 0.999, 400)
     q = np.array([math.erfc(x) * math.exp(x * x) for x in _SCALE / t - _SCALE]) / t
     return np.append(np.polyfit(1 - t, (q - 1) / (1 - t), 7, w=(1 - t) / q), 1).astype(np.float32)

@@ -35,7 +35,9 @@ def _upper_by_fraction(a: Array, x: Array, terms: int) -> Any:
 
 
 def slope_by_a(a: Array, x: Array, *, of_sample: bool = False) -> Array:
-    """How igamma moves with a at a fixed x; or with `of_sample`, how x does at a fixed igamma."""
+    """Returns the slope of igamma by a at a fixed x, or with `of_sample` that of x at a fixed
+    igamma.
+    """
     dtype = a.dtype
     a, x = np.broadcast_arrays(a.astype(np.float64), x.astype(np.float64))
     # Both converge slowest near x = a, within some standard deviations of a gamma variate.

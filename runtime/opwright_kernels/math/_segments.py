@@ -27,7 +27,7 @@ def sum_rows(rows: Array, ids: Array, count: int) -> Array:
 
 
 def sum_picked_rows(rows: Array, picks: Array, ids: Array, count: int) -> Array:
-    """`sum_rows` of `widened(rows[picks])`, which may be too large to make at once."""
+    """Computes `sum_rows` of `widened(rows[picks])` in pieces, as that may be too large to make."""
     return _combined(np.add, rows, ids, count, 0, picks)
 
 
@@ -48,7 +48,7 @@ def _combined(
 
 
 def _sum_by_product(rows: Array, ids: Array, count: int, picks: Array) -> Array:
-    """A sparse matrix of ones adds whole rows at a time, in the order of its entries."""
+    """Sums rows by a product with a sparse matrix of ones, which adds whole rows in order."""
     from scipy.sparse import coo_array
 
     ones = coo_array((np.ones(len(ids), rows.dtype), (ids, picks)), (count, len(rows)))
@@ -66,7 +66,7 @@ def divided(totals: Array, divisors: Array) -> Array:
 
 
 def sorted_count(segment_ids: Array) -> int:
-    """How many segments there are up to the last of ids that must be sorted."""
+    """Counts the segments up to the last id, and checks that the ids are sorted."""
     if not segment_ids.size:
         return 0
     require((segment_ids[:-1] <= segment_ids[1:]).all(), "segment_ids must be sorted")
@@ -80,7 +80,7 @@ def known_sorted_count(segment_ids: ow.Output[Any]) -> Size:
 
 
 def given_count(count: Array, name: str) -> int:
-    """The value of an input that is a number of rows or bins."""
+    """Returns the value of an input that is a number of rows or bins."""
     require_rank(count, name, 0)
     require(count >= 0, f"{name} must not be negative, but is {count}")
     return int(count)

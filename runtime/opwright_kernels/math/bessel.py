@@ -18,7 +18,7 @@ from opwright_ops.math import special
 
 
 def _over_x(x: Output, y: Output) -> Output:
-    """y / x for the functions of the first kind and order 1, which start like x / 2."""
+    """Returns y / x for the functions of the first kind and order 1, which start like x / 2."""
     at_zero = ops.equal(x, 0)
     return ops.where(at_zero, 0.5, y / ops.where(at_zero, 1, x))
 

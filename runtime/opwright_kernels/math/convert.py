@@ -44,7 +44,7 @@ def _can_truncate(source: ow.DType[Any], target: ow.DType[Any]) -> bool:
 
 
 def _digits(dtype: np.dtype[Any]) -> int:
-    """The length of a float's fraction, in bits. np.finfo does not know the narrow floats."""
+    """Returns the length of a float's fraction in bits. np.finfo lacks the narrow floats."""
     import ml_dtypes
 
     return int(ml_dtypes.finfo(dtype).nmant)  # type: ignore[no-untyped-call]

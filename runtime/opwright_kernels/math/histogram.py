@@ -19,7 +19,7 @@ _FEW_EDGES, _MANY_VALUES = 32, 4096
 
 
 def _binned(rows: Array, size: int, weights: Array, name: str) -> Array:
-    """The bins of each row of a matrix."""
+    """Returns the bins of each row of a matrix."""
     require(rows.min(initial=0) >= 0, f"{name} must not hold negative integers")
     kept = rows.ravel() < size if rows.max(initial=0) >= size else slice(None)
     positions = (rows + size * np.arange(len(rows))[:, None] if len(rows) > 1 else rows).ravel()

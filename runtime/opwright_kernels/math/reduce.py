@@ -31,7 +31,10 @@ _min: Any = np.minimum.reduce
 
 
 def _total(x: Array, axes: Axes, keep: bool) -> Any:
-    """NumPy adds rows one by one. Two rounds over groups of them are faster and more exact."""
+    """Sums along axes.
+
+    Two rounds over groups of rows are faster and more exact than NumPy's one.
+    """
     if x.size > _MANY_ROWS and axes and x.flags.c_contiguous:
         first, end = min(axes), max(axes) + 1
         count, row = math.prod(x.shape[first:end]), x.shape[end:]
@@ -77,7 +80,7 @@ def _checked_axes(given: int | tuple[int, ...], rank: int) -> Axes:
 
 
 def _of_short_rows(reduce: Reduction, x: Array) -> Array:
-    """NumPy starts its inner loop anew for each row, so the rows are turned into columns."""
+    """Reduces short rows as columns, because NumPy starts its inner loop anew for each row."""
     rows = x.reshape(-1, x.shape[-1])
     reduced = by_rows(lambda few: reduce(widened(few).T.copy(), (0,), False), rows)
     return reduced.astype(x.dtype, copy=False)
@@ -112,7 +115,7 @@ def reduced_shape(x: Output, axis: Output, *, keep_dims: bool) -> Shape:
 
 
 def _is_reduced(op: ow.OpCall) -> Output:
-    """For each axis of the input, whether it is reduced."""
+    """Tells, for each axis of the input, whether it is reduced."""
     x, axis = op.inputs
     rank = ops.rank(x)
     axes = ops.reshape(axis.astype(np.int32), [-1, 1]) % rank

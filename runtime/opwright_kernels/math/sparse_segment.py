@@ -63,7 +63,7 @@ def forward_shape(data: Output, indices: Output, ids: Output, *num_segments: Out
 def _segment_gradients(
     grad: Array, indices: Array, ids: Array, rows: int, divisor: Kernel | None
 ) -> Array:
-    """For each segment, the gradient of each of its picks from data with so many rows."""
+    """Returns, for each segment, the gradient of each row that it picks from the data."""
     _row_shape(grad, indices, ids, "grad")
     require_indices(indices, rows)
     require_indices(ids, len(grad), "segment_ids")

@@ -19,7 +19,7 @@ Outputs = tuple[Array, np.float32, np.float32]
 
 
 class Range(NamedTuple):
-    """The floats that the lowest and the highest integer of a dtype stand for."""
+    """Holds the floats that the lowest and the highest integer of a dtype stand for."""
 
     low: np.float32
     high: np.float32
@@ -32,7 +32,7 @@ class Range(NamedTuple):
 
     @classmethod
     def around_zero(cls, reach: Any) -> Range:
-        """A range of qint32."""
+        """Returns the range of qint32 from `-reach` to `reach`."""
         return cls(-np.float32(reach), np.float32(reach), np.dtype(np.int32))
 
     @property
@@ -48,11 +48,14 @@ class Range(NamedTuple):
         return np.float32(float(self.high - self.low) / self.steps)
 
     def _span(self) -> float:
-        """The width and one step more. Its rounding decides the level of 0, which can be a tie."""
+        """Returns the width and one step more.
+
+        Its rounding decides the level of 0, which can be a tie.
+        """
         return float(self.high - self.low) * ((self.steps + 1) / self.steps)
 
     def _start(self) -> Any:
-        """The low end, moved to a multiple of the step so that 0 is exact."""
+        """Returns the low end, moved to a multiple of the step so that 0 is exact."""
         return (
             round_half_away(np.array(self.low / self.step)) * self.step if self.step else self.low
         )
@@ -68,7 +71,7 @@ class Range(NamedTuple):
         return np.asarray(offset + levels.astype(np.float32) * self.step)
 
     def levels(self, floats: Any, precision: Any = np.float64) -> Array:
-        """As int64, and maybe beyond the dtype."""
+        """Converts floats to levels. They are int64, since they may lie beyond the dtype."""
         scale = precision((self.steps + 1) / self._span() if self.step else 0)
         start = round_half_away(np.array(self.low * scale)) - precision(self.first)
         return np.asarray(round_half_away(np.asarray(floats, precision) * scale) - start, np.int64)
@@ -80,7 +83,7 @@ class Range(NamedTuple):
         return self.clipped(self.levels(floats, precision))
 
     def outputs(self, levels: Any) -> Outputs:
-        """Integers beyond the dtype wrap around."""
+        """Returns a layer's three outputs. Levels beyond the dtype wrap around."""
         return np.asarray(levels).astype(self.dtype, copy=False), self.low, self.high
 
 
@@ -92,7 +95,10 @@ def require_dtypes(attrs: Mapping[str, Any], **allowed: str) -> None:
 
 
 def register_shapes(functions: Mapping[str, Callable[..., Shape]]) -> None:
-    """Takes for each op the shape of its integers. The ends of their range are scalars."""
+    """Registers shape functions, given the shape of each op's integers.
+
+    Their range is two scalars.
+    """
 
     def with_ends(function: Callable[..., Shape]) -> Callable[..., tuple[Shape, ...]]:
         return lambda *inputs, **attrs: (function(attrs, *inputs), (), ())

@@ -8,7 +8,7 @@ from opwright_kernels.support.shapes import merge
 
 
 def range_shape(x: Shaped, axis: int, **ends: Shaped) -> Shape:
-    """The shape of the ends of a range: a scalar for the axis -1, and otherwise a vector."""
+    """Returns the shape of the ends of a range: a scalar for the axis -1, and else a vector."""
     require(axis >= -1, f"axis is {axis}, but must be -1 or an axis counted from the front")
     require_min_rank(x, "input", axis + 1)
     wanted = () if axis == -1 else (None if x.shape is None else x.shape[axis],)
@@ -17,20 +17,20 @@ def range_shape(x: Shaped, axis: int, **ends: Shaped) -> Shape:
 
 
 def spread(x: Array, axis: int, **ends: Array) -> list[Array]:
-    """The ends of a range, checked and shaped to broadcast against x."""
+    """Returns the ends of a range, checked and shaped to broadcast against x."""
     range_shape(x, axis, **ends)
     after = () if axis == -1 else (1,) * (x.ndim - axis - 1)
     return [end.reshape(end.shape + after) for end in ends.values()]
 
 
 def round_half_away(x: Array) -> Array:
-    """C's `round`. Adding a half first would be wrong just below one."""
+    """Rounds as C's `round` does. Adding a half first would be wrong just below one."""
     whole = np.trunc(x)
     return np.asarray(whole + np.trunc((x - whole) * 2))
 
 
 def reach(limit: float, end: Array) -> Array:
-    """The factor that takes one end of a range to an integer's limit on the same side of 0."""
+    """Returns the factor that takes an end of a range to the integer limit on its side of 0."""
     bound = end.dtype.type(limit)
     largest = np.nextafter(end.dtype.type(np.inf), end.dtype.type(0))
     factor: Array = np.where(bound * end > 0, bound / end, largest)

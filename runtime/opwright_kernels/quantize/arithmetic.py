@@ -22,7 +22,10 @@ def _ranges(x: Array, y: Array, ends: tuple[Array, ...]) -> tuple[Range, Range]:
 
 
 def _factors(x: Array, y: Array, ends: tuple[Array, ...]) -> tuple[Array, Array, Range]:
-    """Both counted from their levels of 0, and the product's range. float64 holds exact sums."""
+    """Returns both factors counted from their levels of 0, and the product's range.
+
+    They are float64, which holds their sums exactly.
+    """
     x_range, y_range = _ranges(x, y, ends)
     product = Range.around_zero(x_range.step * y_range.step * 2**31)
     return x - x_range.levels(0).astype(float), y - y_range.levels(0).astype(float), product
@@ -69,7 +72,7 @@ def add(x: Array, y: Array, *ends: Array, **attrs: Any) -> Outputs:
     total = Range.around_zero(reach * 2**14)
 
     def term(levels: Array, own: Range, is_lone: bool) -> Array:
-        """But for a lone number, TensorFlow converts the levels 0 and 1, and goes on from there."""
+        """Converts levels to the sum's range. Like TensorFlow, it extrapolates from 0 and 1."""
         if is_lone:
             return total.quantized(own.floats(levels))
         zero, one = total.levels(own.floats([0, 1]))

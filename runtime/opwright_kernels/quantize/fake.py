@@ -19,7 +19,7 @@ from opwright_kernels.support.shapes import like_first, merge
 
 
 class _Levels(NamedTuple):
-    """Evenly spaced values, one of which is 0."""
+    """Describes evenly spaced values, one of which is 0."""
 
     low: Array
     high: Array

@@ -28,7 +28,7 @@ def _ends(x: Array, low: Array, high: Array, axis: int) -> list[Array]:
 
 
 def _ratio(numerator: int, denominator: Array) -> Array:
-    """A float32 quotient that is rounded only once."""
+    """Returns a float32 quotient that is rounded only once."""
     return np.asarray(numerator / denominator.astype(np.float64), np.float32)
 
 
@@ -73,7 +73,7 @@ def quantized_shapes(x: Output, low: Output, high: Output, *, axis: int) -> tupl
 
 
 def _on_a_level(low: Array, step: Array) -> Array:
-    """The low end of a range, moved to a multiple of the step so that 0 is exact."""
+    """Returns the low end of a range, moved to a multiple of the step so that 0 is exact."""
     return np.where(step == 0, low, round_half_away(low / step) * step)
 
 

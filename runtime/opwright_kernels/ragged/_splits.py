@@ -12,30 +12,30 @@ from opwright_kernels.support.checks import require, require_min_rank, require_r
 
 
 def splits_of(lengths: Array, dtype: Any = np.int64) -> Array:
-    """Where each row starts, and where the last one ends."""
+    """Returns where each row starts, and where the last one ends."""
     splits = np.concatenate([[0], lengths.cumsum(dtype=np.int64)])
     require(splits[-1] <= np.iinfo(dtype).max, f"{splits[-1]} values are too many for the splits")
     return splits.astype(dtype, copy=False)
 
 
 def rows_of(lengths: Array) -> Array:
-    """For each item, the row that it is in."""
+    """Returns, for each item, the row that it is in."""
     return np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
 
 
 def ranges(starts: Array | int, lengths: Array) -> Array:
-    """For each row, as many consecutive integers as it is long."""
+    """Returns, for each row, as many consecutive integers as it is long."""
     splits = splits_of(lengths)
     return np.asarray(np.arange(splits[-1]) + np.repeat(starts - splits[:-1], lengths))
 
 
 def positions_of(lengths: Array) -> Array:
-    """For each item, its row and its place in that row."""
+    """Returns, for each item, its row and its place in that row."""
     return np.stack([rows_of(lengths), ranges(0, lengths)], 1)
 
 
 def lengths_of(splits: Array, count: int | None, name: str) -> Array:
-    """The lengths of the rows, from splits that must cover `count` items if that is given."""
+    """Returns the rows' lengths, from splits that must cover `count` items if that is given."""
     require_rank(splits, name, 1)
     require(splits.size and splits[0] == 0, f"{name} must start with 0")
     require((splits[:-1] <= splits[1:]).all(), f"{name} must be sorted")
@@ -54,7 +54,7 @@ def nested_lengths(nested_splits: Sequence[Array], values: Array, prefix: str) -
 
 
 def of_similar_length(lengths: Array) -> Iterator[Array]:
-    """Groups of row numbers, such that padding a group to its longest row at most doubles it."""
+    """Groups row numbers so that padding a group to its longest row at most doubles it."""
     magnitudes = np.frexp(lengths)[1]
     for magnitude in np.unique(magnitudes):
         yield np.flatnonzero(magnitudes == magnitude)

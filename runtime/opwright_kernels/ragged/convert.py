@@ -45,7 +45,7 @@ def to_sparse_gradient(op: ow.OpCall, _: Output, dy: Output, __: Output) -> Grad
 
 
 class _Level(NamedTuple):
-    """For each item of a ragged axis, its row and its place in that row."""
+    """Holds, for each item of a ragged axis, its row and its place in that row."""
 
     rows: Array
     places: Array
@@ -63,7 +63,7 @@ def _ragged_rank(types: tuple[str, ...], partition_count: int) -> int:
 
 
 def _levels(types: tuple[str, ...], partitions: list[Array]) -> tuple[int, list[_Level]]:
-    """The number of outer rows, and the ragged axes from the outside in."""
+    """Returns the number of outer rows, and the ragged axes from the outside in."""
     name = "row_partition_tensors[0]"
     if types[0] == _FIRST_SIZE:
         first = given_count(partitions[0], name)

@@ -32,7 +32,7 @@ _CHUNK = 8192  # Blocks that stay in the cache through all the rounds.
 
 @dataclass(frozen=True)
 class Philox:
-    """The stream that has a 64-bit key and starts at a 128-bit counter."""
+    """Generates the stream that has a 64-bit key and starts at a 128-bit counter."""
 
     key: int
     counter: int
@@ -60,7 +60,7 @@ class Philox:
 
 
 def words(stream: Stream, count: int) -> Array:
-    """The first words of a stream."""
+    """Returns the first words of a stream."""
     return stream(np.arange(-(-count // 4))).ravel()[:count]
 
 
@@ -96,7 +96,7 @@ def from_key(key: Array, counter: Array, alg: Array) -> Philox:
 
 
 class _Position:
-    """How many blocks a seeded op has used."""
+    """Counts the blocks that a seeded op has used."""
 
     def __init__(self, used: int = 0) -> None:
         self._used = used
@@ -112,7 +112,7 @@ class _Position:
 
 
 def reserve(state: ow.NodeState, seed: int, seed2: int, blocks: int) -> Stream:
-    """The next stretch of a stateful op's stream."""
+    """Returns the next stretch of a stateful op's stream."""
     if seed or seed2:
         return Philox(seed & _LONG, joined_halves(state.own(_Position).advance(blocks), seed2))
     # Nobody can tell which unseeded stream this is, so NumPy's faster generator will do.

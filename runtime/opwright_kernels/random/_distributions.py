@@ -27,7 +27,7 @@ def _words_for(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
 
 
 def fractions(bits: Array, dtype: np.dtype[Any]) -> Array:
-    """Numbers in [0, 1) from the words along the last axis, two for each float64."""
+    """Returns numbers in [0, 1) from the words along the last axis, two for each float64."""
     if dtype == np.float64:
         return np.asarray(((bits[..., ::2] & 0xFFFFF) * 2.0**32 + bits[..., 1::2]) * 2.0**-52)
     scale = 2 ** _FRACTION_BITS[dtype.name]
@@ -37,7 +37,7 @@ def fractions(bits: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def box_muller(bits: Array, dtype: np.dtype[Any]) -> Array:
-    """Normal numbers, a pair from each pair of fractions. Narrow floats stay float32."""
+    """Returns normal numbers, a pair from each pair of fractions. Narrow floats stay float32."""
     values = fractions(bits, dtype if dtype == np.float64 else np.dtype(np.float32))
     radius = np.sqrt(-2 * np.log(np.maximum(values[..., ::2], 1e-7)))
     angle = (values[..., 1::2] * np.float64(2 * np.pi)).astype(values.dtype)
@@ -56,7 +56,7 @@ def normal(stream: Stream, shape: Sizes, dtype: np.dtype[Any]) -> Array:
 
 
 def truncated_normal(stream: Stream, shape: Sizes, dtype: np.dtype[Any]) -> Array:
-    """Each block's worth of values is drawn, by rejection, from its own stretch of the stream."""
+    """Draws each block's worth of values, by rejection, from its own stretch of the stream."""
     count, width = math.prod(shape), 4 // _words_per_value(dtype)
     groups = np.empty((-(-count // width), width), dtype)
     filled, pending = np.zeros(len(groups), np.int8), np.arange(len(groups))
@@ -87,12 +87,12 @@ def integers(stream: Stream, shape: Sizes, minval: Array, maxval: Array) -> Arra
 
 
 def swap_count(value: Array) -> int:
-    """How many words a shuffle takes."""
+    """Returns how many words a shuffle takes."""
     return len(value) - 1 if value.size > 1 else 0
 
 
 def shuffled(stream: Stream, value: Array) -> Array:
-    """The Fisher-Yates shuffle, in which each swap depends on those before it."""
+    """Shuffles as Fisher and Yates do, where each swap depends on those before it."""
     if not (count := swap_count(value)):
         return value
     places = np.arange(count)
@@ -101,7 +101,7 @@ def shuffled(stream: Stream, value: Array) -> Array:
 
 
 def _swapped(partners: Array) -> Array:
-    """The order after swapping each place in turn with its partner, which is not before it."""
+    """Returns the order after swapping each place in turn with its partner, here or later."""
     held, width = np.arange(len(partners)), len(partners).bit_length()
     pairs = np.sort(partners << width | held)
     targets, turns = pairs >> width, pairs & (2**width - 1)
@@ -144,7 +144,7 @@ def categorical(stream: Stream, logits: Array, shape: Sizes, dtype: np.dtype[Any
 
 
 def requested_shape(shape: Output, *_: Output) -> Shape:
-    """The shape function of an op that is told its shape by its first input."""
+    """Gives the output shape of an op that is told its shape by its first input."""
     return ow.static_sizes(shape)
 
 
@@ -155,12 +155,12 @@ def categorical_shape(logits: Output, num_samples: Output, *_: Output) -> Shape:
 
 
 def shape_before(shape: Output, parameter: Output) -> Shape:
-    """The shape function of an op that draws values of a given shape for each parameter."""
+    """Gives the output shape of an op that draws values of a given shape for each parameter."""
     return joined(ow.static_sizes(shape), parameter.shape)
 
 
 def sizes_ending_in(shape: Array, parameters: Sizes, names: str) -> Sizes:
-    """The value of a `shape` that takes in the axes of the distribution's parameters."""
+    """Returns the value of a `shape` that takes in the axes of the distribution's parameters."""
     wanted = sizes(shape, "shape")
     require(
         wanted[max(len(wanted) - len(parameters), 0) :] == parameters,

@@ -22,7 +22,7 @@ _BLOCKS_PER_SMALL_BINOMIAL = 42
 
 
 def per_value(shape: tuple[int, ...], parameter: Array) -> tuple[Array, Array]:
-    """For each value of a shape that ends in a parameter's, its lane and its parameter.
+    """Returns the lane and the parameter of each value of a shape that ends in a parameter's.
 
     The values of one parameter have consecutive lanes.
     """
@@ -62,7 +62,7 @@ def _until_accepted(
 
 
 def gamma(stream: Stream, lanes: Array, alpha: Array) -> Array:
-    """The method of Marsaglia and Tsang (2000)."""
+    """Draws from gamma distributions by the method of Marsaglia and Tsang (2000)."""
     alpha, positions = alpha.astype(np.float64), lanes * BLOCKS_PER_VALUE
     uniform, normal = _Source(stream, positions), _Source(stream, positions, box_muller)
     scales = alpha + np.where(alpha < 1, 2 / 3, -1 / 3)
@@ -83,7 +83,7 @@ def gamma(stream: Stream, lanes: Array, alpha: Array) -> Array:
 
 
 def poisson(stream: Stream, lanes: Array, rates: Array, highest: float) -> Array:
-    """Knuth's product for small rates, and Hörmann's PTRS (1993) for the others."""
+    """Draws by Knuth's product for small rates, and by Hörmann's PTRS (1993) for the others."""
     rates, uniform = rates.astype(np.float64), _Source(stream, lanes * BLOCKS_PER_VALUE)
     result, products = np.where(rates < 10, -1, np.minimum(rates, highest)), np.ones(len(rates))
 
@@ -108,12 +108,12 @@ def poisson(stream: Stream, lanes: Array, rates: Array, highest: float) -> Array
 
 
 def _log_binomial(k: Array, count: Array, p: Array) -> Any:
-    """The logarithm of the probability of k, but for a term that does not depend on k."""
+    """Returns the log probability of k, but for a term that does not depend on k."""
     return k * special.logit(p) - special.betaln(k + 1, count - k + 1)
 
 
 def _binomial(stream: Stream, lanes: Array, counts: Array, probs: Array) -> Array:
-    """Geometric waiting times for small means, and Hörmann's BTRS (1993) for the others."""
+    """Draws by geometric waiting times for small means, and else by Hörmann's BTRS (1993)."""
     is_flipped = probs > 0.5
     rarer = np.where(is_flipped, 1 - probs, probs)
     is_random, is_large = (counts > 0) & (rarer > 0), counts * rarer >= 10

@@ -30,7 +30,7 @@ def _log_uniform(stream: Stream, count: int, size: int) -> Array:
 
 
 def _distinct(draw: Callable[[int], Array], count: int) -> tuple[Array, int]:
-    """The first `count` different classes of a sequence, and how many draws they take."""
+    """Returns the first `count` different classes of a sequence, and how many draws they take."""
     length = count
     while len(firsts := np.unique(drawn := draw(length), return_index=True)[1]) < count:
         length *= 2

@@ -27,7 +27,7 @@ def _rotated(x: Array, bits: Array | int, width: Array) -> Array:
 
 
 class _Simon(NamedTuple):
-    """Simon ciphers (Beaulieu et al., 2013), one for each element, with words of any width."""
+    """Holds Simon ciphers (Beaulieu et al., 2013), one an element, with words of any width."""
 
     width: Array
     keys: Array
@@ -74,7 +74,7 @@ def _walked(cipher: _Simon, indices: Array, limits: Array) -> Array:
 
 
 def _walk_ends(cipher: _Simon, limit: int) -> Array:
-    """Where the walk from each of the smallest blocks ends. Each pass doubles the stride."""
+    """Finds where the walk from each of the smallest blocks ends. Each pass doubles the stride."""
     blocks = np.arange(4**_MIN_WIDTH, dtype=np.uint64)
     ends = np.where(blocks <= limit, blocks, cipher(blocks)).astype(np.intp)
     for _ in range(2 * _MIN_WIDTH):

@@ -60,7 +60,7 @@ def seeded(shape: Array, seed: Array, *parameters: Array) -> Array:
 
 @ow.gradient("StatelessParameterizedTruncatedNormal")
 def seeded_gradient(op: ow.OpCall, dy: Output) -> Gradients:
-    """A value moves with the parameters so that its quantile stays the same."""
+    """Differentiates a draw as if it moved with the parameters and kept its quantile."""
     mean, stddev, *bounds = (x.astype(np.float64) for x in op.inputs[2:])
     low, value, high = (
         (x - mean) / stddev for x in (bounds[0], op.outputs[0].astype(np.float64), bounds[1])

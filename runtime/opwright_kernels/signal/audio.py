@@ -155,7 +155,10 @@ def mfcc(
 def _triangles(
     first: int, last: int, bin_width: float, low: float, high: float, count: int
 ) -> Array:
-    """The weight of each bin in each band. Mels are left unscaled, as only their ratios count."""
+    """Returns the weight of each bin in each band.
+
+    Mels are left unscaled, as only their ratios count.
+    """
     bottom, top = np.log1p(np.array([low, high]) / 700)
     mels = np.log1p(np.arange(first, last + 1) * bin_width / 700)
     positions = (mels - bottom) / (top - bottom) * (count + 1)

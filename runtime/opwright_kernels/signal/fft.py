@@ -16,12 +16,12 @@ from opwright_kernels.support.shapes import Size, joined, merge, part
 
 
 def _with_bins(lengths: Sequence[Size]) -> tuple[Size, ...]:
-    """The shape of a real signal's spectrum, which leaves out the redundant half."""
+    """Returns the shape of a real signal's spectrum, which leaves out the redundant half."""
     return *lengths[:-1], lengths[-1] and lengths[-1] // 2 + 1
 
 
 def _multiplicities(fft_length: Output, dtype: ow.DType[Any]) -> Output:
-    """For each bin of a real signal's spectrum, how many of the whole spectrum it stands for."""
+    """Returns, for each bin of a real signal's spectrum, how many of the whole it stands for."""
     length = ops.maximum(fft_length[-1], 1)
     is_own_mirror = ops.equal(2 * ops.range(0, length // 2 + 1, 1) % length, 0)
     return 2 - is_own_mirror.astype(dtype)

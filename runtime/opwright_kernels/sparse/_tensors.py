@@ -51,7 +51,7 @@ def as_sparse(indices: Array, values: Array, shape: Array, prefix: str = "") -> 
 
 
 def sparse_shapes(rank: Size, count: Size = None) -> tuple[Shape, Shape, Shape]:
-    """The shapes of the three outputs that make up a sparse tensor."""
+    """Returns the shapes of the three outputs that make up a sparse tensor."""
     return (count, rank), (count,), (rank,)
 
 
@@ -74,12 +74,12 @@ def strides(shape: tuple[int, ...]) -> Array:
 
 
 def offsets(indices: Array, shape: tuple[int, ...]) -> Array:
-    """Where each index lies in the flattened dense tensor."""
+    """Returns where each index lies in the flattened dense tensor."""
     return np.asarray(indices @ strides(shape))
 
 
 def keys(indices: Array) -> Array:
-    """One integer for each index. They compare as the indices do in row-major order."""
+    """Returns one integer for each index. They compare as the indices do in row-major order."""
     if not indices.size:
         return np.zeros(len(indices), np.int64)
     spans = tuple(int(column.max()) + 1 for column in indices.T)
@@ -89,13 +89,15 @@ def keys(indices: Array) -> Array:
 
 
 def distinct(indices: Array) -> tuple[Array, Array]:
-    """The different indices in row-major order, and for each given one its place among them."""
+    """Returns the different indices in row-major order, and for each given one its place among
+    them.
+    """
     _, first, places = np.unique(keys(indices), return_index=True, return_inverse=True)
     return indices[first], places
 
 
 def union(first: Array, second: Array) -> tuple[Array, Array, Array]:
-    """`distinct` for two matrices of indices, with the places of each apart."""
+    """Applies `distinct` to two matrices of indices, and returns the places of each apart."""
     indices, places = distinct(np.concatenate([first, second]))
     return indices, places[: len(first)], places[len(first) :]
 

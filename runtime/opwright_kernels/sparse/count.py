@@ -24,14 +24,14 @@ from opwright_kernels.support.shapes import Size, with_rank
 
 
 class _Items(NamedTuple):
-    """Integers, the row that each is in, and the number of rows: `()` for a lone vector."""
+    """Holds integers, the row that each is in, and the number of rows: `()` for a lone vector."""
 
     values: Array
     rows: Array
     batch: tuple[int, ...]
 
     def below(self, limit: int | None, weights: Array) -> tuple[Array, Array, Array]:
-        """The row, value and weight of each item that is counted."""
+        """Returns the row, value and weight of each item that is counted."""
         require(
             weights.shape == self.values.shape or not weights.size,
             f"weights must be empty or of shape {self.values.shape}, not {weights.shape}",

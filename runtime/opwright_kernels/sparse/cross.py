@@ -26,7 +26,7 @@ _FACTOR = np.uint64(0xC6A4A7935BD1E995)
 
 
 class _Column(NamedTuple):
-    """One input: its values row after row, and the length of each row."""
+    """Holds one input: its values row after row, and the length of each row."""
 
     values: Array
     lengths: Array
@@ -84,12 +84,12 @@ def _as_text(columns: Sequence[_Column], separator: bytes) -> _Column:
 
 
 def _fingerprints(x: Array) -> Array:
-    """An integer is its own."""
+    """Returns the fingerprint of each value. An integer is its own fingerprint."""
     return fingerprints(x) if x.dtype.hasobject else x.astype(np.uint64)
 
 
 def _chained(first: Array, second: Array) -> Array:
-    """TensorFlow's fingerprint of a pair of fingerprints."""
+    """Combines two fingerprints into one, as TensorFlow does."""
     state = (first ^ _FACTOR ^ shift_mixed(second * _FACTOR) * _FACTOR) * _FACTOR
     chained: Array = shift_mixed(shift_mixed(state) * _FACTOR)
     return chained
@@ -142,7 +142,7 @@ def cross_text(
 
 
 def _low_bytes(x: Array) -> Array:
-    """What SparseCrossHashed hashes of a value: of an integer, only the low four bytes."""
+    """Returns what SparseCrossHashed hashes of a value: of an integer, only the low four bytes."""
     return x if x.dtype.hasobject else x.astype("<u4").view("V4").astype(object)
 
 

@@ -57,7 +57,7 @@ def to_dense_gradient(op: ow.OpCall, dy: Output) -> Gradients:
 
 
 def _completed(new_shape: Array, count: int) -> tuple[int, ...]:
-    """The shape with its -1, if it has one, replaced so that it holds `count` elements."""
+    """Replaces the -1 of a shape, if it has one, so that the shape holds `count` elements."""
     require_rank(new_shape, "new_shape", 1)
     wanted = new_shape.tolist()
     require(wanted.count(-1) <= 1, f"new_shape may hold only one -1, but is {wanted}")

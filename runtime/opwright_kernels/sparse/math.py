@@ -33,7 +33,7 @@ def _common_rank(*x: Shaped) -> Size:
 
 
 def _aligned(*x: Array) -> tuple[Sparse, Sparse, Array]:
-    """Two operands with the same indices, and how many of them stored each index."""
+    """Returns two operands with the same indices, and how many of them stored each index."""
     a, b = as_sparse(x[0], x[1], x[2], "a_"), as_sparse(x[3], x[4], x[5], "b_")
     merge(a.shape, b.shape, what="a_shape and b_shape")
     require(a.shape, "a_shape and b_shape must not be empty")

@@ -29,7 +29,7 @@ ow.not_differentiable("DeserializeSparse", "DeserializeManySparse")
 
 @dataclass(frozen=True, eq=False)
 class _Part:
-    """A variant that holds the indices, the values or the shape."""
+    """Holds the indices, the values or the shape of a sparse tensor, as a variant."""
 
     array: Array
 

@@ -55,12 +55,12 @@ def _dense_sets(x: Array, name: str) -> Sparse:
 
 
 def _members(x: Sparse, codes: Array) -> Array:
-    """For each value, the index of its set and then the code of the value."""
+    """Returns, for each value, the index of its set and then the code of the value."""
     return np.column_stack([x.indices[:, :-1], codes])
 
 
 def _coded(a: Sparse, b: Sparse) -> tuple[Array, Array, Array]:
-    """The sorted values of both tensors, and the place in them of the values of each."""
+    """Returns the sorted values of both tensors, and the place in them of the values of each."""
     elements, codes = np.unique(np.concatenate([a.values, b.values]), return_inverse=True)
     return elements, codes[: len(a.values)], codes[len(a.values) :]
 
@@ -140,7 +140,9 @@ def size_shape(indices: Output, values: Output, shape: Output) -> Shape:
 
 
 def _sequences(x: Sparse, groups: Array, count: int) -> tuple[Array, Callable[[Array], Array]]:
-    """The length of each sequence, and a function that gives some as rows, padded with anything."""
+    """Returns the length of each sequence, and a function that gives some as rows, padded with
+    anything.
+    """
     lengths = np.bincount(groups, minlength=count)
     starts, items = splits_of(lengths), x.values[np.lexsort((x.indices[:, -1], groups))]
     return lengths, lambda rows: items.take(
@@ -149,7 +151,7 @@ def _sequences(x: Sparse, groups: Array, count: int) -> tuple[Array, Callable[[A
 
 
 def _levenshtein(a: Array, a_lengths: Array, b: Array, b_lengths: Array) -> Array:
-    """The distance between each row of `a` and that of `b`, by one pass along all of `a`."""
+    """Returns the distance between each row of `a` and that of `b`, in one pass along `a`."""
     columns = np.arange(b.shape[1] + 1)
     costs, distances = np.tile(columns, (len(b), 1)), b_lengths.copy()
     for done, items in enumerate(a.T, 1):

@@ -14,7 +14,7 @@ from opwright_kernels.support.checks import require, require_min_rank, sizes
 
 
 def known(shape: Shape, what: str) -> tuple[int, ...]:
-    """A shape that is needed in full, to make up a tensor that was never given."""
+    """Returns a shape that is needed in full, to make up a tensor that was never given."""
     if shape is None or None in shape:
         told = "nothing" if shape is None else f"only {shape}"
         raise ValueError(f"the shape of {what} is needed, but {told} is known of it")
@@ -22,12 +22,15 @@ def known(shape: Shape, what: str) -> tuple[int, ...]:
 
 
 def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros that stand for an element. They may be a view, so they are not to be written to."""
+    """Returns zeros that stand for an element.
+
+    They may be a view, so they are not to be written to.
+    """
     return _filling.filled(shape, _filling.zeros((), np.dtype(dtype)))
 
 
 def zeros_like(x: Array) -> Array:
-    """Zeros for a tensor, which may be a list or an optional in its turn."""
+    """Returns zeros like a tensor, which may itself be a list or an optional."""
     if x.dtype.hasobject and x.size == 1 and not isinstance(x.item(), bytes):
         return np.full(x.shape, x.item().zeros_like(), object)
     return zeros(x.shape, x.dtype)
@@ -41,13 +44,13 @@ def added(first: Array, second: Array) -> Array:
 
 
 def rows(x: Array, name: str) -> list[Array]:
-    """The slices along the first axis, as arrays even if they are scalars."""
+    """Returns the slices along the first axis, as arrays even if they are scalars."""
     require_min_rank(x, name, 1)
     return [x[index, ...] for index in range(len(x))]
 
 
 def parts(x: Array, name: str, lengths: Array) -> list[Array]:
-    """Consecutive runs of rows, which must use them all."""
+    """Returns consecutive runs of rows, which must use them all."""
     require_min_rank(x, name, 1)
     counts = sizes(lengths, "lengths")
     require(sum(counts) == len(x), f"lengths add up to {sum(counts)}, but {name} has {len(x)} rows")
@@ -55,7 +58,7 @@ def parts(x: Array, name: str, lengths: Array) -> list[Array]:
 
 
 def stacked(elements: Sequence[Array], shape: Shape, dtype: ow.DType[Any]) -> Array:
-    """Elements of one shape as rows; `shape` is needed only if there are none."""
+    """Returns elements of one shape as rows; `shape` is needed only if there are none."""
     if not elements:
         return zeros((0, *known(shape, "an element")), dtype)
     if len(shapes := {x.shape for x in elements}) > 1:
@@ -64,7 +67,7 @@ def stacked(elements: Sequence[Array], shape: Shape, dtype: ow.DType[Any]) -> Ar
 
 
 def end_to_end(tensors: Sequence[Array], axis: int) -> Array:
-    """np.concatenate, but with no copy if one of the tensors is all that there is."""
+    """Does what `np.concatenate` does, but copies nothing if one tensor is all that there is."""
     full = [x for x in tensors if x.size]
     if len(full) != 1:
         return np.concatenate(tensors, axis)
@@ -77,7 +80,7 @@ def end_to_end(tensors: Sequence[Array], axis: int) -> Array:
 def concatenated(
     elements: Sequence[Array], row_shape: Shape, dtype: ow.DType[Any]
 ) -> tuple[Array, Array]:
-    """Elements joined along their first axis, and the length of each."""
+    """Returns elements joined along their first axis, and the length of each."""
     for x in elements:
         require_min_rank(x, "each element", 1)
     whole = end_to_end(elements, 0) if elements else stacked([], row_shape, dtype)

@@ -1,4 +1,4 @@
-"""How the ops on lists of tensors read their arguments."""
+"""Reads the arguments of the ops on lists of tensors."""
 
 from __future__ import annotations
 

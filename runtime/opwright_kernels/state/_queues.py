@@ -19,7 +19,7 @@ Element = Sequence[Array]
 
 
 class Queue:
-    """First in, first out. Threads that wait are served in the order in which they came.
+    """Hands out elements first in, first out. Threads that wait are served in their order too.
 
     A batch moves element by element, so it may be larger than the capacity.
     """

@@ -18,7 +18,7 @@ _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's shared_name 
 
 
 class NamedHandle(Ref):
-    """TensorFlow 1's handle: a reference to two strings that name a resource."""
+    """Stands for TensorFlow 1's handle, a reference to two strings that name a resource."""
 
     def __init__(self, container: str, name: str, resource: object) -> None:
         names = [text.encode("utf-8", "surrogateescape") for text in (container, name)]
@@ -27,7 +27,7 @@ class NamedHandle(Ref):
 
 
 def opened(handle: Handle, kind: type[R], noun: str) -> R:
-    """The object that an input stands for, which must be of a kind."""
+    """Returns the object that an input stands for, which must be of a kind."""
     found: object = handle
     if isinstance(handle, np.ndarray) and handle.size == 1:
         found = handle.item()
@@ -39,21 +39,21 @@ def opened(handle: Handle, kind: type[R], noun: str) -> R:
 
 
 def variable(handle: Handle) -> Ref:
-    """The cell of a ref variable or of a resource variable."""
+    """Returns the cell of a ref variable or of a resource variable."""
     return opened(handle, Ref, "a variable")
 
 
 def shared(
     state: ow.NodeState, kind: str, container: str, shared_name: str, make: Callable[[], R]
 ) -> R:
-    """The resource of that name; without one, the node's own, or eagerly a new one."""
+    """Returns the resource of that name; without one, the node's own, or eagerly a new one."""
     if shared_name == _ANONYMOUS or not (shared_name or state.name):
         return make()
     return state.shared((kind, container, shared_name), make) if shared_name else state.own(make)
 
 
 def kept(value: Array) -> Array:
-    """An array that may be stored: not a feed that its owner can still write to."""
+    """Returns an array that is safe to store, copying one that its owner could still write to."""
     return value if value.flags.owndata and not value.flags.writeable else value.copy()
 
 
@@ -71,7 +71,7 @@ def value_of(cell: Ref, dtype: Any) -> Array:
 
 
 def maker(handle: Output) -> ow.Operation | None:
-    """The node that made a handle, if the graph shows it."""
+    """Returns the node that made a handle, if the graph shows it."""
     node: ow.Operation | None = getattr(handle, "op", None)
     while node is not None and node.type in ("Identity", "Enter", "Switch"):
         node = node.inputs[0].op
@@ -79,7 +79,7 @@ def maker(handle: Output) -> ow.Operation | None:
 
 
 def variable_shape(handle: Output) -> Shape:
-    """What is known of a variable's shape from its reference or its handle."""
+    """Returns what is known of a variable's shape from its reference or its handle."""
     if handle.dtype != "resource":
         return handle.shape
     if (node := maker(handle)) is not None and node.type == "VarHandleOp":

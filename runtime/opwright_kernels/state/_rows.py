@@ -31,7 +31,7 @@ _MIN_ROWS_PER_INDEX = 4  # With fewer, sorting the indices costs more than the d
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rows:
-    """An array in which all rows but a few are equal.
+    """Stores an array in which all rows but a few are equal.
 
     Attributes:
         count: The number of rows.
@@ -55,7 +55,7 @@ class Rows:
         return array
 
     def values_at(self, indices: Array) -> Array:
-        """What `values` would be for indices that include its own."""
+        """Returns what `values` would be for indices that include its own."""
         if len(indices) == len(self.indices):
             return self.values
         values = self.values[-1:].repeat(len(indices) + 1, 0)
@@ -73,7 +73,7 @@ class Rows:
 
 
 def summed(data: Array, ids: Array, count: int) -> Rows | None:
-    """What `SUM` gives, if the ids are few and all is in order."""
+    """Returns the segment sums as rows, or None if the ids are many or not all valid."""
     if not 0 < ids.size * _MIN_ROWS_PER_INDEX <= count or data.shape[: ids.ndim] != ids.shape:
         return None
     indices, places = np.unique(ids.ravel().astype(np.int64), return_inverse=True)
@@ -84,7 +84,7 @@ def summed(data: Array, ids: Array, count: int) -> Rows | None:
 
 
 def summed_into_rows(dy: Output, indices: Output, count: Any, shape: Shape) -> Output:
-    """The gradient of a gather of whole rows. Eagerly it is compact; for graphs there is a pass."""
+    """Returns the gradient of a gather of whole rows. Eagerly it is compact; graphs have a pass."""
     context = current.get()
     is_eager = context.graph is None and context.device is None and kernels.is_standard(SUM)
     inputs: list[Any] = [dy, indices, ow.constant(count) if is_eager else count]
@@ -115,7 +115,7 @@ def _elementwise(bound: BoundOp, inputs: Sequence[Any]) -> list[Rows] | None:
 
 
 def _updated(bound: BoundOp, inputs: Sequence[Any]) -> bool:
-    """Updates the few rows, and says so, if the op would leave all others as they are."""
+    """Updates only the few rows if the op leaves the others alone, and says whether it did."""
     *others, gradient = inputs
     if not isinstance(gradient, Rows) or gradient.values[-1:].any():
         return False

@@ -29,7 +29,10 @@ def stored_list(stored: Unread) -> TensorList:
 
 
 def _read_list(variant: _proto.VariantTensorDataProto) -> TensorList:
-    """Its metadata is the counted indices of unset elements, the dtype, the limit and the shape."""
+    """Decodes a stored list.
+
+    Its metadata has the indices of unset elements, the dtype, the limit and the shape.
+    """
     cursor, tensors = Cursor(variant.metadata), list(map(read_tensor, variant.tensors))
     unset = set(cursor.varints(cursor.varint()))
     dtype, limit = read_dtype(cursor.varint()), cursor.varint()

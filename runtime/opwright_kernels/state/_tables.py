@@ -1,4 +1,4 @@
-"""The object behind a hash table's handle."""
+"""Defines the object behind a hash table's handle."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ DType = ow.DType[Any]
 
 @dataclass(eq=False)
 class Table:
-    """Keys and values are Python's own. A dict changes in whole steps, so it needs no lock."""
+    """Maps Python's own keys to values. A dict changes in whole steps, so it needs no lock."""
 
     key_dtype: DType
     value_dtype: DType
@@ -31,7 +31,10 @@ class Table:
         self.entries, self.is_initialized = {}, self.is_mutable
 
     def fill(self, pairs: Iterable[tuple[Any, Any]]) -> None:
-        """Gives a table that is only read its entries. Doing so again with the same is harmless."""
+        """Fills a table that is only read afterwards.
+
+        Filling it again with the same is harmless.
+        """
         entries: dict[Any, Any] = {}
         for key, value in pairs:
             if key in entries and entries[key] != value:
@@ -63,7 +66,7 @@ class Table:
         return self.pairs(keys, values)
 
     def listed(self) -> tuple[Array, Array]:
-        """Its keys and their values."""
+        """Returns its keys and their values."""
         entries = self.entries.copy()
         values = np.array(list(entries.values()), self.value_dtype)
         return np.array(list(entries), self.key_dtype), values.reshape(

@@ -1,4 +1,4 @@
-"""The object behind a tensor array's handle."""
+"""Defines the object behind a tensor array's handle."""
 
 from __future__ import annotations
 

@@ -57,7 +57,7 @@ def _sum(first: Array | None, second: Array | None) -> Array | None:
 
 @dataclass(eq=False)  # Not frozen, which would triple the cost of making one.
 class TensorList:
-    """An element that is not set is None, and stands for zeros."""
+    """Holds a list of tensors. An element that is not set is None, and stands for zeros."""
 
     dtype: ow.DType[Any]
     element_shape: Shape
@@ -74,7 +74,7 @@ class TensorList:
         return node.get(index)
 
     def entries(self) -> Iterator[tuple[int, Array]]:
-        """The elements that are set, with their indices, in no particular order."""
+        """Returns the elements that are set, with their indices, in no particular order."""
         return _leaves(self._root)
 
     def elements(self) -> list[Array | None]:
@@ -84,12 +84,18 @@ class TensorList:
         return found
 
     def changed(self, length: int, entries: Entries) -> TensorList:
-        """A list with another length and some other elements. Those cut off must be unset."""
+        """Returns a list with another length and some other elements.
+
+        Those cut off must be unset.
+        """
         root = _merged(self._root, _tree(entries), lambda old, new: new)
         return TensorList(self.dtype, self.element_shape, length, self.max_length, root)
 
     def with_element(self, index: int, element: Array) -> TensorList:
-        """`changed` for one element, as a loop sets in each turn. The list grows to hold it."""
+        """Returns a list with one element changed, as in each turn of a loop.
+
+        It grows to hold it.
+        """
         root = node = self._root.copy()
         for shift in _SHIFTS:
             child = node.get(index >> shift, _EMPTY).copy()

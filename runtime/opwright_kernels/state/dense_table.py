@@ -38,7 +38,10 @@ class DenseTable(Table):
         return self.pairs(keys[is_used], values[is_used])
 
     def exported(self) -> tuple[Array, Array]:
-        """A row for each bucket. TensorFlow imports these as they are, and probes as done here."""
+        """Returns a row for each bucket.
+
+        TensorFlow imports these as they are, and probes as done here.
+        """
         keys, values = self.listed()
         count = 4 << keys.size.bit_length()
         rows: dict[int, int] = {}

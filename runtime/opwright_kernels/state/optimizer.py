@@ -143,7 +143,7 @@ def ftrl_v1(*inputs: Array, multiply_linear_by_lr: bool) -> Values:
 
 
 def _require_ftrl_settings(given: dict[str, Array], multiply_linear_by_lr: bool) -> None:
-    """TensorFlow asks this of the sparse steps alone."""
+    """Checks the settings of FTRL, which TensorFlow does only for the sparse steps."""
     lr, lr_power = given["lr"], given["lr_power"]
     require(lr > 0 or (multiply_linear_by_lr and lr == 0), f"lr must be positive, but is {lr}")
     require(lr_power <= 0, f"lr_power must not be positive, but is {lr_power}")
@@ -179,7 +179,7 @@ def _write_rows(cells: list[Ref], indices: Array, new: Values) -> None:
 
 
 class _Step:
-    """The kernel and the shape function of one op, whose definition tells which input is which."""
+    """Serves as one op's kernel and shape function. The definition tells which input is which."""
 
     def __init__(self, spec: OpSpec, rule: Rule) -> None:
         self._rule = rule
@@ -205,7 +205,7 @@ class _Step:
     def _new_rows(
         self, cells: list[Ref], given: dict[str, Array], options: Any
     ) -> tuple[Array, Values]:
-        """The distinct indices, and what each variable's rows there are to be."""
+        """Returns the distinct indices, and what each variable's rows there are to be."""
         indices, grad = given.pop("indices"), given["grad"]
         require_indices(indices, len(cells[0].read()))
         if self._rule in (ftrl, ftrl_v1):

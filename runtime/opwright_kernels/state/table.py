@@ -26,7 +26,7 @@ _LINE_NUMBER, _WHOLE_LINE = -1, -2
 
 
 def _both(*ops: str) -> list[str]:
-    """The ops that take TensorFlow 1's handles, and their successors that take resources."""
+    """Returns the names of ops for TensorFlow 1's handles, and of their twins for resources."""
     return [*ops, *(f"{op}V2" for op in ops)]
 
 
@@ -162,7 +162,7 @@ def _lines(filename: bytes, count: int) -> list[bytes]:
 def _field_reader(
     index: int, dtype: DType, delimiter: bytes, offset: int
 ) -> Callable[[int, bytes], Any]:
-    """A function from a line's number and its text to a key or a value."""
+    """Returns a function from a line's number and its text to a key or a value."""
     if index == _LINE_NUMBER:
         require(dtype == "int64", f"a line's number needs a table of int64, not of {dtype}")
         return lambda number, line: number + offset

@@ -40,7 +40,7 @@ def _static_element_shape(handle: Output) -> Shape:
 
 
 def _gradient_array(op: ow.OpCall, flow: Output) -> tuple[Output, Output]:
-    """Each call of ow.gradients has its own name scope, and so its own gradient arrays."""
+    """Returns the array for gradients. Each call of ow.gradients has its own, by its name scope."""
     context = current.get()
     if context.graph is None:
         raise NotImplementedError("tensor arrays have gradients only in graphs; use a list")

@@ -10,7 +10,7 @@ from opwright import Array
 
 
 def as_bytes(attr: str) -> bytes:
-    """The bytes that a string attr stands for."""
+    """Returns the bytes that a string attr stands for."""
     return attr.encode("utf-8", "surrogateescape")
 
 
@@ -19,7 +19,7 @@ def strings(items: Iterable[bytes]) -> Array:
 
 
 def each(function: Callable[[Any], Any], x: Array, dtype: DTypeLike = object) -> Array:
-    """The function of every element, in the same shape."""
+    """Returns the function of every element, in the same shape."""
     return np.fromiter(map(function, x.ravel().tolist()), dtype, x.size).reshape(x.shape)
 
 

@@ -38,7 +38,7 @@ def codec_of(encoding: str) -> str:
 
 
 def _byte_order(data: bytes, codec: str) -> tuple[str, int]:
-    """The codec for one string, and the length of the mark that chose it."""
+    """Returns the codec for one string, and the length of the mark that chose it."""
     if codec not in ("utf-16", "utf-32"):
         return codec, 0
     for ordered in f"{codec}-be", f"{codec}-le":
@@ -61,7 +61,7 @@ def is_surrogate(points: Array) -> Array:
 
 
 def starts(points: Array, splits: Array, encoded: list[bytes], codec: str) -> Array:
-    """For each decoded character of consecutive strings, where it starts in its own string."""
+    """Returns, for each decoded character of consecutive strings, where it starts in its own."""
     plain, _ = _byte_order(b"", codec)
     distinct, inverse = np.unique(points, return_inverse=True)
     widths = np.array([len(chr(c).encode(plain, "ignore")) for c in distinct.tolist()], np.int64)

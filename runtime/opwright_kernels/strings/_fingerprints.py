@@ -63,7 +63,7 @@ def _of_many(words: Array, starts: Array, lengths: Array) -> Word:
 
 
 def _fingerprint(read: Reader, n: Word, typical: int) -> Word:
-    """Of strings with `n` bytes, which all take the formula for the `typical` length."""
+    """Hashes strings of `n` bytes, which all take the formula for the `typical` length."""
     factor = _K2 + n * 2
     if typical == 0:
         return _K2

@@ -17,7 +17,7 @@ _SIP_START = np.frombuffer(b"somepseudorandomlygeneratedbytes", ">u8")
 
 
 def _whole_words(texts: PackedStrings) -> Iterator[tuple[Array, Array]]:
-    """The strings that have a first word and those words, then likewise the second, and so on."""
+    """Yields the strings that have a first word with those words, then the second, and so on."""
     owners, done = np.arange(len(texts.starts)), 0
     while len(owners := owners[texts.lengths[owners] >= done + 8]):
         yield owners, texts.words[texts.starts[owners] + done]
@@ -25,7 +25,7 @@ def _whole_words(texts: PackedStrings) -> Iterator[tuple[Array, Array]]:
 
 
 def _tails(texts: PackedStrings) -> Array:
-    """The up to seven bytes that each string has after its whole words."""
+    """Returns the up to seven bytes that each string has after its whole words."""
     tails: Array = texts.words[texts.starts + (texts.lengths & ~7)] & _LOW_BYTES[texts.lengths & 7]
     return tails
 
@@ -41,7 +41,7 @@ def _murmur(texts: PackedStrings) -> Array:
 
 
 def murmur(x: Array) -> Array:
-    """MurmurHash64A."""
+    """Hashes each string with MurmurHash64A."""
     return hash_each(_murmur, x)
 
 
@@ -79,6 +79,6 @@ def _siphash(texts: PackedStrings, start: Array) -> Array:
 
 
 def siphash(x: Array, key: Sequence[int]) -> Array:
-    """SipHash-2-4."""
+    """Hashes each string with SipHash-2-4."""
     start = _SIP_START ^ np.array([*key, *key], np.int64).view(np.uint64)
     return hash_each(lambda texts: _siphash(texts, start), x)

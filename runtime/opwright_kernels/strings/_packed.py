@@ -11,7 +11,7 @@ _BLOCK = 2**13  # Strings whose states fit in the processor's cache together.
 
 
 class PackedStrings:
-    """Each string has a zero byte after it.
+    """Holds strings in one buffer, each with a zero byte after it.
 
     Attributes:
         starts: Where each string starts.
@@ -31,7 +31,7 @@ class PackedStrings:
 
 
 def hash_each(function: Callable[[PackedStrings], Array], x: Array) -> Array:
-    """The hash of every string, in the same shape, from a function that takes many at once."""
+    """Hashes every string, keeping the shape, with a function that takes many at once."""
     flat, hashes = x.ravel(), np.empty(x.size, np.uint64)
     for start in range(0, x.size, _BLOCK):
         block = slice(start, start + _BLOCK)

@@ -28,7 +28,7 @@ class Plain(NamedTuple):
 
 @functools.lru_cache(256)
 def translated(pattern: bytes) -> Plain | None:
-    """The counterpart of a valid RE2 pattern, if the pattern is plain."""
+    """Returns the counterpart of a valid RE2 pattern, if the pattern is plain."""
     if not (pattern.isascii() and (plain := _PLAIN.fullmatch(pattern))):
         return None
     parts = _CHARACTER.findall(plain[1])
@@ -39,7 +39,9 @@ def translated(pattern: bytes) -> Plain | None:
 
 @functools.lru_cache(1024)
 def _spelled_out(part: bytes) -> bytes:
-    """The two disagree on the meaning of such as \\s, so RE2 is asked about each character."""
+    """Lists the characters of a class as RE2 reads it, since Python's `re` gives some other
+    meanings.
+    """
     matches = re2.compile(part).fullmatch
     members = bytes(code for code in range(128) if matches(bytes([code])))
     return b"[%b]" % re.escape(members) if members else rb"[\x80]"

@@ -18,7 +18,7 @@ def _escaped(text: bytes) -> bytes:
 
 
 def _float(item: Any) -> bytes:
-    """A few digits if they give the number back, else as many as any number needs."""
+    """Writes a float with a few digits if they give it back, and else with as many as any needs."""
     value = float(item)
     if math.isnan(value):
         return b"-nan" if math.copysign(1, value) < 0 else b"nan"
@@ -43,7 +43,9 @@ def _unprintable(x: Array, count: int) -> bytes:
 
 
 def ends(x: Array, count: int) -> bytes:
-    """The first and last `count` entries of each axis, or all if that is negative, in brackets."""
+    """Returns the first and last `count` entries of each axis, or all if that is negative, in
+    brackets.
+    """
     count = x.size if count < 0 else min(count, x.size)
     if not count and x.dtype == bool:  # TensorFlow leaves out even the brackets.
         return b""
@@ -63,7 +65,9 @@ def ends(x: Array, count: int) -> bytes:
 
 
 def start(x: Array, count: int) -> bytes:
-    """The first `count` elements, or all if that is negative, with brackets around inner axes."""
+    """Returns the first `count` elements, or all if that is negative, with brackets around inner
+    axes.
+    """
     count = x.size if count < 0 else min(count, x.size)
     if not _is_printable(x):
         return _unprintable(x, count)

@@ -23,7 +23,7 @@ class NotANumberError(ValueError):
 
 
 def parse_numbers(x: Array, dtype: np.dtype[Any]) -> Array:
-    """`parse_number` of each text of a vector, in one sweep where Python reads them alike."""
+    """Parses each text of a vector, in one sweep where Python reads them as TensorFlow does."""
     texts = x.tolist()
     characters = b"".join(texts)
     if b"_" not in characters and (dtype.kind != "u" or b"-" not in characters):

@@ -131,7 +131,7 @@ def ngrams(
 def _padded_rows(
     data: Array, lengths: Array, pad: int, left: bytes, right: bytes
 ) -> tuple[Array, Array]:
-    """The tokens with `pad` more at each end of each row, and where the rows start then."""
+    """Returns the tokens with `pad` more at each end of each row, and where the rows start then."""
     splits = splits_of(lengths + 2 * pad)
     if not pad:
         return data, splits[:-1]

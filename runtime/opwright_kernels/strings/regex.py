@@ -36,7 +36,7 @@ def _full_match(x: Array, pattern: bytes) -> Array:
 
 
 def _character_width(text: bytes, start: int) -> int:
-    """How many bytes the character at a position takes, or 1 if it is malformed."""
+    """Returns how many bytes the character at a position takes, or 1 if it is malformed."""
     for width in 1, 2, 3, 4:
         try:
             text[start : start + width].decode("utf-8", "surrogatepass")
@@ -47,7 +47,10 @@ def _character_width(text: bytes, start: int) -> int:
 
 
 def _matches(regex: Any, text: bytes) -> Iterator[Any]:
-    """Unlike `finditer`, gives no empty match right after a match or within a character."""
+    """Yields the matches.
+
+    Unlike `finditer`, it gives no empty one after a match or within a character.
+    """
     position, last_end = 0, -1
     while position <= len(text) and (match := regex.search(text, position)):
         if (end := match.end()) == last_end:

@@ -34,7 +34,9 @@ def _repaired(
 
 
 def _decoded(x: Array, encoding: str, is_strict: bool) -> tuple[Array, Array]:
-    """All code points, with marks for what is malformed, and the splits between the strings."""
+    """Returns all code points, with marks for what is malformed, and the splits between the
+    strings.
+    """
     codec = charsets.codec_of(encoding)
     texts = [charsets.decode(data, codec) for data in x.ravel().tolist()]
     points, splits = charsets.code_points("".join(texts)), splits_of(lengths(texts))

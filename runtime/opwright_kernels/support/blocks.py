@@ -19,7 +19,7 @@ def row_blocks(count: int, width: int) -> Iterator[slice]:
 
 
 def by_rows(function: Callable[..., Array], *inputs: Array) -> Array:
-    """A function that maps each row of its inputs to a row of its result."""
+    """Applies a function block by block. It must map each row of its inputs to one row."""
     count, result = len(inputs[0]), None
     for block in row_blocks(count, inputs[0][:1].size):
         piece = function(*[x[block] for x in inputs])
@@ -32,7 +32,7 @@ def by_rows(function: Callable[..., Array], *inputs: Array) -> Array:
 
 
 def blockwise(function: Callable[..., Any]) -> Callable[..., Any]:
-    """An elementwise function whose inputs all have one shape."""
+    """Makes an elementwise function work block by block. Its inputs must all have one shape."""
 
     @functools.wraps(function)
     def run(x: Array, *others: Array, **attrs: Any) -> Any:

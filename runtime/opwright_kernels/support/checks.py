@@ -28,14 +28,14 @@ def require_min_rank(x: Shaped, name: str, rank: int) -> None:
 
 
 def scalar(x: Array, name: str) -> Any:
-    """The Python value of an input that must be a scalar."""
+    """Returns the Python value of an input that must be a scalar."""
     if x.ndim:
         require_rank(x, name, 0)
     return x.item()
 
 
 def sizes(x: Array, name: str) -> tuple[int, ...]:
-    """The value of an input that is a shape."""
+    """Returns the value of an input that is a shape."""
     require_rank(x, name, 1)
     values = tuple(x.tolist())
     if min(values, default=0) < 0:
@@ -44,14 +44,14 @@ def sizes(x: Array, name: str) -> tuple[int, ...]:
 
 
 def axis_of(axis: int, rank: int, name: str = "axis") -> int:
-    """An axis counted from the front."""
+    """Returns an axis counted from the front."""
     if not -rank <= axis < rank:
         raise ValueError(f"{name} is {axis}, but must be in [{-rank}, {rank})")
     return int(axis) % rank
 
 
 def axes_of(axes: Iterable[int], rank: int, name: str = "axis") -> tuple[int, ...]:
-    """Distinct axes counted from the front."""
+    """Returns distinct axes counted from the front."""
     found = tuple([axis_of(axis, rank, name) for axis in axes])
     if len(set(found)) < len(found):
         raise ValueError(f"{name} names an axis twice: {list(found)}")
@@ -66,7 +66,7 @@ def require_indices(indices: Array, size: int, name: str = "indices") -> None:
 
 
 def single(x: Array, name: str) -> Any:
-    """The Python value of an input that must have one element, whatever its rank."""
+    """Returns the Python value of an input that must have one element, whatever its rank."""
     if x.size != 1:
         raise ValueError(f"{name} must have one element, but its shape is {x.shape}")
     return x.item()

@@ -17,7 +17,7 @@ Gradients: TypeAlias = Sequence[Output | None]
 
 
 def to_first(op: ow.OpCall, gradient: Output) -> Gradients:
-    """Gives a gradient to the first input and none to the others; also the identity's gradient."""
+    """Gives a gradient to the first input and none to the others."""
     return [gradient, *[None] * (len(op.inputs) - 1)]
 
 
@@ -26,7 +26,7 @@ def is_static(x: Output) -> bool:
 
 
 def shape_of(x: Output) -> Output:
-    """The shape as an int32 tensor: a constant where it is known."""
+    """Returns the shape as an int32 tensor: a constant where it is known."""
     return _sizes(x.shape) if is_static(x) else ops.shape(x)
 
 
@@ -36,7 +36,7 @@ def _sizes(shape: ow.Shape) -> Output:
 
 
 def conjugate(x: Output) -> Output:
-    """A holomorphic function's gradient is the incoming one times its conjugated derivative."""
+    """Conjugates a complex tensor, as the gradient of a holomorphic function needs."""
     return ops.math.conj(x) if x.dtype.kind == "complex" else x
 
 

@@ -19,14 +19,14 @@ _LEAST_NORMAL = 127 - 14  # That exponent of float16, as a float32 holds it.
 
 
 def converted(x: Array, dtype: np.dtype[Any]) -> Array:
-    """`x.astype(dtype)`, with no needless copy."""
+    """Does what `x.astype(dtype)` does, with no needless copy."""
     if x.size >= _MANY and (convert := _CONVERSIONS.get((x.dtype.type, dtype.type))):
         return np.asarray(convert(x))
     return x.astype(dtype, copy=False)
 
 
 def rounded_to_half(x: Array) -> Array:
-    """A new float32 array that equals `x.astype(np.float16)`."""
+    """Returns a new float32 array that equals `x.astype(np.float16)`."""
     if x.size < _MANY:
         return x.astype(np.float16).astype(np.float32)
     flat = x.ravel()

@@ -19,7 +19,7 @@ def is_narrow_float(dtype: np.dtype[Any]) -> bool:
 
 
 def widened(x: Array) -> Array:
-    """Narrow floats as float32, in which NumPy is both faster and more exact."""
+    """Returns narrow floats as float32, in which NumPy is both faster and more exact."""
     return converted(x, FLOAT32) if x.itemsize <= 2 and is_narrow_float(x.dtype) else x
 
 
@@ -45,14 +45,14 @@ def _narrowed(result: Any, dtype: np.dtype[Any]) -> Any:
 
 
 def extremes(x: Array) -> tuple[Any, Any]:
-    """The lowest and the highest value of an array's dtype; for floats, the infinities."""
+    """Returns the lowest and the highest value of an array's dtype; for floats, the infinities."""
     if x.dtype.kind in "iu":
         return np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
     return (False, True) if x.dtype.kind == "b" else (-np.inf, np.inf)
 
 
 def finite_extremes(dtype: np.dtype[Any]) -> tuple[Any, Any]:
-    """The lowest and the highest finite value of a real dtype."""
+    """Returns the lowest and the highest finite value of a real dtype."""
     if dtype.kind in "iu":
         return np.iinfo(dtype).min, np.iinfo(dtype).max
     highest = np.nextafter(np.array(np.inf, dtype), np.array(0, dtype))
@@ -60,7 +60,10 @@ def finite_extremes(dtype: np.dtype[Any]) -> tuple[Any, Any]:
 
 
 def from_parts(real: Array, imag: Array, dtype: Any) -> Array:
-    """Complex numbers. In `real + 1j * imag`, an infinite `imag` would spoil the real part."""
+    """Builds complex numbers.
+
+    In `real + 1j * imag`, an infinite `imag` would spoil the real part.
+    """
     result = np.empty(np.broadcast_shapes(real.shape, imag.shape), dtype)
     result.real, result.imag = real, imag
     return result

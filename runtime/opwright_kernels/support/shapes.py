@@ -13,26 +13,26 @@ Size: TypeAlias = int | None
 
 
 def like_first(first: Output, *_: Any) -> Shape:
-    """The shape function of an op whose output is shaped like its first input."""
+    """Gives the output shape of an op whose output is shaped like its first input."""
     return first.shape
 
 
 def scalar_output(*_: Any) -> Shape:
-    """The shape function of an op that gives one scalar."""
+    """Gives the output shape of an op with one scalar output."""
     return ()
 
 
 def no_outputs(*_: Any) -> None:
-    """The shape function of an op without outputs."""
+    """Serves as the shape function of an op without outputs."""
 
 
 def broadcast_inputs(*inputs: Output) -> Shape:
-    """The shape function of an elementwise op."""
+    """Gives the output shape of an elementwise op."""
     return broadcast(*(x.shape for x in inputs))
 
 
 def with_rank(x: Shaped, name: str, rank: int) -> tuple[Size, ...]:
-    """The shape of a tensor that must have a certain rank."""
+    """Returns the shape of a tensor that must have a certain rank."""
     require_rank(x, name, rank)
     return (None,) * rank if x.shape is None else x.shape
 
@@ -42,7 +42,7 @@ def unknown_sizes(rank: int | None) -> Shape:
 
 
 def merge_sizes(*sizes: Size, what: str = "sizes") -> Size:
-    """What is known of sizes that must be equal."""
+    """Returns what is known of sizes that must be equal."""
     known = {size for size in sizes if size is not None}
     if len(known) > 1:
         raise ValueError(f"{what} must be equal, but are {' and '.join(map(str, sizes))}")
@@ -50,7 +50,7 @@ def merge_sizes(*sizes: Size, what: str = "sizes") -> Size:
 
 
 def merge(*shapes: Shape, what: str = "shapes") -> Shape:
-    """What is known of shapes that must be equal."""
+    """Returns what is known of shapes that must be equal."""
     known = [shape for shape in shapes if shape is not None]
     try:
         return tuple(merge_sizes(*sizes) for sizes in zip(*known, strict=True)) if known else None
@@ -74,13 +74,13 @@ def broadcast(*shapes: Shape) -> Shape:
 
 
 def joined(*shapes: Iterable[Size] | None) -> Shape:
-    """The shapes one after another; of unknown rank if any is."""
+    """Returns the shapes one after another; of unknown rank if any is."""
     known = [shape for shape in shapes if shape is not None]
     return tuple(itertools.chain(*known)) if len(known) == len(shapes) else None
 
 
 def part(shape: Shape, start: int | None = None, stop: int | None = None) -> Shape:
-    """`shape[start:stop]`, where the rank may be unknown."""
+    """Returns `shape[start:stop]`, where the rank may be unknown."""
     return None if shape is None else shape[start:stop]
 
 
@@ -97,19 +97,21 @@ def total(sizes: Iterable[Size]) -> Size:
 
 
 def lenient_sizes(x: Output) -> Shape:
-    """`static_sizes` for the few ops that let a scalar stand for a vector of one."""
+    """Does what `static_sizes` does, for the ops that let a scalar stand for a vector of one."""
     if x.ndim != 0:
         return ow.static_sizes(x)
     return (None if (value := ow.static_value(x)) is None else value.item(),)
 
 
 def replaced(shape: Shape, axis: int, *sizes: Size) -> Shape:
-    """A shape with other sizes, or none, in the place of an axis that counts from the front."""
+    """Returns a shape with other sizes, or none, in the place of an axis that counts from the
+    front.
+    """
     return None if shape is None else (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
 def slice_shape(data: Shaped, ids: Shaped, name: str) -> Shape:
-    """What is left of the shape of data after that of some ids, with which it must start."""
+    """Returns the shape of data without that of some ids, with which it must start."""
     if ids.ndim is None:
         return None
     what = f"the start of data's shape and the shape of {name}"
@@ -118,6 +120,6 @@ def slice_shape(data: Shaped, ids: Shaped, name: str) -> Shape:
 
 
 def static_axis(axis: Output, rank: int | None) -> int | None:
-    """The value of an input that is one axis, counted from the front, if that is known."""
+    """Returns the value of an input that is one axis, counted from the front, if that is known."""
     given = ow.static_value(axis)
     return None if given is None or rank is None else axis_of(single(given, "axis"), rank)

@@ -12,7 +12,7 @@ _WORD = struct.Struct("<I")
 
 
 class FlatBuffer:
-    """A table of a FlatBuffer. A field goes by its place in the schema."""
+    """Reads a table of a FlatBuffer. A field goes by its place in the schema."""
 
     def __init__(self, data: memoryview, reference: int = 0) -> None:
         self._data = data
@@ -25,7 +25,7 @@ class FlatBuffer:
         return int(_WORD.unpack_from(self._data, at)[0])
 
     def _place(self, field: int) -> int:
-        """Where a field is, or 0 if it was left out for being zero or empty."""
+        """Returns where a field is, or 0 if it was left out for being zero or empty."""
         place = self._places[field] if field < len(self._places) else 0
         return place and self._table + place
 
@@ -47,11 +47,11 @@ class FlatBuffer:
         return FlatBuffer(self._data, place) if (place := self._place(field)) else None
 
     def vector(self, field: int, item_size: int = 1) -> memoryview:
-        """The bytes of a string or of a vector of numbers."""
+        """Returns the bytes of a string or of a vector of numbers."""
         return self._vector(place, item_size) if (place := self._place(field)) else self._data[:0]
 
     def item(self, field: int, index: int) -> bytes:
-        """One of a vector of strings."""
+        """Returns one of a vector of strings."""
         place = self._place(field)
         return bytes(self._vector(place + self._word(place) + 4 + 4 * index, 1))
 
@@ -65,7 +65,7 @@ def reading(data: Array, name: str) -> Iterator[FlatBuffer]:
 
 
 def keys_at(trie: memoryview, node: int, text: bytes, start: int) -> Iterator[tuple[int, int]]:
-    """The end and the value of each key that stands at `start`, the shortest first.
+    """Returns the end and the value of each key that stands at `start`, the shortest first.
 
     The trie is a double array in the layout of the darts-clone library, and its root is node 0.
     """
@@ -81,7 +81,10 @@ def keys_at(trie: memoryview, node: int, text: bytes, start: int) -> Iterator[tu
 
 
 def longest_key(trie: memoryview, node: int, text: bytes, start: int = 0) -> tuple[int, int]:
-    """If there is none, the end is the start."""
+    """Returns the end and the value of the longest key at `start`.
+
+    Without one, the end is `start`.
+    """
     return max(keys_at(trie, node, text, start), default=(start, 0))
 
 

@@ -19,12 +19,12 @@ Token: TypeAlias = tuple[bytes, int, int]
 
 
 def as_text(data: bytes) -> str:
-    """A byte that is not UTF-8 becomes a character of its own, which `as_bytes` turns back."""
+    """Decodes UTF-8. Any other byte becomes a character of its own, which `as_bytes` turns back."""
     return data.decode("utf-8", "surrogateescape")
 
 
 def columns(rows: Sequence[Sequence[tuple[Any, ...]]], *dtypes: Any) -> list[Array]:
-    """The row splits, and then each field of all tokens."""
+    """Returns the row splits, and then each field of all tokens."""
     tokens = list(itertools.chain.from_iterable(rows))
     fields = zip(*tokens, strict=True) if tokens else [()] * len(dtypes)
     return [splits_of(lengths(rows)), *map(np.fromiter, fields, dtypes)]
@@ -37,7 +37,7 @@ def cut_into_rows(values: Array, splits: Array, name: str) -> list[list[Any]]:
 
 
 def vectors(count: int) -> Callable[..., tuple[Shape, ...]]:
-    """The shape function of an op whose outputs are vectors of any length."""
+    """Makes the shape function of an op whose outputs are vectors of any length."""
     return lambda *_: ((None,),) * count
 
 

@@ -33,7 +33,7 @@ ow.shape_function("FastWordpieceTokenizeWithOffsets")(vectors(5))
 
 
 class _Normalizer(IntEnum):
-    """The fields of FastBertNormalizerModel."""
+    """Numbers the fields of FastBertNormalizerModel."""
 
     TRIE = 1
     VALUE_OF_NUL = 2
@@ -41,7 +41,7 @@ class _Normalizer(IntEnum):
 
 
 class _Wordpiece(IntEnum):
-    """The fields of FastWordpieceTokenizerConfig."""
+    """Numbers the fields of FastWordpieceTokenizerConfig."""
 
     TRIE = 0
     SUFFIX_ROOT = 3
@@ -70,7 +70,7 @@ def _replacer(model: FlatBuffer) -> Callable[[str], bytes]:
 
 
 def _sources(text: str, replaced: Callable[[str], bytes]) -> list[int]:
-    """For each new byte and for the end, the old place."""
+    """Returns, for each byte of the new text and for its end, the place in the old text."""
     places: list[int] = []
     start = 0
     for old, new in zip(map(as_bytes, text), map(replaced, text), strict=True):

@@ -26,7 +26,7 @@ ow.shape_function("TFText>FastSentencepieceDetokenize")(lambda *_: (None,))
 
 
 class _Encoder(IntEnum):
-    """The fields of EncoderConfig."""
+    """Numbers the fields of EncoderConfig."""
 
     START_ID = 1
     END_ID = 2
@@ -43,7 +43,7 @@ class _Encoder(IntEnum):
 
 
 class _Decoder(IntEnum):
-    """The fields of DecoderConfig."""
+    """Numbers the fields of DecoderConfig."""
 
     FIRST_ID = 1
     PIECES = 2
@@ -74,7 +74,10 @@ def _normalized(model: FlatBuffer, pool: bytes, text: bytes) -> bytes:
 
 
 def _likeliest(model: FlatBuffer, text: bytes) -> Iterator[int]:
-    """The ids from the last to the first, by Viterbi's search. Unknown bytes in a row are one."""
+    """Returns the ids from the last to the first, by Viterbi's search.
+
+    Unknown bytes in a row are one.
+    """
     trie, first_id = _trie(model, _Encoder.PIECES), model.number(_Encoder.FIRST_ID)
     scores = np.frombuffer(model.vector(_Encoder.SCORES, 4), "<f4")
     unknown, penalty = model.number(_Encoder.UNKNOWN_ID, -1), model.real(_Encoder.UNKNOWN_SCORE)

@@ -61,7 +61,7 @@ def lookup_shape(_: Output, x: Output) -> Shape:
 
 @dataclass(eq=False)
 class Model:
-    """What a handle stands for."""
+    """Holds the SentencePiece model that a handle stands for."""
 
     processor: Any
 
@@ -112,7 +112,7 @@ def _for_each(setting: Array, name: str, count: int) -> list[Any]:
 def _encoded(
     processor: Any, x: Array, nbest_size: Array, alpha: Array, return_nbest: bool, kind: Any
 ) -> Iterator[Any]:
-    """Each row's pieces, as the package's `return_type` of that kind."""
+    """Returns each row's pieces, as the package's `return_type` of that kind."""
     if return_nbest:
         require(scalar(nbest_size, "nbest_size") >= 1, "return_nbest needs a positive nbest_size")
     settings = _for_each(nbest_size, "nbest_size", x.size), _for_each(alpha, "alpha", x.size)
@@ -129,7 +129,10 @@ def _encoded(
 
 
 def _markers(processor: Any, add_bos: Array, add_eos: Array, out_type: Any) -> Iterator[list[Any]]:
-    """What goes before a row, and what after. The package would add them after reversing it."""
+    """Returns what goes before a row and what after.
+
+    The package would add them after reversing it.
+    """
     for name, wanted in ("add_bos", add_bos), ("add_eos", add_eos):
         number = processor.bos_id() if name == "add_bos" else processor.eos_id()
         numbers = [number] if scalar(wanted, name) else []

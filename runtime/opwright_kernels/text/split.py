@@ -60,7 +60,7 @@ def whitespace_split(x: Array, config: Array) -> tuple[Array, ...]:
 
 
 def _runs(codes: Array, splits: Array, kinds: Array, is_kept: Array) -> tuple[Array, ...]:
-    """A token is what is kept of a run of code points of one kind."""
+    """Makes a token of what is kept of each run of code points of one kind."""
     rows, places = positions_of(lengths_of(splits, codes.size, "input_splits")).T
     runs = ((places == 0) | (np.diff(kinds, prepend=0) != 0)).cumsum()[is_kept]
     edges = np.flatnonzero(np.diff(runs, prepend=-1, append=-2))

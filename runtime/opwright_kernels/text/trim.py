@@ -13,7 +13,7 @@ ow.not_differentiable("TFText>RoundRobinTrim", "TFText>RoundRobinGenerateMasks")
 
 
 def _shares(limit: Array, values: list[Array], splits: list[Array]) -> tuple[Array, Array]:
-    """For each segment and example, how many tokens it has and how many it keeps."""
+    """Returns, for each segment and example, how many tokens it has and how many it keeps."""
     require(len({each.shape for each in splits}) == 1, "all segments must have as many rows")
     pairs = zip(values, splits, strict=True)
     sizes = np.array([lengths_of(rows, x.size, "input_row_splits") for x, rows in pairs])

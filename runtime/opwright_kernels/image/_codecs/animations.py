@@ -1,4 +1,4 @@
-"""GIF and WebP files, as stacks of frames."""
+"""Decodes GIF and WebP files as stacks of frames."""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""BMP files. TensorFlow takes the stored bytes, where Pillow applies palettes and drops alpha."""
+"""Decodes BMP files to their stored bytes, as TensorFlow does.
+
+Pillow would apply palettes and drop alpha.
+"""
 
 import struct
 

@@ -1,4 +1,4 @@
-"""JPEG files."""
+"""Decodes and encodes JPEG files."""
 
 import io
 import struct
@@ -38,7 +38,7 @@ def decode(
 
 
 def _chroma_steps(image: Any, ratio: int) -> tuple[int, int] | None:
-    """How many rows and columns share a chroma sample, if libjpeg would interpolate them."""
+    """Returns how many rows and columns share a chroma sample, if libjpeg interpolates them."""
     if image.mode != "RGB" or image.info.get("adobe_transform") == 0 or ratio == 8:
         return None
     (columns, rows), blue, red = (layer[1:3] for layer in image.layer)
@@ -52,7 +52,7 @@ def _chroma_steps(image: Any, ratio: int) -> tuple[int, int] | None:
 
 
 def _doubled(x: Array, biases: tuple[int, int]) -> Array:
-    """Twice the rows, each the sum of three times the nearest, the next nearest and a bias."""
+    """Doubles the rows. Each is the sum of three times the nearest, the next nearest and a bias."""
     edged, near = np.concatenate([x[:1], x, x[-1:]]), 3 * x
     pairs = np.stack([near + edged[:-2] + biases[0], near + edged[2:] + biases[1]], 1)
     return pairs.reshape(-1, x.shape[1])
@@ -70,7 +70,7 @@ def _smoothed(blocky: Array, rows: int, columns: int) -> Array:
 
 
 def _to_rgb(luma: Array, blue: Array, red: Array) -> Array:
-    """JFIF's conversion, with factors in 16 fractional bits."""
+    """Converts YCbCr to RGB as JFIF does, with factors in 16 fractional bits."""
     blue, red = (np.subtract(x, 128, dtype=np.int32, order="C") for x in (blue, red))
     offsets = 91881 * red, -22554 * blue - 46802 * red, 116130 * blue
     return np.dstack([(luma + (x + 2**15 >> 16)).clip(0, 255).astype(np.uint8) for x in offsets])

@@ -30,7 +30,7 @@ def require_small(width: int, height: int, frames: int = 1) -> None:
 
 @contextlib.contextmanager
 def buffer_of(size: int) -> Iterator[None]:
-    """A progressive JPEG must fit one buffer, and Pillow's guess is too small for noisy images."""
+    """Enlarges Pillow's buffer for a while. A progressive JPEG must fit in it, even a noisy one."""
     settings = module("ImageFile")
     with _BUFFER_LOCK:
         usual, settings.MAXBLOCK = settings.MAXBLOCK, max(settings.MAXBLOCK, size)
@@ -42,7 +42,10 @@ def buffer_of(size: int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def opened(data: bytes, kind: str) -> Iterator[Any]:
-    """An image whose header is read. `Image.open` would try other formats and its own limit."""
+    """Opens an image and reads its header.
+
+    `Image.open` would try other formats and its own limit.
+    """
     image_type = getattr(module(f"{kind}ImagePlugin"), f"{kind}ImageFile")
     try:
         yield image_type(io.BytesIO(data))

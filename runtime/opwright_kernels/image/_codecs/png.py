@@ -1,4 +1,4 @@
-"""PNG files."""
+"""Decodes and encodes PNG files."""
 
 import struct
 import zlib
@@ -18,7 +18,7 @@ _PAETH = 4
 
 
 def decode(data: bytes, channels: int, is_wide: bool) -> Array:
-    """The pixels as uint16 if `is_wide`, else as uint8."""
+    """Returns the pixels as uint16 if `is_wide`, else as uint8."""
     with pillow.opened(data, "Png") as image:
         pillow.require_small(*image.size)
         depth, key = data[_DEPTH_AT], image.info.get("transparency")
@@ -43,7 +43,10 @@ def _samples(image: Any) -> Array:
 
 
 def _wide_samples(image: Any, data: bytes) -> Array:
-    """Pillow keeps only the high bytes of several channels, so it is asked for the others too."""
+    """Reads 16-bit samples.
+
+    Pillow keeps only the high bytes, so it is asked for the low ones too.
+    """
     stored = image.tile[0][3]
     if stored == "LA;16B":
         return _unpacked(data, "RGBA").view(">u2").astype(np.uint16)
@@ -71,7 +74,7 @@ def _alpha(color: Array, depth: int, key: Any) -> Array:
 
 
 def _gray(color: Array, gamma: float) -> Array:
-    """As libpng does it: in linear light if the file states a gamma."""
+    """Converts colours to gray as libpng does, in linear light if the file states a gamma."""
     full = np.iinfo(color.dtype).max
     if gamma <= 0 or abs(gamma - 1) <= 0.05:
         gray = color @ _LUMA_WEIGHTS + (2**14 if full > 255 else 0) >> 15
@@ -84,7 +87,7 @@ def _gray(color: Array, gamma: float) -> Array:
 
 
 def encode(pixels: Array, compression: int) -> bytes:
-    """Written here, as Pillow cannot write 16 bits in several channels."""
+    """Writes a PNG file without Pillow, which cannot write 16 bits in several channels."""
     height, width, channels = pixels.shape
     big_endian = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">"))
     rows = np.insert(_residuals(big_endian.view(np.uint8)).reshape(height, -1), 0, _PAETH, 1)
@@ -97,7 +100,7 @@ def encode(pixels: Array, compression: int) -> bytes:
 
 
 def _residuals(samples: Array) -> Array:
-    """Each byte less the neighbour that is nearest to left + above - corner."""
+    """Subtracts from each byte the neighbour that is nearest to left + above - corner."""
     edged = np.pad(samples.astype(np.int16), [(1, 0), (1, 0), (0, 0)])
     left, above, corner = edged[1:, :-1], edged[:-1, 1:], edged[:-1, :-1]
     to_left, to_above, to_corner = (abs(left + above - corner - x) for x in (left, above, corner))
