@@ -86,6 +86,7 @@ def test_example_runs_its_ops_through_both_packages(tmp_path):
     assert output_of(sys.executable, "main.py", cwd=example).splitlines() == [
         "TensorFlow: [4. 2. 2.] gradient: [1.75 1.5  1.  ]",
         "NumPy:      [4. 2. 2.]",
+        "average:    [4.   2.   1.67]",
         "runs:       [7 2] [3 1]",
     ]
     output_of("opwright", "kernels", cwd=example)

@@ -27,7 +27,7 @@ def docs(
     **cpp: Any,
 ) -> None:
     """Write a Markdown reference of the ops."""
-    from opwright_codegen._reference import plan_reference
+    from opwright_codegen._reference.pages import plan_reference
 
     packages = options.packages(ops=ops, api_defs=api_defs, docs=folder, **cpp)
     plans = [plan_reference(settings, settings.docs) for settings in packages if settings.docs]

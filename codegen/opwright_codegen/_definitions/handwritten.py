@@ -54,6 +54,16 @@ class HandwrittenFunction:
         texts = map(ast.get_docstring, (self.definition, *self.overloads))
         return next(filter(None, texts), "")
 
+    @property
+    def deprecation(self) -> str:
+        """The message of its decorator `@deprecated("...")`, if it has one."""
+        for decorator in self.definition.decorator_list:
+            match decorator:
+                case ast.Call(function, [ast.Constant(str(message)), *_]):
+                    if _last_name(function) == "deprecated":
+                        return message
+        return ""
+
 
 def location(file: PythonFile, node: ast.stmt | ast.expr | ast.arg) -> Location:
     return Location(file.path.as_posix(), node.lineno, node.col_offset + 1)
@@ -131,5 +141,8 @@ class _Module:
 
 
 def _is_overload(definition: Definition) -> bool:
-    names = (ast.unparse(each).rpartition(".")[2] for each in definition.decorator_list)
-    return "overload" in names
+    return "overload" in map(_last_name, definition.decorator_list)
+
+
+def _last_name(node: ast.expr) -> str:
+    return ast.unparse(node).rpartition(".")[2]

@@ -20,6 +20,7 @@ from opwright_codegen._definitions.cpp.project import Search
 from opwright_codegen._definitions.cpp.unit import Command, Flags, macro_name
 from opwright_codegen._definitions.cpp.units import read_units
 from opwright_codegen._definitions.files import File, Sources, files_at, left_out
+from opwright_codegen._definitions.handwritten_files import find_python_files
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._paths import relative_path
 
@@ -79,6 +80,8 @@ class Past:
         if not sources.ops:
             paths = ", ".join(map(str, settings.ops))
             raise GenerationError(f"{self._ref} has no definitions at {paths}")
+        functions = map(self._fetched, settings.functions)
+        sources = replace(sources, python_files=find_python_files(functions, settings.out))
         cpp = [file for file in sources.ops if file.is_cpp]
         flags = replace(settings, include_dirs=self._folders(settings.include_dirs)).cpp_flags()
         if cpp and flags.compile_commands:

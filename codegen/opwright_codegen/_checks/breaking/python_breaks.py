@@ -1,5 +1,7 @@
 """Finds changes to an op that break the Python code that calls its wrapper."""
 
+from collections.abc import Set
+
 from opwright_codegen._checks.breaking.constants import constant_change
 from opwright_codegen._checks.breaking.graph_breaks import default_change, narrowing
 from opwright_codegen._definitions.model import Arg, Attr
@@ -9,11 +11,14 @@ from opwright_codegen._python.interface import Interface
 from opwright_codegen._targets.target import Target
 
 
-def check_callers(old: Interface, new: Interface, target: Target, report: Reporter) -> None:
+def check_callers(
+    old: Interface, new: Interface, handwritten: Set[str], target: Target, report: Reporter
+) -> None:
+    """Compares two versions of a wrapper. `handwritten` names are now those of functions."""
     kept = {f"raw_ops.{new.raw_name}", *map(str, new.public_names)}
     origin = new.op.endpoints[0].origin if new.op.endpoints else new.op.origin
     for name in (f"raw_ops.{old.raw_name}", *map(str, old.public_names)):
-        if name not in kept:
+        if name not in kept and name not in handwritten:
             message = f"{quoted(name)} no longer names the op; keep it as a deprecated endpoint"
             report(origin, PythonBreak.ENDPOINT_REMOVED, message)
     _check_parameters(old, new, report)

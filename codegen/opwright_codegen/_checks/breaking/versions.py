@@ -5,25 +5,28 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opwright_codegen._cache import Cache
+from opwright_codegen._checks.breaking.function_breaks import check_functions
 from opwright_codegen._checks.breaking.graph_breaks import check_graphs
 from opwright_codegen._checks.breaking.history import visiting
 from opwright_codegen._checks.breaking.python_breaks import check_callers
 from opwright_codegen._config import PYPROJECT, Settings, nearest_pyproject, read_config
 from opwright_codegen._definitions.files import Sources
+from opwright_codegen._definitions.handwritten import HandwrittenFunction
 from opwright_codegen._definitions.model import Op
 from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import Diagnostic, GenerationError, GraphBreak, PythonBreak
 from opwright_codegen._pipeline import InvalidDefinitions, find_sources, read_library, sound_library
-from opwright_codegen._python.interface import interfaces
+from opwright_codegen._python.interface import Api, interfaces
 from opwright_codegen._targets import TARGETS
 
 
 @dataclass(frozen=True)
 class Version:
-    """Holds the ops of one package, as they are now or as they were."""
+    """Holds the ops and handwritten functions of one package, as they are now or as they were."""
 
     settings: Settings
     ops: tuple[Op, ...]
+    functions: tuple[HandwrittenFunction, ...] = ()
 
     @property
     def name(self) -> str | None:
@@ -43,7 +46,7 @@ def at_path(
         raise GenerationError(
             f"the project has several packages, so {path} must be a project too; or give --ops"
         )
-    settings = replace(packages[0], ops=(path,), api_defs=api_defs, config=None)
+    settings = replace(packages[0], ops=(path,), api_defs=api_defs, functions=(), config=None)
     [version] = current([settings])
     if api_defs:
         return [version]
@@ -70,11 +73,14 @@ def breaking_changes(old: Sequence[Version], new: Sequence[Version]) -> Iterator
     everywhere = {op.name: op for version in new for op in version.ops}
     for before in old:
         after = _counterpart(before, new)
-        old_wrappers = {each.op.name: each for each in interfaces(before.ops)}
-        new_wrappers = {each.op.name: each for each in interfaces(after.ops if after else ())}
+        old_api = Api(interfaces(before.ops), before.functions)
+        new_api = Api(interfaces(after.ops), after.functions) if after else Api([])
+        old_wrappers = {each.op.name: each for each in old_api.interfaces}
+        new_wrappers = {each.op.name: each for each in new_api.interfaces}
+        handwritten = {name.name for each in new_api.functions for name in each.endpoints}
         settings = (after or new[0]).settings
         target = TARGETS[settings.target]
-        found: list[Diagnostic] = []
+        found = list(check_functions(old_api, new_api, target.dialect()))
         for op in before.ops:
             report = Reporter(op.name, found)
             if op.name in everywhere:
@@ -83,7 +89,9 @@ def breaking_changes(old: Sequence[Version], new: Sequence[Version]) -> Iterator
                 message = "the op is gone, but stored graphs may hold it; deprecate it instead"
                 report(op.origin, GraphBreak.OP_REMOVED, message)
             if op.name in old_wrappers and op.name in new_wrappers:
-                check_callers(old_wrappers[op.name], new_wrappers[op.name], target, report)
+                check_callers(
+                    old_wrappers[op.name], new_wrappers[op.name], handwritten, target, report
+                )
             elif op.name in old_wrappers:
                 package = before.name or "the package"
                 message = f"{package} has no wrapper for the op any more; deprecate it instead"
@@ -99,6 +107,7 @@ def _counterpart(before: Version, new: Sequence[Version]) -> Version | None:
 
 def _load(settings: Settings, sources: Sources, cache: Cache | None = None) -> Version:
     try:
-        return Version(settings, sound_library(settings, sources, cache).ops)
+        library = sound_library(settings, sources, cache)
     except InvalidDefinitions as mistakes:
         raise GenerationError(f"definitions with mistakes cannot be compared\n{mistakes}") from None
+    return Version(settings, library.ops, library.functions)

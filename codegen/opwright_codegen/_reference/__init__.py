@@ -1,0 +1,1 @@
+"""Writes the Markdown reference of a package, for `opwright docs`."""
