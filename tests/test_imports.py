@@ -37,6 +37,7 @@ GENERATOR_LAYERS = [
         "_reference",
         "_scaffold",
         "_models",
+        "_releases",
         "_new_project",
     ),
     *("_hatch", "_pyinstaller", "_commands", "__main__"),

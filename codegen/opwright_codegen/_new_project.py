@@ -1,9 +1,13 @@
-"""The files with which `opwright init` starts an op library."""
+"""Writes the files with which `opwright init` starts an op library."""
 
+import contextlib
 import importlib.metadata
 import json
+import os
 import re
+import shutil
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -11,6 +15,7 @@ from opwright_codegen import generate
 from opwright_codegen._diagnostics import GenerationError, quoted
 from opwright_codegen._output.render import Templates
 from opwright_codegen._python.names import DEVICE_NAMES, KEYWORDS
+from opwright_codegen._releases import Releases
 
 # Each file, and its template. Those have other names, so that no tool takes them for our own files.
 _FILES = {
@@ -37,28 +42,58 @@ _TAKEN = {*KEYWORDS, *DEVICE_NAMES, *sys.stdlib_module_names, *_NEEDED}
 _ARCHIVES = (".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
 
-def create_project(folder: Path, name: str, opwright_url: str, is_cpp: bool) -> list[Path]:
-    """Writes a project. Returns the files that are the user's to edit."""
+def create_project(
+    folder: Path, name: str, opwright_url: str, releases: Releases | None = None
+) -> list[Path]:
+    """Writes a project, which is in C++ if it has `releases`. Returns the files to edit."""
     package = re.sub(r"[-. ]", "_", name.lower())
     if not re.fullmatch(r"[a-z]([a-z0-9_]*[a-z0-9])?", package) or package in _TAKEN:
         raise GenerationError(f'{quoted(name)} cannot name a package; give a --name like "my_ops"')
-    layout = _CPP_FILES if is_cpp else _FILES
+    layout = _CPP_FILES if releases else _FILES
     files = {folder / path.format(package=package): template for path, template in layout.items()}
-    if present := [str(path) for path in files if path.exists() or path.is_symlink()]:
+    if present := [str(path) for path in files if os.path.lexists(path)]:
         raise GenerationError(f"init would overwrite {', '.join(present)}; give it a new folder")
     templates = Templates()
-    requirement = json.dumps(f"opwright{'[cpp]' if is_cpp else ''} @ {opwright_url}")
-    context = {"package": package, "requirement": requirement, "is_cpp": is_cpp}
-    for path, template in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(templates.render(f"project/{template}", **context).encode())
-    if not is_cpp:  # Reading C++ needs an extra, which the project's own build has.
-        generate(folder)
+    context = {
+        "package": package,
+        "distribution": re.sub("_+", "-", package),
+        "requirement": json.dumps(f"opwright{'[cpp]' if releases else ''} @ {opwright_url}"),
+        "releases": releases,
+    }
+    # In `new/../old`, the folder `old` would seem not to exist yet.
+    with _removed_on_failure(map(Path.resolve, [*files, folder / "src" / package])):
+        for path, template in files.items():
+            _write(path, templates.render(f"project/{template}", **context))
+        if not releases:  # Reading C++ needs an extra, which the project's own build has.
+            generate(folder)
     return list(files)
 
 
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise GenerationError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextlib.contextmanager
+def _removed_on_failure(paths: Iterable[Path]) -> Iterator[None]:
+    """Removes those paths and parents that a failed block made, so that `init` can run again."""
+    new = {each for path in paths for each in (path, *path.parents) if not os.path.lexists(each)}
+    try:
+        yield
+    except BaseException:
+        for path in new:
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            elif path.is_file():
+                path.unlink()
+        raise
+
+
 def source_url(source: str | None) -> str:
-    """The URL in a requirement for opwright. A bare name would be looked up on a package index."""
+    """Returns the URL for a requirement on opwright, which is not on a package index."""
     if source is None:
         return _installed_from()
     source = re.sub(r"^([\w.-]+@[\w.-]+):(?!//)/?", r"ssh://\1/", source)  # git's short form.
@@ -70,7 +105,7 @@ def source_url(source: str | None) -> str:
 
 
 def _with_vcs(url: str) -> str:
-    """Installers take a URL for an archive or a folder, unless it begins like `git+`."""
+    """Puts `git+` before the URL of a repository, which installers would take for an archive."""
     try:
         scheme, _, path, *_ = urlsplit(url)
     except ValueError as error:
@@ -80,7 +115,7 @@ def _with_vcs(url: str) -> str:
 
 
 def _installed_from() -> str:
-    # Installers record it as PEP 610 says.
+    """Returns the URL that this opwright came from, which installers record (PEP 610)."""
     record = importlib.metadata.distribution("opwright").read_text("direct_url.json")
     if record is None:
         raise GenerationError("it is not known where opwright was installed from; give --source")

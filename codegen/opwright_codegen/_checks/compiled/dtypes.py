@@ -13,6 +13,8 @@ CPU_DEVICES = ("CPU", "DEFAULT")
 """TensorFlow uses a kernel for the device DEFAULT wherever a device has none of its own."""
 
 _MAX_COMBINATIONS = 10_000
+# Hardly any kernel takes every dtype, so an attr that allows them all is held only to these.
+_COMMON_DTYPES = ["float32", "float64", "int32", "int64"]
 
 
 def dtype_problems(op: Op, kernels: Sequence[Kernel]) -> Iterator[tuple[StrEnum, str]]:
@@ -23,9 +25,9 @@ def dtype_problems(op: Op, kernels: Sequence[Kernel]) -> Iterator[tuple[StrEnum,
         message = f"a kernel is constrained on {quoted(name)}, which is no type attr of the op"
         yield Error.KERNEL_PARAMETERS, message + hint
 
-    allowed = allowed_dtypes(op)
+    allowed = _allowed_dtypes(op)
     for name, dtypes in allowed.items():
-        registered = {dtype for each in kernels for dtype in constraints(each).get(name, ())}
+        registered = {dtype for each in kernels for dtype in _constraints(each).get(name, ())}
         if forbidden := ", ".join(sorted(registered - {*dtypes})):
             message = f"there is a kernel for {name} = {forbidden}, which the op does not allow"
             yield Advice.UNREACHABLE_KERNEL, f"{message}; allow it, or remove the kernel"
@@ -33,18 +35,19 @@ def dtype_problems(op: Op, kernels: Sequence[Kernel]) -> Iterator[tuple[StrEnum,
     # A dtype with only a GPU kernel fails on most machines, unless the whole op is for GPUs.
     on_cpu = [each for each in kernels if each.device in CPU_DEVICES]
     noun = "CPU kernel" if on_cpu else "kernel"
-    for gap in _gaps(allowed, [constraints(each) for each in on_cpu or kernels]):
+    expected = dict.fromkeys(type_attrs, _COMMON_DTYPES) | allowed
+    for gap in _gaps(expected, [_constraints(each) for each in on_cpu or kernels]):
         message = f"there is no {noun} for {gap}, which the op allows"
         yield Advice.MISSING_DTYPE, f"{message}; register one, or allow fewer dtypes"
 
 
-def allowed_dtypes(op: Op) -> dict[str, list[str]]:
+def _allowed_dtypes(op: Op) -> dict[str, list[str]]:
     """Returns the dtypes of each type attr that lists some."""
     listing = (attr for attr in op.attrs if attr.kind == "type")
     return {attr.name: list(map(str, attr.allowed)) for attr in listing if attr.allowed}
 
 
-def constraints(kernel: Kernel) -> dict[str, list[str]]:
+def _constraints(kernel: Kernel) -> dict[str, list[str]]:
     """Returns the dtypes of each attr that a kernel is constrained on."""
     return {
         name: [BY_NUMBER[n].name if n in BY_NUMBER else f"dtype {n}" for n in numbers]
