@@ -85,10 +85,14 @@ def register_libraries(package: str, folders: Sequence[str], names: Iterable[str
 
     `folders` is the package's `__path__`, which an editable install may make longer than one.
     """
-    from pathlib import Path  # Most packages never need this slow import.
+    import glob
+    from pathlib import Path  # Most packages never need these slow imports.
+
+    def is_there(path: Path) -> bool:
+        return bool(glob.glob(glob.escape(str(path)).replace("{tensorflow}", "*")))
 
     places = ([Path(folder, name) for folder in folders] for name in names)
-    compiled_libraries[package] = [next(filter(Path.is_file, each), each[0]) for each in places]
+    compiled_libraries[package] = [next(filter(is_there, each), each[0]) for each in places]
 
 
 def _ops_in(module: str, package: str) -> dict[str, Op]:

@@ -13,13 +13,14 @@ from click.testing import CliRunner
 import opwright as ow
 from codegen.definitions import X, Y, api, arg, attr, endpoint, op
 from kernels import catalogue, outcomes
-from opwright._ops.registry import compiled_libraries
+from opwright._ops.registry import compiled_libraries, libraries
 from opwright_codegen.__main__ import main
 
 tf = pytest.importorskip("tensorflow")
 
 ROOT = Path(__file__).parents[2]
 SAMPLERS = catalogue.load().values()
+RELEASE = ".".join(tf.__version__.split(".")[:2])
 _numbers = itertools.count()
 
 
@@ -182,8 +183,67 @@ def test_missing_or_incompatible_library_stops_the_import(package, tmp_path):
     with pytest.raises(ImportError, match=r"_ops\.so is missing; build it"):
         package(op("Neg", X, Y), "", "--library=_ops.so")
     (tmp_path / "other.so").write_text("No library.")
-    with pytest.raises(ImportError, match=r"other\.so is incompatible with TensorFlow 2\."):
+    with pytest.raises(ImportError, match=r"other\.so does not load into TensorFlow 2\."):
         package(op("Neg", X, Y), "", "--library=../other.so")
+
+
+def test_failed_load_blames_the_release_only_if_it_differs(package, tmp_path):
+    (tmp_path / "other.so").write_text("No library.")
+    (tmp_path / "other.so.release").write_text("2.3\n")
+    with pytest.raises(
+        ImportError, match=rf"built for TensorFlow 2\.3, .*{tf.__version__}; install"
+    ):
+        package(op("Neg", X, Y), "", "--library=../other.so")
+    with pytest.raises(ow.FailedPreconditionError, match=r"built for TensorFlow 2\.3, and"):
+        package(op("Aged", X, Y), "", "--target=python", "--library=../other.so").aged(1.0)
+    (tmp_path / "other.so.release").write_text(RELEASE)
+    with pytest.raises(ImportError, match=rf"built for {RELEASE}, but does not load .* too short"):
+        package(op("Neg", X, Y), "", "--library=../other.so")
+
+
+def test_library_for_other_releases_names_them(package, tmp_path):
+    for release in "2.10", "2.9", "old":
+        (tmp_path / f"ops.{release}.so").touch()
+    library = "--library=../ops.{tensorflow}.so"
+    with pytest.raises(ImportError, match=rf"is TensorFlow {RELEASE}, .* 2\.9, 2\.10; install"):
+        package(op("Neg", X, Y), "", library)
+    with pytest.raises(ow.NotFoundError, match=rf"is TensorFlow {RELEASE}, .* for 2\.10, 2\.9;"):
+        package(op("Elsewhere", X, Y), "", "--target=python", library).elsewhere(1.0)
+
+
+@pytest.mark.parametrize("target", ["tensorflow", "python"])
+@pytest.mark.parametrize(
+    ("kind", "loaded", "stale", "other"),
+    [
+        ("int", "i: 3", "i: 4", 5),
+        ("int", None, "i: 4", 5),
+        ("float", "f: 0.1", "f: 0.2", 0.1),
+        ("string", 's: "a"', 's: "b"', "c"),
+        ("list(int)", "list {}", "list { i: 1 }", [2]),
+        ("type", "type: DT_HALF", "type: DT_INT32", "int64"),
+        ("shape", "shape { unknown_rank: true }", "shape { dim { size: -1 } }", [2]),
+    ],
+)
+def test_default_that_the_loaded_op_lacks_is_never_passed(
+    package, target, kind, loaded, stale, other
+):
+    name = f"Drifted{next(_numbers)}"
+    registered(op(name, X, Y, attr("knob", kind, loaded)))
+
+    def call(default, layer="", **keywords):
+        made = package(op(name, X, Y, attr("knob", kind, default)), layer, f"--target={target}")
+        libraries.pop(made.__name__, None)  # One process holds one definition of a name.
+        with tf.Graph().as_default():
+            made.raw_ops.lookup(name)(tf.constant(1.0), **keywords)
+
+    with pytest.raises(
+        (tf.errors.NotFoundError, ow.FailedPreconditionError), match="default of knob"
+    ):
+        call(stale)
+    call(stale, knob=other)
+    call(stale, api(name, f'attr {{ name: "knob" default_value {{ {stale} }} }}'))
+    if loaded:
+        call(loaded)
 
 
 def test_wrappers_and_results_have_public_names_and_hints(package):
@@ -234,7 +294,7 @@ def test_library_that_cannot_serve_an_op_is_named(package, tmp_path):
     with pytest.raises(ow.NotFoundError, match=r"ops\.so is missing; build it"):
         unbuilt(1.0)
     (tmp_path / "ops.so").write_text("No library.")
-    with pytest.raises(ow.FailedPreconditionError, match=r"ops\.so is incompatible"):
+    with pytest.raises(ow.FailedPreconditionError, match=r"ops\.so does not load"):
         unbuilt(tf.constant(1.0))
 
 

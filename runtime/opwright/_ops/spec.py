@@ -67,6 +67,7 @@ class Attr(NamedTuple):
     allowed: tuple[Any, ...] | None = None
     default: Any = REQUIRED
     api_default: Any = REQUIRED
+    is_overridden: bool = False
 
 
 class OpSpec:
@@ -104,7 +105,9 @@ def parse_spec(text: str) -> OpSpec:
     attrs = {attr.name: attr for attr in map(_parse_attr, items["attr"])}
     for line in items["override"]:
         key, _, literal = line.partition(" = ")
-        attrs[key] = attrs[key]._replace(api_default=_parse_value(attrs[key], literal))
+        attrs[key] = attrs[key]._replace(
+            api_default=_parse_value(attrs[key], literal), is_overridden=True
+        )
     inputs = tuple(_parse_arg(line, attrs) for line in items["input"])
     outputs = tuple(_parse_arg(line, attrs) for line in items["output"])
     (removed_in,) = items.get("removed", ["0"])

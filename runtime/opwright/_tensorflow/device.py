@@ -13,11 +13,11 @@ from tensorflow.python.eager import context, execute, record
 
 from opwright import _proto
 from opwright._base import errors as _errors
-from opwright._ops.bound import BoundOp, bind_by_name
+from opwright._ops.bound import bind_by_name
 from opwright._ops.registry import STANDARD_LIBRARY
 from opwright._ops.spec import Attr
+from opwright._tensorflow.definitions import attrs_for_tensorflow
 from opwright._tensorflow.gradients import has_users_gradient, with_our_gradient
-from opwright._tensorflow.libraries import definition_in_tensorflow
 from opwright._tensors.context import current
 from opwright._tensors.convert import as_tensor
 from opwright._tensors.device import Device, DeviceOp, DeviceTensor, FlatFunction, handle_on
@@ -64,7 +64,7 @@ class TensorFlowDevice(Device):
         return with_our_gradient(self, bound, tensors, lambda *xs: self._run(op, xs, False))
 
     def _run(self, op: DeviceOp, inputs: Sequence[Any], is_recorded: bool) -> list[Any]:
-        attrs = _attrs_known_to_tensorflow(op._bound)
+        attrs = attrs_for_tensorflow(op._bound)
         flat = tuple(x for attr, value in attrs for x in (attr.name, _eager_attr(attr, value)))
         with _our_errors(op.type):
             if tf.executing_eagerly():
@@ -145,16 +145,6 @@ def _require_no_tape() -> None:
 
 def _tf_dtype(dtype: DType[Any]) -> Any:
     return tf.as_dtype(dtype._number)
-
-
-def _attrs_known_to_tensorflow(bound: BoundOp) -> list[tuple[Attr, Any]]:
-    """Returns the attrs, without defaults that the installed TensorFlow does not know."""
-    spec = bound.spec
-    known = {attr.name for attr in definition_in_tensorflow(spec.name).attr}
-    given = [(attr, bound.attrs[name]) for name, attr in spec.attrs.items()]
-    # An eager call can pass only a function's name, so TensorFlow fills in such a default itself.
-    known -= {attr.name for attr in spec.function_attrs}
-    return [(attr, value) for attr, value in given if attr.name in known or value != attr.default]
 
 
 def _eager_attr(attr: Attr, value: Any) -> Any:
