@@ -268,25 +268,28 @@ def test_namespace_that_windows_reserves_can_be_imported(package):
 # A package for opwright's runtime that names a library.
 
 FOR_NUMPY = "--target=python", "--library=../ops.so"
+ONLY_IN_TENSORFLOW = op(
+    "SdcaFprint",
+    arg("input", "input", "type: DT_STRING"),
+    arg("output", "output", "type: DT_INT64"),
+)
 
 
 def test_op_without_a_numpy_kernel_runs_on_tensorflow_and_returns_to_numpy(package):
-    strings = [arg(*pair, "type: DT_STRING") for pair in [("input", "json"), ("output", "binary")]]
-    decode = package(op("DecodeJSONExample", *strings), "", *FOR_NUMPY).decode_json_example
-    text = '{"features": {}}'
-    want = tf.io.decode_json_example(text).numpy()
-    assert (decode(text).item(), ow.device_of(decode(text))) == (want, ow.device_of(ow.constant(0)))
-    assert tf.function(lambda: decode(text).item())().numpy() == want
+    fingerprint = package(ONLY_IN_TENSORFLOW, "", *FOR_NUMPY).sdca_fprint
+    want = tf.raw_ops.SdcaFprint(input=["a"]).numpy().tolist()
+    got = fingerprint(["a"])
+    assert (got.tolist(), ow.device_of(got)) == (want, ow.device_of(ow.constant(0)))
+    assert tf.function(lambda: fingerprint(["a"]).numpy())().numpy().tolist() == want
     with ow.Graph().as_default() as graph:
         fed = ow.placeholder(ow.as_dtype("string"))
-        assert ow.Session(graph).run(decode(fed), {fed: text}).item() == want
+        assert ow.Session(graph).run(fingerprint(fed), {fed: ["a"]}).tolist() == want
 
 
 def test_parity_of_a_compiled_kernel_with_itself_is_refused(package):
-    strings = [arg(*pair, "type: DT_STRING") for pair in [("input", "json"), ("output", "binary")]]
-    decode = package(op("DecodeJSONExample", *strings), "", *FOR_NUMPY).decode_json_example
+    fingerprint = package(ONLY_IN_TENSORFLOW, "", *FOR_NUMPY).sdca_fprint
     with pytest.raises(AssertionError, match="has no NumPy kernel"):
-        ow.testing.check_parity(decode, "{}")
+        ow.testing.check_parity(fingerprint, ["a"])
 
 
 def test_library_that_cannot_serve_an_op_is_named(package, tmp_path):
