@@ -40,6 +40,11 @@ class Saver:
     other_reads: dict[GraphTensor, Place] = field(default_factory=dict)
 
 
+def state_name(node: Operation) -> str:
+    """Returns the name under which a session keeps a node's variable or table."""
+    return node._bound.attrs.get("shared_name") or node.name
+
+
 def read_saver(graph: Graph) -> Saver:
     """Returns the saver of a graph from a MetaGraphDef, and an empty one for any other graph."""
     if graph._source.saver is None:

@@ -30,7 +30,6 @@ _MOVED = {
     "opwright._models.saved.model": "opwright._models.objects.model",
     "opwright._models.saved.objects": "opwright._models.objects.parts",
     "opwright._models.saved.runner": "opwright._models.state.runner",
-    "opwright._models.saved.signature": "opwright._models.objects.signature",
     "opwright._models.saved.structures": "opwright._models.calling.structures",
     "opwright._nest": "opwright._tensors.nest",
     "opwright._output_list": "opwright._tensors.output_list",

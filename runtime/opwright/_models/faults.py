@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from opwright._base.errors import OpwrightError
 from opwright._checkpoints.reader import Checkpoint
-from opwright._checkpoints.saver import VARIABLE_OPS, keys_read
+from opwright._checkpoints.saver import VARIABLE_OPS, keys_read, state_name
 from opwright._graphs.function import functions_called
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import PLACEHOLDERS
@@ -43,7 +43,7 @@ def faults_in_run(
         if node.graph is runner.session.graph:
             if node.type in PLACEHOLDERS:
                 yield f'nothing feeds the placeholder "{node.name}"'
-            elif node.type in _NEED_FILLING and _state_name(node) not in filled:
+            elif node.type in _NEED_FILLING and state_name(node) not in filled:
                 noun = "variable" if node.type in VARIABLE_OPS else "table"
                 yield f'nothing gives the {noun} "{node.name}" a value'
         if node.type in (*_WRITERS, *_READERS):
@@ -85,9 +85,4 @@ def filled_by(nodes: Sequence[Operation]) -> set[str]:
         if handle not in seen:
             seen.add(handle)
             pending += sources(handle)
-    return {_state_name(x._op) for x in seen if x._op.type in _NEED_FILLING}
-
-
-def _state_name(node: Operation) -> str:
-    """Returns the name under which a session keeps a node's variable or table."""
-    return node._bound.attrs.get("shared_name") or node.name
+    return {state_name(x._op) for x in seen if x._op.type in _NEED_FILLING}

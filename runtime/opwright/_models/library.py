@@ -143,10 +143,8 @@ class FunctionLibrary(MutableMapping[str, Function]):
         """Binds the signature of a function or an op, and returns the attrs with defaults too."""
         if name in self._stored:
             signature = _proto.OpDef.FromString(self._signatures[name])
-            attrs = signature.attr
-            given = {a.name: a.default_value for a in attrs if a.HasField("default_value")} | {
-                **given
-            }
+            stated = [attr for attr in signature.attr if attr.HasField("default_value")]
+            given = {**{attr.name: attr.default_value for attr in stated}, **given}
             spec = read_signature(signature)
         else:
             spec = require_op(name).spec
@@ -179,11 +177,8 @@ class FunctionLibrary(MutableMapping[str, Function]):
             wanted = f"{name}_{zlib.crc32(repr(key).encode()):08x}"
             while wanted in self:
                 wanted += "_"
-            self._instance_names[key], self._instances[wanted] = wanted, (
-                name,
-                values,
-                runs_all_state,
-            )
+            self._instance_names[key] = wanted
+            self._instances[wanted] = name, values, runs_all_state
         return self._instance_names[key]
 
     def bind(self, op: str, attrs: StoredAttrs) -> Binding | None:

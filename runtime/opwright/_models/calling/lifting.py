@@ -25,9 +25,14 @@ from opwright._tensors.tensor import EagerTensor, Output, Tensor
 from opwright._types.dtypes import RESOURCE
 from opwright._types.shapes import Shape
 
-_PASS_REFERENCES_ON = {
-    *("RefEnter", "RefExit", "RefIdentity", "RefMerge", "RefNextIteration", "RefSwitch"),
-}
+_PASS_REFERENCES_ON = [
+    "RefEnter",
+    "RefExit",
+    "RefIdentity",
+    "RefMerge",
+    "RefNextIteration",
+    "RefSwitch",
+]
 
 
 def lifted(

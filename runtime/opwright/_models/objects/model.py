@@ -14,7 +14,7 @@ from opwright._base.checks import require_path
 from opwright._base.errors import DataLossError, NotFoundError, OpwrightError, did_you_mean, located
 from opwright._base.public import public
 from opwright._checkpoints.reader import Checkpoint, index_path
-from opwright._checkpoints.saver import VARIABLE_OPS
+from opwright._checkpoints.saver import VARIABLE_OPS, state_name
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import Operation
 from opwright._graphs.order import needed_nodes
@@ -191,17 +191,10 @@ def _for_used_tables(initializers: Iterable[str], model: SavedModel) -> list[str
     """Picks the initializers of the signatures' tables. Others may need files that are gone."""
     graph = model.graph
     outputs = [name for each in model.signatures.values() for name in tensor_names(each.outputs)]
-    used = set(map(_table_of, needed_nodes(graph, (), map(graph._own_tensor, outputs), ())))
-    nodes = [graph._nodes.get(name.partition(":")[0]) for name in initializers]
-    return [
-        node.name
-        for node in filter(None, nodes)
-        if used.intersection(filter(None, map(_table_of, needed_nodes(graph, (), (), [node]))))
-    ]
+    used = _tables_among(needed_nodes(graph, (), map(graph._own_tensor, outputs), ()))
+    nodes = filter(None, [graph._nodes.get(name.partition(":")[0]) for name in initializers])
+    return [x.name for x in nodes if used & _tables_among(needed_nodes(graph, (), (), [x]))]
 
 
-def _table_of(node: Operation) -> str | None:
-    """Returns the name under which a session keeps a node's table, if it has one."""
-    if "HashTable" not in node.type:
-        return None
-    return node._bound.attrs.get("shared_name") or node.name
+def _tables_among(nodes: Iterable[Operation]) -> set[str]:
+    return {state_name(node) for node in nodes if "HashTable" in node.type}

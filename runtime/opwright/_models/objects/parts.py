@@ -58,9 +58,8 @@ class ModelObject:
         return objects.attribute(self._number, "__call__")(*args, **kwargs)
 
     def __repr__(self) -> str:
-        return (
-            f"<part of a SavedModel with {list(objects_of(self._runner).children(self._number))}>"
-        )
+        names = list(objects_of(self._runner).children(self._number))
+        return f"<part of a SavedModel with {names}>"
 
 
 def objects_of(runner: Runner) -> Objects:
@@ -89,9 +88,8 @@ class Objects:
         return {each.local_name: each.node_id for each in self._state.described(number).children}
 
     def _kind(self, number: int) -> str | None:
-        return (
-            self._state.described(number).WhichOneof("kind") if self._state.objects.nodes else None
-        )
+        state = self._state
+        return state.described(number).WhichOneof("kind") if state.objects.nodes else None
 
     def names(self, number: int) -> list[str]:
         of_kind = {"asset": ["asset_path"], "resource": ["resource_handle"]}

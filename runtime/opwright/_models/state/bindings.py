@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from opwright import _proto
 from opwright._base.ordering import depth_first
+from opwright._checkpoints.saver import state_name
 from opwright._graphs.function import functions_called
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
@@ -43,7 +44,7 @@ def join_copies_of_variables(graph: Graph, message: _proto.MetaGraphDef) -> None
         if node.type != "VarHandleOp" or not _is_for(message, number, handle):
             continue
         if (other := first.setdefault(number, node)) is not node:
-            name = other._bound.attrs["shared_name"] or other.name
+            name = state_name(other)
             bound = BoundOp(node._bound.spec, {**node._bound.attrs, "shared_name": name})
             node._redefine(bound, node._inputs, node._outputs)
             stored[node.name].attr["shared_name"].s = name.encode("utf-8", "surrogateescape")
