@@ -16,9 +16,8 @@ def opwright(*arguments, status=0):
     return result.output
 
 
-def test_inspect_shows_signatures_and_counts_ops_without_running_any(copy):
-    shard = copy("keras_words") / "variables/variables.data-00000-of-00001"
-    shard.write_bytes(bytes(shard.stat().st_size))  # A restore would find that out.
+def test_inspect_shows_signatures_and_counts_ops(copy):
+    copy("keras_words")
     shown = opwright("inspect", "model/saved_model.pb")
     assert "signature serving_default\n  input   size  float32[?, 2]\n" in shown
     assert "  output  score  float32[?, 2]\n" in shown
@@ -49,6 +48,7 @@ FAULTS = {
     "variables.index": ("keras_words", without("variables/variables.index")),
     "variables.data": ("keras_words", without(SHARD)),
     "ends before byte": ("keras_words", lambda folder: (folder / SHARD).write_bytes(b"cut")),
+    "is damaged at": ("keras_words", lambda folder: (folder / SHARD).write_bytes(bytes(9999))),
     "words.txt": ("objects", without("assets/words.txt")),
     "gives the table": ("keras_words", edited(without_init_op)),
     "gives the variable": ("branches_v1", edited(lambda graph: graph.ClearField("saver_def"))),

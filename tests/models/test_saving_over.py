@@ -206,3 +206,21 @@ def test_a_note_an_alias_and_a_frozen_variable_do_not_stop_a_save_and_are_pickle
     ow.save_model(model, "model")
     twin = pickle.loads(pickle.dumps(model))
     assert (twin.note, twin.first.weights.trainable) == ("tuned", False)
+
+
+@pytest.mark.parametrize("path", ["model/saved_model.pb", "step.meta"])
+def test_a_bare_graph_does_not_replace_a_file_that_holds_more(path, copy):
+    copy("module")
+    Path("step.meta").write_text('graph_def { node { name: "a" op: "NoOp" } } saver_def {}')
+    before = contents(".")
+    with pytest.raises(ow.AlreadyExistsError, match="holds more than a graph"):
+        ow.save_graph(ow.load_graph("step.meta"), path)
+    assert contents(".") == before
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_replaced_by_a_file():
+    os.mkfifo("pipe")
+    with pytest.raises(ow.FailedPreconditionError, match="not a file"):
+        ow.save_graph(ow.Graph(), "pipe")
+    assert Path("pipe").is_fifo()

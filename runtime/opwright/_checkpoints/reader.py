@@ -7,7 +7,7 @@ import functools
 import io
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -25,6 +25,7 @@ from opwright._base.errors import (
 from opwright._checkpoints.lock import locked
 from opwright._checkpoints.slices import Part, overlap, read_part, shared_size, whole
 from opwright._checkpoints.sorted_table import checksum, read_table
+from opwright._ops.spec import TensorValue
 from opwright._resources.paths import following_own_links, held_contents, readable_path
 from opwright._types.arrays import Array
 from opwright._types.dtypes import STRING, DType
@@ -133,18 +134,10 @@ class Checkpoint:
                 return array
         raise DataLossError(f"the stored slices of {where} overlap or leave a gap")
 
-    def require(self, keys: Iterable[bytes]) -> None:
-        """Raises if a tensor is not listed, or a shard is missing or cut off. It reads no value."""
-        for key in keys:
-            self._entry(key)
-        ends: dict[Path, int] = {}
-        for entry in self.entries.values():
-            shard = self.shards[entry.shard_id]
-            ends[shard] = max(ends.get(shard, 0), entry.offset + entry.size)
-        for shard, end in ends.items():
-            with files.reading(shard) as file:
-                if file.seek(0, os.SEEK_END) < end:
-                    raise DataLossError(f'"{shard}" is damaged: it ends before byte {end}')
+    def read_whole(self, name: bytes) -> TensorValue:
+        """Reads a tensor in the dtype that it was stored with."""
+        dtype = read_dtype(self._entry(name).dtype)
+        return TensorValue(self.read(name, dtype), dtype)
 
     def _entry(self, key: bytes) -> _proto.BundleEntryProto:
         if key not in self.entries:

@@ -26,11 +26,13 @@ _READERS = ("ReadFile", "InitializeTableFromTextFile", "InitializeTableFromTextF
 
 
 def faults_in_files(runner: Runner, loading: Sequence[Operation]) -> Iterator[str]:
-    """Says which assets are unreadable, and what the checkpoint lacks that loading reads."""
+    """Says which assets are unreadable, and whether a tensor that loading reads is too."""
     yield from map(str, runner.assets.faults)
     if keys := keys_read(loading):
         try:
-            Checkpoint(layout.checkpoint_prefix(runner.folder)).require(sorted(keys))
+            checkpoint = Checkpoint(layout.checkpoint_prefix(runner.folder))
+            for key in sorted(keys):
+                checkpoint.read_whole(key)
         except OpwrightError as error:
             yield str(error)
 

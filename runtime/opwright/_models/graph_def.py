@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,7 @@ from google.protobuf.message import Message
 from opwright import _proto
 from opwright._base.checks import require_path, require_type
 from opwright._base.errors import (
+    AlreadyExistsError,
     ArgumentTypeError,
     DataLossError,
     InvalidArgumentError,
@@ -104,6 +106,7 @@ def save_graph(graph: Graph, path: files.StrPath) -> None:
     """
     require_type(graph, Graph, "save_graph: graph", "an ow.Graph")
     require_path(path, "save_graph: path")
+    _require_no_more_than_a_graph(Path(path))
     if Path(path).suffix.lower() in TEXT_SUFFIXES:
         from google.protobuf import text_format
 
@@ -112,6 +115,18 @@ def save_graph(graph: Graph, path: files.StrPath) -> None:
         data = serialized(graph.to_graph_def())
     with files.replacing(path) as file:
         file.write(data)
+
+
+def _require_no_more_than_a_graph(path: Path) -> None:
+    """Refuses to replace a SavedModel's file, or a .meta file with its saver and collections."""
+    holds_more = is_saved_model(path) and path.is_file()
+    if path.name.endswith(".meta"):
+        with contextlib.suppress(OpwrightError):
+            holds_more = len(read_meta_graph(path).ListFields()) > 1
+    if holds_more:
+        raise AlreadyExistsError(
+            f'"{path}" holds more than a graph, and the rest would be lost; choose another name'
+        )
 
 
 def reduce_graph(graph: Graph) -> tuple[Any, ...]:

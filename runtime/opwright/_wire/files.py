@@ -52,6 +52,8 @@ def replacing(path: StrPath, like: StrPath | None = None) -> Iterator[BinaryIO]:
     It gets the permissions of the file `like`, which by default is the one that it replaces.
     """
     with drafting(path) as draft:
+        if os.path.exists(path) and not os.path.isfile(path):  # Such as a device or a pipe.
+            raise FailedPreconditionError(f'cannot write "{path}": it is not a file')
         with writing(draft, like or path) as file:
             yield file
         draft.replace(path)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,16 +51,17 @@ def place_of(asset: _proto.AssetFileDef) -> Path:
     return place
 
 
-def files_within(path: Path) -> Iterator[Path]:
-    """Yields the file at a path, or else all the files in the folder there."""
-    paths = sorted(path.rglob("*")) if os.path.isdir(path) else [path]
-    return (each for each in paths if not os.path.isdir(each))
+def files_within(path: Path) -> list[Path]:
+    """Lists the file at a path, or else all the files in the folder there."""
+    if not os.path.isdir(path):
+        return [path]
+    return [each for each in sorted(path.rglob("*")) if each.is_symlink() or not each.is_dir()]
 
 
 def read_assets(graph_path: Path, message: _proto.MetaGraphDef, is_trusted: bool) -> Assets:
-    """Raises if an asset is not the model's own file. One that is only unreadable is a fault."""
+    """Reads a graph's assets. It raises for one that is not the model's own file."""
     folder, feeds = graph_path.parent, dict[str, bytes]()
-    assets = Assets(feeds)
+    assets, read_once = Assets(feeds), functools.cache(files.read_bytes)
     for asset in listed_assets(message):
         path = folder / layout.ASSETS / asset.filename
         target = own_file(path, graph_path, is_trusted)
@@ -67,7 +69,7 @@ def read_assets(graph_path: Path, message: _proto.MetaGraphDef, is_trusted: bool
         try:
             for each in files_within(path):
                 within = each.relative_to(path)
-                contents = files.read_bytes(own_file(each, graph_path, is_trusted))
+                contents = read_once(own_file(each, graph_path, is_trusted))
                 assets.by_path[str(target / within)] = contents
                 assets.by_place[place_of(asset) / within] = contents
         except OpwrightError as error:

@@ -15,9 +15,8 @@ from opwright._checkpoints.writer import Stored
 from opwright._models.folder import layout
 from opwright._models.folder.assets import files_within, listed_assets, place_of, read_assets
 from opwright._models.folder.contents import Contents
-from opwright._ops.spec import TensorValue
 from opwright._wire.messages import read_message, serialized
-from opwright._wire.tensor_proto import read_constant, read_dtype, write_tensor
+from opwright._wire.tensor_proto import read_constant, write_tensor
 
 
 class EarlierModel:
@@ -74,10 +73,7 @@ class EarlierModel:
             if self.graphs[1:] and index_path(prefix).exists():
                 raise
             return  # The save mends it.
-        for key in checkpoint.names:
-            if key not in keys:
-                dtype = read_dtype(checkpoint.entries[key].dtype)
-                yield key, TensorValue(checkpoint.read(key, dtype), dtype), None
+        yield from ((k, checkpoint.read_whole(k), None) for k in checkpoint.names if k not in keys)
 
 
 def checkpoint_files(folder: Path) -> list[Path]:
