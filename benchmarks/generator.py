@@ -1,12 +1,25 @@
-"""The generator on TensorFlow's whole registry, and the import of what it writes."""
+"""Times the generator on TensorFlow's whole registry, and the import of what it writes."""
 
+import compileall
 import os
+import re
+import resource
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.measure import Finished, Row, apart, best_runs, best_time, run_python
+
+EARLIER = "35b16db"
+
+_ROOT = Path(__file__).parent.parent
+_SOURCE_ROOTS = ("codegen", "runtime")
+_WORK = "Generate TensorFlow's ops"
+_OP_NAME = re.compile(r'(?:^  name|graph_op_name): "[\w>]+', re.MULTILINE)
 
 
 def generate(ops: Path, out: Path, *, cold: bool) -> Finished:
@@ -35,27 +48,70 @@ def _tensorflows_generator() -> float:
     return best_time(lambda: generator.GetPythonWrappers(ops)).seconds
 
 
-def generation(scratch: Path) -> Iterator[Row]:
-    ops, out = registry(scratch), scratch / "all_ops"
-    black = ["-m", "black", "--quiet", "--check", "--no-cache", "--workers=1", str(out)]
-    black.append("--exclude=implement.pyi")  # The generator does not format that either.
-    turns = [(generate(ops, out, cold=True), run_python(*black)) for _ in range(3)]
-    cold, formatting = (min(runs).seconds for runs in zip(*turns, strict=True))
-    work = "Generate TensorFlow's ops"
-    yield Row(f"{work}, cold", "one black process", cold, formatting, 0.75)
-    yield Row(
-        f"{work}, cold", "TensorFlow's C++ generator", cold, apart(_tensorflows_generator), None
-    )
+@dataclass(frozen=True)
+class _Generator:
+    """Runs the generator whose source is in `tree`, with `folder` for its package and cache."""
 
-    unchanged = min(generate(ops, out, cold=False) for _ in range(6))
-    yield Row(f"{work}, nothing changed", "the cold run", unchanged.seconds, cold, 0.05)
-    text, edits = ops.read_text("utf-8"), []
-    for number in range(3):
-        edited = text.replace('name: "MatMul"\n', f'name: "MatMul"\n  summary: "Edit {number}."\n')
-        ops.write_text(edited, "utf-8")
-        edits.append(generate(ops, out, cold=False))
-    ops.write_text(text, "utf-8")
-    yield Row(f"{work}, one op changed", "the cold run", min(edits).seconds, cold, 0.25)
+    tree: Path
+    folder: Path
+
+    def cpu_seconds(self, ops: Path, target: str, *, cold: bool = False) -> float:
+        """Counts the time of the processes that it starts, too."""
+        if cold:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        roots = os.pathsep.join(str(self.tree / root) for root in _SOURCE_ROOTS)
+        variables = {"PYTHONPATH": roots, "OPWRIGHT_CACHE_DIR": str(self.folder / "cache")}
+        command = [sys.executable, "-m", "opwright_codegen", "generate", f"--target={target}"]
+        command += [f"--ops={ops}", f"--out={self.folder / 'all_ops'}"]
+        before = _childrens_seconds()
+        subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
+        return _childrens_seconds() - before
+
+
+def _childrens_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _earlier_tree(scratch: Path) -> Path:
+    """Unpacks the release to compare with, which runs on today's dependencies."""
+    tree, archive = scratch / EARLIER, scratch / "earlier.zip"
+    command = ["git", "archive", f"--output={archive}", EARLIER, *_SOURCE_ROOTS]
+    subprocess.run(command, cwd=_ROOT, check=True)
+    shutil.unpack_archive(archive, tree)
+    compileall.compile_dir(tree, quiet=1)
+    return tree
+
+
+def generation(scratch: Path) -> Iterator[Row]:
+    text, ops = registry(scratch).read_text("utf-8"), scratch / "edited.pbtxt"
+    sides = _Generator(_ROOT, scratch / "now"), _Generator(_earlier_tree(scratch), scratch / "then")
+
+    def row(work: str, target: str, texts: list[str], goal: float, *, cold: bool = False) -> Row:
+        """Gives each text to both sides in turn, and compares their best times."""
+        turns = []
+        for each in texts:
+            ops.write_text(each, "utf-8")
+            turns.append([side.cpu_seconds(ops, target, cold=cold) for side in sides])
+        ours, theirs = map(min, zip(*turns, strict=True))
+        return Row(f"{_WORK} for `{target}`, {work}", f"commit {EARLIER}", ours, theirs, goal)
+
+    name = 'name: "MatMul"\n'
+    edits = [text.replace(name, f'{name}  summary: "Edit {number}."\n') for number in range(6)]
+    for target in ("python", "tensorflow"):
+        yield (cold := row("cold", target, [text] * 3, 0.2, cold=True))
+        if target == "tensorflow":
+            yield Row(
+                cold.work,
+                "TensorFlow's C++ generator",
+                cold.ours,
+                apart(_tensorflows_generator),
+                None,
+            )
+        yield row("nothing changed", target, [text] * 12, 1)
+        yield row("one op changed", target, edits, 0.75)
+    copies = "".join(_OP_NAME.sub(rf"\g<0>Copy{number}", text) for number in range(10))
+    yield row("ten copies, cold", "python", [copies], 1, cold=True)
 
 
 def importing(scratch: Path) -> Iterator[Row]:
