@@ -51,11 +51,6 @@ UPWARD = {
     "opwright._tensors.convert._adopted": "opwright._tensorflow.device",
     "opwright._tensors.tensor.Output.__getitem__": "opwright._calls.indexing",
 }
-# What other packages may import of the runtime, besides its public names and its doors.
-BESIDE_THE_DOORS = {
-    "opwright_kernels": {"opwright._proto"},
-    "opwright_codegen": {"opwright._models.inspection", "opwright._proto"},
-}
 HEAVY = {"jinja2", "black", "google.protobuf", "scipy", "ml_dtypes", "re2", "PIL", "tensorflow"}
 
 
@@ -172,11 +167,11 @@ def test_the_checks_of_one_command_do_not_import_those_of_another(modules):
     assert {(a, b) for a, b in pairs if a != b} == set()
 
 
-@pytest.mark.parametrize("package", BESIDE_THE_DOORS)
+@pytest.mark.parametrize("package", ["opwright_kernels", "opwright_codegen", "opwright_functions"])
 def test_other_packages_use_the_runtime_through_its_doors(imports, package):
     used = {each for name in imports if name.startswith(package) for each in imports[name]}
     private = {name for name in used if re.match(r"opwright\._(?!doors\.)", name)}
-    assert private == BESIDE_THE_DOORS[package]
+    assert private <= {"opwright._proto"}
 
 
 def test_each_name_of_a_door_is_used_behind_it(modules):

@@ -183,3 +183,14 @@ def test_a_watched_tensor_is_not_copied_to_the_host_behind_the_tapes_back():
     assert ops.raw_ops.TensorListLength(ops.raw_ops.TensorListPushBack(items, x)) == 1
     with tf.GradientTape(), pytest.raises(ow.UnimplementedError, match="cannot follow"):
         ops.raw_ops.TensorListPushBack(items, x)
+
+
+def test_a_model_with_a_table_can_be_called_first_inside_tf_function():
+    folder = Path(__file__).parents[1] / "models/fixtures/keras_words"
+    arrays = dict(np.load(folder.with_suffix(".npz")))
+    wanted, signature = (
+        arrays.pop("score"),
+        ow.load_saved_model(folder).signatures["serving_default"],
+    )
+    serve = tf.function(lambda inputs: signature(**inputs)["score"])
+    np.testing.assert_allclose(serve(arrays), wanted, rtol=1e-6)

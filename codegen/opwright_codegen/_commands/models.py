@@ -72,7 +72,7 @@ def inspect_model(
     MODEL is a GraphDef file or a SavedModel folder. Without --dot, the exit status is 1 if it
     needs an op that has no kernel, or cannot run for another reason that its files show.
     """
-    from opwright._models.inspection import read_entries
+    from opwright._doors.models import read_entries
     from opwright_codegen._models.dot import dot
     from opwright_codegen._models.model import import_packages
     from opwright_codegen._models.summary import missing_ops, summary
@@ -127,7 +127,7 @@ def run_model(
     with arrays named like inputs, or just FILE.npy if the model has one input.
     """
     import opwright as ow
-    from opwright._models.inspection import model_folder
+    from opwright._doors.models import model_folder
     from opwright_codegen._models import arrays
     from opwright_codegen._models import model as models
 

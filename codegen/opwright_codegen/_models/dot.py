@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import opwright as ow
-from opwright._models.inspection import LOADING, Entry, functions_called, has_kernel
+from opwright._doors.models import LOADING, Entry, functions_called, has_kernel
 from opwright_codegen._diagnostics import printable
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import opwright as ow
-from opwright._models.inspection import PLACEHOLDERS, graph_inputs, graph_outputs
+from opwright._doors.models import PLACEHOLDERS, graph_inputs, graph_outputs
 from opwright_codegen._models.arrays import read_inputs
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from opwright._models.inspection import Entry, has_kernel
+from opwright._doors.models import Entry, has_kernel
 
 
 def missing_ops(entries: Sequence[Entry]) -> dict[str, list[str]]:

@@ -18,7 +18,6 @@ from pathlib import Path
 from opwright_codegen._diagnostics import GenerationError, printable
 from opwright_codegen._paths import relative_path
 
-_TEMPORARY = ".opwright-tmp"
 _COMMENTS = {".py": "# {}", ".pyi": "# {}", ".typed": "# {}", ".md": "<!-- {} -->"}
 _DIFF_LINES = 20
 
@@ -81,7 +80,7 @@ def plan(
         if name in files or not (path := folder / name).is_file():
             continue
         is_linked = path.is_symlink() or (path.parent != folder and path.parent.is_symlink())
-        if path.suffix == _TEMPORARY:
+        if _is_draft(path):
             litter.append(path)
         elif (
             not is_linked
@@ -184,15 +183,25 @@ def _walk(folder: Path) -> Iterator[str]:
         yield from sorted(prefix + name for name in (*names, *(f"{x}/__init__.py" for x in links)))
 
 
+def _is_draft(path: Path) -> bool:
+    """Tells whether a file was left by a `_write` that was killed."""
+    if not path.name.startswith("."):
+        return False
+    from opwright._doors.files import is_draft
+
+    return is_draft(path)
+
+
 def _write(path: Path, content: bytes) -> None:
-    """Whenever the process dies, the file is either all old or all new."""
-    temporary = path.with_name(f".{os.urandom(16).hex()}{_TEMPORARY}")
+    """Replaces a file so that it is all old or all new, whenever the process dies."""
+    from opwright import OpwrightError  # A run that changes nothing need not load NumPy.
+    from opwright._doors.files import replacing
+
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.write_bytes(content)
-        temporary.replace(path)
-    except OSError as error:
-        raise GenerationError(f"cannot write {path}: {error.strerror}") from error
+        with replacing(path, sync=False) as file:
+            file.write(content)
+    except OpwrightError as error:
+        raise GenerationError(str(error)) from error
     _remove_bytecode(path)
 
 

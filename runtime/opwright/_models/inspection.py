@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from opwright._executor.kernels import has_kernel
-from opwright._graphs.function import functions_called, with_callees
+from opwright._graphs.function import with_callees
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import Operation
 from opwright._graphs.order import PLACEHOLDERS, needed_nodes
@@ -18,18 +17,6 @@ from opwright._models.objects.model import SavedModel, Signatures, read_saved_mo
 from opwright._models.objects.parts import objects_of
 from opwright._models.objects.signature import TensorInfo, info_of, tensor_names
 from opwright._models.state.values import state_of
-
-__all__ = [
-    "LOADING",
-    "PLACEHOLDERS",
-    "Entry",
-    "functions_called",
-    "graph_inputs",
-    "graph_outputs",
-    "has_kernel",
-    "model_folder",
-    "read_entries",
-]
 
 LOADING = "loading"
 _NEVER_RESULTS = (*PLACEHOLDERS, "Switch", "RefSwitch")

@@ -35,6 +35,7 @@ from opwright._tensors.context import PLAIN, changed, current, in_tf_function
 from opwright._tensors.device import Device
 from opwright._tensors.tensor import Output
 from opwright._types.arrays import Array, fitted, read_array
+from opwright._types.dtypes import RESOURCE
 from opwright._types.shapes import compatible
 
 T = TypeVar("T", bound=np.generic)
@@ -214,8 +215,9 @@ class Session:
 
 
 def _require_stateless(nodes: Iterable[Operation]) -> None:
+    """Refuses a run whose results would go stale in a `tf.function`. Handles never do."""
     for node in nodes:
-        if node._bound.spec.is_stateful:
+        if node._bound.spec.is_stateful and node._bound.output_dtypes != (RESOURCE,):
             raise FailedPreconditionError(
                 f'inside tf.function, node "{node.name}" ({node.type}) would run only once, while '
                 "tracing; pass tf.Tensors to a function or a model, or run it under tf.init_scope()"

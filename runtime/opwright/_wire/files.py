@@ -46,15 +46,16 @@ def append_bytes(path: StrPath, data: bytes) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: StrPath, like: StrPath | None = None) -> Iterator[BinaryIO]:
+def replacing(path: StrPath, like: StrPath | None = None, sync: bool = True) -> Iterator[BinaryIO]:
     """Opens a file that takes the path once the block ends well and its bytes are on the disk.
 
     It gets the permissions of the file `like`, which by default is the one that it replaces.
+    Without `sync` it does not wait for the disk, which suits files that can be made again.
     """
     with drafting(path) as draft:
         if os.path.exists(path) and not os.path.isfile(path):  # Such as a device or a pipe.
             raise FailedPreconditionError(f'cannot write "{path}": it is not a file')
-        with writing(draft, like or path) as file:
+        with writing(draft, like or path, sync) as file:
             yield file
         draft.replace(path)
 
@@ -71,15 +72,19 @@ def drafting(path: StrPath) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def is_draft(path: Path) -> bool:
+    return bool(re.fullmatch(_DRAFT_NAME, path.name))
+
+
 def remove_drafts(folder: Path) -> None:
     """Removes the drafts that killed processes have left in a folder."""
     for path in folder.glob(".*.partial"):
-        if re.fullmatch(_DRAFT_NAME, path.name):
+        if is_draft(path):
             path.unlink()
 
 
 @contextlib.contextmanager
-def writing(path: Path, like: StrPath) -> Iterator[BinaryIO]:
+def writing(path: Path, like: StrPath, sync: bool = True) -> Iterator[BinaryIO]:
     """Opens a new file that no more people can read than the file `like`, if that exists."""
     exists = os.path.isfile(like)
     opener = functools.partial(os.open, mode=0o600 if exists else 0o666)
@@ -87,8 +92,9 @@ def writing(path: Path, like: StrPath) -> Iterator[BinaryIO]:
         if exists:
             copy_permissions(like, path)
         yield file
-        file.flush()
-        os.fsync(file.fileno())
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def copy_permissions(source: StrPath, target: Path) -> None:
