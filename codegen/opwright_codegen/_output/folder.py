@@ -138,13 +138,21 @@ def _apply(plan: FolderPlan) -> None:
     # New files come before old ones go, so that the package can be imported throughout.
     for change in plan.changes:
         if change.new is not None:
-            _write(change.path, change.new)
+            try:
+                _write(change.path, change.new)
+            except GenerationError:
+                _remove_empty_folders(plan.folder, change.path)
+                raise
     for path in plan.litter + [change.path for change in plan.changes if change.new is None]:
         path.unlink(missing_ok=True)
         _remove_bytecode(path)
-        with contextlib.suppress(OSError):  # It stops at the first folder that is not empty.
-            for parent in path.relative_to(plan.folder).parents[:-1]:
-                (plan.folder / parent).rmdir()
+        _remove_empty_folders(plan.folder, path)
+
+
+def _remove_empty_folders(top: Path, file: Path) -> None:
+    with contextlib.suppress(OSError):  # It stops at the first folder that is not empty.
+        for parent in file.relative_to(top).parents[:-1]:
+            (top / parent).rmdir()
 
 
 def _mark(name: str) -> bytes:
