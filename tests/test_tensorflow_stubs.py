@@ -1,10 +1,12 @@
 """Stubs and extraction, as far as they go without TensorFlow."""
 
+import ast
 import sys
 from pathlib import Path
 
 import pytest
 
+from codegen.definitions import X, api, arg, attr, op
 from opwright import _proto
 from processes import python
 
@@ -120,3 +122,38 @@ def test_extract_keeps_the_keywords_of_the_installed_tensorflow(tmp_path):
     )
     passes(tmp_path, "opwright_codegen", "extract", "--out=ops.pbtxt")
     assert 'in_arg { name: "dim" rename_to: "axis" }' in (tmp_path / "ops.pbtxt").read_text()
+
+
+def stub_signatures(folder, ops, api="", out="lib"):
+    (folder / "ops.pbtxt").write_text(ops)
+    (folder / "api.pbtxt").write_text(api)
+    flags = "--ops=ops.pbtxt", "--api-defs=api.pbtxt", "--target=tensorflow-stubs"
+    passes(folder, "opwright_codegen", "generate", *flags, f"--out={out}")
+    tree = ast.parse(
+        (folder / out / ("__init__.pyi" if out == "lib" else "raw_ops.pyi")).read_text()
+    )
+    functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
+    return {f.name: " ".join(x.arg for x in f.args.args + f.args.kwonlyargs) for f in functions}
+
+
+def test_stubs_have_the_names_of_a_loaded_library(tmp_path):
+    ops = [
+        op("Ns>Run", arg("input", "exec"), attr("k", "int", "i: 1"), attr("Warning", "int"), X),
+        *(op(name) for name in ("Print", "Lambda", "Exception", "AB", "Ab")),
+        op("Unloadable", arg("input", "name")),
+    ]
+    layer = api(
+        "Ns>Run",
+        'arg_order: ["x", "exec"] in_arg { name: "x" rename_to: "y" }',
+        'attr { name: "Warning" default_value { i: 0 } }',
+    )
+    assert stub_signatures(tmp_path, "".join(ops), layer) == {
+        **dict.fromkeys(["Ns_Run", "ns_run"], "exec_ x Warning_ k name"),
+        **dict.fromkeys(["Exception_", "exception", "AB", "Ab"], "name"),
+    }
+
+
+def test_stubs_of_raw_ops_follow_api_defs_and_leave_out_what_it_lacks(tmp_path):
+    layer = api("Print", 'in_arg { name: "x" rename_to: "y" }') + api("Inner", "lacks_raw_op: true")
+    found = stub_signatures(tmp_path, op("Print", X) + op("Inner"), layer, "tensorflow")
+    assert found == {"Print": "y name"}

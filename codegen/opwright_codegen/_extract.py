@@ -55,7 +55,11 @@ class Extraction:
         keywords = _keywords(self.ops.keys() - self._from_cpp, self._tensorflow)
         parts = []
         for name, op in sorted(self.ops.items()):
-            if name in keywords and (api_def := _renames(op, keywords[name][:-1])):
+            api_def = _renames(op, keywords[name][:-1]) if name in keywords else None
+            is_tensorflows = name not in self._origins and not name.startswith("_")
+            if is_tensorflows and name not in keywords and self._tensorflow.is_available:
+                api_def = _proto.ApiDef(graph_op_name=name, lacks_raw_op=True)
+            if api_def:
                 line = text_format.MessageToString(_proto.ApiDefs(op=[api_def]), as_one_line=True)
                 parts.append(f"{API_COMMENT} {line}\n")
             parts.append(text_format.MessageToString(_proto.OpList(op=[op]), as_utf8=True))

@@ -35,9 +35,9 @@ import numpy as np
 import PACKAGE as ops
 
 result = ops.data.shard([1.0, 2.0], 2, index_type=np.int64)
-assert_type(result, ops.ShardResult)
+assert_type(result, ops.ShardResult[np.int64])
 ops.publish(result.parts[0])
-ops.publish([[np.zeros(2), result.sizes]])
+ops.publish([[np.zeros(2, np.float32), result.parts[1]]])
 ops.publish(result.parts)  # type: ignore
 ops.publish(None)  # type: ignore
 ops.data.shard(1.0, 2, mode="neither")  # type: ignore
@@ -93,7 +93,7 @@ def test_change_of_target_leaves_nothing_behind(project):
 def test_reference_shows_tensorflows_types_and_kernels_has_nothing_to_check(project):
     project.define(op("A", X, Y), config=TARGET)
     project.run("docs", "--out=pages")
-    assert "a(x: Input, *, name: str | None = None) -> Tensor" in Path("pages/lib.md").read_text()
+    assert "a(x: Input[np.float32, FloatLike], *, name:" in Path("pages/lib.md").read_text()
     assert project.findings("kernels") == []
 
 

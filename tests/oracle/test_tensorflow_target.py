@@ -251,7 +251,7 @@ def test_wrappers_and_results_have_public_names_and_hints(package):
     made = package(definition, api("Unique", endpoint("a.b"), endpoint("old", "deprecated: true")))
     with pytest.warns(DeprecationWarning, match="Use `a.b`"):
         result = made.old([1.0, 1.0])
-    assert type(result) is made.UniqueResult is typing.get_type_hints(made.a.b)["return"]
+    assert type(result) is made.UniqueResult is typing.get_type_hints(made.a.b)["return"].__origin__
     assert typing.get_type_hints(made.UniqueResult) == {"y": tf.Tensor, "idx": tf.Tensor}
     stored = pickle.dumps((made.a.b, made.old, result))
     assert b"_ops" not in stored

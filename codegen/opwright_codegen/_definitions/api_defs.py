@@ -38,6 +38,7 @@ def apply_api_def(op: Op, api: _proto.ApiDef, origin: Origin, report: Reporter) 
         deprecation=api.deprecation_message or deprecation,
         visibility=_VISIBILITIES.get(api.visibility, op.visibility),
         endpoints=_endpoints(api, origin, report) or op.endpoints,
+        lacks_raw_op=api.lacks_raw_op or op.lacks_raw_op,
     )
 
 

@@ -107,6 +107,7 @@ class Op:
     visibility: str = "VISIBLE"
     endpoints: tuple[Endpoint, ...] = ()
     group: str = ""
+    lacks_raw_op: bool = False  # Whether TensorFlow has the op, but no wrapper in tf.raw_ops.
     removed_in: int = 0  # The GraphDef version from which TensorFlow refuses the op, if any.
 
     @property

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from opwright_codegen._definitions.model import (
     Arg,
@@ -19,10 +20,18 @@ from opwright_codegen._python.syntax import tuple_of
 _ALIASES = {"shape": "ShapeLike", "tensor": "TensorLike", "func": "FunctionLike"}
 
 
+class Overload(NamedTuple):
+    """Says what a call returns if it leaves some attrs out."""
+
+    left_out: list[Attr]
+    returns: str
+
+
 class Annotator:
     """Annotates for opwright's tensors, whose types carry their dtypes."""
 
     def __init__(self, op: Op, scope: Scope) -> None:
+        self._op = op
         self._attrs = {attr.name: attr for attr in op.attrs}
         self._scope = scope
 
@@ -49,6 +58,10 @@ class Annotator:
         one = self._item(attr)
         annotation = self._scope.generic("Sequence", one) if attr.is_list else one
         return f"{annotation} | None" if self.default(attr) == "None" else annotation
+
+    def overload(self, returns: str) -> Overload | None:
+        """Returns a more exact result than `returns` for some calls, if the types need one."""
+        return None
 
     def default(self, attr: Attr) -> str | None:
         return None if attr.api_default is None else self.literal(attr.api_default)

@@ -1,10 +1,10 @@
 """The top level of a module of wrappers: its imports, its type variables, and their names."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from opwright import dtypes
-from opwright_codegen._definitions.model import Attr
+from opwright_codegen._definitions.model import Attr, Value
 from opwright_codegen._python.names import Namer, camel_case
 
 # What any target may import. Each group is a block of statements, in isort's order.
@@ -12,7 +12,7 @@ _IMPORTS = (
     {
         "": ["builtins", "math"],
         "collections.abc": ["Sequence"],
-        "typing": ["Any", "Generic", "Literal", "NamedTuple"],
+        "typing": ["Any", "Generic", "Literal", "NamedTuple", "NoReturn", "Union", "overload"],
     },
     {"": ["np"], "typing_extensions": ["TypeVar", "deprecated"]},
 )
@@ -31,8 +31,7 @@ _FAMILIES = {
 _NUMBERS = {"Int", "Float", "Complex", "Quantized"}
 
 
-@dataclass(frozen=True)
-class TypeVariable:
+class TypeVariable(NamedTuple):
     name: str
     bound: str
     default: str
@@ -74,16 +73,28 @@ class Scope:
         key = (attr.name, frozenset(attr.allowed or ()), default)
         if key not in self._variables:
             allowed = sorted(map(str, key[1]), key=_dtype_order)
-            bound = " | ".join(map(self.scalar, allowed)) or f"{self.name('np')}.generic"
-            fallback = self.scalar(default) if isinstance(default, str) else self.name("Any")
-            name = self.namer.claim_numbered(_variable_name(attr.name, allowed))
-            self._variables[key] = TypeVariable(name, bound, fallback)
+            name = self._claim_variable(_variable_name(attr.name, allowed))
+            self._variables[key] = TypeVariable(name, self._bound(allowed), self._fallback(default))
             self.name("TypeVar")
         return self._variables[key].name
 
+    def _claim_variable(self, name: str) -> str:
+        return self.namer.claim_numbered(name)
+
+    def _bound(self, allowed: Sequence[str]) -> str:
+        return " | ".join(map(self.scalar, allowed)) or f"{self.name('np')}.generic"
+
+    def _fallback(self, default: Value | None) -> str:
+        """Returns what a type variable stands for in a call whose arguments do not say."""
+        return self.scalar(default) if isinstance(default, str) else self.name("Any")
+
     @property
-    def type_variables(self) -> list[TypeVariable]:
-        return sorted(self._variables.values(), key=lambda variable: variable.name)
+    def type_variables(self) -> list[str]:
+        """The statements that define all type variables that were used."""
+        return [
+            f'{name} = {self.name("TypeVar")}("{name}", bound={bound}, default={default})'
+            for name, bound, default in sorted(self._variables.values())
+        ]
 
     @property
     def imports(self) -> list[list[str]]:
@@ -101,12 +112,12 @@ class Scope:
                 yield f"from {module} import {', '.join(targets)}"
 
 
-def _family(dtype: str) -> str:
+def dtype_family(dtype: str) -> str:
     return next(family for family, starts in _FAMILIES.items() if dtype.startswith(starts))
 
 
 def _dtype_order(dtype: str) -> tuple[int, str, int, str]:
-    return list(_FAMILIES).index(_family(dtype)), dtype[0], len(dtype), dtype
+    return list(_FAMILIES).index(dtype_family(dtype)), dtype[0], len(dtype), dtype
 
 
 def _variable_name(attr: str, allowed: list[str]) -> str:
@@ -114,7 +125,7 @@ def _variable_name(attr: str, allowed: list[str]) -> str:
     if attr != "T":
         name = camel_case(attr)
         return name if name[:1].isalpha() else f"T{name}"
-    families = list(dict.fromkeys(map(_family, allowed)))
+    families = list(dict.fromkeys(map(dtype_family, allowed)))
     if len(families) <= 2:
         return "Or".join(families) + "T"
     return "NumberT" if _NUMBERS.issuperset(families) else "ValueT"

@@ -10,7 +10,7 @@ from opwright_codegen._python.docstrings import deprecation_message, function_do
 from opwright_codegen._python.interface import Interface, PublicName
 from opwright_codegen._python.literals import indented_block, string, triple_quoted
 from opwright_codegen._python.names import Namer, file_name, snake_case
-from opwright_codegen._python.scope import Scope, TypeVariable
+from opwright_codegen._python.scope import Scope
 from opwright_codegen._python.syntax import call, call_on_lines
 
 
@@ -30,6 +30,7 @@ class Function:
 
     name: str
     public_name: str
+    overloads: list[str]
     decorators: list[str]
     signature: str
     docstring: str
@@ -124,7 +125,7 @@ def _module(
     functions = [{each: namer.claim(each) for each in request.spellings} for request in requests]
     defined = {function for names in functions for function in names.values()}
     inner_names = (_inner_names(request.interface) for request in requests)
-    scope = Scope(defined.union(*inner_names), _support(dialect, requests))
+    scope = dialect.scope(defined.union(*inner_names), _support(dialect, requests))
     wrappers = [
         _wrapper(request, names, scope, dialect, width)
         for request, names in zip(requests, functions, strict=True)
@@ -142,7 +143,7 @@ def _module(
         group=op.group,
         docstring=triple_quoted(f"{title} of ops that are defined in `{op.source_path}`."),
         imports=[*scope.imports, result_imports] if result_imports else scope.imports,
-        type_variables=[_type_variable(each, scope) for each in scope.type_variables],
+        type_variables=scope.type_variables,
         wrappers=wrappers,
         publication=published,
     )
@@ -184,11 +185,6 @@ def _support(dialect: Dialect, requests: Sequence[_Request]) -> Mapping[str, Seq
     }
 
 
-def _type_variable(variable: TypeVariable, scope: Scope) -> str:
-    arguments = [string(variable.name), f"bound={variable.bound}", f"default={variable.default}"]
-    return f"{variable.name} = {call(scope.name('TypeVar'), arguments)}"
-
-
 def _inner_names(interface: Interface) -> Iterator[str]:
     """Fields hide names from a result's annotations, and parameters from a function's body."""
     if len(interface.op.outputs) > 1:
@@ -204,12 +200,7 @@ def _wrapper(
     op = interface.op
     annotator = dialect.annotator(op, scope)
     constant = scope.namer.claim("_" + snake_case(op.name).upper())
-    parameters = [
-        *(_parameter(part, interface, annotator) for part in interface.positional),
-        "*",
-        *(_parameter(attr, interface, annotator) for attr in interface.keyword_only),
-        f"name: {scope.builtin('str')} | None = None",
-    ]
+    parameters = _parameters(interface, annotator, scope)
     result = None
     match op.outputs:
         case []:
@@ -220,11 +211,21 @@ def _wrapper(
             (result, returns), method = _result(interface, annotator, scope), "outputs"
     decorators = [f"@{scope.name('deprecated')}({string(deprecation)})"] if deprecation else []
     docstring = function_docstring(interface, deprecation, width)
+    signatures = []
+    if exact := annotator.overload(returns):
+        fewer = _parameters(interface, annotator, scope, exact.left_out)
+        signatures = [(fewer, exact.returns), (parameters, returns)]
     functions = {}
     for spelling, name in names.items():
         signature = f"def {call(name, parameters)} -> {returns}:"
         public_name = request.spellings[spelling]
-        functions[spelling] = Function(name, public_name, decorators, signature, docstring)
+        overloads = [
+            f"@{scope.name('overload')}\ndef {call(name, taken)} -> {given}: ..."
+            for taken, given in signatures
+        ]
+        functions[spelling] = Function(
+            name, public_name, overloads, decorators, signature, docstring
+        )
     spec = f"{constant} = {_spec(scope.name('Op'), dialect.spec(interface, annotator))}"
     outcome = call(f"{constant}.{method}", dialect.arguments(interface))
     body = f"return {result.name}(*{outcome})" if result else f"return {outcome}"
@@ -234,6 +235,18 @@ def _wrapper(
 def _spec(op_class: str, arguments: Sequence[str]) -> str:
     write = call_on_lines if any("\n" in each for each in arguments) else call
     return write(op_class, arguments)
+
+
+def _parameters(
+    interface: Interface, annotator: Annotator, scope: Scope, left_out: Sequence[Attr] = ()
+) -> list[str]:
+    keywords = (attr for attr in interface.keyword_only if attr not in left_out)
+    return [
+        *(_parameter(part, interface, annotator) for part in interface.positional),
+        "*",
+        *(_parameter(attr, interface, annotator) for attr in keywords),
+        f"name: {scope.builtin('str')} | None = None",
+    ]
 
 
 def _parameter(part: Arg | Attr, interface: Interface, annotator: Annotator) -> str:

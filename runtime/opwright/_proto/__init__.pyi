@@ -1161,6 +1161,7 @@ class ApiDef(_message.Message):
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     DESCRIPTION_PREFIX_FIELD_NUMBER: _builtins.int
     DESCRIPTION_SUFFIX_FIELD_NUMBER: _builtins.int
+    LACKS_RAW_OP_FIELD_NUMBER: _builtins.int
     graph_op_name: _builtins.str
     deprecation_message: _builtins.str
     deprecation_version: _builtins.int
@@ -1169,6 +1170,8 @@ class ApiDef(_message.Message):
     description: _builtins.str
     description_prefix: _builtins.str
     description_suffix: _builtins.str
+    lacks_raw_op: _builtins.bool
+    """Not in TensorFlow's schema. `opwright extract` writes it, and only in comments."""
     @_builtins.property
     def endpoint(self) -> _containers.RepeatedCompositeFieldContainer[Global___ApiDef.Endpoint]: ...
     @_builtins.property
@@ -1195,6 +1198,7 @@ class ApiDef(_message.Message):
         description: _builtins.str = ...,
         description_prefix: _builtins.str = ...,
         description_suffix: _builtins.str = ...,
+        lacks_raw_op: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -1219,6 +1223,8 @@ class ApiDef(_message.Message):
         b"graph_op_name",
         "in_arg",
         b"in_arg",
+        "lacks_raw_op",
+        b"lacks_raw_op",
         "out_arg",
         b"out_arg",
         "summary",

@@ -4,9 +4,14 @@ from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.interface import Interface
 from opwright_codegen._python.literals import string
 from opwright_codegen._targets.tensorflow.annotations import TensorFlowAnnotator
+from opwright_codegen._targets.tensorflow.scope import TensorFlowScope
 from opwright_codegen._targets.tensorflow.spec import tensorflow_spec
 
-_ABI = "DTypeLike FunctionLike Input Op Operation ShapeLike Tensor TensorLike publish"
+_ABI = """
+    BoolLike BoolName ComplexLike ComplexName DTypeLike DTypeName FloatLike FloatName FunctionLike
+    HandleName Input IntLike IntName NamedTuple Op Operation ShapeLike StringLike StringName
+    StringTensor Tensor TensorLike publish
+    """
 
 
 def _flat_arguments(interface: Interface) -> list[str]:
@@ -18,4 +23,6 @@ def _flat_arguments(interface: Interface) -> list[str]:
     return arguments
 
 
-DIALECT = Dialect({".._abi": _ABI.split()}, TensorFlowAnnotator, tensorflow_spec, _flat_arguments)
+DIALECT = Dialect(
+    {".._abi": _ABI.split()}, TensorFlowAnnotator, tensorflow_spec, _flat_arguments, TensorFlowScope
+)

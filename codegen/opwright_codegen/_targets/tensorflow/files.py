@@ -27,14 +27,14 @@ def render_files(api: Api, settings: Settings, templates: Templates, width: int)
     layout = build_package(api, settings, DIALECT, width)
     kernel_imports = _kernel_imports(layout, settings.kernels) if settings.kernels else []
     package = TensorFlowPackage(**vars(layout), kernel_imports=kernel_imports)
-    return package_files(package, templates, "tensorflow/") | _abi_files()
+    return package_files(package, templates, "tensorflow/") | abi_files("*.py") | abi_files("*.pyi")
 
 
-def _abi_files() -> dict[str, str]:
-    """Copies the package's runtime. It keeps its layout, whatever the project's line length is."""
+def abi_files(pattern: str) -> dict[str, str]:
+    """Copies files of the package's runtime, which keep their layout at any line length."""
     return {
         f"_abi/{path.name}": UNFORMATTED + path.read_text("utf-8")
-        for path in sorted(_ABI.glob("*.py"))
+        for path in sorted(_ABI.glob(pattern))
     }
 
 

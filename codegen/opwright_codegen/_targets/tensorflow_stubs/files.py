@@ -1,10 +1,12 @@
 """Renders stubs for the package tensorflow, or for the module of a custom op library."""
 
 from opwright_codegen._diagnostics import GenerationError
+from opwright_codegen._output.final_text import UNFORMATTED
 from opwright_codegen._output.render import Templates
 from opwright_codegen._python.interface import Api
 from opwright_codegen._settings import Settings
-from opwright_codegen._targets.tensorflow_stubs.stubs import build_stubs
+from opwright_codegen._targets.tensorflow.files import abi_files
+from opwright_codegen._targets.tensorflow_stubs.stubs import StubScope, library_stubs, raw_ops_stubs
 
 
 def render_files(api: Api, settings: Settings, templates: Templates, width: int) -> dict[str, str]:
@@ -15,8 +17,13 @@ def render_files(api: Api, settings: Settings, templates: Templates, width: int)
         )
     module = settings.package_folder().resolve().name.removesuffix("-stubs")
     is_tensorflow = module == "tensorflow"
-    stubs = build_stubs(api.interfaces, not is_tensorflow, width)
-    ops = templates.render("tensorflow_stubs/ops.pyi", stubs=stubs)
+    build = raw_ops_stubs if is_tensorflow else library_stubs
+    scope = StubScope()
+    stubs = build((each.op for each in api.interfaces), scope, width)
+    text = templates.render("tensorflow_stubs/preamble.pyi", type_variables=scope.type_variables)
+    text += templates.render("tensorflow_stubs/ops.pyi", stubs=stubs)
+    files = abi_files("*.pyi") | {"_abi/__init__.pyi": UNFORMATTED}
     if not is_tensorflow:
-        return {"__init__.pyi": ops}
-    return {"__init__.pyi": templates.render("tensorflow_stubs/tensorflow.pyi"), "raw_ops.pyi": ops}
+        return files | {"__init__.pyi": text}
+    top = templates.render("tensorflow_stubs/tensorflow.pyi")
+    return files | {"__init__.pyi": top, "raw_ops.pyi": text}

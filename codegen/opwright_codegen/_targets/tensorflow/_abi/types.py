@@ -1,25 +1,24 @@
-"""What the wrappers are annotated with."""
+"""The annotations of the wrappers, as `typing.get_type_hints` sees them: without dtypes.
 
-# TensorFlow ships no types, and the stubs that some users have leave out its inner modules.
-# mypy: disable-error-code="import-untyped, import-not-found, attr-defined"
-# pyright: reportMissingImports=false, reportMissingModuleSource=false
-# pyright: reportAttributeAccessIssue=false
+Type checkers read `types.pyi` in place of this module.
+"""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from collections.abc import Sequence
+from typing import Any, Optional, Protocol, Union, runtime_checkable
 
 import numpy as np
-from tensorflow import DType
-from tensorflow import Operation as Operation
-from tensorflow import Tensor as Tensor
+import tensorflow as tf
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 
-@runtime_checkable
-class _TensorOrVariable(Protocol):
-    """Without stubs `Tensor` is Any, and a union with it would accept everything."""
+class _Erased:
+    """Stands for a generic type, and gives the same plain type for all arguments."""
 
-    def get_shape(self) -> Any: ...
+    def __init__(self, plain: object) -> None:
+        self._plain = plain
+
+    def __getitem__(self, arguments: object) -> object:
+        return self._plain
 
 
 @runtime_checkable
@@ -28,34 +27,25 @@ class _Array(Protocol):
 
 
 @runtime_checkable
-class _Rows(Protocol):
-    """A list or a tuple, but not a list output, which is typed as a Sequence."""
-
-    def __iter__(self) -> Iterator["Input"]: ...
-    def __mul__(self, times: int, /) -> Any: ...
-    def count(self, value: Any, /) -> int: ...
-
-
-@runtime_checkable
-class _Shape(Protocol):
-    def as_list(self) -> Any: ...
-
-
-@runtime_checkable
 class _Named(Protocol):
     @property
     def name(self) -> Any: ...
 
 
-_Scalar: TypeAlias = int | float | complex | str | bytes
+BoolLike = Union[bool, np.bool_]
+IntLike = Union[int, np.integer]
+FloatLike = Union[float, np.floating, IntLike]
+ComplexLike = Union[complex, np.complexfloating, FloatLike]
+StringLike = Union[str, bytes]
+BoolName = IntName = FloatName = ComplexName = StringName = HandleName = DTypeName = str
 
-Input: TypeAlias = _TensorOrVariable | _Array | _Scalar | _Rows | _Shape | range
-"""What an op takes as a tensor: a tensor, a variable, an array, a number, a string or a list."""
-DTypeLike: TypeAlias = DType | np.dtype[Any] | type | str
-"""A dtype of TensorFlow or NumPy, or its name."""
-ShapeLike: TypeAlias = _Shape | Sequence[int | None] | None
-"""A size for each axis, or None where a size or the whole rank is unknown."""
-TensorLike: TypeAlias = Input | TensorProto
-"""The value of a `tensor` attr."""
-FunctionLike: TypeAlias = str | _Named
-"""The value of a `func` attr: a concrete function, or its name."""
+_Input = Union[tf.Tensor, _Array, ComplexLike, StringLike, list, tuple, range, tf.TensorShape]
+
+Input = _Erased(_Input)
+Tensor = _Erased(tf.Tensor)
+StringTensor = tf.Tensor
+Operation = tf.Operation
+DTypeLike = _Erased(Union[tf.DType, np.dtype, type])
+ShapeLike = Union[tf.TensorShape, Sequence[Optional[IntLike]], None]
+TensorLike = Union[_Input, TensorProto]
+FunctionLike = Union[str, _Named]
