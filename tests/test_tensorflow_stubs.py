@@ -55,9 +55,9 @@ def test_type_checkers_accept_right_calls_and_report_wrong_ones(tmp_path):
         include = ["Sqrt", "Split", "ConcatV2", "Reshape", "Sum", "Cast", "Unique*",
                    "MirrorPad", "PlaceholderV2"]
         target = "tensorflow-stubs"
-        out = "typings/tensorflow"
+        out = "typings/tensorflow-stubs"
         [tool.mypy]
-        mypy_path = "typings"
+        mypy_path = "for_mypy"
         """)
     (tmp_path / "count.pbtxt").write_text(  # TensorFlow's own name, which hides tuple.count.
         'op { graph_op_name: "UniqueWithCounts" out_arg { name: "count" rename_to: "count" } }'
@@ -65,6 +65,7 @@ def test_type_checkers_accept_right_calls_and_report_wrong_ones(tmp_path):
     (tmp_path / "calls.py").write_text(CALLS)
     passes(tmp_path, "opwright_codegen", "generate")
     passes(tmp_path, "pyright", "--pythonpath", sys.executable, "calls.py", "typings")
+    passes(tmp_path, "opwright_codegen", "generate", "--out=for_mypy/tensorflow")
     passes(tmp_path, "mypy", "--strict", "calls.py")
     passes(tmp_path, "black", "--check", "typings")
 
