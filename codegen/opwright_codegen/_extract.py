@@ -22,7 +22,7 @@ from opwright_codegen._definitions.places import Origin, Reporter
 from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError, printable
 from opwright_codegen._library_files import file_problem
 from opwright_codegen._pipeline import InvalidDefinitions
-from opwright_codegen._probe.process import LoadFailure, TensorFlow
+from opwright_codegen._probe.questions import LoadFailure, TensorFlow
 from opwright_codegen._python.names import KEYWORDS
 
 _LIBRARY_SUFFIXES = (".so", ".dylib", ".dll", ".pyd")

@@ -163,7 +163,7 @@ def test_dtypes_are_compared_with_those_of_the_kernels(check):
 def test_constructor_is_blamed_only_for_what_no_caller_can_mend(check):
     errors = {
         "Curious": "No attr named 'ordered' in NodeDef:",
-        "Careless": "AttrValue had value with type 'int' when 'float' expected\n\t for attr 'n'",
+        "Careless": "AttrValue had value with type 'int' when 'float' expected",
         "Choosy": "n must be a prime above 100",
         "Doomed": "crash",
         "seldom": "No attr named 'rate' in NodeDef:",

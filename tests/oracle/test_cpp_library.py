@@ -1,17 +1,21 @@
 """From C++ to a package that runs: by `init --cpp`, by the docs, and in the example."""
 
+import contextlib
 import os
+import re
 import shutil
 import sys
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from processes import AWAY_FROM_OUR_PROJECT, run
 from test_docs import blocks
+from type_checkers import CHECKERS, HEADER, check_types
 
-pytest.importorskip("tensorflow")
+tf = pytest.importorskip("tensorflow")
 pytestmark = pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
 needs_uv = pytest.mark.skipif(not shutil.which("uv"), reason="builds and installs with uv")
 
@@ -43,13 +47,19 @@ def test_wheel_of_a_new_library_trains_in_keras_without_opwright(tmp_path):
     assert "2 passed" in output and "-Wdeprecated" not in output
     [wheel] = tmp_path.glob("my_ops/dist/my_ops-0.1.0-py3-none-*.whl")
     assert not wheel.stem.endswith("any")
+    with zipfile.ZipFile(wheel) as archive:
+        libraries = {name for name in archive.namelist() if name.endswith(".so")}
+    assert libraries == {"my_ops/_ops.2.19.so", "my_ops/_ops.2.22.so"}
     with tarfile.open(wheel.with_name("my_ops-0.1.0.tar.gz")) as sdist:
         assert not [name for name in sdist.getnames() if name.endswith(".so")]
     fresh = "uv", "run", "--isolated", "--no-project", "--python", sys._base_executable
-    output_of(*fresh, "--with", wheel, "python", "-c", TRAINING, cwd=tmp_path)
+    for release in "2.19", "2.22":
+        packages = "--with", wheel, "--with", f"tensorflow~={release}.0"
+        output_of(*fresh, *packages, "python", "-c", TRAINING, cwd=tmp_path)
 
 
 @needs_uv
+@pytest.mark.skipif(not tf.__version__.startswith("2.22."), reason="the guide builds for 2.22")
 def test_docs_take_an_existing_library_to_a_wheel(tmp_path):
     for language, options, code in blocks(ROOT / "docs/cpp-library.md"):
         if "title" in options:
@@ -62,7 +72,18 @@ def test_docs_take_an_existing_library_to_a_wheel(tmp_path):
             [wheel] = tmp_path.glob("dist/scaling-1.0-py3-none-*.whl")
             shutil.unpack_archive(wheel, tmp_path / "installed", "zip")
             output_of(sys.executable, "-c", code, cwd=tmp_path / "installed")
-    assert (tmp_path / "installed/scaling/_scaling.so").is_file()
+    assert (tmp_path / "installed/scaling/_scaling.so.release").read_text() == "2.22\n"
+
+    page = (ROOT / "docs/cpp-library.md").read_text()
+    calls = re.findall(r"^\| `(lib\..*?)` \| `(.*?)` \|", page, re.MULTILINE)
+    lines = [f"    {old}  # type: ignore\n    {new}\n" for old, new in calls]
+    assert len(lines) == 2
+    callers = "import scaling as lib\ndef call(x: float) -> None:\n" + "".join(lines)
+    (tmp_path / "scaling/_gradients.py").write_text("")
+    (tmp_path / "callers.py").write_text(HEADER + callers)
+    with contextlib.chdir(tmp_path):
+        for checker in CHECKERS:
+            check_types(checker, "callers.py")
 
 
 PARITY = """

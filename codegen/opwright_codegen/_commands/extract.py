@@ -37,7 +37,7 @@ def extract(
     from opwright import OpwrightError
     from opwright._doors.files import replacing
     from opwright_codegen._extract import Extraction
-    from opwright_codegen._probe.process import TensorFlow
+    from opwright_codegen._probe.questions import TensorFlow
 
     named = selected(sources, lambda each: [each] if each.is_dir() else files_at(each))
     paths = list({path.resolve(): path for path in named}.values())

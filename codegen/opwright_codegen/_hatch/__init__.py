@@ -102,7 +102,7 @@ class GenerateHook(BuildHookInterface[Any]):
         places = {self._layout.place(file.path()) for file in libraries if not file.is_per_release}
         if not (places and has_tensorflow()):
             return {}
-        from opwright_codegen._probe.process import TensorFlow  # It is slow to import.
+        from opwright_codegen._probe.questions import TensorFlow  # It is slow to import.
 
         with TensorFlow() as tensorflow:
             release = tensorflow.release

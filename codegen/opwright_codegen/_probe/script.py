@@ -1,4 +1,4 @@
-"""Answers questions about TensorFlow and compiled op libraries. `process.py` runs it as a script.
+"""Answers questions about TensorFlow and compiled op libraries. `child.py` runs it as a script.
 
 It needs only TensorFlow, and keeps to the syntax of Python 3.7, so that it runs where opwright
 cannot be installed. A question is a line of JSON that holds a function's name and its arguments.

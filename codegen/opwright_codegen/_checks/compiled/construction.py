@@ -16,10 +16,11 @@ from opwright_codegen._checks.compiled.trials import (
     trial_graph,
 )
 from opwright_codegen._diagnostics import Error, printable, quoted, suggestion
-from opwright_codegen._probe.process import Crash, Kernel, TensorFlow
+from opwright_codegen._probe.child import Crash
+from opwright_codegen._probe.questions import Kernel, TensorFlow
 
 _LACKING_ATTR = re.compile(r"No attr named '([^']*)' in NodeDef")
-_MISREAD_ATTR = re.compile(r"value with type '([^']*)' when '([^']*)' expected\s+for attr '(\w*)'")
+_MISREAD_ATTR = re.compile(r"value with type '([^']*)' when '([^']*)' expected")
 _AMBIGUOUS = "Multiple OpKernel registrations match"
 
 
@@ -81,8 +82,9 @@ def _mistake(op: _proto.OpDef, error: str) -> str | None:
             + (hint or "; define it, or do not read it")
         )
     if misread := _MISREAD_ATTR.search(error):
-        defined, read, name = misread.groups()
-        return f"the kernel reads the attr {quoted(name)} as {read}, but its type is {defined}"
+        defined, read = misread.groups()
+        names = " or ".join(quoted(attr.name) for attr in op.attr if attr.type == defined)
+        return f"the kernel reads the attr {names} as {read}, but its type is {defined}; change one"
     if _AMBIGUOUS in error:
         return "two kernels are registered for the same dtypes, so neither is used; remove one"
     return None

@@ -7,7 +7,7 @@ from enum import StrEnum
 from opwright._doors.ops import BY_NUMBER
 from opwright_codegen._definitions.model import Op
 from opwright_codegen._diagnostics import Advice, Error, quoted, suggestion
-from opwright_codegen._probe.process import Kernel
+from opwright_codegen._probe.questions import Kernel
 
 CPU_DEVICES = ("CPU", "DEFAULT")
 """TensorFlow uses a kernel for the device DEFAULT wherever a device has none of its own."""

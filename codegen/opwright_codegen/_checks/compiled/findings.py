@@ -9,7 +9,7 @@ from opwright_codegen._implementation import implementations, import_name
 from opwright_codegen._library_files import LibraryFile, library_files
 from opwright_codegen._paths import relative_path
 from opwright_codegen._pipeline import find_sources, sound_library
-from opwright_codegen._probe.process import LoadFailure, TensorFlow
+from opwright_codegen._probe.questions import LoadFailure, TensorFlow
 from opwright_codegen._settings import Settings
 from opwright_codegen._targets import TARGETS
 
@@ -57,6 +57,8 @@ class Project:
             if (unusable := list(file_findings(files))) or not tensorflow.is_available:
                 yield from unusable
                 return
+            if not all(file.path(tensorflow.release).exists() for file in files):
+                return  # The wheel is for other releases than the one that builds it.
             loaded = LoadedLibraries(tensorflow, files)
         # A build imports no kernels and sees no other wheel, though either may serve an op.
         may_be_ported = settings.kernels and TARGETS[settings.target].has_numpy_kernels

@@ -15,7 +15,7 @@ from opwright_codegen._definitions.model import Op
 from opwright_codegen._diagnostics import Diagnostic, Error, Location, suggestion
 from opwright_codegen._library_files import LibraryFile, file_problem
 from opwright_codegen._paths import relative_path
-from opwright_codegen._probe.process import Kernel, LoadFailure, TensorFlow
+from opwright_codegen._probe.questions import Kernel, LoadFailure, TensorFlow
 
 _RECOMPILE = "compile the library again"
 

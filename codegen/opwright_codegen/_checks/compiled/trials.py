@@ -5,7 +5,7 @@ from typing import Any
 
 from opwright import _proto
 from opwright_codegen._definitions.values import KINDS
-from opwright_codegen._probe.process import Kernel
+from opwright_codegen._probe.questions import Kernel
 
 NODE = "trial"
 _SIZES = (1, 2, 4, 3, 5)

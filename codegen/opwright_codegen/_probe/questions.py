@@ -1,27 +1,18 @@
-"""Runs `script.py` in a child process, so that a library that crashes takes only that with it."""
+"""The questions that opwright has for TensorFlow, which a child process answers."""
 
-import contextlib
-import json
 import os
 import shutil
-import signal
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, Self
 
 from opwright import _proto
 from opwright_codegen._diagnostics import GenerationError, printable
 from opwright_codegen._library_files import has_tensorflow
-from opwright_codegen._probe import script
-
-
-class Crash(GenerationError):
-    """The process ended before it answered. The message says how."""
+from opwright_codegen._probe.child import Child, Crash
 
 
 class LoadFailure(GenerationError):
@@ -47,9 +38,8 @@ class TensorFlow:
 
     def __init__(self, python: str | None = None) -> None:
         self._python = python
-        self._running: tuple[subprocess.Popen[bytes], IO[bytes]] | None = None
+        self._child: Child | None = None
         self._loads: list[tuple[str, bool]] = []
-        self._cleanup = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -103,41 +93,28 @@ class TensorFlow:
         return answer
 
     def _ask(self, *question: object) -> Any:
-        process, log = self._running or self._start()
-        assert process.stdin and process.stdout
-        start = log.seek(0, os.SEEK_END)
-        with contextlib.suppress(OSError):  # If it has ended already, the log says why.
-            process.stdin.write(json.dumps(question).encode() + b"\n")
-        for line in map(os.fsdecode, process.stdout):
-            if line.startswith(script.ANSWER_MARK):
-                return json.loads(line.removeprefix(script.ANSWER_MARK))
-        status = process.wait()
-        log.seek(start)
-        ending = _ending(status, log.read().decode(errors="replace"))
-        self._stop()
-        raise Crash(ending)
+        child = self._child or self._start()
+        try:
+            return child.ask(*question)
+        except Crash:
+            self._stop()
+            raise
 
-    def _start(self) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
+    def _start(self) -> Child:
         python, environment = self._interpreter()
-        log = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(
-            [python, script.__file__], 0, stdin=pipe, stdout=pipe, stderr=log, env=environment
-        )
-        self._cleanup.enter_context(process)
-        self._cleanup.callback(process.kill)  # Unloading TensorFlow is slow, and saves nothing.
-        self._running = process, log
+        self._child = Child(python, environment)
         try:
             self._ask("version")
         except Crash as crash:
             raise GenerationError(f"{python} cannot import TensorFlow: {crash}") from None
         for arguments in self._loads:
             self._ask("load", *arguments)
-        return process, log
+        return self._child
 
     def _stop(self) -> None:
-        self._running = None
-        self._cleanup.close()
+        if self._child:
+            self._child.close()
+        self._child = None
 
     def _interpreter(self) -> tuple[str, dict[str, str]]:
         """Returns the Python to run, and its environment variables."""
@@ -159,15 +136,3 @@ class TensorFlow:
 
 def _by_name(op_list: str) -> dict[str, _proto.OpDef]:
     return {op.name: op for op in _proto.OpList.FromString(bytes.fromhex(op_list)).op}
-
-
-def _ending(status: int, printed: str) -> str:
-    """Describes how a process ended, with the line of its output that is likeliest to say why."""
-    lines = [line.strip() for line in printed.splitlines() if line.strip()]
-    if any(line.startswith("Timeout (") for line in lines):
-        return f"it did not finish in {script.MAX_SECONDS} seconds"
-    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    # TensorFlow's log marks a fatal line with F, and a stack trace may follow it.
-    fatal = [line for line in lines if line.startswith("F0") or ": F " in line]
-    reason = next(reversed(fatal or lines), "")
-    return printable(f"{reason[:500]} ({how})" if reason else str(how))
