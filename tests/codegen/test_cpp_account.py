@@ -60,6 +60,12 @@ PLAIN = {
         "ops.cc": '#include "tensorflow/core/framework/acme.h"',
         "tensorflow/core/framework/acme.h": f"{A};",
     },
+    "guards of other forms": {
+        "ops.cc": '#include "a.h"\n#include "b.h"\n#include "a.h"',
+        "a.h": f"#if !defined(A_H)\n{A};\n#define A_H\n#endif",
+        "b.h": '#ifndef ONCE\n#define ONCE 1\nREGISTER_OP("B");\n#endif',
+    },
+    "a directive within a string": f'auto* s = R"(\n#if FLAG\n)"; /*\n#if FLAG\n*/ {A};',
     "the platform": branches(f"{A};", test="if defined(__linux__) && __cplusplus >= 201703L"),
     "a spliced name": 'REGISTER_\\\nOP("A");\n#if\\\ndef FLAG\nint a;\n#endif',
 }
@@ -87,6 +93,11 @@ DECIDED = {
     "a constant": branches('const char k[] = "A";', 'const char k[] = "B";') + "REGISTER_OP(k);",
     "the end of a constant": 'const char k[] = "A"' + branches('"B"') + "; REGISTER_OP(k);",
     "a number": "enum { " + branches("kOff,") + 'kN }; REGISTER_OP(kN ? "A" : "B");',
+    "a number from a header": {
+        "ops.cc": 'enum { kOn,\n#include "a.h"\nkN }; REGISTER_OP(kN == 1 ? "A" : "B");',
+        "a.h": branches("kOff,"),
+    },
+    "a string that only seems raw": '#define DIR "a"\nauto* s = DIR"(";' + branches(f"{A};"),
     "a truth": "const bool k =" + branches("true", "false") + '; REGISTER_OP(k ? "A" : "B");',
     "a function": "const char* N() {"
     + branches('return "A";', 'return "B";')
@@ -162,6 +173,10 @@ REFUSED = {
     "one within a known list": f"{MAKE}#define L(m) m(A) EACH_TYPE(m)\nL(MAKE)",
     "one that is handed the macro itself": "EACH_NAME(REGISTER_OP);",
     "one around a block": f"IF_GPU({A});",
+    "one around a statement": f"IF_GPU(int i; {A};)",
+    "a string as a truth": "auto F(const char* s) { return std::to_string(bool(s)); }"
+    ' REGISTER_OP("A" + F("B"));',
+    "a header above a folder": {"ops.cc": '#include "../sub/a.h"', "inc/sub/a.h": f"{A};"},
     "a builder": 'void F() { tensorflow::OpDefBuilder b("A"); }',
     "the registry": "bool b = (OpRegistry::Global()->Register(Make), true);",
     "the wrapper": 'static auto op = register_op::OpDefBuilderWrapper("A");',

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from opwright_codegen._definitions.cpp.blocks import announced, plain_name
 from opwright_codegen._definitions.cpp.constants import Consulted
 from opwright_codegen._definitions.cpp.expansion import UNSURE, Expansion, Token, doubts_of
-from opwright_codegen._definitions.cpp.lexing import NAME, declaration_of
+from opwright_codegen._definitions.cpp.lexing import NAME, declarations_of
 from opwright_codegen._definitions.cpp.macros import Doubts
 from opwright_codegen._definitions.cpp.prelude import BLOCK
 from opwright_codegen._definitions.cpp.signs import (
@@ -98,8 +98,9 @@ class Account:
             text = token.text
             if text == BLOCK:
                 self._check_op(op)
-                # Within parentheses, the block is at the mercy of what was left before them.
-                op, is_in_op, has_block = [token.doubting(_if(depth, other))], True, True
+                if depth:
+                    self._check_wrapped(token, other)
+                op, is_in_op, has_block = [token], True, True
                 continue
             (op if is_in_op else other).append(token)
             if text in "()":
@@ -120,6 +121,19 @@ class Account:
         if not has_block and self._is_replaced_block(sign):
             self._refuse(sign, "this macro has been given a definition that opwright cannot follow")
         return end
+
+    def _check_wrapped(self, block: Token, before: list[Token]) -> None:
+        """Refuses a block within parentheses, as the macro that they belong to may drop it."""
+        if doubts := doubts_of([*before, block]):
+            self._ask(doubts)
+        else:
+            message = f"the op is within the arguments of a function or unknown macro; {_FIND_IT}"
+            self._refuse(block.position, message, self._op_at(block.position))
+        self._silence([block])
+
+    def _silence(self, tokens: list[Token]) -> None:
+        for location in map(self._text.location, {token.position for token in tokens}):
+            self.doubted_lines.add((location.file, location.line))
 
     def _continues(self, token: Token) -> bool:
         """Whether what follows a semicolon may belong to the block, in another build."""
@@ -146,8 +160,7 @@ class Account:
             whole = tokens[0].doubts & self._text.stretch(tokens[0].position).doubts
             self._ask(whole, self._op_at(tokens[0].position))
             self._ask(doubts - whole)
-            for location in map(self._text.location, {token.position for token in tokens}):
-                self.doubted_lines.add((location.file, location.line))
+            self._silence(tokens)
 
     def _check_other(self, tokens: list[Token]) -> None:
         """Looks for signs of an op in a statement that is no block."""
@@ -194,33 +207,29 @@ class Account:
     def _check_declaration(self, declaration: Consulted) -> None:
         if declaration.start:
             for start in self._text.positions(declaration.start.header, declaration.start.offset):
-                self._ask(self._doubts_within(start, declaration))
+                self._ask(self._doubts_within(start, declaration.closer))
         if declaration.name:
             self._ask(self._rivals(declaration.name))
 
-    def _doubts_within(self, start: int, declaration: Consulted) -> Doubts:
-        """Reads on to the end of the statement, as a skipped branch may prolong the value."""
+    def _doubts_within(self, start: int, closer: str) -> Doubts:
+        """Returns those of a declaration, which may be longer in another build than clang saw."""
         tokens: list[Token] = []
         expansion = self._expansion(start)
+        depth, is_closed = 0, False
         for token in expansion:
             tokens.append(token)
-            if token.text in (";", "{", "}") and (following := expansion.peek()):
-                stretch = self._text.stretch(following.position)
-                is_beyond = self._text.offset(following.position) >= declaration.end
-                is_own = declaration.start and stretch.header is declaration.start.header
-                if following.position > token.position and is_own and is_beyond:
-                    break
-                if self._text.stretch(token.position).header is not stretch.header and (
-                    self._text.offset(token.position) + 1 >= declaration.end
-                ):
-                    break
+            depth -= token.text in (")", "}")
+            is_closed |= depth <= 0 and token.text in (closer, ";")
+            depth += token.text in ("(", "{")
+            # A macro may make several declarations, and clang places them all at its start.
+            if is_closed and (expansion.peek() or token).position > token.position:
+                break
         return doubts_of(tokens)
 
     def _rivals(self, name: str) -> Doubts:
         """Returns the doubts of the code that would make a name mean something else."""
-        pattern = declaration_of(name)
         stretches = self._text.stretches
-        declaring = [it for it in stretches if name in it.code for _ in pattern.finditer(it.code)]
+        declaring = [it for it in stretches for _ in declarations_of(name, it.code)]
         rivals = [each for each in declaring if not each.is_read]
         if len(declaring) > 1:
             rivals += (each for each in stretches if each.doubts and _SCOPE.search(each.code))
@@ -240,13 +249,9 @@ class Account:
                 message = f"{problem}, and {'the' if op else 'an'} op depends on it; {remedy}"
                 self.findings.append(Diagnostic(location, code, op, message))
 
-    def _refuse(self, position: int, message: str) -> None:
+    def _refuse(self, position: int, message: str, op: str = "") -> None:
         location = self._text.location(position)
-        self.findings.append(Diagnostic(location, Error.UNREADABLE_OP, "", message))
-
-
-def _if(depth: int, tokens: list[Token]) -> Doubts:
-    return doubts_of(tokens if depth else ())
+        self.findings.append(Diagnostic(location, Error.UNREADABLE_OP, op, message))
 
 
 def _call_start(tokens: list[Token], dot: int) -> int:

@@ -27,6 +27,7 @@ class Condition(NamedTuple):
 Node: TypeAlias = Code | Directive | Condition
 
 _ALTERNATIVES = ("elif", "elifdef", "elifndef", "else")
+_GUARD_NAME = re.compile(r"_(H|HH|HPP|INC|INCLUDED)_*$")
 _NOT_BLANK = re.compile(r"\S")
 
 
@@ -59,15 +60,19 @@ def include_guard(condition: Condition, file: list[Node]) -> str | None:
 
     A default, as in `#ifndef LEVEL` and `#define LEVEL 3`, has the same form, but is no guard.
     """
-    match condition.branches:
-        case [Branch(test, [Directive("define", definition), *content])]:
-            name, *body = words(definition) or [""]
-            tested = [test.keyword, *(word for word in words(test.rest) if word not in "()")]
-            if tested not in (["ifndef", name], ["if", "!", "defined", name]):
-                return None
-            is_whole_file = all(it is condition or isinstance(it, Directive) for it in file)
-            looks_like_one = is_whole_file and re.search(r"_(H|HPP|INCLUDED)_*$", name)
-            is_flag = body in (["1"], [name])
-            if (content and not body) or (looks_like_one and (is_flag or not body)):
-                return name
-    return None
+    (test, nodes), *alternatives = condition.branches
+    *form, name = test.keyword, *(word for word in words(test.rest) if word not in "()")
+    if alternatives or form not in (["ifndef"], ["if", "!", "defined"]):
+        return None
+    is_whole_file = all(each is condition or isinstance(each, Directive) for each in file)
+    if is_whole_file and _GUARD_NAME.search(name):
+        return name if any(_defines(name, each, "1", name) for each in nodes) else None
+    values = ["1"] if is_whole_file and any(isinstance(each, Code) for each in nodes) else []
+    return name if nodes[1:] and _defines(name, nodes[0], *values) else None
+
+
+def _defines(name: str, node: Node, *values: str) -> bool:
+    """Whether the node defines the macro as nothing, or as one of the values."""
+    if not (isinstance(node, Directive) and node.keyword == "define"):
+        return False
+    return words(node.rest) in ([name], *([name, value] for value in values))

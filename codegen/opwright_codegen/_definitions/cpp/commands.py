@@ -35,6 +35,8 @@ _PASSING_ON = ("-Xclang", "-Xpreprocessor", "-Xcompiler")
 _OPTIONS = sorted(("-D", "-U", "-iquote", "-include", "@", *_FOLDERS, *_SYNONYMS), key=len)[::-1]
 _STANDARD = re.compile(r"--?std[=:](?:c|gnu)\+\+(\w+)")
 _STANDARDS = {"1z": "17", "2a": "20", "2b": "23", "2c": "26", "1y": "14", "0x": "11"}
+# These are parsed as C++17, which the prelude needs.
+_EARLY_STANDARDS = {"11": "201103L", "14": "201402L"}
 _WINDOWS_WORD = re.compile(r'(?:\\+"|"(?:\\+"|[^"])*"|[^\s"])+')
 _MAX_RESPONSE_FILES = 100
 
@@ -110,13 +112,16 @@ class Database:
         # A folder that is named both ways counts as one of the system's.
         system = folders(*_FOLDERS[1:])
         standard = ["17", *values["-std"]][-1]
+        standard = _STANDARDS.get(standard, standard)
+        if standard in _EARLY_STANDARDS:
+            macros.insert(0, f"-D__cplusplus={_EARLY_STANDARDS[standard]}")
         return Command(
             macros=tuple(macros),
             include_dirs=(*(each for each in folders("-I") if each not in system), *system),
             quote_dirs=folders("-iquote"),
             forced_includes=tuple(str(_as_path(each)) for each in values["-include"]),
             directory=relative_path(entry.directory.resolve()) if values["-include"] else Path(),
-            standard=_STANDARDS.get(standard, standard),
+            standard=standard,
             is_complete=True,
         )
 

@@ -27,6 +27,7 @@ MAX_DEPTH = 200
 
 _BRACKETS = ("PAREN_EXPR", "CXX_FUNCTIONAL_CAST_EXPR", "CXX_STATIC_CAST_EXPR", "CSTYLE_CAST_EXPR")
 _CLASSES = ("STRUCT_DECL", "CLASS_DECL", "CLASS_TEMPLATE", "CLASS_TEMPLATE_PARTIAL_SPECIALIZATION")
+_CLOSERS = dict.fromkeys(_CLASSES, "{") | dict.fromkeys(("FUNCTION_DECL", "CXX_METHOD"), "}")
 _C_STRING = re.compile(r"(const )?char\b")
 _FIXED_TYPE = re.compile(r"const [^*]*|.*\*const")
 # The uses in which a pointer can only be read, as what comes before it and what comes after.
@@ -48,7 +49,8 @@ class Consulted(NamedTuple):
 
     name: str
     start: Place | None = None
-    end: int = 0
+    closer: str = ";"
+    """The token at which the part that counts ends."""
 
 
 class Constants:
@@ -99,9 +101,8 @@ class Constants:
         """Notes that a block rests on a declaration. Of a class, that is only its head."""
         if not self._translation.is_in_prelude(declaration):
             start = self._translation.place(declaration.extent.start)
-            is_class = kind(declaration) in _CLASSES
-            end = start.offset if is_class else declaration.extent.end.offset
-            self.consulted.append(Consulted(declaration.spelling, start, end))
+            closer = _CLOSERS.get(kind(declaration), ";")
+            self.consulted.append(Consulted(declaration.spelling, start, closer))
 
     def check_declaration(self, declaration: Cursor) -> None:
         for part in self._parts(declaration):
@@ -181,7 +182,11 @@ class Constants:
             if (number := constant_integer(cursor)) is not None:
                 return number
             value = self._evaluate(inner, parameters)
-            if isinstance(value, int) and _plain_type(cursor) != _plain_type(inner):
+            if isinstance(value, int):
+                is_converted = _plain_type(cursor) != _plain_type(inner)
+            else:
+                is_converted = _plain_type(cursor) == "bool" or _plain_type(inner) == "bool"
+            if is_converted:
                 raise NotConstant(inner, "is converted to another type")
             return value
         finally:

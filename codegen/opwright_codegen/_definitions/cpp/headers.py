@@ -25,6 +25,8 @@ STUBS = Path(__file__).resolve().parent
 _OTHER_PRAGMA = re.compile(r"pragma\b(?!\s*(once|push_macro|pop_macro)\b)")
 _COPY_OF_OP_H = re.compile(rb"class OpDefBuilderWrapper\b(?s:.*)#define REGISTER_OP\(")
 
+_OF_THE_SYSTEM = ("stdio.h", "cstdio")
+
 _search = Search()
 
 
@@ -105,13 +107,14 @@ class Files:
     def elsewhere(self, name: str, is_quoted: bool) -> list[tuple[Path, Header]]:
         """Returns each header of the project that has this name, with the folder to give for it."""
         is_standard = name in known.STANDARD and not is_quoted
-        if is_standard or name.endswith(known.REPLACED) or known.BROUGHT_ALONG.match(name):
+        if is_standard or known.is_replaced(name) or known.BROUGHT_ALONG.match(name):
             return []
         if name not in self._elsewhere:
-            pattern = Search.pattern(self._project, name)
+            tail = Path(*(part for part in Path(os.path.normpath(name)).parts if part != os.pardir))
+            pattern = Search.pattern(self._project, tail.as_posix())
             paths = _search.matches(pattern)
             self.tried[pattern] = Search.digest(paths)
-            depth = len(Path(name).parts) - 1
+            depth = len(tail.parts) - 1
             headers = ((path.parents[depth], self._at(path, name)) for path in paths)
             self._elsewhere[name] = [(folder, header) for folder, header in headers if header]
         return self._elsewhere[name]
@@ -181,11 +184,14 @@ class Files:
         return self._at_path[key]
 
     def _is_replaced(self, path: Path, name: str, content: bytes) -> bool:
-        if known.BROUGHT_ALONG.match(name) or Path(path).as_posix().endswith(known.REPLACED):
+        if known.BROUGHT_ALONG.match(name) or known.is_replaced(path.as_posix()):
+            return True
+        if name in known.STANDARD and any(map(os.path.isfile, map(path.with_name, _OF_THE_SYSTEM))):
             return True
         folders = (base / each for base in self._installations for each in known.FOREIGN)
         if any(map(path.is_relative_to, folders)):
-            return not path.name.endswith("version.h")
+            has_op = b"REGISTER_OP" in content and "REGISTER_OP" in lex(content).code
+            return not (has_op or path.name.endswith("version.h"))
         return bool(_COPY_OF_OP_H.search(content))
 
 

@@ -53,6 +53,8 @@ REPLACED = tuple(
 )
 """The prelude stands in for these, wherever a copy lies. Every release of TensorFlow has them."""
 
+_ENDINGS = tuple(f"/{name}" for name in REPLACED)
+
 ALWAYS_THERE = STANDARD | {
     *REPLACED,
     "tensorflow/core/public/version.h",
@@ -62,6 +64,10 @@ ALWAYS_THERE = STANDARD | {
 
 BROUGHT_ALONG = re.compile(r"(.*/)?(absl|Eigen|google/protobuf)/.*")
 """Matches the libraries that come with TensorFlow. They define no ops, and take seconds to read."""
+
+
+def is_replaced(path: str) -> bool:
+    return f"/{path}".endswith(_ENDINGS)
 
 
 def is_of_tensorflow(name: str) -> bool:

@@ -13,7 +13,9 @@ from typing import NamedTuple
 NAME = re.compile(r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+", re.ASCII)
 
 _COMMENT = r"//.*+|/\*(?s:.*?)(?:\*/|\Z)"
-_STRING = r'R"(?P<end>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=end)"|\Z)|"(?:[^"\\\n]++|\\.)*+"?'
+_RAW_PREFIX = r"R(?:(?<!\wR)|(?<=\b[uUL]R)|(?<=\bu8R))"
+_RAW_STRING = _RAW_PREFIX + r'"(?P<end>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=end)"|\Z)'
+_STRING = _RAW_STRING + r'|"(?:[^"\\\n]++|\\.)*+"?'
 _CHARACTER = r"'(?:[^'\\\n]++|\\.)++'"
 _NUMBER = r"\d(?:[eEpP][-+]|'\w|[\w.])*+"
 _NOT_CODE = re.compile(rf"{_COMMENT}|{_STRING}|{_CHARACTER}|(?<!\w)\d\w*+(?:'\w++)++", re.ASCII)
@@ -29,6 +31,17 @@ _HEADER = r""""[^"\n\0]+"|<[^>\n\0]+>"""
 _INCLUDE = re.compile(rf"#{_GAP}(?:include(?:_next)?|import)\b{_GAP}({_HEADER}|[A-Za-z_])")
 _HAS_INCLUDE = re.compile(rf"__has_include\s*\(\s*({_HEADER})")
 _CHANGE = re.compile(rf'#{_GAP}(?:define|undef|pragma\s+pop_macro\s*\(\s*"){_GAP}({NAME.pattern})')
+_WORD_PART = re.compile(r"\w")
+# What stands before and after a declared name.
+_DECLARATIONS = [
+    (re.compile(rf"(?:{before})\s*\Z"), re.compile(rf"\s*(?:{after})"))
+    for before, after in [
+        ("", "=(?!=)"),
+        (r"\b(using|typedef)\b[^;=]*", "[;,]"),
+        (r"\b(struct|class)", ""),
+        (r"(\b(?!return\b)\w++\s|[*&]|(?<![->])>)\s*+(\w+::)*", r"[(\[{]|<[^;(]*>\s*\("),
+    ]
+]
 # Of a string, there remains what tells "x: float" from other text.
 _OUTLINE = (
     dict.fromkeys(range(256), " ")
@@ -110,14 +123,19 @@ def unmatched_parentheses(code: str) -> Iterator[int]:
     yield from opened
 
 
-def declaration_of(name: str) -> re.Pattern[str]:
-    """Returns a pattern for the places that seem to declare a name."""
-    name = re.escape(name)
-    return re.compile(
-        rf"\b{name}\s*=(?!=)|\b(?:using|typedef)\b[^;=]*\b{name}\s*[;,]"
-        rf"|\b(?:struct|class)\s+{name}\b"
-        rf"|(?:\b(?!return\b)\w++\s|[*&]|(?<![->])>)\s*+(?:\w+::)*{name}\s*(?:[(\[{{]|<[^;(]*>\s*\()"
-    )
+def declarations_of(name: str, code: str) -> Iterator[int]:
+    """Yields the offsets at which the code seems to declare a name."""
+    end = 0
+    while (start := code.find(name, end)) >= 0:
+        end = start + len(name)
+        if _WORD_PART.match(code, end) or (start and _WORD_PART.match(code, start - 1)):
+            continue
+        earliest = max(0, start - 100)
+        if any(
+            after.match(code, end) and before.search(code, earliest, start)
+            for before, after in _DECLARATIONS
+        ):
+            yield start
 
 
 def _blanked(found: re.Match[str]) -> str:

@@ -55,7 +55,7 @@ _DEFINITION = re.compile(rf"\s*(?:/\*(?s:.*?)\*/\s*)*({NAME.pattern})(?:\(([^)]*
 _NOT_FROM_FLAGS = re.compile(
     r"_[_A-Z].*|(TF|TSL|EIGEN|ABSL|GOOGLE_PROTOBUF|PROTOBUF|FLT|L?DBL|M|FP|LC|SEEK)_.*|PRI[diouxX].*"
     r"|.*_(MAX|MIN|ENDIAN)|U?INT\w*_(C|WIDTH)|CHAR_BIT|BYTE_ORDER|NULL|EOF|NAN|INFINITY|BUFSIZ"
-    r"|PLATFORM_(POSIX|IS_X86)"
+    r"|PLATFORM_(POSIX|IS_X86)|linux|unix"
 )
 
 

@@ -295,6 +295,8 @@ def _missing(name: str, location: Location, problem: str, remedy: str) -> Doubts
 
 
 def _forgotten(name: str, location: Location, folder: Path) -> Doubts:
+    if os.pardir in Path(name).parts:
+        return _not_found(name, location)
     remedy = (
         f'it is in the project, so give -I {shlex.quote(folder.as_posix())} (or "include-dirs")'
     )

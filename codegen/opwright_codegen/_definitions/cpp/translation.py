@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from clang import cindex
 
 from opwright_codegen._definitions.cpp.headers import STUBS, Files, Header
-from opwright_codegen._definitions.cpp.lexing import declaration_of
+from opwright_codegen._definitions.cpp.lexing import declarations_of
 from opwright_codegen._definitions.cpp.prelude import ANNOUNCEMENT, PLATFORM, PRELUDE
 from opwright_codegen._definitions.cpp.unit import Command
 from opwright_codegen._diagnostics import Location
@@ -113,12 +113,11 @@ class Translation:
 
     def error_declaring(self, name: str) -> Complaint | None:
         """Returns an error in a declaration of the name, which clang then leaves out of account."""
-        pattern = declaration_of(name)
-        for header in [each for each in self._errors if name in each.lexed.code]:
+        for header in [each for each in self._errors if name in each.mentions.text]:
             code = header.lexed.code
-            for found in pattern.finditer(code):
-                start = Place(header, code.rfind("\n", 0, found.start()) + 1)
-                errors = self.errors_between(start, f"{code}\n".find("\n", found.end()))
+            for offset in declarations_of(name, code):
+                start = Place(header, code.rfind("\n", 0, offset) + 1)
+                errors = self.errors_between(start, f"{code}\n".find("\n", offset))
                 if errors and not self._is_local(start):
                     return errors[0]
         return None

@@ -11,6 +11,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from opwright_codegen._cache import Cache, digest
@@ -48,10 +49,12 @@ def read_units(files: Sequence[File], flags: Flags, cache: Cache) -> dict[File, 
     seen = dict(database_files)
     for name, found in (pair for unit in units.values() for pair in unit.headers.items()):
         seen[name] = found if seen.get(name, found) == found else _CHANGING
-    return {
-        file: _joined(file, [units[file, each] for each in commands[file.path]], seen)
-        for file in files
-    }
+    joined = {}
+    for file in files:
+        unit = _joined(file, [units[file, each] for each in commands[file.path]], seen)
+        is_unlisted = flags.compile_commands and not commands[file.path][0].is_complete
+        joined[file] = _unlisted(unit, file) if is_unlisted else unit
+    return joined
 
 
 def _commands(
@@ -63,14 +66,10 @@ def _commands(
     if not (files and flags.compile_commands):
         return {file.path: [given_command(flags)] for file in files}, {}
     database = Database(flags.compile_commands)
-    commands = {}
-    for file in files:
-        if not (found := database.commands(file.path)):
-            raise GenerationError(
-                f"{file.path}: {database.path} has no entry for this source; let the build write"
-                f' it again or, if the source is not compiled, leave it out with "!{file.path}"'
-            )
-        commands[file.path] = [given_command(flags, command) for command in found]
+    commands = {
+        file.path: [given_command(flags, it) for it in database.commands(file.path) or [Command()]]
+        for file in files
+    }
     return commands, database.read
 
 
@@ -86,6 +85,13 @@ def _joined(file: File, units: Sequence[Unit], headers: Headers) -> Unit:
             Diagnostic(Location(file.path.as_posix()), Error.UNREADABLE_OP, "", message)
         )
     return Unit(units[0].blocks, tuple(diagnostics), headers)
+
+
+def _unlisted(unit: Unit, file: File) -> Unit:
+    """Explains why something is asked that a compilation database should have answered."""
+    note = f"; the compilation database has no entry for {file.path.as_posix()}"
+    diagnostics = (replace(each, message=each.message + note) for each in unit.diagnostics)
+    return replace(unit, diagnostics=tuple(diagnostics))
 
 
 def _parse(jobs: Sequence[Job]) -> list[Unit]:
