@@ -25,14 +25,7 @@ from opwright._tensors.tensor import EagerTensor, Output, Tensor
 from opwright._types.dtypes import RESOURCE
 from opwright._types.shapes import Shape
 
-_PASS_REFERENCES_ON = [
-    "RefEnter",
-    "RefExit",
-    "RefIdentity",
-    "RefMerge",
-    "RefNextIteration",
-    "RefSwitch",
-]
+_PASS_REFS_ON = ("RefEnter", "RefExit", "RefIdentity", "RefMerge", "RefNextIteration", "RefSwitch")
 
 
 def lifted(
@@ -127,10 +120,10 @@ def _holds_state(node: Operation) -> bool:
 
 def _is_obstacle(node: Operation) -> bool:
     takes_reference = any(arg.is_ref for arg in node._bound.spec.inputs)
-    return node.type in PLACEHOLDERS or (takes_reference and node.type not in _PASS_REFERENCES_ON)
+    return node.type in PLACEHOLDERS or (takes_reference and node.type not in _PASS_REFS_ON)
 
 
 def _without_references(node: Operation) -> BoundOp:
-    if node.type not in _PASS_REFERENCES_ON:
+    if node.type not in _PASS_REFS_ON:
         return node._bound
     return BoundOp(require_op(node.type.removeprefix("Ref")).spec, node._bound.attrs)
