@@ -1,8 +1,10 @@
 """A graph from a file reads only in its folder and writes nothing, however it is run."""
 
+import itertools
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -11,7 +13,7 @@ import opwright_ops as ops
 from models.conftest import FIXTURES
 from models.graph_text import const, load, node
 from opwright import abi
-from opwright._ops.registry import define
+from opwright._ops.registry import define, kernels
 from opwright_codegen.__main__ import main
 from opwright_ops import raw_ops
 from processes import needs_links
@@ -148,6 +150,9 @@ FILE_OPS = {
     "descriptors": lambda: raw_ops.DecodeProtoV2(
         b"", "A", [], [], descriptor_source="private/notes"
     ),
+    "unigrams": lambda: raw_ops.FixedUnigramCandidateSampler(
+        np.int64([[0]]), 1, 1, False, 1, vocab_file="private/notes"
+    ),
     "write": lambda: raw_ops.WriteFile("model/notes", "gone"),
     "save": lambda: raw_ops.SaveV2("model/step", ["w"], [""], [1.0]),
     "merge": lambda: raw_ops.MergeV2Checkpoints(["model/step"], "model/merged"),
@@ -181,6 +186,23 @@ def test_a_users_kernel_keeps_the_rule():
     for device in "numpy", Elsewhere():
         with ow.device(device), pytest.raises(ow.FailedPreconditionError, match="outside"):
             ow.Session(peeking_graph("Peek")).run("text")
+
+
+def test_a_standard_op_is_under_the_rule_without_being_listed(monkeypatch):
+    def reading(x, **_):
+        return ow.readable_path("private/notes").read_bytes()
+
+    with ow.Graph().as_default() as graph:
+        raw_ops.StringLower("a", name="by_input")
+        raw_ops.AsString(1, fill="0", width=2, name="by_attr")
+    ow.save_graph(graph, "model/graph.pb")
+    for name in "StringLower", "AsString":
+        entry = kernels.entry(name)._replace(function=reading)
+        for table in kernels._standard, kernels._settled:
+            monkeypatch.setitem(table, name, entry)
+    for name, device in itertools.product(["by_input", "by_attr"], ["numpy", Elsewhere()]):
+        with ow.device(device), pytest.raises(ow.FailedPreconditionError, match="outside"):
+            ow.Session(ow.load_graph("model/graph.pb")).run(name)
 
 
 def test_a_device_gets_no_op_that_we_lack_if_it_could_name_a_file():

@@ -8,10 +8,10 @@ from typing import Any
 from opwright._base.errors import UnimplementedError, needing_extra
 from opwright._ops.bound import BoundOp
 from opwright._ops.callbacks import with_attrs
-from opwright._ops.file_ops import access_of, opens_files
+from opwright._ops.file_ops import access_of
 from opwright._ops.kernel_call import Kernel, checking
 from opwright._ops.registry import compiled_libraries_of, kernels
-from opwright._resources.limits import limited
+from opwright._resources.limits import NO_LIMITS, RunOptions, run_options
 from opwright._resources.node_state import NodeState
 
 
@@ -37,13 +37,18 @@ def kernel_function(bound: BoundOp, state: NodeState) -> Callable[..., Any]:
 
 def _confined(function: Callable[..., Any], bound: BoundOp) -> Callable[..., Any]:
     """Holds the kernel of a loaded graph's op to the files that it may reach."""
-    access = access_of(bound)
-    if access is None or (kernels.is_standard(bound.spec.name) and not opens_files(bound)):
+    if (access := access_of(bound)) is None:
         return function
+    own = RunOptions(files=access)
 
     def run(*inputs: Any) -> Any:
-        with limited(files=access):
+        # `limited` would take as long as a small kernel.
+        options = run_options.get()
+        token = run_options.set(own if options is NO_LIMITS else options._replace(files=access))
+        try:
             return function(*inputs)
+        finally:
+            run_options.reset(token)
 
     return run
 

@@ -1,7 +1,8 @@
 """Ties the ops of a loaded graph to the files that they may reach.
 
 The tie is kept among a bound op's attrs, so every copy of the op has it too: in a session, in a
-trace, under a tape and on a device.
+trace, under a tape and on a device. Any op that takes text counts as one that could open a file,
+so a new kernel is under the rule without being listed.
 """
 
 from __future__ import annotations
@@ -23,7 +24,11 @@ _FILE_OPS = {
     *("InitializeTableFromTextFile", "InitializeTableFromTextFileV2", "MergeV2Checkpoints"),
     *("ReadFile", "RestoreV2", "SaveV2", "WriteFile"),
 }
-_NEVER_FILE_NAMES = ("container", "data_format", "padding", "shared_name")
+_NEVER_FILE_NAMES = {
+    *("bad_indices_policy", "container", "data_format", "debug_name", "dst_format", "equation"),
+    *("fill_mode", "frame_name", "interpolation", "kernel_type", "message", "noise", "padding"),
+    *("row_partition_types", "shared_name", "src_format"),
+}
 
 
 def access_of(bound: BoundOp) -> FileAccess | None:
@@ -41,16 +46,17 @@ def needs_access(bound: BoundOp) -> bool:
     """Tells whether any kernel that the op has, or may yet get, could be led to a file."""
     if bound.spec.name not in libraries.get(STANDARD_LIBRARY, ()):
         return True
-    return STRING in bound.input_dtypes and not bound.spec.function_attrs
+    takes_text = STRING in bound.input_dtypes or _has_free_text(bound)
+    return takes_text and not bound.spec.function_attrs  # A function's ops have their own access.
 
 
 def opens_files(bound: BoundOp) -> bool:
-    """Tells whether the op's standard kernel opens a file."""
+    """Tells whether a standard op is known to open a file. The rule itself does not rely on it."""
     if bound.spec.name == "PrintV2":
         return bool(bound.attrs["output_stream"].startswith("file://"))
     if source := bound.attrs.get("descriptor_source"):
         return not source.startswith(("bytes://", "local://"))
-    return bound.spec.name in _FILE_OPS
+    return bound.spec.name in _FILE_OPS or bool(bound.attrs.get("vocab_file"))
 
 
 def must_stay_on_host(bound: BoundOp) -> bool:
@@ -62,9 +68,9 @@ def must_stay_on_host(bound: BoundOp) -> bool:
     access, name = access_of(bound), bound.spec.name
     if access is None:
         return False
-    if kernels.is_standard(name):
-        return opens_files(bound)
-    if access.is_trusted or not _takes_text(bound):
+    if access.is_trusted:
+        return kernels.is_standard(name) and opens_files(bound)  # Its assets are held here.
+    if not _could_name_a_file(bound):
         return False
     if kernels.find(name):
         return True
@@ -76,8 +82,16 @@ def must_stay_on_host(bound: BoundOp) -> bool:
     )
 
 
-def _takes_text(bound: BoundOp) -> bool:
-    return STRING in bound.input_dtypes or any(
-        attr.kind == "string" and bound.attrs[name] and name not in _NEVER_FILE_NAMES
+def _could_name_a_file(bound: BoundOp) -> bool:
+    """Tells whether an op takes text, other than one like Reshape that moves any dtype."""
+    is_standard = kernels.is_standard(bound.spec.name)
+    dtypes = [arg.dtype for arg in bound.spec.inputs] if is_standard else bound.input_dtypes
+    return STRING in dtypes or _has_free_text(bound)
+
+
+def _has_free_text(bound: BoundOp) -> bool:
+    return any(
+        bound.attrs[name] and not attr.allowed and name not in _NEVER_FILE_NAMES
         for name, attr in bound.spec.attrs.items()
+        if attr.kind == "string"
     )
