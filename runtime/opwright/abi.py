@@ -53,11 +53,8 @@ __all__ = [
     "register_libraries",
 ]
 
-public(Exports, __name__)
-public(Implementation, __name__)
-public(Op, __name__)
-public(implementations, __name__)
-public(publish, __name__)
+for _each in (Exports, Implementation, Op, implementations, publish):
+    public(_each, __name__)
 
 INTERFACE = 2
 """Rises when generated code starts to need something new. Every earlier number keeps working."""

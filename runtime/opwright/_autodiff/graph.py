@@ -9,11 +9,7 @@ from opwright._autodiff.backward import RecordedCall, backpropagate
 from opwright._autodiff.request import Unconnected, answer, identity_of, tensors_in, upstream_for
 from opwright._autodiff.tape import Tensors
 from opwright._base.checks import require_type
-from opwright._base.errors import (
-    AlreadyExistsError,
-    InvalidArgumentError,
-    UnimplementedError,
-)
+from opwright._base.errors import AlreadyExistsError, InvalidArgumentError, UnimplementedError
 from opwright._base.ordering import depth_first
 from opwright._base.public import public
 from opwright._graphs.assumptions import adding_gradients

@@ -52,9 +52,8 @@ def answer(sources: Any, found: Sequence[Output[Any] | None], unconnected: Uncon
 
     def gradient_of(source: Output[Any]) -> Any:
         gradient = next(rest)
-        return (
-            call_op("ZerosLike", source) if gradient is None and unconnected == "zero" else gradient
-        )
+        is_zero = gradient is None and unconnected == "zero"
+        return call_op("ZerosLike", source) if is_zero else gradient
 
     is_single = isinstance(sources, Output)
     return gradient_of(sources) if is_single else _nest.map_leaves(gradient_of, sources)

@@ -118,11 +118,10 @@ class GradientTape:
         ys = list(map(self._target, tensors_in(targets, "targets")))
         upstream = upstream_for(targets, output_gradients)
         xs = [identity_of(x) for x in tensors_in(sources, "sources")]
-        known = [self._recorder.knows(x) for x in xs]
-        found = iter(_backpropagate(self._take_steps(), ys, upstream, _where(known, xs)))
-        return answer(
-            sources, [next(found) if is_known else None for is_known in known], unconnected
-        )
+        known = list(filter(self._recorder.knows, xs))
+        found = _backpropagate(self._take_steps(), ys, upstream, known)
+        by_id = dict(zip(map(id, known), found, strict=True))
+        return answer(sources, [by_id.get(id(x)) for x in xs], unconnected)
 
     def jacobian(
         self, target: Output[Any], sources: Tensors, *, unconnected: Unconnected = "none"
@@ -179,10 +178,6 @@ def _backpropagate(
         return backpropagate(steps, ys, upstream, xs)
     with adding_gradients(graph):
         return backpropagate(steps, ys, upstream, xs)
-
-
-def _where(flags: Sequence[bool], items: Sequence[Output[Any]]) -> list[Output[Any]]:
-    return [item for flag, item in zip(flags, items, strict=True) if flag]
 
 
 class _Recorder:

@@ -17,7 +17,6 @@ _FAR = 2**62  # An index past this means the same as this.
 
 
 def index(tensor: Any, key: Any) -> Any:
-    """Returns `tensor[key]`."""
     items = [_read(item) for item in (key if isinstance(key, tuple) else (key,))]
     if sum(item is Ellipsis for item in items) > 1:
         raise OutOfRangeError("an index can hold only one ellipsis")

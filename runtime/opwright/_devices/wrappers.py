@@ -69,11 +69,8 @@ class LoggingDevice(Wrapper):
 
     def _describe(self, dtypes: Sequence[DType[Any]], handles: Sequence[Any]) -> str:
         def one(dtype: DType[Any], handle: Any) -> str:
-            shape = (
-                self.shape_of(handle)
-                if hasattr(handle, "shape") or self._home is not NUMPY
-                else None
-            )
+            has_shape = hasattr(handle, "shape") or self._home is not NUMPY
+            shape = self.shape_of(handle) if has_shape else None
             return f"{dtype}{'' if shape is None else list(shape)}"
 
         return ", ".join(map(one, dtypes, handles))

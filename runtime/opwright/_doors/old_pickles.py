@@ -6,7 +6,6 @@ last among the finders, and is asked only for modules that do not exist.
 
 from __future__ import annotations
 
-import functools
 import importlib
 import sys
 from importlib.machinery import ModuleSpec
@@ -57,11 +56,7 @@ class _Finder:
 
     def exec_module(self, module: ModuleType) -> None:
         new = importlib.import_module(_MOVED[module.__name__])
-        vars(module)["__getattr__"] = functools.partial(_member, new)
-
-
-def _member(module: ModuleType, old_name: str) -> object:
-    return getattr(module, _RENAMED.get(old_name, old_name))
+        vars(module)["__getattr__"] = lambda name: getattr(new, _RENAMED.get(name) or name)
 
 
 def install() -> None:

@@ -176,3 +176,9 @@ def copy_of(function: Function, *extra: Tensor) -> Function:
     assert isinstance(copy.graph, Body)
     copy.graph.original = original_of(function)
     return copy
+
+
+def extended(f: Function, inputs: Sequence[GraphTensor], saved: Sequence[GraphTensor]) -> Function:
+    """Returns a forward function that also takes and returns some tensors of its body."""
+    arguments, results = [*f.arguments, *inputs], [*f.results, *saved]
+    return Function(f"{f.name}_forward", f.graph, arguments, results, f.control_results)

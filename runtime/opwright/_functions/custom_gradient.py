@@ -11,8 +11,7 @@ from opwright._autodiff.call import OpCall
 from opwright._base.errors import ArgumentTypeError, InvalidArgumentError, OpwrightError, located
 from opwright._base.public import public
 from opwright._executor.execute import execute
-from opwright._ops.bound import BoundOp
-from opwright._ops.registry import require_op
+from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import changed, current
 from opwright._tensors.convert import as_tensor
@@ -65,7 +64,7 @@ def custom_gradient(function: Callable[P, tuple[R, Callable[..., Any]]]) -> Call
 
         # One IdentityN takes in everything, so that its gradient can go around the function's ops.
         inputs = [*ys, *xs, *named, *uses.handles.values()]
-        bound = BoundOp(require_op("IdentityN").spec, {"T": tuple(x.dtype for x in inputs)})
+        bound = bind_by_name("IdentityN", T=tuple(x.dtype for x in inputs))
         bound.own_gradient = functools.partial(_detour, name, returned[1], len(ys), len(xs))
         return _nest.pack(structure, execute(bound, inputs, None)[0])
 

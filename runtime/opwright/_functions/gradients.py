@@ -20,6 +20,7 @@ from opwright._functions.backward import (
     copy_of,
     differentiating,
     empty_list,
+    extended,
     zeros_like,
 )
 from opwright._functions.calls import call
@@ -94,13 +95,7 @@ def _also_returning(branch: Function, tensors: Sequence[GraphTensor]) -> Functio
     """Returns a branch with extra results. A tensor of another branch gets a stand-in."""
     with building(branch.graph):
         results = [x if x._op.graph is branch.graph else _stand_in(x._dtype) for x in tensors]
-    return Function(
-        f"{branch.name}_forward",
-        branch.graph,
-        branch.arguments,
-        [*branch.results, *results],
-        branch.control_results,
-    )
+    return extended(branch, (), results)
 
 
 def _stand_in(dtype: DType[Any]) -> GraphTensor:

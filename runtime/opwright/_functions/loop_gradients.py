@@ -19,6 +19,7 @@ from opwright._functions.backward import (
     copy_of,
     differentiating,
     empty_list,
+    extended,
     passed_on,
     zeros_like,
 )
@@ -111,16 +112,9 @@ def _save_each_iteration(
     with building(body.graph):
         results = [call_op("AddV2", count, 1)]
         results += [call_op("TensorListPushBack", *pair) for pair in zip(lists, saved, strict=True)]
-    arguments = [*body.arguments, count, *lists]
-    grown = Function(
-        f"{body.name}_forward",
-        body.graph,
-        arguments,
-        [*body.results, *results],
-        body.control_results,
-    )
+    grown = extended(body, [count, *lists], results)
     attrs = {
-        "T": tuple(x._dtype for x in arguments),
+        "T": tuple(x._dtype for x in grown.arguments),
         "body": grown,
         "cond": copy_of(site.function("cond"), *starts),
     }

@@ -45,9 +45,8 @@ def require_assumptions_hold(
 
     `given` holds the tensors that are replaced, each with its new value if that is known.
     """
-    changed = [
-        x for x in given if x in graph._assumptions.values and _change_matters(graph, x, given)
-    ]
+    assumed = graph._assumptions.values
+    changed = [x for x in given if x in assumed and _change_matters(graph, x, given)]
     if not changed:
         return
     for tensor in graph._assumptions.baked.intersection(changed):

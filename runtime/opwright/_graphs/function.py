@@ -88,7 +88,6 @@ class Function:
 
     @property
     def _call(self) -> BoundOp:
-        """The op that calls it."""
         if self._call_op is None:
             self._call_op = bind_by_name(
                 "StatefulPartitionedCall" if self._is_stateful else "PartitionedCall",
@@ -109,12 +108,7 @@ class Function:
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the caches. A copy runs on copies of the captures, and compiles anew."""
-        return vars(self) | {
-            "_variables": (),
-            "_call_op": None,
-            "_eager": None,
-            "_eager_states": {},
-        }
+        return dict(vars(self), _variables=(), _call_op=None, _eager=None, _eager_states={})
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{x.op.name}: {x.dtype}" for x in self.arguments)

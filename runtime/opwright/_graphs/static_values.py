@@ -21,18 +21,10 @@ _UNKNOWN = -(2**31) + 12345  # Stands for an unknown size while shapes are folde
 _MAX_FOLDED_SIZE = 256
 _MAX_FOLDED_NODES = 64
 # These only move the elements of the given inputs around, so unknown ones can pass through.
-_MOVERS = {
-    "Cast": slice(1),
-    "ConcatV2": slice(-1),
-    "ExpandDims": slice(1),
-    "GatherV2": slice(1),
-    "Pack": slice(None),
-    "Reshape": slice(1),
-    "Slice": slice(1),
-    "Squeeze": slice(1),
-    "StridedSlice": slice(1),
-    "Unpack": slice(1),
-}
+_MOVERS = {"ConcatV2": slice(-1), "Pack": slice(None)} | dict.fromkeys(
+    ("Cast", "ExpandDims", "GatherV2", "Reshape", "Slice", "Squeeze", "StridedSlice", "Unpack"),
+    slice(1),
+)
 
 
 @public

@@ -148,7 +148,6 @@ class Table:
     def adder(
         self, op_names: tuple[str, ...], replace: bool, zeros: bool = False
     ) -> Callable[[F], F]:
-        """Returns a decorator that registers a function for the named ops."""
         if not op_names or not all(isinstance(name, str) for name in op_names):
             raise ArgumentTypeError(f'name the op that the {self.noun} is for, as in ("ZeroOut")')
 

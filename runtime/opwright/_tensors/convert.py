@@ -29,16 +29,8 @@ _PYTHON_DTYPES: dict[type, DType[Any]] = {
     bytes: _dtypes.STRING,
 }
 # Among Python values, a later dtype makes room for those before it.
-_WIDENING = (
-    _dtypes.BOOL,
-    _dtypes.INT32,
-    _dtypes.INT64,
-    _dtypes.UINT64,
-    _dtypes.FLOAT32,
-    _dtypes.COMPLEX128,
-    _dtypes.STRING,
-)
-_WIDTH = {dtype: position for position, dtype in enumerate(_WIDENING)}
+_WIDENING = ("bool", "int32", "int64", "uint64", "float32", "complex128", "string")
+_WIDTH = {_dtypes.BY_NAME[name]: position for position, name in enumerate(_WIDENING)}
 _FALLBACKS = (_dtypes.INT32, _dtypes.INT64, _dtypes.FLOAT32, _dtypes.FLOAT64)
 
 
@@ -78,11 +70,9 @@ def claim(value: Any, depth: int = 0) -> Claim:
             raise ArgumentTypeError(f"is nested more than {_MAX_DEPTH} deep")
         claims = [claim(item, depth + 1) for item in _representative_items(value)]
         priority, dtype = strongest(claims)
-        return priority, (
-            choose_dtype(list(dict.fromkeys(claims)))
-            if priority is Priority.NUMPY_SCALAR
-            else dtype
-        )
+        if priority is Priority.NUMPY_SCALAR:
+            dtype = choose_dtype(list(dict.fromkeys(claims)))
+        return priority, dtype
     if isinstance(value, int) and not isinstance(value, bool):
         if -(2**31) <= value < 2**31:
             return _SMALL_INTEGER
@@ -191,7 +181,6 @@ def _from_array(array: Array, dtype: DType[Any], lent: list[Array] | None) -> Ea
 
 
 def _are_few_integers(items: Sequence[Any]) -> bool:
-    """Tells whether the items are a few int32 values, such as a shape or a list of axes."""
     if not 0 < len(items) <= 8:
         return False
     for item in items:  # noqa: SIM110 (a generator takes twice as long)

@@ -11,8 +11,7 @@ from opwright._graphs.function import Function
 from opwright._graphs.graph import Graph
 from opwright._graphs.names import argument_name
 from opwright._graphs.nodes import GraphTensor, Operation
-from opwright._ops.bound import BoundOp
-from opwright._ops.registry import require_op
+from opwright._ops.bound import BoundOp, bind_by_name
 from opwright._tensors.context import PLAIN, Context
 from opwright._tensors.tensor import EagerTensor, Tensor
 from opwright._types.dtypes import DType
@@ -37,7 +36,8 @@ class Body(Graph):
         self._captures: dict[Tensor, GraphTensor] = {}
 
     def add_argument(self, dtype: DType[Any], shape: Shape, name: str) -> GraphTensor:
-        return self._add_op(_placeholder(dtype, shape), (), argument_name(name), PLAIN)._outputs[0]
+        bound = bind_by_name("Placeholder", dtype=dtype, shape=shape)
+        return self._add_op(bound, (), argument_name(name), PLAIN)._outputs[0]
 
     def capture(self, tensor: Tensor) -> GraphTensor:
         """Returns the argument that stands for an outer tensor."""
@@ -58,7 +58,8 @@ class Body(Graph):
             if tensor is not None and tensor._dtype in DIFFERENTIABLE and self._holds(node):
                 del self._nodes[node.name]
                 node.name = self._unique_name("captured")
-                node._redefine(_placeholder(edge._dtype, edge._shape), (), node._outputs)
+                bound = bind_by_name("Placeholder", dtype=edge._dtype, shape=edge._shape)
+                node._redefine(bound, (), node._outputs)
                 self._nodes[node.name], self._captures[tensor] = node, edge
         self._constants.clear()
         self._has_ended = True
@@ -106,7 +107,3 @@ class Body(Graph):
 def visible_from(graph: Graph | None) -> frozenset[Graph]:
     """Returns the graphs whose tensors a new node of this one may read."""
     return frozenset() if graph is None else graph._outers | {graph}
-
-
-def _placeholder(dtype: DType[Any], shape: Shape) -> BoundOp:
-    return BoundOp(require_op("Placeholder").spec, {"dtype": dtype, "shape": shape})

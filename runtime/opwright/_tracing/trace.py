@@ -78,7 +78,6 @@ def trace(
 
 
 def variables_among(tensors: Iterable[Tensor]) -> list[Variable[Any]]:
-    """Returns the variables whose handles are among the tensors."""
     found = (BY_HANDLE.get(id(x)) for x in tensors if x._dtype.kind == "opaque")
     return [variable for variable in found if variable is not None]
 

@@ -7,7 +7,6 @@ Shape: TypeAlias = tuple[int | None, ...] | None
 
 
 def compatible(first: Shape, second: Shape) -> bool:
-    """Tells whether one array could have both shapes."""
     if first is None or second is None:
         return True
     return len(first) == len(second) and all(
@@ -16,7 +15,6 @@ def compatible(first: Shape, second: Shape) -> bool:
 
 
 def is_known(shape: Shape) -> bool:
-    """Tells whether the rank and every size are known."""
     return shape is not None and None not in shape
 
 

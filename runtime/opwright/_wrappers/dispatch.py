@@ -58,7 +58,6 @@ class Op:
 
     @cached_property
     def _lists(self) -> list[int]:
-        """The positions of the list inputs."""
         return [i for i, arg in enumerate(self.spec.inputs) if arg.is_list]
 
     def call(self, inputs: Sequence[Any], attrs: Values, name: str | None) -> Any:
@@ -145,9 +144,7 @@ class Op:
     if TYPE_CHECKING:
 
         def output(self, inputs: Values, attrs: Values, name: str | None) -> Output[Any]: ...
-        def output_list(
-            self, inputs: Values, attrs: Values, name: str | None
-        ) -> OutputList[Any]: ...
+        def output_list(self, inputs: Values, attrs: Values, name: str | None) -> OutputList: ...
         def outputs(self, inputs: Values, attrs: Values, name: str | None) -> Values: ...
         def run(self, inputs: Values, attrs: Values, name: str | None) -> Operation | None: ...
 
@@ -189,7 +186,6 @@ def _call_borrowing(
 
 
 def _returned(bound: BoundOp, outputs: Sequence[Tensor], node: Operation | None) -> Any:
-    """Arranges flat outputs as a wrapper returns them."""
     if bound.has_one_output:
         return outputs[0]
     if len(bound.output_layout) < 2:
@@ -239,12 +235,8 @@ def bind(spec: OpSpec, input_dtypes: InputDtypes, given: Values) -> BoundOp:
 
 def _unshared(tensors: Sequence[Tensor], lent: list[Array]) -> list[Tensor]:
     """Copies the tensors that are views of a caller's array, which the caller may yet write to."""
-    return [
-        (
-            EagerTensor(x._array.copy(), x._dtype)
-            if type(x) is EagerTensor
-            and any(np.may_share_memory(x._array, array) for array in lent)
-            else x
-        )
-        for x in tensors
-    ]
+    results = list(tensors)
+    for index, x in enumerate(tensors):
+        if type(x) is EagerTensor and any(np.may_share_memory(x._array, array) for array in lent):
+            results[index] = EagerTensor(x._array.copy(), x._dtype)
+    return results

@@ -170,9 +170,8 @@ def _is_differentiable(dtype: DType[Any]) -> bool:
 def _has_gradient(sample: Sample) -> bool:
     bound = sample.bound
     sides = bound.input_dtypes, bound.output_dtypes
-    return all(any(map(_is_differentiable, each)) for each in sides) and bool(
-        gradient_function(bound)
-    )
+    has_floats = all(any(map(_is_differentiable, each)) for each in sides)
+    return has_floats and gradient_function(bound) is not None
 
 
 def _gradients(sample: Sample, inputs: list[Tensor]) -> dict[str, Array]:

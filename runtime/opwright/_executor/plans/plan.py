@@ -94,11 +94,8 @@ def _action(step: Step, slots: dict[Value, int]) -> Action:
     inputs = [slots[value] for value in step.inputs]
     outputs = [slots[value] for value in step.outputs]
     try:
-        if (
-            step.kernel is None
-            and step.bound.has_one_output
-            and not step.bound.spec.outputs[0].is_ref
-        ):
+        bound = step.bound
+        if step.kernel is None and bound.has_one_output and not bound.spec.outputs[0].is_ref:
             action = _single_output_action(step, inputs, outputs[0])
         else:
             action = _general_action(step, inputs, outputs)
@@ -133,9 +130,8 @@ def _general_action(step: Step, inputs: list[int], outputs: list[int]) -> Action
 def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
     """Returns a fast action for a step with one output, as most steps are."""
     bound = step.bound
-    function, dtype = step.tuned or kernel_function(bound, step.state), unchecked_dtype(
-        bound.output_dtypes[0]
-    )
+    function = step.tuned or kernel_function(bound, step.state)
+    dtype = unchecked_dtype(bound.output_dtypes[0])
     arity, ndarray, is_final = len(inputs), np.ndarray, not step.outputs[0].is_scratch
     scalar = None if dtype is None else dtype.type
     take_inputs = _taker(inputs) if arity not in (1, 2) else list

@@ -29,7 +29,6 @@ def all_passes() -> list[Pass]:
 
 
 def chosen_passes(on_numpy: bool) -> list[Pass]:
-    """Returns the passes that suit the device and are not switched off."""
     passes = {each.__name__: each for each in all_passes()}
     skipped = os.environ.get(_SWITCH, "").replace(",", " ").split()
     if unknown := [name for name in skipped if name not in ("all", *passes)]:

@@ -11,14 +11,7 @@ from opwright._ops.spec import CALLS
 # Beyond these a call stays a call, so that recursion ends and a plan cannot grow exponentially.
 _MAX_INLINED_DEPTH = 6
 _MAX_INLINED_STEPS = 50_000
-_IDENTITIES = {
-    "Identity",
-    "IdentityN",
-    "NoOp",
-    "PlaceholderWithDefault",
-    "Snapshot",
-    "StopGradient",
-}
+_FORWARDS = {"Identity", "IdentityN", "NoOp", "PlaceholderWithDefault", "Snapshot", "StopGradient"}
 
 
 def inline_calls(program: Program) -> None:
@@ -59,7 +52,7 @@ def drop_identities(program: Program) -> None:
     originals: dict[Value, Value] = {}
     steps: list[Step] = []
     for step in program.steps:
-        if step.type in _IDENTITIES and step.is_plain:
+        if step.type in _FORWARDS and step.is_plain:
             originals.update(zip(step.outputs, step.inputs, strict=True))
         else:
             steps.append(step)

@@ -9,6 +9,7 @@ from opwright._executor.plans.steps import Program, Step, Value, readers_of
 from opwright._graphs.nodes import Operation
 from opwright._ops.registry import kernels
 from opwright._resources.ref import Ref
+from opwright._types.dtypes import RESOURCE
 
 _READERS = (
     *("Identity", "LookupTableFind", "LookupTableSize", "ReadVariableOp", "ResourceGather"),
@@ -22,9 +23,7 @@ def only_read(nodes: Iterable[Operation]) -> bool:
         spec, dtypes = node._bound.spec, node._bound.input_dtypes
         if spec.is_stateful and not kernels.is_standard(spec.name):
             return False
-        takes_handle = any(d.name == "resource" for d in dtypes) or any(
-            a.is_ref for a in spec.inputs
-        )
+        takes_handle = RESOURCE in dtypes or any(arg.is_ref for arg in spec.inputs)
         if takes_handle and not spec.function_attrs and not spec.name.startswith(_READERS):
             return False
     return True
