@@ -1,4 +1,4 @@
-"""Measures opwright beside its peers, checks that the results agree, and prints a table."""
+"""Measures opwright beside its peers, checks that the results agree, and prints each ratio."""
 
 import argparse
 import os
@@ -14,7 +14,6 @@ from benchmarks import (
     generator,
     models,
     op_library,
-    pipelines,
     report,
     scaling,
     tables,
@@ -26,6 +25,8 @@ PAGE = Path(__file__).parent.parent / "docs/performance.md"
 
 def groups(scratch: Path, model_folder: Path) -> dict[str, Callable[[], Iterator[Row]]]:
     return {
+        "models": partial(models.warm_runs, model_folder),
+        "start": partial(models.first_result, model_folder),
         "import": partial(generator.importing, scratch),
         "small": calls.small_ops,
         "everyday": calls.everyday_calls,
@@ -35,11 +36,6 @@ def groups(scratch: Path, model_folder: Path) -> dict[str, Callable[[], Iterator
         "build": calls.building,
         "tape": calls.tape,
         "tables": tables.sparse_steps,
-        "start": partial(models.first_result, model_folder),
-        "models": partial(models.warm_runs, model_folder),
-        "floors": partial(models.floors, model_folder),
-        "onnx": partial(models.beside_onnx, model_folder),
-        "pipelines": partial(pipelines.warm_runs, scratch),
         "generate": partial(generator.generation, scratch),
         "cpp": partial(cpp.reading, scratch),
         "scaling": partial(scaling.scaling, scratch),
@@ -52,20 +48,19 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="put the rows in docs/performance.md")
     parser.add_argument("--models", type=Path, help="where the models are kept between runs")
     options = parser.parse_args()
-    lines = []
+    if options.write and options.only:
+        parser.error("--write takes all figures from one run, so it cannot go with --only")
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ |= {"TF_CPP_MIN_LOG_LEVEL": "3", "OPWRIGHT_CACHE_DIR": f"{scratch}/cache"}
         every = groups(Path(scratch), (options.models or Path(scratch)).resolve())
-        print(report.HEADER)
         for name in options.only or every:
             for row in every[name]():
-                lines.append(report.table_line(row))
-                print(lines[-1], flush=True)
+                rows.append(row)
+                print(report.terminal_line(row), flush=True)
             if options.write:  # After each group, so that a failure loses no earlier one.
-                report.write(PAGE, lines, keep_others=True)
-    if options.write and not options.only:
-        report.write(PAGE, lines, keep_others=False)
+                report.write(PAGE, rows)
 
 
 if __name__ == "__main__":

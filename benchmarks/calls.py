@@ -10,7 +10,7 @@ from benchmarks.measure import Row, Timed, best_time, in_turns, side_by_side
 
 
 def libraries(side: str) -> tuple[Any, Any]:
-    """The library and its raw ops."""
+    """Returns the library and its raw ops."""
     library = importlib.import_module(side)
     return library, importlib.import_module("opwright_ops" if side == "opwright" else side).raw_ops
 
@@ -33,7 +33,9 @@ def _small_ops(side: str) -> dict[str, Timed]:
 
 def small_ops() -> Iterator[Row]:
     for op, times in side_by_side(_small_ops, "tensorflow").items():
-        yield Row(f"Eager `{op}`, 4 elements", "`tf.raw_ops`", *times, 0.25)
+        yield Row(
+            f"Eager `{op}`, 4 elements", "`tf.raw_ops`", *times, 0.25, is_detail=op != "AddV2"
+        )
 
 
 def _everyday_calls(side: str) -> dict[str, Timed]:
@@ -53,10 +55,12 @@ def _everyday_calls(side: str) -> dict[str, Timed]:
 
 def everyday_calls() -> Iterator[Row]:
     for call, times in side_by_side(_everyday_calls, "tensorflow").items():
-        yield Row(f"Eager {call}, 4 elements", "`tf.raw_ops`", *times, 0.35)
+        is_detail = "ConcatV2" not in call
+        yield Row(f"Eager {call}, 4 elements", "`tf.raw_ops`", *times, 0.35, is_detail=is_detail)
 
 
 def large_ops() -> Iterator[Row]:
+    """Times the call around NumPy, which a large array pushes out of the processor's cache."""
     # In one process and on the same memory, as where an array lies matters more than the call.
     library, raw = libraries("opwright")
     tensor = library.constant(np.random.default_rng(0).normal(size=(1024, 1024)), np.float32)
@@ -69,11 +73,11 @@ def large_ops() -> Iterator[Row]:
     for op, pair in calls.items():
         np.testing.assert_array_equal(pair[0](), pair[1]())
         ours, theirs = in_turns(pair, 3)
-        yield Row(f"Eager `{op}`, 1024 x 1024", "NumPy", ours, theirs, 1.05)
+        yield Row(f"Eager `{op}`, 1024 x 1024", "NumPy", ours, theirs, 1.05, is_detail=op != "Mul")
 
 
 def build_chain(side: str, nodes: int) -> tuple[Any, Any, Any]:
-    """A graph of that many nodes, its input and its output."""
+    """Returns a graph of that many nodes, its input and its output."""
     library, raw = libraries(side)
     with library.Graph().as_default() as graph:
         x = y = raw.Placeholder(dtype=np.float32, shape=[None, 4])
@@ -120,4 +124,4 @@ def _training_step(side: str) -> dict[str, Timed]:
 
 def tape() -> Iterator[Row]:
     times = side_by_side(_training_step, "tensorflow")["step"]
-    yield Row("Tape forward and backward, 3-layer MLP", "TensorFlow eager", *times, 0.3)
+    yield Row("Gradients of a 3-layer MLP", "TensorFlow", *times, 0.3)

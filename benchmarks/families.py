@@ -1,16 +1,30 @@
-"""Single ops at the sizes of real work, family by family, with one thread on each side."""
+"""Times single ops at the sizes of real work, family by family, with one thread on each side.
 
-import os
+They are mostly from the families in which NumPy is weakest, and these are their floors:
+
+- Strings are Python objects. Reading one, or only its length, takes some 35 ns, and making one 50
+  to 100 ns, where TensorFlow needs a few. So the cheapest ops on strings are furthest behind.
+- protobuf parses all values of a feature at once, but collecting them takes two Python calls for
+  each `tf.Example`.
+- RE2's binding takes microseconds for each match. Only simple patterns go to Python's faster `re`.
+- Hashing uses cityhash, or NumPy from Python 3.14 on. With NumPy, many strings take up to twice as
+  long, and a single long one about 60 ms for each MB.
+- NumPy converts each float16 in software, and converting whole arrays would save little.
+- Resizing and cropping make one pass to gather each neighbor of the output's pixels, and further
+  passes to weigh them.
+- A seeded shuffle gives TensorFlow's order, in which each swap depends on the earlier ones. Working
+  that out in bulk takes a sort and several gathers.
+"""
+
 import statistics
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
 from benchmarks.calls import libraries
-from benchmarks.measure import Row, Timed, best_time, side_by_side
+from benchmarks.measure import Row, Timed, best_time, side_by_side, threads
 
 Calls = dict[str, Callable[[], Any]]
 
@@ -190,8 +204,6 @@ def _comparable(result: Any) -> np.ndarray[Any, Any]:
 
 
 def _timed(side: str) -> dict[str, Timed]:
-    if side == "tensorflow":
-        libraries(side)[0].config.threading.set_intra_op_parallelism_threads(1)
     make, found = _Inputs(side), {}
     for family, calls in _FAMILIES.items():
         for name, call in calls(make, make.raw).items():
@@ -202,18 +214,20 @@ def _timed(side: str) -> dict[str, Timed]:
 
 def _mean_row(work: str, times: list[tuple[float, float]], target: float | None) -> Row:
     ours, theirs = map(statistics.geometric_mean, zip(*times, strict=True))
-    return Row(f"{len(times)} {work}, geometric mean", "`tf.raw_ops`", ours, theirs, target)
+    work = f"{len(times)} {work}, geometric mean"
+    return Row(work, "`tf.raw_ops`", ours, theirs, target, is_detail=target is None)
 
 
 def large_inputs() -> Iterator[Row]:
-    """The mean of all ops and of each family, and then the ops that stay far behind."""
-    with mock.patch.dict(os.environ, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1"):
+    """Yields the mean of all ops and of each family, and then the ops that stay far behind."""
+    with threads(1):
         times = side_by_side(_timed, "tensorflow")
-    yield _mean_row("ops at real sizes", list(times.values()), 1.8)
+    yield _mean_row("large ops", list(times.values()), 1.8)
     for family in _FAMILIES:
         own = [pair for name, pair in times.items() if name.startswith(f"{family}/")]
         yield _mean_row(f"{family} ops among them", own, None)
     seventh = sorted(times.values(), key=lambda pair: pair[0] / pair[1])[-7]
-    yield Row("The seventh slowest op among them", "`tf.raw_ops`", *seventh, 10)
+    yield Row("The seventh slowest op among them", "`tf.raw_ops`", *seventh, 10, is_detail=True)
     for name in _AT_THE_FLOOR:
-        yield Row(f"Among them: {name.partition('/')[2]}", "`tf.raw_ops`", *times[name], None)
+        work = f"Among them: {name.partition('/')[2]}"
+        yield Row(work, "`tf.raw_ops`", *times[name], None, is_detail=True)

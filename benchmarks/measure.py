@@ -1,26 +1,37 @@
-"""How things are timed. Each side has its own process, so that no thread pool spins beside it."""
+"""Times work. Each side has its own process, so that no thread pool spins beside it.
 
+The sides take turns, with bytecode cached, and a time is the best of the turns. Where they must
+share a process, as beside NumPy itself, it is the median.
+"""
+
+import contextlib
 import functools
+import itertools
 import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 
 ROUNDS = 3
+_THREAD_SETTINGS = (
+    *("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
+)
 
 
 @dataclass(frozen=True)
 class Row:
-    """`ours` and `theirs` are seconds, or bytes if `unit` says so."""
+    """One measurement. `ours` and `theirs` are seconds, or bytes if `unit` says so."""
 
     work: str
     peer: str
@@ -28,6 +39,8 @@ class Row:
     theirs: float
     target: float | None
     unit: str = "s"
+    column: str = ""  # Its place in the docs' table of models.
+    is_detail: bool = False  # Whether the docs leave it out.
 
     @property
     def ratio(self) -> float:
@@ -39,19 +52,25 @@ class Timed(NamedTuple):
     result: Any
 
 
-def best_time(function: Callable[[], Any], seconds: float = 1.0) -> Timed:
-    """The least time for a call, among batches of calls that take about 20 ms."""
+Workload = Callable[..., dict[str, Timed]]
+Clock = Callable[[], float]
+
+
+def best_time(
+    function: Callable[[], Any], seconds: float = 1.0, clock: Clock = time.perf_counter
+) -> Timed:
+    """Returns the least time for a call, among batches of calls that take about 20 ms."""
     result = function()
     start = time.perf_counter()
     calls = max(1, int(0.02 / _time(function)))
     times: list[float] = []
     while len(times) < 2 or time.perf_counter() - start < seconds:
-        times.append(_time(function, calls))
+        times.append(_time(function, calls, clock))
     return Timed(min(times), result)
 
 
 def in_turns(functions: Sequence[Callable[[], Any]], seconds: float) -> list[float]:
-    """The median time of each function. They alternate, so that noise falls on all alike."""
+    """Returns the median time of each function. They alternate, so that noise hits all alike."""
     turns: list[list[float]] = []
     start = time.perf_counter()
     while len(turns) < ROUNDS or time.perf_counter() - start < seconds:
@@ -59,12 +78,12 @@ def in_turns(functions: Sequence[Callable[[], Any]], seconds: float) -> list[flo
     return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
-def _time(function: Callable[[], Any], calls: int = 1) -> float:
-    """The mean time of a call. timeit would switch off the collector, whose work counts here."""
-    start = time.perf_counter()
+def _time(function: Callable[[], Any], calls: int = 1, clock: Clock = time.perf_counter) -> float:
+    """Returns the mean time of a call. timeit would disable the collector, whose work counts."""
+    start = clock()
     for _ in range(calls):
         function()
-    return (time.perf_counter() - start) / calls
+    return (clock() - start) / calls
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -79,28 +98,41 @@ def _new_process() -> ProcessPoolExecutor:
 
 @functools.cache
 def _process_of(side: str, environment: frozenset[tuple[str, str]]) -> ProcessPoolExecutor:
-    """It is kept for that environment, as starting TensorFlow takes longer than most workloads."""
+    """Returns a side's process. It is kept, as starting TensorFlow takes longer than most work."""
     return _new_process()
 
 
-def side_by_side(
-    workload: Callable[..., dict[str, Timed]], peer: str, *arguments: Any, tolerance: float = 1e-4
-) -> dict[str, tuple[float, float]]:
-    """Runs `workload(side, ...)` for us and a peer in turns, and checks that the results agree."""
-    processes = {
-        each: _process_of(each, frozenset(os.environ.items())) for each in ("opwright", peer)
-    }
+@contextlib.contextmanager
+def threads(count: int | None) -> Iterator[None]:
+    """Sets the number of threads of each side's process. With None, each library uses all cores."""
+    with mock.patch.dict(os.environ, dict.fromkeys(_THREAD_SETTINGS, str(count))):
+        for name in _THREAD_SETTINGS if count is None else ():
+            del os.environ[name]
+        yield
+
+
+def side_by_sides(
+    workload: Workload, sides: Sequence[str], *arguments: Any, tolerance: float = 1e-4
+) -> dict[str, list[float]]:
+    """Runs `workload(side, ...)` for the sides in turns, and holds the results to the last's."""
+    processes = {side: _process_of(side, frozenset(os.environ.items())) for side in sides}
     rounds = [
         [each.submit(workload, side, *arguments).result() for side, each in processes.items()]
         for _ in range(ROUNDS)
     ]
-    ours, theirs = rounds[0]
-    for name in ours:
-        check_agreement(ours[name].result, theirs[name].result, tolerance)
-    return {
-        name: (min(us[name].seconds for us, _ in rounds), min(it[name].seconds for _, it in rounds))
-        for name in ours
-    }
+    *ours, theirs = rounds[0]
+    for side, name in itertools.product(ours, theirs):
+        check_agreement(side[name].result, theirs[name].result, tolerance)
+    by_side = list(zip(*rounds, strict=True))
+    return {name: [min(each[name].seconds for each in side) for side in by_side] for name in theirs}
+
+
+def side_by_side(
+    workload: Workload, peer: str, *arguments: Any, tolerance: float = 1e-4
+) -> dict[str, tuple[float, float]]:
+    """Does the same for opwright and one peer."""
+    times = side_by_sides(workload, ["opwright", peer], *arguments, tolerance=tolerance)
+    return {name: (ours, theirs) for name, (ours, theirs) in times.items()}
 
 
 def check_agreement(ours: Any, theirs: Any, tolerance: float) -> None:
@@ -124,7 +156,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 
 def run_python(*arguments: str | Path, cwd: Path | None = None) -> Finished:
-    """The wall time and the peak memory of a whole process."""
+    """Returns the wall time and the peak memory of a whole process."""
     command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *arguments]
     done = subprocess.run(command, cwd=cwd, capture_output=True)
     if done.returncode:

@@ -1,13 +1,10 @@
-"""Small SavedModels that spend their time on examples, text and boxes, and not on arithmetic."""
+"""Builds small SavedModels that spend their time on examples, text and boxes, not arithmetic."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-
-from benchmarks.calls import libraries
-from benchmarks.measure import Row, Timed, apart, best_time, side_by_side
 
 Model = tuple[Callable[[Any], Any], np.ndarray[Any, Any]]
 """A function of TensorFlow's ops, and an input for it."""
@@ -33,7 +30,7 @@ def _example(tf: Any, values: dict[str, list[Any]]) -> bytes:
 
 
 def _tabular(tf: Any, random: np.random.Generator) -> Model:
-    """Ten numbers, five ids, five names and a list of tags in each example."""
+    """Classifies examples of ten numbers, five ids, five names and a list of tags."""
     numbers, ids, names = (
         [f"{kind}_{i}" for i in range(count)]
         for kind, count in (("number", 10), ("id", 5), ("name", 5))
@@ -63,7 +60,7 @@ def _tabular(tf: Any, random: np.random.Generator) -> Model:
 
 
 def _ngrams(tf: Any, random: np.random.Generator) -> Model:
-    """What an Estimator with an embedding column makes of sentences."""
+    """Classifies sentences by hashed n-grams, as an Estimator with an embedding column does."""
     table, classify = _weights(random, 50_000, 32) * 200, _classifier(tf, random, 32)
 
     def predict(sentences: Any) -> Any:
@@ -80,7 +77,7 @@ def _ngrams(tf: Any, random: np.random.Generator) -> Model:
 
 
 def _detector(tf: Any, random: np.random.Generator) -> Model:
-    """Six anchors in each of 40 x 40 cells, and 90 classes."""
+    """Detects 90 classes, with six anchors in each of 40 x 40 cells."""
     widths = [3, 16, 32, 64]
     filters = [_weights(random, 3, 3, *widths[i : i + 2]) * 2 for i in range(3)]
     to_boxes, to_scores = _weights(random, 1, 1, 64, 6 * 4), _weights(random, 1, 1, 64, 6 * 90)
@@ -99,44 +96,25 @@ def _detector(tf: Any, random: np.random.Generator) -> Model:
     return predict, random.integers(0, 256, (1, 480, 640, 3), np.uint8)
 
 
-class _Pipeline(NamedTuple):
+class Pipeline(NamedTuple):
     title: str
     build: Callable[[Any, np.random.Generator], Model]
     target: float
 
 
-_PIPELINES = {
-    "tabular": _Pipeline("256 `tf.Example`s of 21 features", _tabular, 5),
-    "ngrams": _Pipeline("256 sentences as hashed n-grams", _ngrams, 2),
-    "detector": _Pipeline("Detector, 9,600 boxes and 90 classes", _detector, 2),
+PIPELINES = {
+    "tabular": Pipeline("256 `tf.Example`s", _tabular, 5),
+    "ngrams": Pipeline("256 sentences as n-grams", _ngrams, 2),
+    "detector": Pipeline("Detector", _detector, 2),
 }
 
 
-def _export(folder: Path) -> dict[str, np.ndarray[Any, Any]]:
+def export(pipeline: Pipeline, folder: Path) -> None:
+    """Writes a SavedModel, and beside it an input `x` in inputs.npz."""
     import tensorflow as tf
 
-    inputs = {}
-    for name, pipeline in _PIPELINES.items():
-        predict, x = pipeline.build(tf, np.random.default_rng(0))
-        spec = tf.TensorSpec(x.shape, tf.as_dtype(x.dtype), "x")
-        signature = tf.function(predict, autograph=False).get_concrete_function(spec)
-        tf.saved_model.save(tf.Module(), folder / name, signature)
-        inputs[name] = x
-    return inputs
-
-
-def _warm(side: str, folder: Path, inputs: dict[str, np.ndarray[Any, Any]]) -> dict[str, Timed]:
-    library, _ = libraries(side)
-    load = library.load_saved_model if side == "opwright" else library.saved_model.load
-
-    def timed(name: str) -> Timed:
-        model, x = load(str(folder / name)), library.constant(inputs[name])
-        return best_time(lambda: np.asarray(model.signatures["serving_default"](x=x)["output_0"]))
-
-    return {name: timed(name) for name in inputs}
-
-
-def warm_runs(folder: Path) -> Iterator[Row]:
-    times = side_by_side(_warm, "tensorflow", folder, apart(_export, folder), tolerance=1e-3)
-    for name, (title, _, target) in _PIPELINES.items():
-        yield Row(f"{title}, warm", "TensorFlow SavedModel", *times[name], target)
+    predict, x = pipeline.build(tf, np.random.default_rng(0))
+    spec = tf.TensorSpec(x.shape, tf.as_dtype(x.dtype), "x")
+    signature = tf.function(predict, autograph=False).get_concrete_function(spec)
+    tf.saved_model.save(tf.Module(), folder, signature)
+    np.savez(folder / "inputs.npz", x=x)

@@ -1,4 +1,8 @@
-"""What ten times the work costs."""
+"""Measures what ten times the work costs.
+
+The work on a graph is linear, but Python's garbage collector takes longer for each node of a large
+one, which also fits the caches less well.
+"""
 
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -64,5 +68,5 @@ def scaling(scratch: Path) -> Iterator[Row]:
         "Run 100,000 loop iterations": _costs(_run_loop),
     }
     for work, (large, small) in costs.items():
-        yield Row(f"{work}: time", "a tenth of them", large[0], small[0], 11)
-        yield Row(f"{work}: memory", "a tenth of them", large[1], small[1], 11, "B")
+        yield Row(f"{work}: time", "a tenth of them", large[0], small[0], 11, is_detail=True)
+        yield Row(f"{work}: memory", "a tenth of them", large[1], small[1], 11, "B", is_detail=True)

@@ -46,10 +46,11 @@ def _steps(side: str) -> dict[str, Timed]:
         result = np.array(look_up())
         return Timed(best_time(step, 0.3).seconds, result)
 
-    steps = {"Add to": add, "Sparse Adagrad step on": adagrad, "Tape step on": descend}
+    steps = {"Add to": add, "Adagrad on": adagrad, "Tape step on": descend}
     return {name: timed(step) for name, step in steps.items()}
 
 
 def sparse_steps() -> Iterator[Row]:
     for name, times in side_by_side(_steps, "tensorflow").items():
-        yield Row(f"{name} 256 rows of 1,000,000 x 64", "TensorFlow eager", *times, 3)
+        work = f"{name} 256 of 1,000,000 rows"
+        yield Row(work, "TensorFlow", *times, 3, is_detail="Adagrad" not in name)

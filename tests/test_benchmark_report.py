@@ -1,4 +1,4 @@
-"""How `python -m benchmarks --write` changes a page."""
+"""How `python -m benchmarks` shows its results."""
 
 from pathlib import Path
 
@@ -7,17 +7,31 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize(("keep_others", "works"), [(True, "ABDC"), (False, "BD")])
-def test_rows_are_replaced_in_place(tmp_path, monkeypatch, keep_others, works):
+@pytest.fixture(autouse=True)
+def importable(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
-    from benchmarks import measure, report
 
-    def lines(names, seconds):
-        return [report.table_line(measure.Row(name, "peer", seconds, 1, 2)) for name in names]
+
+def test_both_tables_are_replaced_and_show_no_target(tmp_path):
+    from benchmarks import report
+    from benchmarks.measure import Row
+
+    def page_with(models, works):
+        tables = [report.MODELS_HEADER, *models, "\nBetween\n", report.HEADER, *works]
+        return "\n".join(["Above\n", *tables, "\nBelow\n"])
 
     page = tmp_path / "page.md"
-    page.write_text("\n".join(["Above\n", report.HEADER, *lines("ABC", 1), "\nBelow\n"]), "utf-8")
-    report.write(page, lines("BD", 3), keep_others=keep_others)
-    table = [line for name in works for line in lines(name, 3 if name in "BD" else 1)]
-    assert page.read_text("utf-8") == "\n".join(["Above\n", report.HEADER, *table, "\nBelow\n"])
-    assert page.with_suffix(".svg").read_text("utf-8").count(" / peer<") == len(works)
+    page.write_text(page_with(["| Old |"], []), "utf-8")
+    rows = [Row("Net", "peer", ours, 0.002, 7, column=str(ours)) for ours in (0.001, 0.004)]
+    rows += [Row("Call", "peer", 3e-6, 2e-6, 7), Row("Minor", "peer", 1, 1, 7, is_detail=True)]
+    report.write(page, rows)
+    expected = page_with(["| Net | 2 ms | 0.50 | 2.00 |"], ["| Call | 3 µs | peer | 1.50 |"])
+    assert page.read_text("utf-8") == expected
+
+
+@pytest.mark.parametrize(("ours", "verdict"), [(2, "target 2, met"), (3, "target 2, MISSED")])
+def test_the_terminal_shows_the_target(ours, verdict):
+    from benchmarks import report
+    from benchmarks.measure import Row
+
+    assert report.terminal_line(Row("Call", "peer", ours, 1, 2)).endswith(verdict)

@@ -1,8 +1,8 @@
-"""Makes the frozen models to time, with seeded random weights."""
+"""Builds the Keras models to time, with seeded random weights, and exports them as SavedModels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,15 +75,57 @@ def _unet(keras: Any) -> Any:
     return keras.Model(image, layers.Conv2D(3, 1, activation="softmax")(x))
 
 
-_BUILDERS = {
-    "transformer": _transformer,
-    "lstm": _lstm,
-    "mobilenet_v2": _application("MobileNetV2"),
-    "resnet50": _application("ResNet50"),
-    "mel_gru": _mel_gru,
-    "bilstm": _bilstm,
-    "mixed_float16": _mixed_float16,
-    "unet": _unet,
+def _volumes(keras: Any) -> Any:
+    """Labels each voxel of a scan, as a small 3-D U-Net."""
+    layers = keras.layers
+
+    def block(x: Any, width: int) -> Any:
+        for _ in range(2):
+            x = layers.Conv3D(width, 3, padding="same")(x)
+            x = layers.ReLU()(layers.BatchNormalization()(x))
+        return x
+
+    scan = keras.Input((32, 32, 32, 1))
+    fine = block(scan, 16)
+    coarse = block(layers.MaxPool3D()(fine), 32)
+    enlarged = layers.Conv3DTranspose(16, 2, strides=2)(coarse)
+    x = block(layers.Concatenate()([enlarged, fine]), 16)
+    return keras.Model(scan, layers.Conv3D(3, 1, activation="softmax")(x))
+
+
+def _dilated(keras: Any) -> Any:
+    """Labels each position of a long sequence, by residual blocks of wide dilated filters."""
+    layers = keras.layers
+    sequence = keras.Input((5_000, 4))
+    x = layers.Conv1D(32, 1)(sequence)
+    for size, rate in ((11, 1), (11, 4), (21, 10), (41, 25)):
+        y = x
+        for _ in range(2):
+            y = layers.ReLU()(layers.BatchNormalization()(y))
+            y = layers.Conv1D(32, size, padding="same", dilation_rate=rate)(y)
+        x = x + y
+    return keras.Model(sequence, layers.Conv1D(3, 1, activation="softmax")(x))
+
+
+class Network(NamedTuple):
+    title: str
+    build: Callable[[Any], Any]
+    batch: int
+    is_recurrent: bool = False
+    tolerance: float = 1e-3
+
+
+NETWORKS = {
+    "lstm": Network("LSTM", _lstm, 1, is_recurrent=True),
+    "mel_gru": Network("Mel spectrogram and GRU", _mel_gru, 1, is_recurrent=True),
+    "bilstm": Network("Text BiLSTM", _bilstm, 8, is_recurrent=True),
+    "transformer": Network("Transformer", _transformer, 1),
+    "mobilenet_v2": Network("MobileNetV2", _application("MobileNetV2"), 1),
+    "resnet50": Network("ResNet50", _application("ResNet50"), 1),
+    "mixed_float16": Network("`mixed_float16` CNN", _mixed_float16, 8, tolerance=5e-3),
+    "unet": Network("U-Net", _unet, 1),
+    "unet_3d": Network("3-D U-Net", _volumes, 1),
+    "dilated_1d": Network("Dilated 1-D CNN", _dilated, 1),
 }
 
 
@@ -94,51 +136,19 @@ def _sample(model: Any, batch: int) -> Any:
     return random.normal(size=shape).astype(np.float32)
 
 
-def freeze(folder: Path, batches: dict[str, int]) -> None:
-    """Writes each NAME/graph.pb, from "x:0" to "Identity:0", and an input for it as x.npy."""
-    for name, batch in batches.items():
-        _freeze(name, batch, folder / name)
-
-
-def _freeze(name: str, batch: int, folder: Path) -> None:
+def export(network: Network, folder: Path) -> None:
+    """Writes a SavedModel as Keras exports it, and beside it an input `x` in inputs.npz."""
     import keras
     import tensorflow as tf
-    from tensorflow.python.framework import convert_to_constants
 
     keras.utils.set_random_seed(0)
-    model = _BUILDERS[name](keras)
+    model = network.build(keras)
     # One training pass gives the batch norms statistics under which the signal survives.
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0.0
     model(_sample(model, 4), training=True)
-    x = _sample(model, batch)
-    traced = tf.function(model).get_concrete_function(tf.TensorSpec(x.shape, x.dtype, "x"))
-    frozen = convert_to_constants.convert_variables_to_constants_v2(
-        traced, lower_control_flow=False
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    np.save(folder / "x.npy", x)
-    (folder / "graph.pb").write_bytes(frozen.graph.as_graph_def().SerializeToString())
-
-
-def convert_to_onnx(folder: Path, names: Iterable[str]) -> None:
-    """Writes model.onnx beside each frozen graph."""
-    import tensorflow as tf
-    import tf2onnx
-
-    for name in names:
-        tf2onnx.convert.from_graph_def(
-            tf.compat.v1.GraphDef.FromString((folder / name / "graph.pb").read_bytes()),
-            input_names=["x:0"],
-            output_names=["Identity:0"],
-            custom_op_handlers={"Erfc": (_one_minus_erf, [])},
-            output_path=str(folder / name / "model.onnx"),
-        )
-
-
-def _one_minus_erf(graph: Any, node: Any, name: str, args: object) -> None:
-    """Keras writes GELU with Erfc, which ONNX lacks."""
-    one, erf = graph.make_const(f"{name}/one", np.ones((), "f")), graph.make_node("Erf", node.input)
-    node.type = "Sub"
-    graph.replace_inputs(node, [one.output[0], erf.output[0]])
+    x = _sample(model, network.batch)
+    spec = tf.TensorSpec((None, *x.shape[1:]), x.dtype, "x")
+    model.export(str(folder), verbose=False, input_signature=[spec])
+    np.savez(folder / "inputs.npz", x=x)
