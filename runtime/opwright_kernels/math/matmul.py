@@ -33,7 +33,7 @@ def _for_blas(x: Array) -> Array:
 
 
 def _fits_float64(x: Array, y: Array) -> bool:
-    """Whether every sum in a product of integers is exact as a float64."""
+    """Returns whether every sum in a product of integers is exact as a float64."""
     peaks = [max(-int(each.min(initial=0)), int(each.max(initial=0))) for each in (x, y)]
     return bool(math.prod(peaks) * x.shape[-1] < 2**53)
 

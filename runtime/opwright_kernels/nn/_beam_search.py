@@ -1,4 +1,4 @@
-"""The search for the likeliest labellings of a sequence whose last class is the blank."""
+"""Searches for the likeliest labellings of a sequence whose last class is the blank."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from opwright import Array
 
 @dataclass(eq=False, repr=False, slots=True)
 class _Prefix:
-    """A node in a tree of labellings, so that extending and comparing them costs little."""
+    """Holds a labelling as a node of a tree, so that extending and comparing it cost little."""
 
     parent: _Prefix | None = None
     label: int = -1
@@ -30,7 +30,7 @@ class _Prefix:
 
 
 class _Odds(NamedTuple):
-    """Log probabilities that the steps so far spell a prefix, by what the last step holds."""
+    """Holds the log probabilities that the steps so far spell a prefix, by how they end."""
 
     total: float
     by_label: float
@@ -41,7 +41,7 @@ _Beam: TypeAlias = dict[_Prefix, _Odds]
 
 
 def search(logs: Array, width: int, count: int) -> list[tuple[list[int], float]]:
-    """The best labellings with their log probabilities. `logs` has a row of those for each step."""
+    """Returns the best labellings with their log probabilities. `logs` has a row for each step."""
     beam = {_Prefix(): _Odds(0, -math.inf, 0)}
     for row in logs:
         beam = _advanced(beam, row, width)
@@ -54,12 +54,12 @@ def _log_sum(a: float, b: float) -> float:
 
 
 def _leading_to(label: int, prefix: _Prefix, odds: _Odds) -> float:
-    """A label repeats only after a blank."""
+    """Returns the log probability that `label` can come next. It repeats only after a blank."""
     return odds.by_blank if label == prefix.label else odds.total
 
 
 def _carried(prefix: _Prefix, beam: _Beam, logs: list[float]) -> _Odds:
-    """The odds of a prefix in the beam, one step later."""
+    """Returns the odds of a prefix in the beam, one step later."""
     by_label, by_blank = beam[prefix].by_label, beam[prefix].total + logs[-1]
     if (parent := prefix.parent) and parent in beam:
         by_label = _log_sum(by_label, _leading_to(prefix.label, parent, beam[parent]))
@@ -68,7 +68,7 @@ def _carried(prefix: _Prefix, beam: _Beam, logs: list[float]) -> _Odds:
 
 
 def _advanced(beam: _Beam, row: Array, width: int) -> _Beam:
-    """The next beam, the best first.
+    """Returns the next beam, with the best prefix first.
 
     As in TensorFlow, candidates come one by one, and a prefix that is out of the new beam when its
     parent reaches it is not extended. Taking the best of all at once would find other paths.

@@ -1,4 +1,4 @@
-"""The windows of average and maximum pools, from their attrs."""
+"""Reads the windows of average and maximum pools from their attrs."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ def input_rank(attrs: Attrs) -> int:
 
 
 def pool_window(shape: Sizes, attrs: Attrs, across_channels: bool = False) -> Window:
-    """A pool's window covers the channel axis too, so the data format needs no transposing."""
+    """Checks a pool's attrs, and returns its window.
+
+    The window covers the channel axis too, so that no data format needs transposing.
+    """
     require(
         len(shape) == input_rank(attrs),
         f"input must have rank {input_rank(attrs)}, not shape {shape}",

@@ -1,4 +1,4 @@
-"""What the cells of recurrent nets share."""
+"""Holds the checks and gradients that the LSTM and GRU cells share."""
 
 from __future__ import annotations
 
@@ -36,5 +36,5 @@ def sigmoid(x: Array) -> Array:
 
 
 def weight_gradients(x: Output, h: Output, dy: Output) -> tuple[Output, Output]:
-    """The gradients of `w` and `b`, from that of `concat([x, h], 1) @ w + b`."""
+    """Returns the gradients of `w` and `b`, given that of `concat([x, h], 1) @ w + b`."""
     return ops.matmul(ops.concat([x, h], 1), dy, transpose_a=True), ops.reduce_sum(dy, 0)

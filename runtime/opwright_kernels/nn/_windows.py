@@ -1,4 +1,4 @@
-"""The geometry of a window that slides over a tensor, for convolutions and pools of any rank."""
+"""Describes a window that slides over a tensor, for convolutions and pools of any rank."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ Sizes = tuple[int, ...]
 
 
 class Slide(NamedTuple):
-    """How a window moves along one axis. The default leaves the axis as it is."""
+    """Says how a window moves along one axis. The default leaves the axis as it is."""
 
     size: int = 1
     stride: int = 1
@@ -41,7 +41,7 @@ class Slide(NamedTuple):
         return missing // 2, missing - missing // 2
 
     def count(self, length: int) -> int:
-        """The number of places that the window takes."""
+        """Returns the number of places that the window takes."""
         if self.padding is None:
             return -(-length // self.stride)
         padded = length + sum(self.padding)
@@ -51,7 +51,7 @@ class Slide(NamedTuple):
         return max((padded - self.reach) // self.stride + 1, 0)
 
     def taps(self, length: int) -> Iterator[tuple[int, slice, slice]]:
-        """Each cell of the window, the places where it is inside the axis, and what it covers."""
+        """Yields each cell, the places where it is inside the axis, and what it covers there."""
         count, before = self.count(length), self.margins(length)[0]
         lowest = max((before - (count - 1) * self.stride) // self.dilation, 0)
         for tap in range(lowest, min(self.size, (before + length) // self.dilation + 1)):
@@ -64,7 +64,7 @@ class Slide(NamedTuple):
 
 
 class Window(NamedTuple):
-    """The slides along axes 1, 2 and so on. The batch axis and any later ones stay as they are."""
+    """Holds the slides along axes 1, 2 and so on. The batch axis and later ones are left alone."""
 
     slides: tuple[Slide, ...]
 
@@ -74,7 +74,7 @@ class Window(NamedTuple):
 
     @property
     def is_pointwise(self) -> bool:
-        """Whether it only picks places: it has one cell, and no margins."""
+        """Says whether the window only picks places, with one cell and no margins."""
         return all(slide.size == 1 and slide.padding in (None, (0, 0)) for slide in self.slides)
 
     def _along(self, shape: Sequence[S]) -> Iterator[tuple[Slide, S]]:
@@ -85,7 +85,7 @@ class Window(NamedTuple):
         return (shape[0], *counts, *shape[1 + len(counts) :])
 
     def static_shape(self, shape: Sequence[Size], cells: Sequence[Size]) -> tuple[Size, ...]:
-        """The output's shape, for a window in which 1 stands for the unknown sizes of `cells`."""
+        """Returns the output's shape, for a window in which 1 stands for unknown `cells`."""
         lengths = [
             None if size is None and slide.padding is not None else length
             for (slide, length), size in zip(self._along(shape), cells, strict=False)
@@ -93,13 +93,13 @@ class Window(NamedTuple):
         return self.output_shape((shape[0], *lengths, *shape[1 + len(lengths) :]))
 
     def taps(self, shape: Sequence[int]) -> Iterator[tuple[tuple[int, ...], Region, Region]]:
-        """Each cell of the window, with the matching regions of the output and of the input."""
+        """Yields each cell, with the matching regions of the output and of the input."""
         for taps in itertools.product(*(slide.taps(n) for slide, n in self._along(shape))):
             cell, outputs, inputs = zip(*taps, strict=True)
             yield cell, (slice(None), *outputs), (slice(None), *inputs)
 
     def patches(self, x: Array) -> Array:
-        """A view of shape [batch, *places, *cells, channels], with zeros in the margins."""
+        """Returns a view of shape [batch, *places, *cells, channels], with zeros in the margins."""
         shape, padded_shape, interior = _layout(self, x.shape)
         if padded_shape != x.shape:  # np.pad takes longer to start than a small convolution.
             padded = np.zeros(padded_shape, x.dtype)
@@ -108,7 +108,7 @@ class Window(NamedTuple):
         return as_strided(x, shape, _patch_strides(self, x.strides))
 
     def by_axis(self) -> Iterator[Window]:
-        """Windows along one axis each, whose sums or maxima in turn give those of this one."""
+        """Yields windows along one axis each. Their sums or maxima in turn give this one's."""
         for axis, slide in enumerate(self.slides):
             if slide.size != 1 or slide.stride != 1:
                 yield Window((Slide(),) * axis + (slide,))
@@ -187,5 +187,5 @@ def scatter_sum(values: Array, positions: Array, shape: Sequence[int]) -> Array:
 
 
 def channel_axis(data_format: str) -> int:
-    """1 or -1."""
+    """Returns the axis of the channels, which is 1 or -1."""
     return 1 if data_format.startswith(("NC", "CHANNELS_FIRST")) else -1

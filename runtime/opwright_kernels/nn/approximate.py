@@ -17,7 +17,7 @@ from opwright_kernels.support.shapes import replaced
 
 
 def _candidate_count(length: int, rank: int, k: int, recall: float, whole_length: int) -> int:
-    """How many values a TPU keeps: it halves the tiles of a row while the recall allows that."""
+    """Returns how many values a TPU keeps. It halves a row's tiles while the recall allows."""
     tile = 1024 if rank == 1 else 128
     if length <= tile:
         return length

@@ -23,7 +23,7 @@ from opwright_ops import raw_ops
 
 
 def _cell_counts(window: Window, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """How many values each window holds, in a shape that broadcasts against the output."""
+    """Counts the values in each window, in a shape that broadcasts against the output."""
     spanned = [
         n if s.reach * s.stride > 1 else 1 for s, n in zip(window.slides, shape[1:], strict=True)
     ]

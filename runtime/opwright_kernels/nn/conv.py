@@ -44,7 +44,7 @@ def _transposed(x: Array, reorder: Callable[..., tuple[int, ...]], attrs: Attrs)
 
 @dataclass(frozen=True)
 class _Convolution:
-    """The kernels and shape functions of a convolution and of its two gradient ops."""
+    """Holds the kernels and shape functions of a convolution and of its two gradient ops."""
 
     rank: int
     is_depthwise: bool = False
@@ -89,7 +89,7 @@ class _Convolution:
         return given
 
     def _grouped(self, filter: tuple[int, ...]) -> tuple[int, ...]:
-        """A depthwise filter is a grouped one, with a group for each channel."""
+        """Returns the filter's shape by groups. A depthwise filter has a group for each channel."""
         return (*filter[:-2], 1, filter[-2] * filter[-1]) if self.is_depthwise else filter
 
     def forward(self, x: Array, filter: Array, **attrs: Any) -> Array:
@@ -114,7 +114,7 @@ class _Convolution:
         return window
 
     def _whole(self, given: Sequence[Item], batch: Item, channels: Item, attrs: Attrs) -> Any:
-        """The input's shape, of which a plain 2-D convolution may be given only the middle."""
+        """Returns the input's whole shape. A plain 2-D convolution may be given just its middle."""
         is_partial = len(given) == 2 and self == _Convolution(4)
         return _in_format((batch, *given, channels), attrs) if is_partial else tuple(given)
 
@@ -152,7 +152,7 @@ class _Convolution:
 
 @functools.lru_cache(1024)
 def _checked_window(convolution: _Convolution, x: Sizes, filter: Sizes, **attrs: Any) -> Window:
-    """The checks take longer than many a small convolution."""
+    """Checks the arguments once for each set of shapes, as that outlasts a small convolution."""
     return convolution.plan(x, filter, attrs)[0]
 
 

@@ -23,7 +23,7 @@ def _batch_size(logits: Shaped, lengths: Shaped) -> Size:
 
 
 def _counted_steps(logits: Array, lengths: Array) -> Array:
-    """Whether each step of each sequence counts, of shape [time, batch]."""
+    """Returns whether each step of each sequence counts, in the shape [time, batch]."""
     _batch_size(logits, lengths)
     require(logits.size, f"inputs must not be empty, but its shape is {logits.shape}")
     require_indices(lengths, len(logits) + 1, "sequence_length")
@@ -31,7 +31,7 @@ def _counted_steps(logits: Array, lengths: Array) -> Array:
 
 
 def _log_softmax(logits: Array) -> Array:
-    """In float64, as errors add up over the steps."""
+    """Computes the log of softmax in float64, since errors add up over the steps."""
     logs = logits.astype(np.float64)
     logs -= logs.max(-1, keepdims=True)
     logs -= np.log(np.exp(logs).sum(-1, keepdims=True))
@@ -39,7 +39,7 @@ def _log_softmax(logits: Array) -> Array:
 
 
 def _places(rows: Array) -> Array:
-    """The position of each label in its sequence, given their sequences in ascending order."""
+    """Returns each label's position in its sequence, given their sequences in ascending order."""
     return np.arange(len(rows)) - np.searchsorted(rows, rows)
 
 
@@ -104,7 +104,7 @@ def _without_repeats(rows: Array, labels: Array) -> tuple[Array, Array]:
 
 
 def _states(indices: Array, labels: Array, batch: int, blank: int, collapse: bool) -> Array:
-    """Each sequence's labels with blanks around and between them, padded with -1."""
+    """Returns each sequence's labels with blanks around and between them, padded with -1."""
     rows, places = indices.T
     require_indices(rows, batch, "the first column of labels_indices")
     require(places.min(initial=0) >= 0, "labels_indices must not be negative")
@@ -126,7 +126,7 @@ def _states(indices: Array, labels: Array, batch: int, blank: int, collapse: boo
 
 
 def _arrivals(logs: Array, states: Array, blank: int, merges: bool) -> Array:
-    """The log probability of reaching each state at each step, without that step's own."""
+    """Returns the log probability of reaching each state at each step, without that step's own."""
     is_label = states != blank
     may_skip = is_label[:, 2:] & ~(merges & (states[:, 2:] == states[:, :-2]))
     stay, skip = np.log(merges | ~is_label, dtype=float), np.log(may_skip, dtype=float)
@@ -141,7 +141,7 @@ def _arrivals(logs: Array, states: Array, blank: int, merges: bool) -> Array:
 
 
 def _state_shares(logs: Array, states: Array, lengths: Array, merges: bool) -> tuple[Array, Array]:
-    """Each sequence's log probability, and the share of it that passes each state at each step."""
+    """Returns each sequence's log probability, and its share in each state at each step."""
     (steps, batch, classes), widths = logs.shape, (states >= 0).sum(1)
     rows, blank = np.arange(batch)[:, None], classes - 1
     own = np.where(states >= 0, logs[:, rows, states], -np.inf)

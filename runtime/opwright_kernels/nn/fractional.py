@@ -35,7 +35,7 @@ def pooled_shapes(x: Shaped, *, pooling_ratio: Sequence[float]) -> tuple[Any, Sh
 
 
 def _even_cuts(stream: Stream, length: int, count: int) -> Array:
-    """Evenly spaced cuts from a random start, early enough to keep both end cells legal."""
+    """Returns evenly spaced cuts from a random start, early enough to keep both end cells legal."""
     step, narrow = length / count, length // count
     latest = min((narrow + 2) / step - 1, (length + 1 - narrow) / step - (count - 1))
     start = latest * _distributions.uniform(stream, (), np.dtype(np.float64))
@@ -78,9 +78,9 @@ def _spans(cuts: Array, length: int, overlapping: bool) -> tuple[Array, Array]:
 
 
 def _cells(shape: Sequence[int], cuts: Sequence[Array], overlapping: bool) -> tuple[Array, Array]:
-    """The flat positions in each cell, of shape [batch, rows, columns, members, channels].
+    """Returns the flat positions in each cell, as [batch, rows, columns, members, channels].
 
-    Small cells repeat a member. The second array tells the members that are no repeats.
+    Small cells repeat a member. A second array marks the members that are not repeats.
     """
     batch, height, width, channels = shape
     rows, is_new_row = _spans(cuts[0], height, overlapping)

@@ -35,7 +35,7 @@ _BLOCK_GRAD = _BLOCK | dict.fromkeys([*_RESULTS, "cs_grad", "h_grad"], "time bat
 def _step(
     gates: Array, cs_prev: Array, peepholes: Sequence[Array], order: str, attrs: dict[str, Any]
 ) -> Arrays:
-    """`order` tells which quarter of the columns is which of i, f, o and the candidate c."""
+    """Computes one step. `order` says which quarter of the columns is i, f, o and candidate c."""
     cells = cs_prev.shape[1]
     i, c, f, o = (gates[:, at * cells : (at + 1) * cells] for at in map(order.index, "icfo"))
     wci, wcf, wco = peepholes
@@ -52,7 +52,7 @@ def _step(
 def _step_back(
     cs_prev: Array, peepholes: Sequence[Array], saved: Sequence[Array], order: str, peeps: bool
 ) -> Arrays:
-    """The gradients of the cell state before, of the gates' inputs and of the peepholes."""
+    """Returns the gradients of the earlier cell state, the gates' inputs and the peepholes."""
     (wci, wcf, wco), (i, cs, f, o, ci, co, dcs, dh) = peepholes, saved
     do = o * (1 - o) * dh * co
     dcs = (1 - co * co) * dh * o + dcs

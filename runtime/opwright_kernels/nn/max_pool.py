@@ -31,7 +31,7 @@ _TIE = 1e-5  # In three dimensions, TensorFlow takes values this close to a maxi
 
 
 def _first_positions(x: Array, y: Array, window: Window, matches: Callable[..., Array]) -> Array:
-    """For each window, the flat position of the first value that matches its output, or -1."""
+    """Returns the flat position of each window's first value that matches its output, or -1."""
     positions = np.arange(x.size).reshape(x.shape)
     found = np.full(y.shape, -1, np.intp)
     for _, outputs, inputs in reversed(list(window.taps(x.shape))):
@@ -122,7 +122,10 @@ _register_dynamic("MaxPoolGradGradV2", max_pool_grad_grad, max_pool_grad_grad_sh
 
 
 def _register_gradients(pool: str, scatter: str, gather: str) -> None:
-    """`scatter` moves values to where the maxima were; its transpose `gather` reads them there."""
+    """Registers the gradients of a pool and of its two gradient ops.
+
+    `scatter` moves values to where the maxima were, and its transpose `gather` reads them there.
+    """
 
     @ow.gradient(pool)
     def pool_gradient(op: ow.OpCall, dy: Output) -> Gradients:
@@ -148,12 +151,15 @@ _register_gradients("MaxPool3D", "MaxPool3DGrad", "MaxPool3DGradGrad")
 
 
 def _image_starts(x: Array) -> Array:
-    """The flat position at which each image of a batch starts."""
+    """Returns the flat position at which each image of a batch starts."""
     return np.arange(len(x)).reshape(-1, 1, 1, 1) * math.prod(x.shape[1:])
 
 
 def _spatial_window(shape: Sizes, attrs: Attrs) -> Window:
-    """With positions, TensorFlow accepts a window across channels and then leaves them alone."""
+    """Returns the window of a pool that gives positions.
+
+    For these ops, TensorFlow accepts a window across channels and then ignores that part of it.
+    """
     return Window(pool_window(shape, attrs, across_channels=True).slides[:2])
 
 

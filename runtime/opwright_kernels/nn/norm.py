@@ -27,7 +27,7 @@ _GRADIENT_OPS = {
 
 
 def _layout(data_format: str, rank: int | None) -> tuple[tuple[int, ...], list[int]]:
-    """The axes that statistics are taken over, and the shape that lines a vector up with `x`."""
+    """Returns the axes of the statistics, and the shape that lines a vector up with `x`."""
     axes = range(rank or len(data_format))
     kept = axes[channel_axis(data_format)]
     return tuple(i for i in axes if i != kept), [-1 if i == kept else 1 for i in axes]
@@ -155,7 +155,7 @@ def batch_norm_grad_gradient(op: ow.OpCall, ddx: Output, *dd_vectors: Output) ->
     normal, gain = (x - mean) * inverse, scale * inverse
 
     def projected(v: Output) -> Output:
-        """Takes out of a change what the batch's own statistics would cancel."""
+        """Removes the part of a change that the batch's own statistics would cancel."""
         return v - average(v) - normal * average(v * normal) if op.attrs["is_training"] else v
 
     overlap = ddx * projected(dy)
@@ -170,7 +170,10 @@ def batch_norm_grad_gradient(op: ow.OpCall, ddx: Output, *dd_vectors: Output) ->
 
 
 def _nearby_sums(x: Array, radius: int) -> Array:
-    """With zeros between the pixels, a shift along the channels is one of the flat array."""
+    """Sums each channel with those around it.
+
+    With zeros between the pixels, a shift along the channels is a shift of the flat array.
+    """
     require(radius >= 0, f"depth_radius must not be negative, but is {radius}")
     radius = min(radius, x.shape[-1])
     spaced = padded(x, [(0, 0)] * (x.ndim - 1) + [(radius, radius)])

@@ -21,7 +21,7 @@ _SHORT_ROW = 64  # Up to this length, sorting a row is quicker than narrowing it
 
 
 def _smallest(keys: Array, k: int) -> Array:
-    """The positions of the k smallest keys of each row, in order; the earlier of equal ones."""
+    """Returns the positions of each row's k smallest keys, in order. Ties go to the earlier."""
     if k and keys.shape[-1] > max(2 * k, _SHORT_ROW):
         limit = np.partition(keys, k - 1)[..., k - 1 : k]
         if not np.isnan(limit).any():
@@ -70,7 +70,7 @@ def top_k_v2_shape(x: Output, k: Output) -> tuple[Shape, Shape]:
 
 
 def _row_starts(x: Output) -> Output:
-    """The flat position of the start of each row, in a shape that broadcasts against `x`."""
+    """Returns the flat position at which each row starts, in a shape that broadcasts to `x`."""
     shape = shape_of(x)
     rows = ops.range(0, ops.reduce_prod(shape[:-1], 0), 1)
     return ops.reshape(rows * shape[-1], ops.concat([shape[:-1], [1]], 0))

@@ -32,7 +32,7 @@ _EXACT = {
 
 
 def widen_halves(program: Program) -> None:
-    """Applies to float16 products and convolutions, and to the steps that follow them."""
+    """Moves float16 products and convolutions, and the steps after them, to float32 arrays."""
     if not any(s.type in _PRODUCTS and _HALF in s.bound.input_dtypes for s in program.steps):
         return
     widening = _Widening()

@@ -16,7 +16,7 @@ Kernel = Callable[..., list[Any]]
 
 
 def keep_rows(program: Program) -> None:
-    """Applies to an `UnsortedSegmentSum` that reaches only updates, through elementwise steps."""
+    """Keeps an `UnsortedSegmentSum` as rows if it reaches only updates, by elementwise steps."""
     takers = _takers(program)
     compact: set[Value] = set()
     for step in program.steps:
@@ -32,7 +32,7 @@ def keep_rows(program: Program) -> None:
 
 
 def _takers(program: Program) -> set[Step | None]:
-    """The updates, and the steps whose results nothing else needs."""
+    """Returns the updates, and the steps whose results nothing else needs."""
     takers: set[Step | None] = {s for s in program.steps if s.type in UPDATES and s.is_plain}
     if not takers:
         return takers

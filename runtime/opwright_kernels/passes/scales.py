@@ -24,7 +24,7 @@ _MAX_SCALE = 2.0**24  # Beyond this and its inverse, scaled weights or their pro
 
 
 def fold_scales(program: Program) -> None:
-    """Turns `(x @ w + a) * b + c`, however long, into `x @ (w * b) + d`. Convolutions likewise."""
+    """Turns `(x @ w + a) * b + c`, however long, into `x @ (w * b) + d`, convolutions too."""
     readers = readers_of(program)
     dropped: set[Step] = set()
     products = {step: weights for step in program.steps if (weights := _weights(step)) is not None}
@@ -36,7 +36,7 @@ def fold_scales(program: Program) -> None:
 
 
 def _weights(step: Step) -> Array | None:
-    """The constant weights of a step that has the channels last, in them and in its output."""
+    """Returns a product's constant weights, if they and its output have the channels last."""
     if step.type not in _WEIGHT_RANKS or not step.is_plain or not _has_channels_last(step):
         return None
     weights = step.inputs[1].constant
@@ -51,7 +51,7 @@ def _has_channels_last(step: Step) -> bool:
 
 
 def _fold_into(product: Step, weights: Array, readers: Readers) -> list[Step]:
-    """Returns the steps that are no longer needed."""
+    """Folds the scales after a product into it, and returns the steps that are left over."""
     channels = weights.shape[-2:] if product.type == "DepthwiseConv2dNative" else weights.shape[-1:]
     count = int(np.prod(channels))
     chain: list[Step] = []
@@ -81,7 +81,10 @@ def _fold_into(product: Step, weights: Array, readers: Readers) -> list[Step]:
 
 @dataclass(slots=True)
 class _Guarded:
-    """Larger weights can overflow in terms that would have cancelled. Then it scales afterwards."""
+    """Multiplies by the scaled weights, or by the original ones if that overflows.
+
+    Larger weights can overflow in terms that would have cancelled.
+    """
 
     multiply: Callable[[Array, Array], Array]
     weights: Array
@@ -93,7 +96,7 @@ class _Guarded:
 
 
 def _affine(step: Step, x: Value, rank: int, count: int, readers: Readers) -> Affine | None:
-    """What a step does to each of the `count` channels of `x`, if that is all it does."""
+    """Returns how a step scales and shifts the `count` channels of `x`, if that is all it does."""
     others = [value.constant for value in step.inputs if value is not x]
     if not step.is_plain or not _has_channels_last(step):
         return None
@@ -122,6 +125,6 @@ def _affine(step: Step, x: Value, rank: int, count: int, readers: Readers) -> Af
 
 
 def _is_by_channel(constant: Array, rank: int, count: int) -> bool:
-    """Whether broadcasting it leaves the shape alone, and it varies along the last axis only."""
+    """Returns whether a constant varies along the last axis only, and adds no axis."""
     varies_last = constant.size == 1 or constant.shape[-1] == constant.size == count
     return constant.ndim <= rank and varies_last

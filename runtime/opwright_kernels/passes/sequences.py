@@ -29,7 +29,7 @@ _SPEC = f"""{ELEMENT_MATMUL}
 
 
 def batch_time_steps(program: Program) -> None:
-    """Applies to a `MatMul` of an element of a list that the program gets and hands on as it is."""
+    """Batches each `MatMul` of an element of a list that the program hands on unchanged."""
     unchanged = set(program.arguments).intersection(program.results)
     reads = {
         step.outputs[0]: step.inputs[:2]
@@ -68,7 +68,7 @@ class _Products:
     def _block(
         self, items: TensorList, at: int, element: Array, weights: Array
     ) -> dict[int, Array]:
-        """The products of the element and of its neighbours that are set and have its shape."""
+        """Returns the products of the element and of its neighbors that are set and as large."""
         count = _ROWS // len(element)
         start = at - at % count
         near = {i: items.get(i) for i in range(start, min(start + count, items.length))}

@@ -19,7 +19,7 @@ _MAX_OUTPUTS = 32  # Channels of each. A wider convolution is fast by itself.
 
 
 def join_convolutions(program: Program) -> None:
-    """Applies to convolutions with one input and equal attrs, whose filters one `Split` gives."""
+    """Joins convolutions with one input and equal attrs, whose filters one `Split` gives."""
     splits = {y: s for s in program.steps if s.type == "Split" and s.is_plain for y in s.outputs}
     groups: dict[Hashable, list[Step]] = defaultdict(list)
     for step in program.steps if splits else ():

@@ -13,7 +13,7 @@ from opwright_kernels.array._strided import Key, key_of, select
 
 
 def prepare_slices(program: Program) -> None:
-    """Applies to a `StridedSlice` with constant bounds."""
+    """Gives each `StridedSlice` with constant bounds a ready index."""
     for step in program.steps:
         if step.type == "StridedSlice" and step.is_plain:
             begin, end, strides = (value.constant for value in step.inputs[1:])

@@ -1,6 +1,7 @@
-"""3x3 convolutions by Winograd's F(2x2, 3x3): 16 products for a tile of 4 outputs, and not 36.
+"""Computes 3x3 convolutions by Winograd's F(2x2, 3x3), with 16 products for 36.
 
-Larger tiles were no faster, as they multiply the weights to be read, and were ten times less exact.
+Larger tiles are no faster, as they multiply the weights to be read, and are ten times less exact.
+The transformed weights are kept, and take 16/9 of the filter's size.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ _TO_OUTPUT = _in_both_axes([[1, 1, 1, 0], [0, 1, -1, -1]])
 
 
 def use_winograd(program: Program) -> None:
-    """Applies to float32 `Conv2D`s with a constant 3x3 filter, stride 1 and the channels last."""
+    """Rewrites float32 `Conv2D`s with a constant 3x3 filter, stride 1 and the channels last."""
     for step in program.steps:
         if step.type == "Conv2D" and step.is_plain and _suits(step):
             direct = step.tuned or kernel_function(step.bound, step.state)
@@ -92,7 +93,7 @@ def _convolve(x: Array, filters: Array, margin: int) -> Array:
 
 @functools.lru_cache(256)
 def _blocks(images: int, rows: int, row_bytes: int) -> list[tuple[slice, slice]]:
-    """Several images at a time, or rows of one."""
+    """Cuts the tiles into blocks, each of several images or of some rows of one."""
     row_step = max(_BLOCK_BYTES // row_bytes, 1)
     image_step = max(row_step // rows, 1)
     return [
