@@ -1,4 +1,4 @@
-"""The generator behind the `opwright` command. Build scripts call `generate`."""
+"""Generates typed wrappers from op definitions. Build scripts call `generate`."""
 
 import os
 from pathlib import Path

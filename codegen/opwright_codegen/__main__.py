@@ -1,4 +1,4 @@
-"""The `opwright` command."""
+"""Defines the `opwright` command, and turns errors into its exit status."""
 
 import io
 import sys

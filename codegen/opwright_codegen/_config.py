@@ -17,7 +17,7 @@ PYPROJECT = "pyproject.toml"
 
 
 def nearest_pyproject(start: Path = Path()) -> Path:
-    """The path is relative to the working folder, as messages show it."""
+    """Finds the project's file in `start` or above it, as a path from the working folder."""
     start = start.resolve()
     for folder in (start, *start.parents):
         if (folder / PYPROJECT).is_file():
@@ -29,7 +29,7 @@ def nearest_pyproject(start: Path = Path()) -> Path:
 
 
 def read_tools(pyproject: Path) -> dict[str, Any]:
-    """The `[tool]` table."""
+    """Reads the `[tool]` table."""
     try:
         return _table(tomllib.loads(pyproject.read_text("utf-8-sig")).get("tool", {}), "tool")
     except UnicodeDecodeError:
@@ -41,7 +41,7 @@ def read_tools(pyproject: Path) -> dict[str, Any]:
 
 
 def read_config(pyproject: Path) -> list[Settings]:
-    """The settings of each package of a project."""
+    """Reads the settings of each package of a project."""
     tools = read_tools(pyproject)
     try:
         return _packages(tools, pyproject)

@@ -1,4 +1,4 @@
-"""What opwright has to say about definitions: the rules, their findings, and fatal errors."""
+"""Defines the codes of all rules, their findings, and the error that ends a run."""
 
 import json
 from collections.abc import Iterable
@@ -114,7 +114,7 @@ class Diagnostic:
         return f"{self.op}: {self.message}" if self.op else self.message
 
     def line(self, severity: str | None = None) -> str:
-        """The diagnostic as compilers print theirs."""
+        """Writes the diagnostic as compilers print theirs."""
         return printable(f"{self.location}: {severity or self.severity}: {self.text} [{self.code}]")
 
 

@@ -1,4 +1,4 @@
-"""What pathlib lacks."""
+"""Works with paths in ways that pathlib lacks."""
 
 import os
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def relative_path(path: str | Path, start: str | Path = os.curdir) -> Path:
-    """It is absolute if there is no other way, as from one Windows drive to another."""
+    """Returns `path` as seen from `start`, or whole if it is on another Windows drive."""
     try:
         return Path(os.path.relpath(path, start))
     except ValueError:
@@ -14,7 +14,7 @@ def relative_path(path: str | Path, start: str | Path = os.curdir) -> Path:
 
 
 def files_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """In the order of their names. Links are followed, unless they lead in a circle."""
+    """Yields all files below a folder, by name. It follows links, but not in a circle."""
     if (real := folder.resolve()) not in above:
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
             if entry.is_dir():

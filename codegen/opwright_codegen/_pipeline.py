@@ -1,4 +1,4 @@
-"""The steps from a package's settings to the plan for its folder.
+"""Takes a package from its settings to the plan for its folder.
 
 Reading and rendering are imported late: a run that finds nothing changed needs neither.
 """
@@ -39,7 +39,7 @@ def find_sources(settings: Settings) -> Sources:
 
 
 def read_library(settings: Settings, sources: Sources, cache: Cache | None = None) -> "Library":
-    """The ops that the settings select, and the mistakes that bear on them."""
+    """Reads the ops that the settings select, with the mistakes that bear on them."""
     from opwright_codegen._definitions.library import load
     from opwright_codegen._python.handwritten_names import name_findings
     from opwright_codegen._python.interface import interfaces
@@ -60,7 +60,7 @@ def read_library(settings: Settings, sources: Sources, cache: Cache | None = Non
 
 
 def sound_library(settings: Settings, sources: Sources, cache: Cache | None = None) -> "Library":
-    """Raises unless the ops can be used. Like TensorFlow, it can do with ApiDefs of other ops."""
+    """Reads a library, and raises if it has errors. An ApiDef of an unknown op only warns."""
     library = read_library(settings, sources, cache)
     left = tuple(
         each for each in library.diagnostics if _is_fatal(each) or not settings.ignores(each)
@@ -75,6 +75,7 @@ def _is_fatal(diagnostic: Diagnostic) -> bool:
 
 
 def plan_package(settings: Settings) -> FolderPlan:
+    """Returns what must change in a package's folder, and prints its warnings."""
     out = settings.package_folder()
     sources = find_sources(settings)
     cache = Cache.of_package(out)
@@ -92,10 +93,12 @@ def plan_package(settings: Settings) -> FolderPlan:
     _, files, functions, warnings = stored
     for warning in warnings:
         click.echo(warning, err=True)
-    return plan(out, files, (".py", ".pyi", ".typed"), functions)
+    contents = {name: text.encode() for name, text in files.items()}
+    return plan(out, contents, (".py", ".pyi", ".typed"), functions)
 
 
 def _fingerprint(settings: Settings, sources: Sources) -> str:
+    """Hashes all that a package is made from, except the headers of C++ sources."""
     parts = [ascii(settings).encode(), str(len(sources.ops)).encode()]
     for file in sources.ops + sources.api_defs:
         parts += [bytes(file.path), file.content]
@@ -114,16 +117,13 @@ def _fingerprint(settings: Settings, sources: Sources) -> str:
 
 def _render(
     settings: Settings, library: "Library", cache: Cache
-) -> tuple[dict[str, bytes], list[str]]:
+) -> tuple[dict[str, str], list[str]]:
     """Returns the package's files, and the paths of its functions."""
-    from opwright_codegen._output.formatting import Style, format_files
-    from opwright_codegen._output.render import Templates
+    from opwright_codegen._output.formatting import SourceTemplates, Style
     from opwright_codegen._python.interface import Api, interfaces
 
     target = TARGETS[settings.target]
     style = Style.from_table(settings.black)
     api = Api(interfaces(library.ops), library.functions)
-    templates = Templates(settings.templates, cache)
-    texts = target.render(api, settings, templates, style.line_length)
-    files = format_files(texts, style, cache, has_users_code=templates.has_users_code)
-    return files, target.function_paths(api)
+    templates = SourceTemplates(settings, style, cache)
+    return target.render(api, settings, templates, style.line_length), target.function_paths(api)

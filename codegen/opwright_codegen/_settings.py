@@ -1,4 +1,4 @@
-"""The settings of one generated package."""
+"""Holds the settings of one generated package."""
 
 import fnmatch
 from collections.abc import Mapping
@@ -12,7 +12,9 @@ from opwright_codegen._diagnostics import Diagnostic, GenerationError
 
 @dataclass(frozen=True)
 class Settings:
-    """The fields up to `ignore` are the keys of the config, and `black` is `[tool.black]`.
+    """Holds what the config and the flags say about one package.
+
+    The fields up to `ignore` are the keys of the config, and `black` is `[tool.black]`.
 
     `own_patterns` are the keys and patterns in `config` that must match an op of this package.
     """
@@ -59,7 +61,10 @@ class Settings:
         return matches(self.include) and not matches(self.exclude)
 
     def ignores(self, diagnostic: Diagnostic) -> bool:
-        """An entry of `ignore` is a code, or `code:pattern` for just the ops that match."""
+        """Tells whether the setting `ignore` switches a finding off.
+
+        An entry of `ignore` is a code, or `code:pattern` for just the ops that match.
+        """
         rules = (rule.partition(":") for rule in self.ignore)
         return any(
             code == diagnostic.code and fnmatch.fnmatchcase(diagnostic.op, pattern or "*")

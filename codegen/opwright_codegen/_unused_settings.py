@@ -22,7 +22,10 @@ _PACKAGED_TEMPLATES = Path(__file__).parent / "templates"
 
 
 def unused_settings(settings: Settings, ops: Set[str] | None) -> Iterator[Diagnostic]:
-    """`ops` are the names of all that are defined, or None if some could not be read."""
+    """Yields a warning for each folder, pattern and template that has no effect.
+
+    `ops` are the names of all that are defined, or None if some could not be read.
+    """
     if settings.config is None:
         return
     found = [*_empty_folders(settings, settings.config), *_unmatched_patterns(settings, ops)]

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from codegen.definitions import X, Y, api, endpoint, op
+from codegen.definitions import X, Y, api, arg, attr, endpoint, op
+from opwright_codegen._output.render import Templates
 from processes import opwright
 
 OPS = op("Keep", X, Y)
@@ -120,6 +121,44 @@ def test_next_run_heals_one_that_stopped(built, monkeypatch, writes):
     remove_extra(built)
     built.run("generate")
     assert built.files() == clean
+
+
+PAIR = op("Pa_ir", X, Y, arg("output", "z"), attr("k", "int", "i: 1"))
+EDITS = {
+    "the OpDef": {"ops/lib.pbtxt": PAIR.replace("i: 1", "i: 2")},
+    "an ApiDef": {"api/more.pbtxt": api("Pa_ir", 'in_arg { name: "x" rename_to: "u" }')},
+    "a deprecated name": {"api/more.pbtxt": api("Pa_ir", endpoint("was", "deprecated: true"))},
+    "a namespace that takes its name": {
+        "ops/b.pbtxt": op("B"),
+        "api/b.pbtxt": api("B", endpoint("pa_ir.b")),
+    },
+    "a class that takes its result's name": {"ops/b.pbtxt": PAIR.replace("Pa_ir", "PaIr")},
+    "the line length": {
+        "pyproject.toml": '[tool.black]\nline-length=50\n[tool.opwright]\nops="ops"\nout="OUT"'
+    },
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_run_after_an_edit_writes_what_a_first_run_would(project, monkeypatch, edit):
+    project.define(PAIR)
+    project.run("generate")
+    project.write({name: text.replace("OUT", project.name) for name, text in EDITS[edit].items()})
+    project.run("generate")
+    monkeypatch.setenv("OPWRIGHT_CACHE_DIR", str(project.folder / "empty"))
+    project.run("generate", "--check")
+
+
+def test_an_edit_fills_the_templates_of_its_own_module_only(built, monkeypatch):
+    filled, render = [], Templates.render
+    monkeypatch.setattr(
+        Templates,
+        "render",
+        lambda *args, **context: filled.append(args[1]) or render(*args, **context),
+    )
+    built.write(EXTRA)
+    built.run("generate")
+    assert filled.count("_ops/module.py") == filled.count("_ops/_implement/module.pyi") == 1
 
 
 def test_damaged_or_unwritable_cache_changes_nothing(built, monkeypatch):

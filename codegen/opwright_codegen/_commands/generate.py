@@ -1,4 +1,4 @@
-"""The command `opwright generate`."""
+"""Defines the command `opwright generate`."""
 
 import atexit
 import contextlib

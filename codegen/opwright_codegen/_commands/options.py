@@ -1,4 +1,4 @@
-"""The flags that several verbs share, and how they meet the config."""
+"""Defines the flags that several verbs share, and combines them with the config."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -103,7 +103,7 @@ def cpp_options(command: Command) -> Command:
 
 
 def packages(ignore: tuple[str, ...] = (), **flags: Any) -> list[Settings]:
-    """The packages to work on. `flags` override the settings of their names, or add to them."""
+    """Returns the packages to work on. `flags` replace or add to the settings of their names."""
     given = {name: value for name, value in flags.items() if value}
     cpp = given.keys() & {"defines", "undefines", "include_dirs", "compile_commands"}
     added = Settings(ignore=ignore, **{name: given.pop(name) for name in cpp})

@@ -36,6 +36,7 @@ def apply_api_def(op: Op, api: _proto.ApiDef, origin: Origin, report: Reporter) 
         summary=api.summary or op.summary,
         description="\n".join(filter(None, description)),
         deprecation=api.deprecation_message or deprecation,
+        messages=(*op.messages, api.SerializeToString()),
         visibility=_VISIBILITIES.get(api.visibility, op.visibility),
         endpoints=_endpoints(api, origin, report) or op.endpoints,
         lacks_raw_op=api.lacks_raw_op or op.lacks_raw_op,

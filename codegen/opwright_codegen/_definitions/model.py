@@ -108,6 +108,8 @@ class Op:
     endpoints: tuple[Endpoint, ...] = ()
     group: str = ""
     lacks_raw_op: bool = False  # Whether TensorFlow has the op, but no wrapper in tf.raw_ops.
+    messages: tuple[bytes, ...] = field(default=(), compare=False, repr=False)
+    """The OpDef and the ApiDefs in binary, by which a later run knows that the op is the same."""
     removed_in: int = 0  # The GraphDef version from which TensorFlow refuses the op, if any.
 
     @property

@@ -59,6 +59,7 @@ def build_op(op_def: _proto.OpDef, origin: Origin, source: str, report: Reporter
         description=op_def.description,
         deprecation=op_def.deprecation.explanation if op_def.HasField("deprecation") else None,
         origin=origin,
+        messages=(op_def.SerializeToString(),),
         removed_in=op_def.deprecation.version,
     )
 

@@ -1,1 +1,1 @@
-"""From decisions to files: templates, black, and the one place that writes."""
+"""Turns decisions into files: it fills templates, formats the text, and writes the folder."""

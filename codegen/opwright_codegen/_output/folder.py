@@ -1,4 +1,4 @@
-"""The only code that touches an output folder. A check is the same plan, shown but not applied.
+"""Plans and makes the changes to an output folder. A check shows the plan and does not apply it.
 
 Each file says that opwright wrote it, and under which path. So no list of files can get out of step
 with the folder, and neither a user's copy of a file nor another package inside is taken for ours.
@@ -24,7 +24,7 @@ _DIFF_LINES = 20
 
 @dataclass(frozen=True)
 class Change:
-    """`old` is None for a missing file, and `new` for a stale one."""
+    """Describes a file that differs. `old` is None if it is missing, and `new` if it is stale."""
 
     path: Path
     old: bytes | None
@@ -44,7 +44,9 @@ class Change:
 
 @dataclass(frozen=True)
 class FolderPlan:
-    """`foreign` are files in the way that are not ours, and `litter` what a killed run left.
+    """Lists what a run would do to one folder.
+
+    `foreign` are files in the way that are not ours, and `litter` what a killed run left.
 
     `names` are all that can be imported from the package, such as "math" and "math/add".
     """
@@ -63,7 +65,7 @@ def plan(
     suffixes: Collection[str],
     functions: Collection[str] = (),
 ) -> FolderPlan:
-    """What must change for `folder` to hold `files`, and no others of ours with `suffixes`."""
+    """Finds the changes after which `folder` has `files`, and no others of ours with `suffixes`."""
     names = frozenset([*filter(None, map(_import_name, files)), *functions])
     if folder.exists() and not folder.is_dir():
         raise GenerationError(f"{folder} is a file; the output needs a folder of its own")
@@ -98,7 +100,7 @@ def plan(
 
 
 def apply_all(plans: Sequence[FolderPlan]) -> None:
-    """Writes nothing at all if anything is in the way."""
+    """Carries out all the plans, or none if anything is in the way."""
     refuse_obstacles(plans)
     for each in plans:
         _apply(each)
@@ -113,7 +115,7 @@ def refuse_obstacles(plans: Sequence[FolderPlan]) -> None:
 
 
 def _refuse_overlap(outer: FolderPlan, inner: FolderPlan) -> None:
-    """One package may be within another, but not in the place of any of its names."""
+    """Raises if one package is within another, at a name that the outer one uses."""
     home, folder = outer.folder.resolve(), inner.folder.resolve()
     if not folder.is_relative_to(home):
         return
@@ -129,7 +131,7 @@ def _refuse_overlap(outer: FolderPlan, inner: FolderPlan) -> None:
 
 
 def _import_name(file: str) -> str:
-    """Empty for what is no module, and for the package itself."""
+    """Returns the path that imports a file, or "" for the package itself and for other files."""
     module = file.removesuffix(".py").removesuffix("__init__").rstrip("/")
     return module if file.endswith(".py") else ""
 
@@ -214,7 +216,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _remove_bytecode(path: Path) -> None:
-    """Python would trust it for a file of the same size and second, and it keeps folders alive."""
+    """Deletes a module's bytecode, which Python trusts if size and time have not changed."""
     bytecode = path.parent / "__pycache__"
     for compiled in bytecode.glob(f"{path.stem}.*.pyc"):
         compiled.unlink(missing_ok=True)

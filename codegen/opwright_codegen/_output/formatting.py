@@ -12,6 +12,8 @@ from typing import Any
 from opwright_codegen._cache import Cache
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._output.final_text import UNFORMATTED, final_text
+from opwright_codegen._output.render import Templates
+from opwright_codegen._settings import Settings
 
 # For these versions of Python, black writes the same text for all the syntax that we use.
 _KNOWN_VERSION = re.compile(r"py3(9|1[0-4])", re.IGNORECASE)
@@ -19,7 +21,7 @@ _KNOWN_VERSION = re.compile(r"py3(9|1[0-4])", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Style:
-    """The settings in `[tool.black]` that bear on a file's text."""
+    """Holds the settings in `[tool.black]` that bear on a file's text."""
 
     line_length: int = 88
     skip_string_normalization: bool = False
@@ -74,25 +76,38 @@ class Style:
             raise GenerationError(f"the templates made invalid Python: {error}") from None
 
 
-def format_files(
-    files: Mapping[str, str], style: Style, cache: Cache, *, has_users_code: bool
-) -> dict[str, bytes]:
-    """Formats the files that the cache lacks. `has_users_code` says a user's template was used."""
+class SourceTemplates:
+    """Renders templates of Python source to their final text, and keeps that in a cache."""
 
-    def formatted(path: str, text: str) -> bytes:
-        if not text or (text.startswith(UNFORMATTED) and "# fmt: on" not in text):
-            return text.encode()
-        own = replace(style, pyi=style.pyi or path.endswith(".pyi"))
-        key = f"{own} {has_users_code} {text}"
-        known: bytes | None = cache.get(key)
-        if known is not None:
-            return known
-        if has_users_code:
-            return cache.put(key, own.format(text))
-        final = final_text(text, style.line_length)
-        if style.is_stable:
-            return cache.put(key, final.encode())
-        # black is twice as fast on text that it need not change.
-        return cache.put(key, own.format(final.removeprefix(UNFORMATTED)))
+    def __init__(self, settings: Settings, style: Style, cache: Cache) -> None:
+        self._templates = Templates(settings.templates, cache)
+        self._style, self._cache = style, cache
+        self._has_overrides = settings.templates is not None
+        self._salt = ascii(settings)
 
-    return {path: formatted(path, text) for path, text in files.items()}
+    def render(self, template: str, key: str = "", /, **context: object) -> str:
+        """Returns a file's text.
+
+        `key`, if given, stands for all that the built-in template reads beyond the settings, and
+        spares filling it again. A user's template may read anything, so it is always filled.
+        """
+        text = None
+        if self._has_overrides or not key:
+            key = text = self._templates.render(template, **context)
+        key = f"{self._salt} {self._templates.has_users_code} {template} {key}"
+        final: str | None = self._cache.get(key)
+        if final is None:
+            text = self._templates.render(template, **context) if text is None else text
+            final = self._cache.put(key, self._formatted(text, template.endswith(".pyi")))
+        return final
+
+    def _formatted(self, text: str, is_stub: bool) -> str:
+        if text.startswith(UNFORMATTED) and "# fmt: on" not in text:
+            return text
+        if not self._templates.has_users_code:
+            text = final_text(text, self._style.line_length)
+            if self._style.is_stable:
+                return text
+            # Breaking the lines still pays: black is twice as fast on text that it need not change.
+            text = text.removeprefix(UNFORMATTED)
+        return replace(self._style, pyi=self._style.pyi or is_stub).format(text).decode()

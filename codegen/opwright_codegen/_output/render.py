@@ -36,7 +36,10 @@ class _CompiledTemplates(jinja2.BytecodeCache):
 
 
 class Templates:
-    """A template in `overrides` can reach the one that it replaces as `opwright/<name>`."""
+    """Fills our templates, or the user's of the same names.
+
+    A template in `overrides` can reach the one that it replaces as `opwright/<name>`.
+    """
 
     def __init__(self, overrides: Path | None = None, cache: Cache | None = None) -> None:
         packaged = jinja2.FileSystemLoader(_PACKAGED)

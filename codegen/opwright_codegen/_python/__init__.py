@@ -1,1 +1,1 @@
-"""From `Op`s to every decision about their Python: names, types, defaults, docs and modules."""
+"""Makes every decision about the Python of an `Op`: names, types, defaults, docs and modules."""

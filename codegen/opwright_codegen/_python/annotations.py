@@ -1,4 +1,4 @@
-"""The annotations and default values of one wrapper."""
+"""Writes the annotations and default values of one wrapper."""
 
 import math
 from collections.abc import Iterable
@@ -36,7 +36,7 @@ class Annotator:
         self._scope = scope
 
     def element(self, arg: Arg) -> str:
-        """The scalar type of an argument's tensors."""
+        """Returns the scalar type of an argument's tensors."""
         if arg.dtype:
             return self._scope.scalar(arg.dtype)
         if arg.type_attr:
@@ -44,7 +44,7 @@ class Annotator:
         return self._scope.name("Any")
 
     def variables(self, args: Iterable[Arg]) -> list[str]:
-        """The type variables in the annotations of some arguments."""
+        """Returns the type variables in the annotations of some arguments."""
         return list(dict.fromkeys(self.element(arg) for arg in args if arg.type_attr))
 
     def input(self, arg: Arg) -> str:
@@ -86,7 +86,7 @@ class Annotator:
         return scope.builtin(attr.kind)
 
     def literal(self, value: Value | complex) -> str:
-        """Tensors and functions have no literal: None stands for the default in the op's spec."""
+        """Writes a default. A tensor or a function is None here, and its value is in the spec."""
         match value:
             case TensorConstant() | Function() | Shape(None) | (TensorConstant() | Function(), *_):
                 return "None"

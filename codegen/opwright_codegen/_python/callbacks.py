@@ -1,4 +1,4 @@
-"""The parameters with which the runtime calls an op's kernel, shape function and gradient."""
+"""Names and types the parameters of an op's kernel, shape function and gradient."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,12 +14,12 @@ _DIFFERENTIABLE_KINDS = ("float", "complex", "opaque")
 
 
 def input_names(interface: Interface) -> dict[str, Arg]:
-    """The inputs by the wrapper's names, but in the definition's order."""
+    """Returns the inputs by the wrapper's names, but in the definition's order."""
     return {interface.identifiers[arg.name]: arg for arg in interface.op.inputs}
 
 
 def attr_keywords(interface: Interface, attrs: Sequence[Attr]) -> dict[str, Attr]:
-    """Some attrs by the wrapper's names. One that has no usable keyword is left out."""
+    """Returns attrs by the keywords that a kernel takes. One that has none is left out."""
     own_names, inputs = {attr.name for attr in interface.op.attrs}, input_names(interface)
     keywords = {}
     for attr in attrs:
@@ -32,7 +32,7 @@ def attr_keywords(interface: Interface, attrs: Sequence[Attr]) -> dict[str, Attr
 
 
 def attr_annotation(attr: Attr, *, ow: str, text: str, function: str) -> str:
-    """The type of an attr's value. The keywords spell opwright, a string and a function."""
+    """Writes an attr's type, with the given spellings of opwright, a string and a function."""
     special = {
         "string": text,
         "func": function,
@@ -45,7 +45,7 @@ def attr_annotation(attr: Attr, *, ow: str, text: str, function: str) -> str:
 
 
 def parameter_list(inputs: Mapping[str, str], attrs: Mapping[str, str]) -> list[str]:
-    """Both map names to annotations."""
+    """Writes the inputs and then the keyword-only attrs. Both map names to annotations."""
     first, last = ([": ".join(pair) for pair in each.items()] for each in (inputs, attrs))
     return [*first, "*", *last] if last else first
 
@@ -55,18 +55,18 @@ def one_or_list(container: str, item: str, arg: Arg) -> str:
 
 
 def as_result(items: Sequence[str]) -> str:
-    """The annotation of what a function returns: nothing, one thing, or a tuple."""
+    """Writes the annotation of a result, which is nothing, one thing, or a tuple."""
     return f"tuple[{', '.join(items)}]" if len(items) > 1 else items[0] if items else "None"
 
 
 def leading_singles(args: Sequence[Arg]) -> list[Arg]:
-    """Gradients come item by item, so only the arguments before the first list have a position."""
+    """Returns the arguments before the first list. Only their gradients have fixed positions."""
     end = next((index for index, arg in enumerate(args) if arg.is_list), len(args))
     return list(args[:end])
 
 
 def is_any_object(arg: Arg) -> bool:
-    """Whether a kernel may return something else than an array for an output."""
+    """Tells whether a kernel may return something other than an array for an output."""
     return arg.is_ref or arg.dtype in ("resource", "variant")
 
 

@@ -1,4 +1,4 @@
-"""The decisions about a wrapper that each target makes for itself."""
+"""Lists the decisions about a wrapper that each target makes for itself."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The prose of a wrapper: what its definitions say, and what they imply about each argument."""
+"""Writes a wrapper's docstring, from what its definitions say and imply about each argument."""
 
 import functools
 import re
@@ -15,7 +15,7 @@ _QUOTED_NAME = re.compile(r"`(\w+)`")
 
 
 class Prose:
-    """An op's documentation, in which quoted names are those that a Python caller sees."""
+    """Gives an op's documentation, with quoted names changed to those that a Python caller sees."""
 
     def __init__(self, interface: Interface) -> None:
         self._interface = interface
@@ -121,7 +121,7 @@ def _entries(entries: Sequence[tuple[str, str]], width: int, margin: str) -> lis
 
 @functools.lru_cache(maxsize=4096)  # Many ops say the same of their arguments.
 def _item(text: str, width: int, margin: str) -> str:
-    """Indents all lines but the first, so that doc tools read them as one item."""
+    """Wraps one item of a list. Later lines are indented, so that doc tools keep them with it."""
     first, _, rest = text.partition("\n")
     lines = [*_wrap(first, width, margin, hang=INDENT)]
     return "\n".join([*lines, *_wrap(rest, width, margin + INDENT)] if rest else lines)

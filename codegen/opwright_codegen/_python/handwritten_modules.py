@@ -1,4 +1,4 @@
-"""The private modules through which a package imports handwritten functions.
+"""Writes the private modules through which a package imports handwritten functions.
 
 Namespaces import from these as they do from modules of wrappers. So a function loads on first use,
 and has its public name by the time that anyone holds it.
@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from opwright_codegen._definitions.handwritten import HandwrittenFunction
 from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.literals import string
+from opwright_codegen._python.modules import publication
 from opwright_codegen._python.scope import Scope
 from opwright_codegen._python.syntax import import_statement, list_of
-from opwright_codegen._python.wrappers import publication
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""All that a caller of a library can name: endpoints, parameters and the fields of results."""
+"""Decides all the names that a caller uses: endpoints, parameters and the fields of results."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ _PACKAGE_NAMES = (*_NAMESPACE_NAMES, "_ops", "raw_ops")
 
 @dataclass(frozen=True)
 class PublicName:
-    """Where an endpoint is: `path` is `("math", "add")` for `package.math.add`."""
+    """Locates an endpoint. `path` is `("math", "add")` for `package.math.add`."""
 
     path: tuple[str, ...]
     endpoint: Endpoint
@@ -26,7 +26,9 @@ class PublicName:
 
 @dataclass(frozen=True)
 class Interface:
-    """`identifiers` maps the name of each input, output and attr to its name in Python.
+    """Holds the names and the order of parameters that callers of one op see.
+
+    `identifiers` maps the name of each input, output and attr to its name in Python.
 
     `result_name` is that of the named tuple of several outputs, at the top of the package.
     """
@@ -51,7 +53,7 @@ class Interface:
 
 @dataclass(frozen=True)
 class Api:
-    """All that a package offers: a wrapper for each interface, and the handwritten functions."""
+    """Holds all that a package offers: a wrapper for each interface, and handwritten functions."""
 
     interfaces: Sequence[Interface]
     functions: Sequence[HandwrittenFunction] = ()
@@ -103,7 +105,10 @@ def _field_name(name: str) -> str:
 
 
 def _public_names(ops: Sequence[Op]) -> dict[str, list[PublicName]]:
-    """Where names collide, a module comes first, then an ApiDef's endpoint, then an op's name."""
+    """Gives each endpoint of the visible ops its path in the package.
+
+    Where names collide, a module comes first, then an ApiDef's endpoint, then an op's name.
+    """
     visible = [op for op in ops if op.visibility == "VISIBLE"]
     wanted: dict[tuple[str, tuple[str, ...]], Endpoint] = {}
     for op in sorted(visible, key=lambda op: not op.endpoints):

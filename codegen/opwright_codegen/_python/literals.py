@@ -24,7 +24,7 @@ def visible(text: str) -> str:
 
 
 def string(text: str | bytes) -> str:
-    """A literal on one line. Unlike `repr`, it does not depend on Python's edition of Unicode."""
+    """Writes a literal on one line. Unlike `repr`, it does not depend on the Unicode version."""
     if isinstance(text, bytes):
         prefix, escaped = "b", text.decode("latin-1").encode("unicode_escape").decode()
     else:
@@ -34,7 +34,7 @@ def string(text: str | bytes) -> str:
 
 
 def plain(value: Value | complex) -> object:
-    """A value in the terms of an op's spec, made only of what `ast.literal_eval` reads."""
+    """Converts a value for an op's spec, which holds only what `ast.literal_eval` reads."""
     match value:
         case tuple():
             return [plain(item) for item in value]
@@ -70,5 +70,5 @@ def triple_quoted(text: str) -> str:
 
 
 def indented_block(lines: Iterable[str], margin: str = "    ") -> str:
-    """A string literal with one line of source for each line of text."""
+    """Writes a string literal with one line of source for each line of text."""
     return triple_quoted("\n" + "".join(f"{margin}{line}\n" for line in lines) + margin)

@@ -1,4 +1,4 @@
-"""Identifiers: how they are spelt, and who gets one when several want it."""
+"""Spells identifiers, and decides who gets one when several want it."""
 
 import functools
 import re
@@ -23,7 +23,7 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9_])(?=[A-Z][a-z])")
 
 @functools.lru_cache(maxsize=4096)
 def snake_case(name: str) -> str:
-    """TensorFlow's spelling of an op's name as a function's."""
+    """Spells an op's name as a function's, in the way that TensorFlow does."""
     return _WORD_START.sub("_", name).replace(">", "_").lower()
 
 
@@ -32,7 +32,7 @@ def camel_case(name: str) -> str:
 
 
 def file_name(name: str) -> str:
-    """What a module or page of this name is called on disk."""
+    """Returns what a module or page is called on disk, where Windows forbids some names."""
     return f"_{name}_" if name in DEVICE_NAMES else name
 
 
@@ -57,7 +57,7 @@ class Namer:
         return [free or self.claim(name) for name, free in granted]
 
     def claim_numbered(self, stem: str) -> str:
-        """For a name that no caller writes, where `T3` reads better than `T__`."""
+        """Claims a name that no caller writes. Among those, `T3` reads better than `T__`."""
         name, number = stem, 1
         while not self.is_free(name):
             number += 1

@@ -1,4 +1,4 @@
-"""The statements of a public module, which holds no code and only imports its names."""
+"""Writes the statements of a public module, which holds no code and only imports its names."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from opwright_codegen._python.literals import indented_block, string
 from opwright_codegen._python.names import file_name
-from opwright_codegen._python.syntax import INDENT, import_statement, list_of
+from opwright_codegen._python.syntax import INDENT, import_statement, list_of, renaming
 
 
 @dataclass
 class Namespace:
-    """A public module of the package.
+    """Collects the names of one public module of the package.
 
     Attributes:
         path: Its folders on disk, from the package's own.
@@ -70,10 +70,10 @@ class Namespace:
     def _imports(self, submodules: Iterable[str], names: Container[str]) -> list[str]:
         members = defaultdict(list)
         for name in sorted(submodules):
-            members["."].append(_renaming(file_name(name), name))
+            members["."].append(renaming(file_name(name), name))
         for name, (module, function) in sorted(self.functions.items(), key=lambda item: item[1]):
             if name in names:
-                members[self._relative(module)].append(_renaming(function, name))
+                members[self._relative(module)].append(renaming(function, name))
         return [import_statement(*each) for each in members.items()]
 
     def _place(self, name: str) -> str:
@@ -82,7 +82,3 @@ class Namespace:
 
     def _relative(self, module: str) -> str:
         return f"{'.' * len(self.path)}._ops.{module}"
-
-
-def _renaming(member: str, name: str) -> str:
-    return name if name == member else f"{member} as {name}"

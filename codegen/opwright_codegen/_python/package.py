@@ -1,4 +1,4 @@
-"""The layout of a generated package: which modules hold the wrappers, and which export them."""
+"""Lays out a generated package: which modules hold the wrappers, and which export them."""
 
 import re
 from collections import defaultdict
@@ -10,12 +10,12 @@ from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.handwritten_modules import HandwrittenModule, build_handwritten_module
 from opwright_codegen._python.interface import Api, Interface
 from opwright_codegen._python.literals import string
+from opwright_codegen._python.modules import Module, build_module, build_old_names
 from opwright_codegen._python.names import Namer, file_name, snake_case
 from opwright_codegen._python.namespace import Namespace
-from opwright_codegen._python.wrappers import Module, build_module, build_old_names
 from opwright_codegen._settings import Settings
 
-# Calling an op imports its whole module, and editing it formats that again, so modules stay small.
+# Calling an op imports its whole module, and editing it writes that again, so modules stay small.
 _MAX_MODULE = 48
 _MIN_SHARING_A_WORD = 10
 _MAX_WORDS = 4
@@ -23,7 +23,7 @@ _MAX_WORDS = 4
 
 @dataclass(frozen=True)
 class Package:
-    """The modules of a package. A target adds what its own templates need.
+    """Holds the modules of a package. A target adds what its own templates need.
 
     `libraries` is a list of the compiled libraries as source, or empty if there are none.
     `module_aliases` gives the dotted path on disk of each namespace whose name differs from it.
@@ -50,7 +50,7 @@ def build_package(api: Api, settings: Settings, dialect: Dialect, width: int) ->
     modules, old_names = [], []
     for stem, members in groups:
         modules.append(build_module(namer.claim(file_name(stem)), members, dialect, width))
-        if old := build_old_names(modules[-1], dialect, width):
+        if old := build_old_names(modules[-1]):
             old_names.append(old)
     private = Namer(each.name for each in old_names)
     handwritten = [
@@ -99,7 +99,7 @@ def _group(
 def _split(
     name: str, members: list[Interface], depth: int = 0
 ) -> Iterator[tuple[str, list[Interface]]]:
-    """Splits by the words of the ops' names, not by count, so that a new op moves no others."""
+    """Splits a large source by the words of its ops' names, so that a new op moves no others."""
 
     def word(member: Interface) -> str:
         words = snake_case(member.op.name).split("_")
@@ -135,18 +135,18 @@ def _namespaces(
         return namespace
 
     for module in modules:
-        for wrapper in module.wrappers:
-            if wrapper.result and (result_name := wrapper.interface.result_name):
-                namespaces[()].functions[result_name] = (module.name, wrapper.result.name)
-            for public in wrapper.interface.public_names:
+        for member in module.members:
+            if result_name := member.interface.result_name:
+                namespaces[()].functions[result_name] = (module.name, member.result)
+            for public in member.interface.public_names:
                 name = public.path[-1]
-                holder(public.path).functions[name] = (module.name, wrapper.function_for(name))
+                holder(public.path).functions[name] = (module.name, member.function_for(name))
     for module in old_names:
-        for wrapper in module.wrappers:
-            for public in wrapper.interface.public_names:
+        for member in module.members:
+            for public in member.interface.public_names:
                 if public.endpoint.deprecated:
                     namespace, name = namespaces[public.path[:-1]], public.path[-1]
-                    namespace.functions[name] = (module.name, wrapper.function_for(name))
+                    namespace.functions[name] = (module.name, member.function_for(name))
     for importer in handwritten:
         for function in importer.functions:
             for endpoint in function.endpoints:
@@ -159,8 +159,8 @@ def _namespaces(
 def _raw_ops(modules: Sequence[Module]) -> Namespace:
     raw_ops = Namespace((), own=("lookup",))
     for module in modules:
-        for wrapper in module.wrappers:
-            name = wrapper.interface.raw_name
-            raw_ops.functions[name] = (module.name, wrapper.function_for(name))
-            raw_ops.aliases[wrapper.interface.op.name] = name
+        for member in module.members:
+            name = member.interface.raw_name
+            raw_ops.functions[name] = (module.name, member.function_for(name))
+            raw_ops.aliases[member.interface.op.name] = name
     return raw_ops

@@ -1,4 +1,4 @@
-"""The top level of a module of wrappers: its imports, its type variables, and their names."""
+"""Keeps track of the imports and type variables of a module of wrappers."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -62,13 +62,13 @@ class Scope:
         return f"{self.name(name)}[{', '.join(arguments)}]"
 
     def scalar(self, dtype: str) -> str:
-        """The type that stands for a dtype in annotations."""
+        """Returns the type that stands for a dtype in annotations."""
         if dtype in dtypes.__all__:
             return f"{self.name('dtypes')}.{dtype}"
         return f"{self.name('np')}.{NUMPY_SCALARS.get(dtype, dtype)}"
 
     def type_variable(self, attr: Attr) -> str:
-        """The variable for a type attr. Attrs of one name that allow the same dtypes share it."""
+        """Returns the variable for a type attr. Attrs of one name with the same dtypes share it."""
         default = attr.api_default
         key = (attr.name, frozenset(attr.allowed or ()), default)
         if key not in self._variables:
@@ -121,7 +121,7 @@ def _dtype_order(dtype: str) -> tuple[int, str, int, str]:
 
 
 def _variable_name(attr: str, allowed: list[str]) -> str:
-    """Most ops call their attr `T`, so its variable says what it allows: `FloatOrComplexT`."""
+    """Names a type variable. For an attr called `T`, it says what is allowed: `FloatOrComplexT`."""
     if attr != "T":
         name = camel_case(attr)
         return name if name[:1].isalpha() else f"T{name}"

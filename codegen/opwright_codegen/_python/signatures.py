@@ -11,7 +11,7 @@ from opwright_codegen._python.literals import string
 
 @dataclass(frozen=True)
 class Parameter:
-    """One parameter. `annotation` and `default` are source, or empty if it has none.
+    """Describes one parameter. `annotation` and `default` are source, or empty if it has none.
 
     Attributes:
         stars: "*" or "**" if it collects the remaining arguments.

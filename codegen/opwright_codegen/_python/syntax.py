@@ -27,3 +27,8 @@ def list_of(items: Iterable[str]) -> str:
 
 def import_statement(module: str, names: Iterable[str]) -> str:
     return f"from {module} import {', '.join(names)}"
+
+
+def renaming(member: str, name: str) -> str:
+    """Writes the part of an import statement that binds `member` to `name`."""
+    return name if name == member else f"{member} as {name}"

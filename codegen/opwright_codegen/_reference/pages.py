@@ -15,9 +15,10 @@ from opwright_codegen._output.render import Templates
 from opwright_codegen._pipeline import find_sources, sound_library
 from opwright_codegen._python.docstrings import Prose, deprecation_message
 from opwright_codegen._python.interface import Api, interfaces
+from opwright_codegen._python.modules import Module
 from opwright_codegen._python.names import Namer, file_name
 from opwright_codegen._python.package import build_package, module_name
-from opwright_codegen._python.wrappers import Module, Wrapper
+from opwright_codegen._python.wrappers import Wrapper
 from opwright_codegen._reference.entry import WIDTH, Entry, list_item, signature
 from opwright_codegen._reference.functions import function_entry
 from opwright_codegen._targets import TARGETS

@@ -1,4 +1,4 @@
-"""The targets: what a generated package runs on. To add one, add a folder and a row here."""
+"""Lists the targets, which say what a package runs on. To add one, add a folder and a row."""
 
 from opwright_codegen._targets.python import PythonTarget
 from opwright_codegen._targets.target import Target

@@ -1,4 +1,4 @@
-"""What every target provides.
+"""Declares what every target provides.
 
 A target's `__init__.py` imports the rest of its folder only when it is asked to work, because a run
 that finds nothing changed renders nothing.
@@ -13,13 +13,13 @@ from opwright_codegen._settings import Settings
 
 if TYPE_CHECKING:
     from opwright_codegen._definitions.model import Attr
-    from opwright_codegen._output.render import Templates
+    from opwright_codegen._output.formatting import SourceTemplates
     from opwright_codegen._python.dialect import Dialect
     from opwright_codegen._python.interface import Api
 
 
 class Target(ABC):
-    """One value of the setting `target`."""
+    """Generates packages for one value of the setting `target`."""
 
     has_numpy_kernels = False
     """Whether the package runs on kernels that are registered with opwright."""
@@ -30,7 +30,7 @@ class Target(ABC):
 
     @abstractmethod
     def render(
-        self, api: Api, settings: Settings, templates: Templates, width: int
+        self, api: Api, settings: Settings, templates: SourceTemplates, width: int
     ) -> dict[str, str]:
         """Returns the text of each file, by its path in the package."""
 

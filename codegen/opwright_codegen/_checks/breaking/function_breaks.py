@@ -8,8 +8,8 @@ from opwright_codegen._definitions.handwritten import HandwrittenFunction, locat
 from opwright_codegen._diagnostics import Diagnostic, Location, PythonBreak, quoted
 from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.interface import Api, Interface
+from opwright_codegen._python.modules import build_module
 from opwright_codegen._python.signatures import Parameter, parameters
-from opwright_codegen._python.wrappers import build_module
 
 _Finding = tuple[str, PythonBreak, str]  # The parameter that it points at, its code and message.
 

@@ -1,4 +1,4 @@
-"""How a wrapper calls opwright's runtime."""
+"""Decides how a wrapper calls opwright's runtime."""
 
 from opwright import abi
 from opwright_codegen._python.annotations import Annotator

@@ -1,4 +1,4 @@
-"""The stub of a package's module `implement`: the signatures that each op's functions must have.
+"""Writes the stub of the module `implement`: the signatures that each op's functions must have.
 
 Types cannot say "any of these keywords". So a function takes all the attrs that the wrapper takes,
 or it ends with `**_`.
@@ -6,6 +6,7 @@ or it ends with `**_`.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from opwright import dtypes
 from opwright_codegen._definitions.model import Arg, Attr, Op
@@ -25,60 +26,51 @@ from opwright_codegen._python.literals import string
 from opwright_codegen._python.names import Namer
 from opwright_codegen._python.scope import NUMPY_SCALARS
 from opwright_codegen._python.syntax import call
-from opwright_codegen._python.wrappers import Module
 
 
 @dataclass(frozen=True)
 class OpStub:
-    """`protocols` has the `__call__` of each class that `declaration` refers to."""
+    """Declares one op, in the part of the stub that is named after `module`."""
 
-    name: str
+    interface: Interface
     module: str
-    protocols: dict[str, str]
-    declaration: str
+
+    @property
+    def name(self) -> str:
+        return self.interface.raw_name
+
+    @property
+    def declaration(self) -> str:
+        *kernels, shape_function = self.protocols
+        signatures = [" | ".join(kernels), shape_function, *_gradients(self.interface.op)]
+        return f"{self.name}: abi.Implementation[{', '.join(signatures)}]"
+
+    @cached_property
+    def protocols(self) -> dict[str, str]:
+        """The `__call__` of each class that `declaration` refers to, by the name of the class."""
+        op, inputs = self.interface.op, input_names(self.interface)
+        arrays = {name: one_or_list("list", _array(arg), arg) for name, arg in inputs.items()}
+        tensors = {name: one_or_list("list", _tensor(arg), arg) for name, arg in inputs.items()}
+        values = as_result([one_or_list("abc.Sequence", _value(arg), arg) for arg in op.outputs])
+        shapes = as_result([one_or_list("abc.Sequence", "ow.ShapeLike", arg) for arg in op.outputs])
+        keywords = attr_keywords(self.interface, op.attrs)
+        every = {name: _attr(attr) for name, attr in keywords.items()}
+        given = {attr.name for attr in op.explicit_attrs}
+        explicit = {name: every[name] for name, attr in keywords.items() if attr.name in given}
+        if op.is_stateful and "node_state" not in inputs:
+            every.setdefault("node_state", "ow.NodeState")
+        # No ending is the end of another, so the classes of two ops never have one name.
+        methods = {"Kernel": _call_method(arrays, explicit, values)}
+        if every != explicit:
+            methods["KernelInFull"] = _call_method(arrays, every, values)
+        methods["Shape"] = _call_method(tensors, explicit, shapes)
+        return {f"_{self.name}{ending}": method for ending, method in methods.items()}
 
 
 def implement_name(interfaces: Iterable[Interface]) -> str:
-    """The module gives way to an endpoint of its name."""
+    """Returns the module's name, which gives way to an endpoint called `implement`."""
     taken = (name.path[0] for interface in interfaces for name in interface.public_names)
     return Namer(taken).claim("implement")
-
-
-def op_stubs(modules: Iterable[Module]) -> dict[str, list[OpStub]]:
-    """Returns the stubs of each module's ops. Their names are unique in the whole package."""
-    namer = Namer()
-    return {
-        module.name: [_op_stub(each.interface, module.name, namer) for each in module.wrappers]
-        for module in modules
-    }
-
-
-def _op_stub(interface: Interface, module: str, namer: Namer) -> OpStub:
-    op, inputs = interface.op, input_names(interface)
-    protocols = {}
-
-    def protocol(role: str, positional: dict[str, str], keywords: dict[str, str], of: str) -> str:
-        name = namer.claim(f"_{interface.raw_name}{role}")
-        protocols[name] = _call_method(positional, keywords, of)
-        return name
-
-    arrays = {name: one_or_list("list", _array(arg), arg) for name, arg in inputs.items()}
-    tensors = {name: one_or_list("list", _tensor(arg), arg) for name, arg in inputs.items()}
-    values = as_result([one_or_list("abc.Sequence", _value(arg), arg) for arg in op.outputs])
-    shapes = as_result([one_or_list("abc.Sequence", "ow.ShapeLike", arg) for arg in op.outputs])
-    keywords, given = attr_keywords(interface, op.attrs), {attr.name for attr in op.explicit_attrs}
-    every = {name: _attr(attr) for name, attr in keywords.items()}
-    explicit = {name: every[name] for name, attr in keywords.items() if attr.name in given}
-    if op.is_stateful and "node_state" not in inputs:
-        every.setdefault("node_state", "ow.NodeState")
-
-    kernel = protocol("Kernel", arrays, explicit, values)
-    if every != explicit:
-        kernel += f" | {protocol('FullKernel', arrays, every, values)}"
-    shape_function = protocol("Shape", tensors, explicit, shapes)
-    signatures = [kernel, shape_function, *_gradients(op)]
-    declaration = f"{interface.raw_name}: abi.Implementation[{', '.join(signatures)}]"
-    return OpStub(interface.raw_name, module, protocols, declaration)
 
 
 def _call_method(positional: dict[str, str], keywords: dict[str, str], result: str) -> str:

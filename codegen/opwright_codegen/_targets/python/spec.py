@@ -9,7 +9,7 @@ from opwright_codegen._python.literals import indented_block, plain
 
 
 def runtime_spec(interface: Interface, annotator: Annotator) -> list[str]:
-    """The whole signature, with one line for each input, output and attr."""
+    """Writes the op's whole signature, with one line for each input, output and attr."""
     return [indented_block(_lines(interface))]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from opwright_codegen._diagnostics import GenerationError, quoted
 from opwright_codegen._output.final_text import UNFORMATTED
-from opwright_codegen._output.render import Templates
+from opwright_codegen._output.formatting import SourceTemplates
 from opwright_codegen._python.interface import Api
 from opwright_codegen._python.names import KEYWORDS, Namer
 from opwright_codegen._python.package import Package, build_package, kernel_module
@@ -23,7 +23,9 @@ class TensorFlowPackage(Package):
     kernel_imports: list[str]
 
 
-def render_files(api: Api, settings: Settings, templates: Templates, width: int) -> dict[str, str]:
+def render_files(
+    api: Api, settings: Settings, templates: SourceTemplates, width: int
+) -> dict[str, str]:
     layout = build_package(api, settings, DIALECT, width)
     kernel_imports = _kernel_imports(layout, settings.kernels) if settings.kernels else []
     package = TensorFlowPackage(**vars(layout), kernel_imports=kernel_imports)

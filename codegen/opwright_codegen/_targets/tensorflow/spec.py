@@ -31,7 +31,7 @@ def tensorflow_spec(interface: Interface, annotator: Annotator) -> list[str]:
 
 
 def _override(value: Value, annotator: Annotator) -> str:
-    """A tensor is written as the arguments of `tf.make_tensor_proto`."""
+    """Writes an ApiDef's default. A tensor becomes the arguments of `tf.make_tensor_proto`."""
     match value:
         case tuple():
             return f"[{', '.join(_override(item, annotator) for item in value)}]"

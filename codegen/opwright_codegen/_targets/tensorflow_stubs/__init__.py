@@ -9,7 +9,7 @@ from opwright_codegen._targets.target import Target
 
 if TYPE_CHECKING:
     from opwright_codegen._definitions.model import Attr
-    from opwright_codegen._output.render import Templates
+    from opwright_codegen._output.formatting import SourceTemplates
     from opwright_codegen._python.dialect import Dialect
     from opwright_codegen._python.interface import Api
 
@@ -26,7 +26,7 @@ class StubsTarget(Target):
         return dtype_of_constant(value, attr, in_graph)
 
     def render(
-        self, api: Api, settings: Settings, templates: Templates, width: int
+        self, api: Api, settings: Settings, templates: SourceTemplates, width: int
     ) -> dict[str, str]:
         from opwright_codegen._targets.tensorflow_stubs.files import render_files
 

@@ -2,14 +2,16 @@
 
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._output.final_text import UNFORMATTED
-from opwright_codegen._output.render import Templates
+from opwright_codegen._output.formatting import SourceTemplates
 from opwright_codegen._python.interface import Api
 from opwright_codegen._settings import Settings
 from opwright_codegen._targets.tensorflow.files import abi_files
 from opwright_codegen._targets.tensorflow_stubs.stubs import StubScope, library_stubs, raw_ops_stubs
 
 
-def render_files(api: Api, settings: Settings, templates: Templates, width: int) -> dict[str, str]:
+def render_files(
+    api: Api, settings: Settings, templates: SourceTemplates, width: int
+) -> dict[str, str]:
     if api.functions:
         raise GenerationError(
             f"{settings.out}: stubs describe only what TensorFlow makes, so they cannot have"

@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _BatchToSpaceKernel(t.Protocol):
     def __call__(self, input: ow.Array, crops: ow.Array, *, block_size: int) -> _Value: ...
 
-class _BatchToSpaceFullKernel(t.Protocol):
+class _BatchToSpaceKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, crops: ow.Array, *, T: ow.DType, block_size: int, Tidx: ow.DType
     ) -> _Value: ...
@@ -26,7 +26,7 @@ class _BatchToSpaceShape(t.Protocol):
     def __call__(self, input: ow.Output, crops: ow.Output, *, block_size: int) -> ow.ShapeLike: ...
 
 BatchToSpace: abi.Implementation[
-    _BatchToSpaceKernel | _BatchToSpaceFullKernel,
+    _BatchToSpaceKernel | _BatchToSpaceKernelInFull,
     _BatchToSpaceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -34,7 +34,7 @@ BatchToSpace: abi.Implementation[
 class _BatchToSpaceNDKernel(t.Protocol):
     def __call__(self, input: ow.Array, block_shape: ow.Array, crops: ow.Array) -> _Value: ...
 
-class _BatchToSpaceNDFullKernel(t.Protocol):
+class _BatchToSpaceNDKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -52,7 +52,7 @@ class _BatchToSpaceNDShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 BatchToSpaceND: abi.Implementation[
-    _BatchToSpaceNDKernel | _BatchToSpaceNDFullKernel,
+    _BatchToSpaceNDKernel | _BatchToSpaceNDKernelInFull,
     _BatchToSpaceNDShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -66,7 +66,7 @@ class _DepthToSpaceKernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW", "NCHW_VECT_C"],
     ) -> _Value: ...
 
-class _DepthToSpaceFullKernel(t.Protocol):
+class _DepthToSpaceKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -86,7 +86,7 @@ class _DepthToSpaceShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 DepthToSpace: abi.Implementation[
-    _DepthToSpaceKernel | _DepthToSpaceFullKernel,
+    _DepthToSpaceKernel | _DepthToSpaceKernelInFull,
     _DepthToSpaceShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -102,7 +102,7 @@ class _ExtractImagePatchesKernel(t.Protocol):
         padding: t.Literal["SAME", "VALID"],
     ) -> _Value: ...
 
-class _ExtractImagePatchesFullKernel(t.Protocol):
+class _ExtractImagePatchesKernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -126,7 +126,7 @@ class _ExtractImagePatchesShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ExtractImagePatches: abi.Implementation[
-    _ExtractImagePatchesKernel | _ExtractImagePatchesFullKernel,
+    _ExtractImagePatchesKernel | _ExtractImagePatchesKernelInFull,
     _ExtractImagePatchesShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -141,7 +141,7 @@ class _ExtractVolumePatchesKernel(t.Protocol):
         padding: t.Literal["SAME", "VALID"],
     ) -> _Value: ...
 
-class _ExtractVolumePatchesFullKernel(t.Protocol):
+class _ExtractVolumePatchesKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -163,7 +163,7 @@ class _ExtractVolumePatchesShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ExtractVolumePatches: abi.Implementation[
-    _ExtractVolumePatchesKernel | _ExtractVolumePatchesFullKernel,
+    _ExtractVolumePatchesKernel | _ExtractVolumePatchesKernelInFull,
     _ExtractVolumePatchesShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -171,7 +171,7 @@ ExtractVolumePatches: abi.Implementation[
 class _SpaceToBatchKernel(t.Protocol):
     def __call__(self, input: ow.Array, paddings: ow.Array, *, block_size: int) -> _Value: ...
 
-class _SpaceToBatchFullKernel(t.Protocol):
+class _SpaceToBatchKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -188,7 +188,7 @@ class _SpaceToBatchShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SpaceToBatch: abi.Implementation[
-    _SpaceToBatchKernel | _SpaceToBatchFullKernel,
+    _SpaceToBatchKernel | _SpaceToBatchKernelInFull,
     _SpaceToBatchShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -196,7 +196,7 @@ SpaceToBatch: abi.Implementation[
 class _SpaceToBatchNDKernel(t.Protocol):
     def __call__(self, input: ow.Array, block_shape: ow.Array, paddings: ow.Array) -> _Value: ...
 
-class _SpaceToBatchNDFullKernel(t.Protocol):
+class _SpaceToBatchNDKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -214,7 +214,7 @@ class _SpaceToBatchNDShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SpaceToBatchND: abi.Implementation[
-    _SpaceToBatchNDKernel | _SpaceToBatchNDFullKernel,
+    _SpaceToBatchNDKernel | _SpaceToBatchNDKernelInFull,
     _SpaceToBatchNDShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -228,7 +228,7 @@ class _SpaceToDepthKernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW", "NCHW_VECT_C"],
     ) -> _Value: ...
 
-class _SpaceToDepthFullKernel(t.Protocol):
+class _SpaceToDepthKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -248,7 +248,7 @@ class _SpaceToDepthShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SpaceToDepth: abi.Implementation[
-    _SpaceToDepthKernel | _SpaceToDepthFullKernel,
+    _SpaceToDepthKernel | _SpaceToDepthKernelInFull,
     _SpaceToDepthShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

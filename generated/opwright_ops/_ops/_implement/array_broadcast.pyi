@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _BroadcastArgsKernel(t.Protocol):
     def __call__(self, s0: ow.Array, s1: ow.Array) -> _Value: ...
 
-class _BroadcastArgsFullKernel(t.Protocol):
+class _BroadcastArgsKernelInFull(t.Protocol):
     def __call__(self, s0: ow.Array, s1: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BroadcastArgsShape(t.Protocol):
     def __call__(self, s0: ow.Output, s1: ow.Output) -> ow.ShapeLike: ...
 
 BroadcastArgs: abi.Implementation[
-    _BroadcastArgsKernel | _BroadcastArgsFullKernel,
+    _BroadcastArgsKernel | _BroadcastArgsKernelInFull,
     _BroadcastArgsShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -32,14 +32,14 @@ BroadcastArgs: abi.Implementation[
 class _BroadcastGradientArgsKernel(t.Protocol):
     def __call__(self, s0: ow.Array, s1: ow.Array) -> tuple[_Value, _Value]: ...
 
-class _BroadcastGradientArgsFullKernel(t.Protocol):
+class _BroadcastGradientArgsKernelInFull(t.Protocol):
     def __call__(self, s0: ow.Array, s1: ow.Array, *, T: ow.DType) -> tuple[_Value, _Value]: ...
 
 class _BroadcastGradientArgsShape(t.Protocol):
     def __call__(self, s0: ow.Output, s1: ow.Output) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 BroadcastGradientArgs: abi.Implementation[
-    _BroadcastGradientArgsKernel | _BroadcastGradientArgsFullKernel,
+    _BroadcastGradientArgsKernel | _BroadcastGradientArgsKernelInFull,
     _BroadcastGradientArgsShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -47,7 +47,7 @@ BroadcastGradientArgs: abi.Implementation[
 class _BroadcastToKernel(t.Protocol):
     def __call__(self, input: ow.Array, shape: ow.Array) -> _Value: ...
 
-class _BroadcastToFullKernel(t.Protocol):
+class _BroadcastToKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, shape: ow.Array, *, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -56,7 +56,7 @@ class _BroadcastToShape(t.Protocol):
     def __call__(self, input: ow.Output, shape: ow.Output) -> ow.ShapeLike: ...
 
 BroadcastTo: abi.Implementation[
-    _BroadcastToKernel | _BroadcastToFullKernel,
+    _BroadcastToKernel | _BroadcastToKernelInFull,
     _BroadcastToShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _BitcastKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, type: ow.DType) -> _Value: ...
 
-class _BitcastFullKernel(t.Protocol):
+class _BitcastKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, type: ow.DType) -> _Value: ...
 
 class _BitcastShape(t.Protocol):
     def __call__(self, input: ow.Output, *, type: ow.DType) -> ow.ShapeLike: ...
 
 Bitcast: abi.Implementation[
-    _BitcastKernel | _BitcastFullKernel,
+    _BitcastKernel | _BitcastKernelInFull,
     _BitcastShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ Bitcast: abi.Implementation[
 class _FingerprintKernel(t.Protocol):
     def __call__(self, data: ow.Array, method: _Array[np.object_]) -> _Value: ...
 
-class _FingerprintFullKernel(t.Protocol):
+class _FingerprintKernelInFull(t.Protocol):
     def __call__(self, data: ow.Array, method: _Array[np.object_], *, T: ow.DType) -> _Value: ...
 
 class _FingerprintShape(t.Protocol):
     def __call__(self, data: ow.Output, method: ow.Output[np.object_]) -> ow.ShapeLike: ...
 
 Fingerprint: abi.Implementation[
-    _FingerprintKernel | _FingerprintFullKernel,
+    _FingerprintKernel | _FingerprintKernelInFull,
     _FingerprintShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _DiagKernel(t.Protocol):
     def __call__(self, diagonal: ow.Array) -> _Value: ...
 
-class _DiagFullKernel(t.Protocol):
+class _DiagKernelInFull(t.Protocol):
     def __call__(self, diagonal: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _DiagShape(t.Protocol):
     def __call__(self, diagonal: ow.Output) -> ow.ShapeLike: ...
 
 Diag: abi.Implementation[
-    _DiagKernel | _DiagFullKernel,
+    _DiagKernel | _DiagKernelInFull,
     _DiagShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ Diag: abi.Implementation[
 class _DiagPartKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _DiagPartFullKernel(t.Protocol):
+class _DiagPartKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _DiagPartShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 DiagPart: abi.Implementation[
-    _DiagPartKernel | _DiagPartFullKernel,
+    _DiagPartKernel | _DiagPartKernelInFull,
     _DiagPartShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,7 +47,7 @@ DiagPart: abi.Implementation[
 class _MatrixBandPartKernel(t.Protocol):
     def __call__(self, input: ow.Array, num_lower: ow.Array, num_upper: ow.Array) -> _Value: ...
 
-class _MatrixBandPartFullKernel(t.Protocol):
+class _MatrixBandPartKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -64,7 +64,7 @@ class _MatrixBandPartShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixBandPart: abi.Implementation[
-    _MatrixBandPartKernel | _MatrixBandPartFullKernel,
+    _MatrixBandPartKernel | _MatrixBandPartKernelInFull,
     _MatrixBandPartShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -72,14 +72,14 @@ MatrixBandPart: abi.Implementation[
 class _MatrixDiagKernel(t.Protocol):
     def __call__(self, diagonal: ow.Array) -> _Value: ...
 
-class _MatrixDiagFullKernel(t.Protocol):
+class _MatrixDiagKernelInFull(t.Protocol):
     def __call__(self, diagonal: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MatrixDiagShape(t.Protocol):
     def __call__(self, diagonal: ow.Output) -> ow.ShapeLike: ...
 
 MatrixDiag: abi.Implementation[
-    _MatrixDiagKernel | _MatrixDiagFullKernel,
+    _MatrixDiagKernel | _MatrixDiagKernelInFull,
     _MatrixDiagShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -87,14 +87,14 @@ MatrixDiag: abi.Implementation[
 class _MatrixDiagPartKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _MatrixDiagPartFullKernel(t.Protocol):
+class _MatrixDiagPartKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MatrixDiagPartShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 MatrixDiagPart: abi.Implementation[
-    _MatrixDiagPartKernel | _MatrixDiagPartFullKernel,
+    _MatrixDiagPartKernel | _MatrixDiagPartKernelInFull,
     _MatrixDiagPartShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -102,7 +102,7 @@ MatrixDiagPart: abi.Implementation[
 class _MatrixDiagPartV2Kernel(t.Protocol):
     def __call__(self, input: ow.Array, k: _Array[np.int32], padding_value: ow.Array) -> _Value: ...
 
-class _MatrixDiagPartV2FullKernel(t.Protocol):
+class _MatrixDiagPartV2KernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, k: _Array[np.int32], padding_value: ow.Array, *, T: ow.DType
     ) -> _Value: ...
@@ -113,7 +113,7 @@ class _MatrixDiagPartV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixDiagPartV2: abi.Implementation[
-    _MatrixDiagPartV2Kernel | _MatrixDiagPartV2FullKernel,
+    _MatrixDiagPartV2Kernel | _MatrixDiagPartV2KernelInFull,
     _MatrixDiagPartV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -128,7 +128,7 @@ class _MatrixDiagPartV3Kernel(t.Protocol):
         align: t.Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"],
     ) -> _Value: ...
 
-class _MatrixDiagPartV3FullKernel(t.Protocol):
+class _MatrixDiagPartV3KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -150,7 +150,7 @@ class _MatrixDiagPartV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixDiagPartV3: abi.Implementation[
-    _MatrixDiagPartV3Kernel | _MatrixDiagPartV3FullKernel,
+    _MatrixDiagPartV3Kernel | _MatrixDiagPartV3KernelInFull,
     _MatrixDiagPartV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -165,7 +165,7 @@ class _MatrixDiagV2Kernel(t.Protocol):
         padding_value: ow.Array,
     ) -> _Value: ...
 
-class _MatrixDiagV2FullKernel(t.Protocol):
+class _MatrixDiagV2KernelInFull(t.Protocol):
     def __call__(
         self,
         diagonal: ow.Array,
@@ -188,7 +188,7 @@ class _MatrixDiagV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixDiagV2: abi.Implementation[
-    _MatrixDiagV2Kernel | _MatrixDiagV2FullKernel,
+    _MatrixDiagV2Kernel | _MatrixDiagV2KernelInFull,
     _MatrixDiagV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -207,7 +207,7 @@ class _MatrixDiagV3Kernel(t.Protocol):
         align: t.Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"],
     ) -> _Value: ...
 
-class _MatrixDiagV3FullKernel(t.Protocol):
+class _MatrixDiagV3KernelInFull(t.Protocol):
     def __call__(
         self,
         diagonal: ow.Array,
@@ -233,7 +233,7 @@ class _MatrixDiagV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixDiagV3: abi.Implementation[
-    _MatrixDiagV3Kernel | _MatrixDiagV3FullKernel,
+    _MatrixDiagV3Kernel | _MatrixDiagV3KernelInFull,
     _MatrixDiagV3Shape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -243,14 +243,14 @@ MatrixDiagV3: abi.Implementation[
 class _MatrixSetDiagKernel(t.Protocol):
     def __call__(self, input: ow.Array, diagonal: ow.Array) -> _Value: ...
 
-class _MatrixSetDiagFullKernel(t.Protocol):
+class _MatrixSetDiagKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, diagonal: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MatrixSetDiagShape(t.Protocol):
     def __call__(self, input: ow.Output, diagonal: ow.Output) -> ow.ShapeLike: ...
 
 MatrixSetDiag: abi.Implementation[
-    _MatrixSetDiagKernel | _MatrixSetDiagFullKernel,
+    _MatrixSetDiagKernel | _MatrixSetDiagKernelInFull,
     _MatrixSetDiagShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -258,7 +258,7 @@ MatrixSetDiag: abi.Implementation[
 class _MatrixSetDiagV2Kernel(t.Protocol):
     def __call__(self, input: ow.Array, diagonal: ow.Array, k: _Array[np.int32]) -> _Value: ...
 
-class _MatrixSetDiagV2FullKernel(t.Protocol):
+class _MatrixSetDiagV2KernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, diagonal: ow.Array, k: _Array[np.int32], *, T: ow.DType
     ) -> _Value: ...
@@ -269,7 +269,7 @@ class _MatrixSetDiagV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixSetDiagV2: abi.Implementation[
-    _MatrixSetDiagV2Kernel | _MatrixSetDiagV2FullKernel,
+    _MatrixSetDiagV2Kernel | _MatrixSetDiagV2KernelInFull,
     _MatrixSetDiagV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -284,7 +284,7 @@ class _MatrixSetDiagV3Kernel(t.Protocol):
         align: t.Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"],
     ) -> _Value: ...
 
-class _MatrixSetDiagV3FullKernel(t.Protocol):
+class _MatrixSetDiagV3KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -306,7 +306,7 @@ class _MatrixSetDiagV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixSetDiagV3: abi.Implementation[
-    _MatrixSetDiagV3Kernel | _MatrixSetDiagV3FullKernel,
+    _MatrixSetDiagV3Kernel | _MatrixSetDiagV3KernelInFull,
     _MatrixSetDiagV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

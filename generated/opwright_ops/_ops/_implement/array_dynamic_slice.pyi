@@ -19,7 +19,7 @@ class _XlaDynamicSliceKernel(t.Protocol):
         self, input: ow.Array, start_indices: ow.Array, size_indices: ow.Array
     ) -> _Value: ...
 
-class _XlaDynamicSliceFullKernel(t.Protocol):
+class _XlaDynamicSliceKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -36,7 +36,7 @@ class _XlaDynamicSliceShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 XlaDynamicSlice: abi.Implementation[
-    _XlaDynamicSliceKernel | _XlaDynamicSliceFullKernel,
+    _XlaDynamicSliceKernel | _XlaDynamicSliceKernelInFull,
     _XlaDynamicSliceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -44,7 +44,7 @@ XlaDynamicSlice: abi.Implementation[
 class _XlaDynamicUpdateSliceKernel(t.Protocol):
     def __call__(self, input: ow.Array, update: ow.Array, indices: ow.Array) -> _Value: ...
 
-class _XlaDynamicUpdateSliceFullKernel(t.Protocol):
+class _XlaDynamicUpdateSliceKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -59,7 +59,7 @@ class _XlaDynamicUpdateSliceShape(t.Protocol):
     def __call__(self, input: ow.Output, update: ow.Output, indices: ow.Output) -> ow.ShapeLike: ...
 
 XlaDynamicUpdateSlice: abi.Implementation[
-    _XlaDynamicUpdateSliceKernel | _XlaDynamicUpdateSliceFullKernel,
+    _XlaDynamicUpdateSliceKernel | _XlaDynamicUpdateSliceKernelInFull,
     _XlaDynamicUpdateSliceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

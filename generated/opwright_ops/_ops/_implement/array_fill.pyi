@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _EmptyKernel(t.Protocol):
     def __call__(self, shape: _Array[np.int32], *, dtype: ow.DType, init: bool) -> _Value: ...
 
-class _EmptyFullKernel(t.Protocol):
+class _EmptyKernelInFull(t.Protocol):
     def __call__(
         self, shape: _Array[np.int32], *, dtype: ow.DType, init: bool, node_state: ow.NodeState
     ) -> _Value: ...
@@ -28,7 +28,7 @@ class _EmptyShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Empty: abi.Implementation[
-    _EmptyKernel | _EmptyFullKernel,
+    _EmptyKernel | _EmptyKernelInFull,
     _EmptyShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -36,7 +36,7 @@ Empty: abi.Implementation[
 class _FillKernel(t.Protocol):
     def __call__(self, dims: ow.Array, value: ow.Array) -> _Value: ...
 
-class _FillFullKernel(t.Protocol):
+class _FillKernelInFull(t.Protocol):
     def __call__(
         self, dims: ow.Array, value: ow.Array, *, T: ow.DType, index_type: ow.DType
     ) -> _Value: ...
@@ -45,7 +45,7 @@ class _FillShape(t.Protocol):
     def __call__(self, dims: ow.Output, value: ow.Output) -> ow.ShapeLike: ...
 
 Fill: abi.Implementation[
-    _FillKernel | _FillFullKernel,
+    _FillKernel | _FillKernelInFull,
     _FillShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -61,7 +61,7 @@ class _OneHotKernel(t.Protocol):
         axis: int,
     ) -> _Value: ...
 
-class _OneHotFullKernel(t.Protocol):
+class _OneHotKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: ow.Array,
@@ -86,7 +86,7 @@ class _OneHotShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 OneHot: abi.Implementation[
-    _OneHotKernel | _OneHotFullKernel,
+    _OneHotKernel | _OneHotKernelInFull,
     _OneHotShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -94,14 +94,14 @@ OneHot: abi.Implementation[
 class _OnesLikeKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _OnesLikeFullKernel(t.Protocol):
+class _OnesLikeKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _OnesLikeShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 OnesLike: abi.Implementation[
-    _OnesLikeKernel | _OnesLikeFullKernel,
+    _OnesLikeKernel | _OnesLikeKernelInFull,
     _OnesLikeShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -109,14 +109,14 @@ OnesLike: abi.Implementation[
 class _ZerosLikeKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _ZerosLikeFullKernel(t.Protocol):
+class _ZerosLikeKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ZerosLikeShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 ZerosLike: abi.Implementation[
-    _ZerosLikeKernel | _ZerosLikeFullKernel,
+    _ZerosLikeKernel | _ZerosLikeKernelInFull,
     _ZerosLikeShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

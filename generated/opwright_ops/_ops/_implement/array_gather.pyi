@@ -19,7 +19,7 @@ class _GatherKernel(t.Protocol):
         self, params: ow.Array, indices: ow.Array, *, validate_indices: bool
     ) -> _Value: ...
 
-class _GatherFullKernel(t.Protocol):
+class _GatherKernelInFull(t.Protocol):
     def __call__(
         self,
         params: ow.Array,
@@ -36,7 +36,7 @@ class _GatherShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Gather: abi.Implementation[
-    _GatherKernel | _GatherFullKernel,
+    _GatherKernel | _GatherKernelInFull,
     _GatherShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -46,7 +46,7 @@ class _GatherNdKernel(t.Protocol):
         self, params: ow.Array, indices: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _GatherNdFullKernel(t.Protocol):
+class _GatherNdKernelInFull(t.Protocol):
     def __call__(
         self,
         params: ow.Array,
@@ -63,7 +63,7 @@ class _GatherNdShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 GatherNd: abi.Implementation[
-    _GatherNdKernel | _GatherNdFullKernel,
+    _GatherNdKernel | _GatherNdKernelInFull,
     _GatherNdShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -73,7 +73,7 @@ class _GatherV2Kernel(t.Protocol):
         self, params: ow.Array, indices: ow.Array, axis: ow.Array, *, batch_dims: int
     ) -> _Value: ...
 
-class _GatherV2FullKernel(t.Protocol):
+class _GatherV2KernelInFull(t.Protocol):
     def __call__(
         self,
         params: ow.Array,
@@ -92,7 +92,7 @@ class _GatherV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 GatherV2: abi.Implementation[
-    _GatherV2Kernel | _GatherV2FullKernel,
+    _GatherV2Kernel | _GatherV2KernelInFull,
     _GatherV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -100,14 +100,14 @@ GatherV2: abi.Implementation[
 class _InplaceAddKernel(t.Protocol):
     def __call__(self, x: ow.Array, i: _Array[np.int32], v: ow.Array) -> _Value: ...
 
-class _InplaceAddFullKernel(t.Protocol):
+class _InplaceAddKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, i: _Array[np.int32], v: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _InplaceAddShape(t.Protocol):
     def __call__(self, x: ow.Output, i: ow.Output[np.int32], v: ow.Output) -> ow.ShapeLike: ...
 
 InplaceAdd: abi.Implementation[
-    _InplaceAddKernel | _InplaceAddFullKernel,
+    _InplaceAddKernel | _InplaceAddKernelInFull,
     _InplaceAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -115,14 +115,14 @@ InplaceAdd: abi.Implementation[
 class _InplaceSubKernel(t.Protocol):
     def __call__(self, x: ow.Array, i: _Array[np.int32], v: ow.Array) -> _Value: ...
 
-class _InplaceSubFullKernel(t.Protocol):
+class _InplaceSubKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, i: _Array[np.int32], v: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _InplaceSubShape(t.Protocol):
     def __call__(self, x: ow.Output, i: ow.Output[np.int32], v: ow.Output) -> ow.ShapeLike: ...
 
 InplaceSub: abi.Implementation[
-    _InplaceSubKernel | _InplaceSubFullKernel,
+    _InplaceSubKernel | _InplaceSubKernelInFull,
     _InplaceSubShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -130,14 +130,14 @@ InplaceSub: abi.Implementation[
 class _InplaceUpdateKernel(t.Protocol):
     def __call__(self, x: ow.Array, i: _Array[np.int32], v: ow.Array) -> _Value: ...
 
-class _InplaceUpdateFullKernel(t.Protocol):
+class _InplaceUpdateKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, i: _Array[np.int32], v: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _InplaceUpdateShape(t.Protocol):
     def __call__(self, x: ow.Output, i: ow.Output[np.int32], v: ow.Output) -> ow.ShapeLike: ...
 
 InplaceUpdate: abi.Implementation[
-    _InplaceUpdateKernel | _InplaceUpdateFullKernel,
+    _InplaceUpdateKernel | _InplaceUpdateKernelInFull,
     _InplaceUpdateShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -147,7 +147,7 @@ class _ScatterNdKernel(t.Protocol):
         self, indices: ow.Array, updates: ow.Array, shape: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _ScatterNdFullKernel(t.Protocol):
+class _ScatterNdKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: ow.Array,
@@ -165,7 +165,7 @@ class _ScatterNdShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterNd: abi.Implementation[
-    _ScatterNdKernel | _ScatterNdFullKernel,
+    _ScatterNdKernel | _ScatterNdKernelInFull,
     _ScatterNdShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -175,7 +175,7 @@ class _ScatterNdNonAliasingAddKernel(t.Protocol):
         self, input: ow.Array, indices: ow.Array, updates: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _ScatterNdNonAliasingAddFullKernel(t.Protocol):
+class _ScatterNdNonAliasingAddKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -193,7 +193,7 @@ class _ScatterNdNonAliasingAddShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterNdNonAliasingAdd: abi.Implementation[
-    _ScatterNdNonAliasingAddKernel | _ScatterNdNonAliasingAddFullKernel,
+    _ScatterNdNonAliasingAddKernel | _ScatterNdNonAliasingAddKernelInFull,
     _ScatterNdNonAliasingAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -203,7 +203,7 @@ class _TensorScatterAddKernel(t.Protocol):
         self, tensor: ow.Array, indices: ow.Array, updates: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _TensorScatterAddFullKernel(t.Protocol):
+class _TensorScatterAddKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -221,7 +221,7 @@ class _TensorScatterAddShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorScatterAdd: abi.Implementation[
-    _TensorScatterAddKernel | _TensorScatterAddFullKernel,
+    _TensorScatterAddKernel | _TensorScatterAddKernelInFull,
     _TensorScatterAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -231,7 +231,7 @@ class _TensorScatterMaxKernel(t.Protocol):
         self, tensor: ow.Array, indices: ow.Array, updates: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _TensorScatterMaxFullKernel(t.Protocol):
+class _TensorScatterMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -249,7 +249,7 @@ class _TensorScatterMaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorScatterMax: abi.Implementation[
-    _TensorScatterMaxKernel | _TensorScatterMaxFullKernel,
+    _TensorScatterMaxKernel | _TensorScatterMaxKernelInFull,
     _TensorScatterMaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -259,7 +259,7 @@ class _TensorScatterMinKernel(t.Protocol):
         self, tensor: ow.Array, indices: ow.Array, updates: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _TensorScatterMinFullKernel(t.Protocol):
+class _TensorScatterMinKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -277,7 +277,7 @@ class _TensorScatterMinShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorScatterMin: abi.Implementation[
-    _TensorScatterMinKernel | _TensorScatterMinFullKernel,
+    _TensorScatterMinKernel | _TensorScatterMinKernelInFull,
     _TensorScatterMinShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -287,7 +287,7 @@ class _TensorScatterSubKernel(t.Protocol):
         self, tensor: ow.Array, indices: ow.Array, updates: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _TensorScatterSubFullKernel(t.Protocol):
+class _TensorScatterSubKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -305,7 +305,7 @@ class _TensorScatterSubShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorScatterSub: abi.Implementation[
-    _TensorScatterSubKernel | _TensorScatterSubFullKernel,
+    _TensorScatterSubKernel | _TensorScatterSubKernelInFull,
     _TensorScatterSubShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -315,7 +315,7 @@ class _TensorScatterUpdateKernel(t.Protocol):
         self, tensor: ow.Array, indices: ow.Array, updates: ow.Array, *, bad_indices_policy: str
     ) -> _Value: ...
 
-class _TensorScatterUpdateFullKernel(t.Protocol):
+class _TensorScatterUpdateKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -333,7 +333,7 @@ class _TensorScatterUpdateShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorScatterUpdate: abi.Implementation[
-    _TensorScatterUpdateKernel | _TensorScatterUpdateFullKernel,
+    _TensorScatterUpdateKernel | _TensorScatterUpdateKernelInFull,
     _TensorScatterUpdateShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _ConcatKernel(t.Protocol):
     def __call__(self, concat_dim: _Array[np.int32], values: list[ow.Array]) -> _Value: ...
 
-class _ConcatFullKernel(t.Protocol):
+class _ConcatKernelInFull(t.Protocol):
     def __call__(
         self, concat_dim: _Array[np.int32], values: list[ow.Array], *, N: int, T: ow.DType
     ) -> _Value: ...
@@ -28,7 +28,7 @@ class _ConcatShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Concat: abi.Implementation[
-    _ConcatKernel | _ConcatFullKernel,
+    _ConcatKernel | _ConcatKernelInFull,
     _ConcatShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -38,7 +38,7 @@ class _ConcatOffsetKernel(t.Protocol):
         self, concat_dim: _Array[np.int32], shape: list[ow.Array]
     ) -> abc.Sequence[_Value]: ...
 
-class _ConcatOffsetFullKernel(t.Protocol):
+class _ConcatOffsetKernelInFull(t.Protocol):
     def __call__(
         self, concat_dim: _Array[np.int32], shape: list[ow.Array], *, N: int, shape_type: ow.DType
     ) -> abc.Sequence[_Value]: ...
@@ -49,7 +49,7 @@ class _ConcatOffsetShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 ConcatOffset: abi.Implementation[
-    _ConcatOffsetKernel | _ConcatOffsetFullKernel,
+    _ConcatOffsetKernel | _ConcatOffsetKernelInFull,
     _ConcatOffsetShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -58,7 +58,7 @@ ConcatOffset: abi.Implementation[
 class _ConcatV2Kernel(t.Protocol):
     def __call__(self, values: list[ow.Array], axis: ow.Array) -> _Value: ...
 
-class _ConcatV2FullKernel(t.Protocol):
+class _ConcatV2KernelInFull(t.Protocol):
     def __call__(
         self, values: list[ow.Array], axis: ow.Array, *, N: int, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -67,7 +67,7 @@ class _ConcatV2Shape(t.Protocol):
     def __call__(self, values: list[ow.Output], axis: ow.Output) -> ow.ShapeLike: ...
 
 ConcatV2: abi.Implementation[
-    _ConcatV2Kernel | _ConcatV2FullKernel,
+    _ConcatV2Kernel | _ConcatV2KernelInFull,
     _ConcatV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -75,14 +75,14 @@ ConcatV2: abi.Implementation[
 class _PackKernel(t.Protocol):
     def __call__(self, values: list[ow.Array], *, axis: int) -> _Value: ...
 
-class _PackFullKernel(t.Protocol):
+class _PackKernelInFull(t.Protocol):
     def __call__(self, values: list[ow.Array], *, N: int, T: ow.DType, axis: int) -> _Value: ...
 
 class _PackShape(t.Protocol):
     def __call__(self, values: list[ow.Output], *, axis: int) -> ow.ShapeLike: ...
 
 Pack: abi.Implementation[
-    _PackKernel | _PackFullKernel,
+    _PackKernel | _PackKernelInFull,
     _PackShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -90,7 +90,7 @@ Pack: abi.Implementation[
 class _ParallelConcatKernel(t.Protocol):
     def __call__(self, values: list[ow.Array], *, shape: ow.Shape) -> _Value: ...
 
-class _ParallelConcatFullKernel(t.Protocol):
+class _ParallelConcatKernelInFull(t.Protocol):
     def __call__(
         self, values: list[ow.Array], *, N: int, T: ow.DType, shape: ow.Shape
     ) -> _Value: ...
@@ -99,7 +99,7 @@ class _ParallelConcatShape(t.Protocol):
     def __call__(self, values: list[ow.Output], *, shape: ow.Shape) -> ow.ShapeLike: ...
 
 ParallelConcat: abi.Implementation[
-    _ParallelConcatKernel | _ParallelConcatFullKernel,
+    _ParallelConcatKernel | _ParallelConcatKernelInFull,
     _ParallelConcatShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -107,7 +107,7 @@ ParallelConcat: abi.Implementation[
 class _TileKernel(t.Protocol):
     def __call__(self, input: ow.Array, multiples: ow.Array) -> _Value: ...
 
-class _TileFullKernel(t.Protocol):
+class _TileKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, multiples: ow.Array, *, T: ow.DType, Tmultiples: ow.DType
     ) -> _Value: ...
@@ -116,7 +116,7 @@ class _TileShape(t.Protocol):
     def __call__(self, input: ow.Output, multiples: ow.Output) -> ow.ShapeLike: ...
 
 Tile: abi.Implementation[
-    _TileKernel | _TileFullKernel,
+    _TileKernel | _TileKernelInFull,
     _TileShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

@@ -19,7 +19,7 @@ class _MirrorPadKernel(t.Protocol):
         self, input: ow.Array, paddings: ow.Array, *, mode: t.Literal["REFLECT", "SYMMETRIC"]
     ) -> _Value: ...
 
-class _MirrorPadFullKernel(t.Protocol):
+class _MirrorPadKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -36,7 +36,7 @@ class _MirrorPadShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MirrorPad: abi.Implementation[
-    _MirrorPadKernel | _MirrorPadFullKernel,
+    _MirrorPadKernel | _MirrorPadKernelInFull,
     _MirrorPadShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -46,7 +46,7 @@ class _MirrorPadGradKernel(t.Protocol):
         self, input: ow.Array, paddings: ow.Array, *, mode: t.Literal["REFLECT", "SYMMETRIC"]
     ) -> _Value: ...
 
-class _MirrorPadGradFullKernel(t.Protocol):
+class _MirrorPadGradKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -63,7 +63,7 @@ class _MirrorPadGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MirrorPadGrad: abi.Implementation[
-    _MirrorPadGradKernel | _MirrorPadGradFullKernel,
+    _MirrorPadGradKernel | _MirrorPadGradKernelInFull,
     _MirrorPadGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -71,7 +71,7 @@ MirrorPadGrad: abi.Implementation[
 class _PadKernel(t.Protocol):
     def __call__(self, input: ow.Array, paddings: ow.Array) -> _Value: ...
 
-class _PadFullKernel(t.Protocol):
+class _PadKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, paddings: ow.Array, *, T: ow.DType, Tpaddings: ow.DType
     ) -> _Value: ...
@@ -80,7 +80,7 @@ class _PadShape(t.Protocol):
     def __call__(self, input: ow.Output, paddings: ow.Output) -> ow.ShapeLike: ...
 
 Pad: abi.Implementation[
-    _PadKernel | _PadFullKernel,
+    _PadKernel | _PadKernelInFull,
     _PadShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -90,7 +90,7 @@ class _PadV2Kernel(t.Protocol):
         self, input: ow.Array, paddings: ow.Array, constant_values: ow.Array
     ) -> _Value: ...
 
-class _PadV2FullKernel(t.Protocol):
+class _PadV2KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -107,7 +107,7 @@ class _PadV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 PadV2: abi.Implementation[
-    _PadV2Kernel | _PadV2FullKernel,
+    _PadV2Kernel | _PadV2KernelInFull,
     _PadV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -19,7 +19,7 @@ class _DynamicPartitionKernel(t.Protocol):
         self, data: ow.Array, partitions: _Array[np.int32], *, num_partitions: int
     ) -> abc.Sequence[_Value]: ...
 
-class _DynamicPartitionFullKernel(t.Protocol):
+class _DynamicPartitionKernelInFull(t.Protocol):
     def __call__(
         self, data: ow.Array, partitions: _Array[np.int32], *, num_partitions: int, T: ow.DType
     ) -> abc.Sequence[_Value]: ...
@@ -30,7 +30,7 @@ class _DynamicPartitionShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 DynamicPartition: abi.Implementation[
-    _DynamicPartitionKernel | _DynamicPartitionFullKernel,
+    _DynamicPartitionKernel | _DynamicPartitionKernelInFull,
     _DynamicPartitionShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], tuple[_Gradient, _Gradient]],
@@ -39,7 +39,7 @@ DynamicPartition: abi.Implementation[
 class _DynamicStitchKernel(t.Protocol):
     def __call__(self, indices: list[_Array[np.int32]], data: list[ow.Array]) -> _Value: ...
 
-class _DynamicStitchFullKernel(t.Protocol):
+class _DynamicStitchKernelInFull(t.Protocol):
     def __call__(
         self, indices: list[_Array[np.int32]], data: list[ow.Array], *, N: int, T: ow.DType
     ) -> _Value: ...
@@ -50,7 +50,7 @@ class _DynamicStitchShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 DynamicStitch: abi.Implementation[
-    _DynamicStitchKernel | _DynamicStitchFullKernel,
+    _DynamicStitchKernel | _DynamicStitchKernelInFull,
     _DynamicStitchShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -58,7 +58,7 @@ DynamicStitch: abi.Implementation[
 class _ParallelDynamicStitchKernel(t.Protocol):
     def __call__(self, indices: list[_Array[np.int32]], data: list[ow.Array]) -> _Value: ...
 
-class _ParallelDynamicStitchFullKernel(t.Protocol):
+class _ParallelDynamicStitchKernelInFull(t.Protocol):
     def __call__(
         self, indices: list[_Array[np.int32]], data: list[ow.Array], *, N: int, T: ow.DType
     ) -> _Value: ...
@@ -69,7 +69,7 @@ class _ParallelDynamicStitchShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ParallelDynamicStitch: abi.Implementation[
-    _ParallelDynamicStitchKernel | _ParallelDynamicStitchFullKernel,
+    _ParallelDynamicStitchKernel | _ParallelDynamicStitchKernelInFull,
     _ParallelDynamicStitchShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _ListDiffKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, out_idx: ow.DType) -> tuple[_Value, _Value]: ...
 
-class _ListDiffFullKernel(t.Protocol):
+class _ListDiffKernelInFull(t.Protocol):
     def __call__(
         self, x: ow.Array, y: ow.Array, *, T: ow.DType, out_idx: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -28,7 +28,7 @@ class _ListDiffShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 ListDiff: abi.Implementation[
-    _ListDiffKernel | _ListDiffFullKernel,
+    _ListDiffKernel | _ListDiffKernelInFull,
     _ListDiffShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient]],
@@ -39,7 +39,7 @@ class _LowerBoundKernel(t.Protocol):
         self, sorted_inputs: ow.Array, values: ow.Array, *, out_type: ow.DType
     ) -> _Value: ...
 
-class _LowerBoundFullKernel(t.Protocol):
+class _LowerBoundKernelInFull(t.Protocol):
     def __call__(
         self, sorted_inputs: ow.Array, values: ow.Array, *, T: ow.DType, out_type: ow.DType
     ) -> _Value: ...
@@ -50,7 +50,7 @@ class _LowerBoundShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 LowerBound: abi.Implementation[
-    _LowerBoundKernel | _LowerBoundFullKernel,
+    _LowerBoundKernel | _LowerBoundKernelInFull,
     _LowerBoundShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -58,14 +58,14 @@ LowerBound: abi.Implementation[
 class _UniqueKernel(t.Protocol):
     def __call__(self, x: ow.Array, *, out_idx: ow.DType) -> tuple[_Value, _Value]: ...
 
-class _UniqueFullKernel(t.Protocol):
+class _UniqueKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType, out_idx: ow.DType) -> tuple[_Value, _Value]: ...
 
 class _UniqueShape(t.Protocol):
     def __call__(self, x: ow.Output, *, out_idx: ow.DType) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 Unique: abi.Implementation[
-    _UniqueKernel | _UniqueFullKernel,
+    _UniqueKernel | _UniqueKernelInFull,
     _UniqueShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], _Gradient | tuple[_Gradient]],
@@ -76,7 +76,7 @@ class _UniqueV2Kernel(t.Protocol):
         self, x: ow.Array, axis: ow.Array, *, out_idx: ow.DType
     ) -> tuple[_Value, _Value]: ...
 
-class _UniqueV2FullKernel(t.Protocol):
+class _UniqueV2KernelInFull(t.Protocol):
     def __call__(
         self, x: ow.Array, axis: ow.Array, *, T: ow.DType, Taxis: ow.DType, out_idx: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -87,7 +87,7 @@ class _UniqueV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 UniqueV2: abi.Implementation[
-    _UniqueV2Kernel | _UniqueV2FullKernel,
+    _UniqueV2Kernel | _UniqueV2KernelInFull,
     _UniqueV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient]],
@@ -96,7 +96,7 @@ UniqueV2: abi.Implementation[
 class _UniqueWithCountsKernel(t.Protocol):
     def __call__(self, x: ow.Array, *, out_idx: ow.DType) -> tuple[_Value, _Value, _Value]: ...
 
-class _UniqueWithCountsFullKernel(t.Protocol):
+class _UniqueWithCountsKernelInFull(t.Protocol):
     def __call__(
         self, x: ow.Array, *, T: ow.DType, out_idx: ow.DType
     ) -> tuple[_Value, _Value, _Value]: ...
@@ -107,7 +107,7 @@ class _UniqueWithCountsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 UniqueWithCounts: abi.Implementation[
-    _UniqueWithCountsKernel | _UniqueWithCountsFullKernel,
+    _UniqueWithCountsKernel | _UniqueWithCountsKernelInFull,
     _UniqueWithCountsShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any, t.Any], _Gradient | tuple[_Gradient]],
@@ -118,7 +118,7 @@ class _UniqueWithCountsV2Kernel(t.Protocol):
         self, x: ow.Array, axis: ow.Array, *, out_idx: ow.DType
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _UniqueWithCountsV2FullKernel(t.Protocol):
+class _UniqueWithCountsV2KernelInFull(t.Protocol):
     def __call__(
         self, x: ow.Array, axis: ow.Array, *, T: ow.DType, Taxis: ow.DType, out_idx: ow.DType
     ) -> tuple[_Value, _Value, _Value]: ...
@@ -129,7 +129,7 @@ class _UniqueWithCountsV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 UniqueWithCountsV2: abi.Implementation[
-    _UniqueWithCountsV2Kernel | _UniqueWithCountsV2FullKernel,
+    _UniqueWithCountsV2Kernel | _UniqueWithCountsV2KernelInFull,
     _UniqueWithCountsV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any, t.Any], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any, t.Any], tuple[_Gradient, _Gradient]],
@@ -138,14 +138,14 @@ UniqueWithCountsV2: abi.Implementation[
 class _UnravelIndexKernel(t.Protocol):
     def __call__(self, indices: ow.Array, dims: ow.Array) -> _Value: ...
 
-class _UnravelIndexFullKernel(t.Protocol):
+class _UnravelIndexKernelInFull(t.Protocol):
     def __call__(self, indices: ow.Array, dims: ow.Array, *, Tidx: ow.DType) -> _Value: ...
 
 class _UnravelIndexShape(t.Protocol):
     def __call__(self, indices: ow.Output, dims: ow.Output) -> ow.ShapeLike: ...
 
 UnravelIndex: abi.Implementation[
-    _UnravelIndexKernel | _UnravelIndexFullKernel,
+    _UnravelIndexKernel | _UnravelIndexKernelInFull,
     _UnravelIndexShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -155,7 +155,7 @@ class _UpperBoundKernel(t.Protocol):
         self, sorted_inputs: ow.Array, values: ow.Array, *, out_type: ow.DType
     ) -> _Value: ...
 
-class _UpperBoundFullKernel(t.Protocol):
+class _UpperBoundKernelInFull(t.Protocol):
     def __call__(
         self, sorted_inputs: ow.Array, values: ow.Array, *, T: ow.DType, out_type: ow.DType
     ) -> _Value: ...
@@ -166,7 +166,7 @@ class _UpperBoundShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 UpperBound: abi.Implementation[
-    _UpperBoundKernel | _UpperBoundFullKernel,
+    _UpperBoundKernel | _UpperBoundKernelInFull,
     _UpperBoundShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -174,14 +174,14 @@ UpperBound: abi.Implementation[
 class _WhereKernel(t.Protocol):
     def __call__(self, condition: ow.Array) -> _Value: ...
 
-class _WhereFullKernel(t.Protocol):
+class _WhereKernelInFull(t.Protocol):
     def __call__(self, condition: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _WhereShape(t.Protocol):
     def __call__(self, condition: ow.Output) -> ow.ShapeLike: ...
 
 Where: abi.Implementation[
-    _WhereKernel | _WhereFullKernel,
+    _WhereKernel | _WhereKernelInFull,
     _WhereShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]

@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _ExpandDimsKernel(t.Protocol):
     def __call__(self, input: ow.Array, axis: ow.Array) -> _Value: ...
 
-class _ExpandDimsFullKernel(t.Protocol):
+class _ExpandDimsKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, axis: ow.Array, *, T: ow.DType, Tdim: ow.DType
     ) -> _Value: ...
@@ -26,7 +26,7 @@ class _ExpandDimsShape(t.Protocol):
     def __call__(self, input: ow.Output, axis: ow.Output) -> ow.ShapeLike: ...
 
 ExpandDims: abi.Implementation[
-    _ExpandDimsKernel | _ExpandDimsFullKernel,
+    _ExpandDimsKernel | _ExpandDimsKernelInFull,
     _ExpandDimsShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -34,14 +34,14 @@ ExpandDims: abi.Implementation[
 class _RankKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _RankFullKernel(t.Protocol):
+class _RankKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RankShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 Rank: abi.Implementation[
-    _RankKernel | _RankFullKernel,
+    _RankKernel | _RankKernelInFull,
     _RankShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -49,7 +49,7 @@ Rank: abi.Implementation[
 class _ReshapeKernel(t.Protocol):
     def __call__(self, tensor: ow.Array, shape: ow.Array) -> _Value: ...
 
-class _ReshapeFullKernel(t.Protocol):
+class _ReshapeKernelInFull(t.Protocol):
     def __call__(
         self, tensor: ow.Array, shape: ow.Array, *, T: ow.DType, Tshape: ow.DType
     ) -> _Value: ...
@@ -58,7 +58,7 @@ class _ReshapeShape(t.Protocol):
     def __call__(self, tensor: ow.Output, shape: ow.Output) -> ow.ShapeLike: ...
 
 Reshape: abi.Implementation[
-    _ReshapeKernel | _ReshapeFullKernel,
+    _ReshapeKernel | _ReshapeKernelInFull,
     _ReshapeShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -66,14 +66,14 @@ Reshape: abi.Implementation[
 class _ShapeKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, out_type: ow.DType) -> _Value: ...
 
-class _ShapeFullKernel(t.Protocol):
+class _ShapeKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, out_type: ow.DType) -> _Value: ...
 
 class _ShapeShape(t.Protocol):
     def __call__(self, input: ow.Output, *, out_type: ow.DType) -> ow.ShapeLike: ...
 
 Shape: abi.Implementation[
-    _ShapeKernel | _ShapeFullKernel,
+    _ShapeKernel | _ShapeKernelInFull,
     _ShapeShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -81,7 +81,7 @@ Shape: abi.Implementation[
 class _ShapeNKernel(t.Protocol):
     def __call__(self, input: list[ow.Array], *, out_type: ow.DType) -> abc.Sequence[_Value]: ...
 
-class _ShapeNFullKernel(t.Protocol):
+class _ShapeNKernelInFull(t.Protocol):
     def __call__(
         self, input: list[ow.Array], *, N: int, T: ow.DType, out_type: ow.DType
     ) -> abc.Sequence[_Value]: ...
@@ -92,7 +92,7 @@ class _ShapeNShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 ShapeN: abi.Implementation[
-    _ShapeNKernel | _ShapeNFullKernel,
+    _ShapeNKernel | _ShapeNKernelInFull,
     _ShapeNShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -101,14 +101,14 @@ ShapeN: abi.Implementation[
 class _SizeKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, out_type: ow.DType) -> _Value: ...
 
-class _SizeFullKernel(t.Protocol):
+class _SizeKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, out_type: ow.DType) -> _Value: ...
 
 class _SizeShape(t.Protocol):
     def __call__(self, input: ow.Output, *, out_type: ow.DType) -> ow.ShapeLike: ...
 
 Size: abi.Implementation[
-    _SizeKernel | _SizeFullKernel,
+    _SizeKernel | _SizeKernelInFull,
     _SizeShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -116,14 +116,14 @@ Size: abi.Implementation[
 class _SqueezeKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, axis: tuple[int, ...]) -> _Value: ...
 
-class _SqueezeFullKernel(t.Protocol):
+class _SqueezeKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, axis: tuple[int, ...]) -> _Value: ...
 
 class _SqueezeShape(t.Protocol):
     def __call__(self, input: ow.Output, *, axis: tuple[int, ...]) -> ow.ShapeLike: ...
 
 Squeeze: abi.Implementation[
-    _SqueezeKernel | _SqueezeFullKernel,
+    _SqueezeKernel | _SqueezeKernelInFull,
     _SqueezeShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _ReverseKernel(t.Protocol):
     def __call__(self, tensor: ow.Array, dims: _Array[np.bool_]) -> _Value: ...
 
-class _ReverseFullKernel(t.Protocol):
+class _ReverseKernelInFull(t.Protocol):
     def __call__(self, tensor: ow.Array, dims: _Array[np.bool_], *, T: ow.DType) -> _Value: ...
 
 class _ReverseShape(t.Protocol):
     def __call__(self, tensor: ow.Output, dims: ow.Output[np.bool_]) -> ow.ShapeLike: ...
 
 Reverse: abi.Implementation[
-    _ReverseKernel | _ReverseFullKernel,
+    _ReverseKernel | _ReverseKernelInFull,
     _ReverseShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -34,7 +34,7 @@ class _ReverseSequenceKernel(t.Protocol):
         self, input: ow.Array, seq_lengths: ow.Array, *, seq_dim: int, batch_dim: int
     ) -> _Value: ...
 
-class _ReverseSequenceFullKernel(t.Protocol):
+class _ReverseSequenceKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -52,7 +52,7 @@ class _ReverseSequenceShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ReverseSequence: abi.Implementation[
-    _ReverseSequenceKernel | _ReverseSequenceFullKernel,
+    _ReverseSequenceKernel | _ReverseSequenceKernelInFull,
     _ReverseSequenceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -60,7 +60,7 @@ ReverseSequence: abi.Implementation[
 class _ReverseV2Kernel(t.Protocol):
     def __call__(self, tensor: ow.Array, axis: ow.Array) -> _Value: ...
 
-class _ReverseV2FullKernel(t.Protocol):
+class _ReverseV2KernelInFull(t.Protocol):
     def __call__(
         self, tensor: ow.Array, axis: ow.Array, *, Tidx: ow.DType, T: ow.DType
     ) -> _Value: ...
@@ -69,7 +69,7 @@ class _ReverseV2Shape(t.Protocol):
     def __call__(self, tensor: ow.Output, axis: ow.Output) -> ow.ShapeLike: ...
 
 ReverseV2: abi.Implementation[
-    _ReverseV2Kernel | _ReverseV2FullKernel,
+    _ReverseV2Kernel | _ReverseV2KernelInFull,
     _ReverseV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -77,7 +77,7 @@ ReverseV2: abi.Implementation[
 class _RollKernel(t.Protocol):
     def __call__(self, input: ow.Array, shift: ow.Array, axis: ow.Array) -> _Value: ...
 
-class _RollFullKernel(t.Protocol):
+class _RollKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -93,7 +93,7 @@ class _RollShape(t.Protocol):
     def __call__(self, input: ow.Output, shift: ow.Output, axis: ow.Output) -> ow.ShapeLike: ...
 
 Roll: abi.Implementation[
-    _RollKernel | _RollFullKernel,
+    _RollKernel | _RollKernelInFull,
     _RollShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -101,7 +101,7 @@ Roll: abi.Implementation[
 class _SliceKernel(t.Protocol):
     def __call__(self, input: ow.Array, begin: ow.Array, size: ow.Array) -> _Value: ...
 
-class _SliceFullKernel(t.Protocol):
+class _SliceKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, begin: ow.Array, size: ow.Array, *, T: ow.DType, Index: ow.DType
     ) -> _Value: ...
@@ -110,7 +110,7 @@ class _SliceShape(t.Protocol):
     def __call__(self, input: ow.Output, begin: ow.Output, size: ow.Output) -> ow.ShapeLike: ...
 
 Slice: abi.Implementation[
-    _SliceKernel | _SliceFullKernel,
+    _SliceKernel | _SliceKernelInFull,
     _SliceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -130,7 +130,7 @@ class _StridedSliceKernel(t.Protocol):
         shrink_axis_mask: int,
     ) -> _Value: ...
 
-class _StridedSliceFullKernel(t.Protocol):
+class _StridedSliceKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -163,7 +163,7 @@ class _StridedSliceShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StridedSlice: abi.Implementation[
-    _StridedSliceKernel | _StridedSliceFullKernel,
+    _StridedSliceKernel | _StridedSliceKernelInFull,
     _StridedSliceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -184,7 +184,7 @@ class _StridedSliceGradKernel(t.Protocol):
         shrink_axis_mask: int,
     ) -> _Value: ...
 
-class _StridedSliceGradFullKernel(t.Protocol):
+class _StridedSliceGradKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -219,7 +219,7 @@ class _StridedSliceGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StridedSliceGrad: abi.Implementation[
-    _StridedSliceGradKernel | _StridedSliceGradFullKernel,
+    _StridedSliceGradKernel | _StridedSliceGradKernelInFull,
     _StridedSliceGradShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -242,7 +242,7 @@ class _TensorStridedSliceUpdateKernel(t.Protocol):
         shrink_axis_mask: int,
     ) -> _Value: ...
 
-class _TensorStridedSliceUpdateFullKernel(t.Protocol):
+class _TensorStridedSliceUpdateKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -277,7 +277,7 @@ class _TensorStridedSliceUpdateShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorStridedSliceUpdate: abi.Implementation[
-    _TensorStridedSliceUpdateKernel | _TensorStridedSliceUpdateFullKernel,
+    _TensorStridedSliceUpdateKernel | _TensorStridedSliceUpdateKernelInFull,
     _TensorStridedSliceUpdateShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]

@@ -19,7 +19,7 @@ class _SplitKernel(t.Protocol):
         self, axis: _Array[np.int32], value: ow.Array, *, num_split: int
     ) -> abc.Sequence[_Value]: ...
 
-class _SplitFullKernel(t.Protocol):
+class _SplitKernelInFull(t.Protocol):
     def __call__(
         self, axis: _Array[np.int32], value: ow.Array, *, num_split: int, T: ow.DType
     ) -> abc.Sequence[_Value]: ...
@@ -30,7 +30,7 @@ class _SplitShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 Split: abi.Implementation[
-    _SplitKernel | _SplitFullKernel,
+    _SplitKernel | _SplitKernelInFull,
     _SplitShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], tuple[_Gradient, _Gradient]],
@@ -41,7 +41,7 @@ class _SplitVKernel(t.Protocol):
         self, value: ow.Array, size_splits: ow.Array, axis: _Array[np.int32], *, num_split: int
     ) -> abc.Sequence[_Value]: ...
 
-class _SplitVFullKernel(t.Protocol):
+class _SplitVKernelInFull(t.Protocol):
     def __call__(
         self,
         value: ow.Array,
@@ -59,7 +59,7 @@ class _SplitVShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 SplitV: abi.Implementation[
-    _SplitVKernel | _SplitVFullKernel,
+    _SplitVKernel | _SplitVKernelInFull,
     _SplitVShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], tuple[_Gradient, _Gradient, _Gradient]],
@@ -68,7 +68,7 @@ SplitV: abi.Implementation[
 class _UnpackKernel(t.Protocol):
     def __call__(self, value: ow.Array, *, num: int, axis: int) -> abc.Sequence[_Value]: ...
 
-class _UnpackFullKernel(t.Protocol):
+class _UnpackKernelInFull(t.Protocol):
     def __call__(
         self, value: ow.Array, *, num: int, T: ow.DType, axis: int
     ) -> abc.Sequence[_Value]: ...
@@ -77,7 +77,7 @@ class _UnpackShape(t.Protocol):
     def __call__(self, value: ow.Output, *, num: int, axis: int) -> abc.Sequence[ow.ShapeLike]: ...
 
 Unpack: abi.Implementation[
-    _UnpackKernel | _UnpackFullKernel,
+    _UnpackKernel | _UnpackKernelInFull,
     _UnpackShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], _Gradient | tuple[_Gradient]],

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _ConjugateTransposeKernel(t.Protocol):
     def __call__(self, x: ow.Array, perm: ow.Array) -> _Value: ...
 
-class _ConjugateTransposeFullKernel(t.Protocol):
+class _ConjugateTransposeKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, perm: ow.Array, *, T: ow.DType, Tperm: ow.DType) -> _Value: ...
 
 class _ConjugateTransposeShape(t.Protocol):
     def __call__(self, x: ow.Output, perm: ow.Output) -> ow.ShapeLike: ...
 
 ConjugateTranspose: abi.Implementation[
-    _ConjugateTransposeKernel | _ConjugateTransposeFullKernel,
+    _ConjugateTransposeKernel | _ConjugateTransposeKernelInFull,
     _ConjugateTransposeShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -32,14 +32,14 @@ ConjugateTranspose: abi.Implementation[
 class _InvertPermutationKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _InvertPermutationFullKernel(t.Protocol):
+class _InvertPermutationKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _InvertPermutationShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 InvertPermutation: abi.Implementation[
-    _InvertPermutationKernel | _InvertPermutationFullKernel,
+    _InvertPermutationKernel | _InvertPermutationKernelInFull,
     _InvertPermutationShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ InvertPermutation: abi.Implementation[
 class _TransposeKernel(t.Protocol):
     def __call__(self, x: ow.Array, perm: ow.Array) -> _Value: ...
 
-class _TransposeFullKernel(t.Protocol):
+class _TransposeKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, perm: ow.Array, *, T: ow.DType, Tperm: ow.DType) -> _Value: ...
 
 class _TransposeShape(t.Protocol):
     def __call__(self, x: ow.Output, perm: ow.Output) -> ow.ShapeLike: ...
 
 Transpose: abi.Implementation[
-    _TransposeKernel | _TransposeFullKernel,
+    _TransposeKernel | _TransposeKernelInFull,
     _TransposeShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

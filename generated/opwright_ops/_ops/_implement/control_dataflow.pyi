@@ -29,7 +29,7 @@ class _EnterKernel(t.Protocol):
         self, data: ow.Array, *, frame_name: str, is_constant: bool, parallel_iterations: int
     ) -> _Value: ...
 
-class _EnterFullKernel(t.Protocol):
+class _EnterKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -46,7 +46,7 @@ class _EnterShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Enter: abi.Implementation[
-    _EnterKernel | _EnterFullKernel,
+    _EnterKernel | _EnterKernelInFull,
     _EnterShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -54,14 +54,14 @@ Enter: abi.Implementation[
 class _ExitKernel(t.Protocol):
     def __call__(self, data: ow.Array) -> _Value: ...
 
-class _ExitFullKernel(t.Protocol):
+class _ExitKernelInFull(t.Protocol):
     def __call__(self, data: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ExitShape(t.Protocol):
     def __call__(self, data: ow.Output) -> ow.ShapeLike: ...
 
 Exit: abi.Implementation[
-    _ExitKernel | _ExitFullKernel,
+    _ExitKernel | _ExitKernelInFull,
     _ExitShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -79,14 +79,14 @@ LoopCond: abi.Implementation[
 class _MergeKernel(t.Protocol):
     def __call__(self, inputs: list[ow.Array]) -> tuple[_Value, _Value]: ...
 
-class _MergeFullKernel(t.Protocol):
+class _MergeKernelInFull(t.Protocol):
     def __call__(self, inputs: list[ow.Array], *, T: ow.DType, N: int) -> tuple[_Value, _Value]: ...
 
 class _MergeShape(t.Protocol):
     def __call__(self, inputs: list[ow.Output]) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 Merge: abi.Implementation[
-    _MergeKernel | _MergeFullKernel,
+    _MergeKernel | _MergeKernelInFull,
     _MergeShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], abc.Sequence[_Gradient]],
@@ -95,14 +95,14 @@ Merge: abi.Implementation[
 class _NextIterationKernel(t.Protocol):
     def __call__(self, data: ow.Array) -> _Value: ...
 
-class _NextIterationFullKernel(t.Protocol):
+class _NextIterationKernelInFull(t.Protocol):
     def __call__(self, data: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _NextIterationShape(t.Protocol):
     def __call__(self, data: ow.Output) -> ow.ShapeLike: ...
 
 NextIteration: abi.Implementation[
-    _NextIterationKernel | _NextIterationFullKernel,
+    _NextIterationKernel | _NextIterationKernelInFull,
     _NextIterationShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -112,7 +112,7 @@ class _RefEnterKernel(t.Protocol):
         self, data: t.Any, *, frame_name: str, is_constant: bool, parallel_iterations: int
     ) -> object: ...
 
-class _RefEnterFullKernel(t.Protocol):
+class _RefEnterKernelInFull(t.Protocol):
     def __call__(
         self,
         data: t.Any,
@@ -129,7 +129,7 @@ class _RefEnterShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RefEnter: abi.Implementation[
-    _RefEnterKernel | _RefEnterFullKernel,
+    _RefEnterKernel | _RefEnterKernelInFull,
     _RefEnterShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -137,14 +137,14 @@ RefEnter: abi.Implementation[
 class _RefExitKernel(t.Protocol):
     def __call__(self, data: t.Any) -> object: ...
 
-class _RefExitFullKernel(t.Protocol):
+class _RefExitKernelInFull(t.Protocol):
     def __call__(self, data: t.Any, *, T: ow.DType) -> object: ...
 
 class _RefExitShape(t.Protocol):
     def __call__(self, data: ow.Output) -> ow.ShapeLike: ...
 
 RefExit: abi.Implementation[
-    _RefExitKernel | _RefExitFullKernel,
+    _RefExitKernel | _RefExitKernelInFull,
     _RefExitShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -152,14 +152,14 @@ RefExit: abi.Implementation[
 class _RefIdentityKernel(t.Protocol):
     def __call__(self, input: t.Any) -> object: ...
 
-class _RefIdentityFullKernel(t.Protocol):
+class _RefIdentityKernelInFull(t.Protocol):
     def __call__(self, input: t.Any, *, T: ow.DType) -> object: ...
 
 class _RefIdentityShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 RefIdentity: abi.Implementation[
-    _RefIdentityKernel | _RefIdentityFullKernel,
+    _RefIdentityKernel | _RefIdentityKernelInFull,
     _RefIdentityShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -167,14 +167,14 @@ RefIdentity: abi.Implementation[
 class _RefMergeKernel(t.Protocol):
     def __call__(self, inputs: list[t.Any]) -> tuple[object, _Value]: ...
 
-class _RefMergeFullKernel(t.Protocol):
+class _RefMergeKernelInFull(t.Protocol):
     def __call__(self, inputs: list[t.Any], *, T: ow.DType, N: int) -> tuple[object, _Value]: ...
 
 class _RefMergeShape(t.Protocol):
     def __call__(self, inputs: list[ow.Output]) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 RefMerge: abi.Implementation[
-    _RefMergeKernel | _RefMergeFullKernel,
+    _RefMergeKernel | _RefMergeKernelInFull,
     _RefMergeShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], abc.Sequence[_Gradient]],
@@ -183,14 +183,14 @@ RefMerge: abi.Implementation[
 class _RefNextIterationKernel(t.Protocol):
     def __call__(self, data: t.Any) -> object: ...
 
-class _RefNextIterationFullKernel(t.Protocol):
+class _RefNextIterationKernelInFull(t.Protocol):
     def __call__(self, data: t.Any, *, T: ow.DType) -> object: ...
 
 class _RefNextIterationShape(t.Protocol):
     def __call__(self, data: ow.Output) -> ow.ShapeLike: ...
 
 RefNextIteration: abi.Implementation[
-    _RefNextIterationKernel | _RefNextIterationFullKernel,
+    _RefNextIterationKernel | _RefNextIterationKernelInFull,
     _RefNextIterationShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -198,7 +198,7 @@ RefNextIteration: abi.Implementation[
 class _RefSelectKernel(t.Protocol):
     def __call__(self, index: _Array[np.int32], inputs: list[t.Any]) -> object: ...
 
-class _RefSelectFullKernel(t.Protocol):
+class _RefSelectKernelInFull(t.Protocol):
     def __call__(
         self, index: _Array[np.int32], inputs: list[t.Any], *, T: ow.DType, N: int
     ) -> object: ...
@@ -207,7 +207,7 @@ class _RefSelectShape(t.Protocol):
     def __call__(self, index: ow.Output[np.int32], inputs: list[ow.Output]) -> ow.ShapeLike: ...
 
 RefSelect: abi.Implementation[
-    _RefSelectKernel | _RefSelectFullKernel,
+    _RefSelectKernel | _RefSelectKernelInFull,
     _RefSelectShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -215,7 +215,7 @@ RefSelect: abi.Implementation[
 class _RefSwitchKernel(t.Protocol):
     def __call__(self, data: t.Any, pred: _Array[np.bool_]) -> tuple[object, object]: ...
 
-class _RefSwitchFullKernel(t.Protocol):
+class _RefSwitchKernelInFull(t.Protocol):
     def __call__(
         self, data: t.Any, pred: _Array[np.bool_], *, T: ow.DType
     ) -> tuple[object, object]: ...
@@ -226,7 +226,7 @@ class _RefSwitchShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 RefSwitch: abi.Implementation[
-    _RefSwitchKernel | _RefSwitchFullKernel,
+    _RefSwitchKernel | _RefSwitchKernelInFull,
     _RefSwitchShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient]],
@@ -235,7 +235,7 @@ RefSwitch: abi.Implementation[
 class _SwitchKernel(t.Protocol):
     def __call__(self, data: ow.Array, pred: _Array[np.bool_]) -> tuple[_Value, _Value]: ...
 
-class _SwitchFullKernel(t.Protocol):
+class _SwitchKernelInFull(t.Protocol):
     def __call__(
         self, data: ow.Array, pred: _Array[np.bool_], *, T: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -246,7 +246,7 @@ class _SwitchShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 Switch: abi.Implementation[
-    _SwitchKernel | _SwitchFullKernel,
+    _SwitchKernel | _SwitchKernelInFull,
     _SwitchShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient]],

@@ -19,7 +19,7 @@ class _AssertKernel(t.Protocol):
         self, condition: _Array[np.bool_], data: list[ow.Array], *, summarize: int
     ) -> None: ...
 
-class _AssertFullKernel(t.Protocol):
+class _AssertKernelInFull(t.Protocol):
     def __call__(
         self,
         condition: _Array[np.bool_],
@@ -36,7 +36,7 @@ class _AssertShape(t.Protocol):
     ) -> None: ...
 
 Assert: abi.Implementation[
-    _AssertKernel | _AssertFullKernel,
+    _AssertKernel | _AssertKernelInFull,
     _AssertShape,
     abc.Callable[[ow.OpCall], abc.Sequence[_Gradient]],
 ]
@@ -52,7 +52,7 @@ class _CaseKernel(t.Protocol):
         output_shapes: tuple[ow.Shape, ...],
     ) -> abc.Sequence[_Value]: ...
 
-class _CaseFullKernel(t.Protocol):
+class _CaseKernelInFull(t.Protocol):
     def __call__(
         self,
         branch_index: _Array[np.int32],
@@ -77,7 +77,7 @@ class _CaseShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 Case: abi.Implementation[
-    _CaseKernel | _CaseFullKernel,
+    _CaseKernel | _CaseKernelInFull,
     _CaseShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -104,7 +104,7 @@ class _ForKernel(t.Protocol):
         body: t.Any,
     ) -> abc.Sequence[_Value]: ...
 
-class _ForFullKernel(t.Protocol):
+class _ForKernelInFull(t.Protocol):
     def __call__(
         self,
         start: _Array[np.int32],
@@ -128,7 +128,7 @@ class _ForShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 For: abi.Implementation[
-    _ForKernel | _ForFullKernel,
+    _ForKernel | _ForKernelInFull,
     _ForShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -146,7 +146,7 @@ class _IfKernel(t.Protocol):
         output_shapes: tuple[ow.Shape, ...],
     ) -> abc.Sequence[_Value]: ...
 
-class _IfFullKernel(t.Protocol):
+class _IfKernelInFull(t.Protocol):
     def __call__(
         self,
         cond: ow.Array,
@@ -174,7 +174,7 @@ class _IfShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 If: abi.Implementation[
-    _IfKernel | _IfFullKernel,
+    _IfKernel | _IfKernelInFull,
     _IfShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -192,7 +192,7 @@ class _PartitionedCallKernel(t.Protocol):
         executor_type: str,
     ) -> abc.Sequence[_Value]: ...
 
-class _PartitionedCallFullKernel(t.Protocol):
+class _PartitionedCallKernelInFull(t.Protocol):
     def __call__(
         self,
         args: list[ow.Array],
@@ -218,7 +218,7 @@ class _PartitionedCallShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 PartitionedCall: abi.Implementation[
-    _PartitionedCallKernel | _PartitionedCallFullKernel,
+    _PartitionedCallKernel | _PartitionedCallKernelInFull,
     _PartitionedCallShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -236,7 +236,7 @@ class _StatefulPartitionedCallKernel(t.Protocol):
         executor_type: str,
     ) -> abc.Sequence[_Value]: ...
 
-class _StatefulPartitionedCallFullKernel(t.Protocol):
+class _StatefulPartitionedCallKernelInFull(t.Protocol):
     def __call__(
         self,
         args: list[ow.Array],
@@ -263,7 +263,7 @@ class _StatefulPartitionedCallShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 StatefulPartitionedCall: abi.Implementation[
-    _StatefulPartitionedCallKernel | _StatefulPartitionedCallFullKernel,
+    _StatefulPartitionedCallKernel | _StatefulPartitionedCallKernelInFull,
     _StatefulPartitionedCallShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -280,7 +280,7 @@ class _StatelessCaseKernel(t.Protocol):
         output_shapes: tuple[ow.Shape, ...],
     ) -> abc.Sequence[_Value]: ...
 
-class _StatelessCaseFullKernel(t.Protocol):
+class _StatelessCaseKernelInFull(t.Protocol):
     def __call__(
         self,
         branch_index: _Array[np.int32],
@@ -304,7 +304,7 @@ class _StatelessCaseShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 StatelessCase: abi.Implementation[
-    _StatelessCaseKernel | _StatelessCaseFullKernel,
+    _StatelessCaseKernel | _StatelessCaseKernelInFull,
     _StatelessCaseShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -322,7 +322,7 @@ class _StatelessIfKernel(t.Protocol):
         output_shapes: tuple[ow.Shape, ...],
     ) -> abc.Sequence[_Value]: ...
 
-class _StatelessIfFullKernel(t.Protocol):
+class _StatelessIfKernelInFull(t.Protocol):
     def __call__(
         self,
         cond: ow.Array,
@@ -349,7 +349,7 @@ class _StatelessIfShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 StatelessIf: abi.Implementation[
-    _StatelessIfKernel | _StatelessIfFullKernel,
+    _StatelessIfKernel | _StatelessIfKernelInFull,
     _StatelessIfShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -366,7 +366,7 @@ class _StatelessWhileKernel(t.Protocol):
         parallel_iterations: int,
     ) -> abc.Sequence[_Value]: ...
 
-class _StatelessWhileFullKernel(t.Protocol):
+class _StatelessWhileKernelInFull(t.Protocol):
     def __call__(
         self,
         input: list[ow.Array],
@@ -390,7 +390,7 @@ class _StatelessWhileShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 StatelessWhile: abi.Implementation[
-    _StatelessWhileKernel | _StatelessWhileFullKernel,
+    _StatelessWhileKernel | _StatelessWhileKernelInFull,
     _StatelessWhileShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -401,7 +401,7 @@ class _SymbolicGradientKernel(t.Protocol):
         self, input: list[ow.Array], *, Tout: tuple[ow.DType, ...], f: t.Any
     ) -> abc.Sequence[_Value]: ...
 
-class _SymbolicGradientFullKernel(t.Protocol):
+class _SymbolicGradientKernelInFull(t.Protocol):
     def __call__(
         self,
         input: list[ow.Array],
@@ -417,7 +417,7 @@ class _SymbolicGradientShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 SymbolicGradient: abi.Implementation[
-    _SymbolicGradientKernel | _SymbolicGradientFullKernel,
+    _SymbolicGradientKernel | _SymbolicGradientKernelInFull,
     _SymbolicGradientShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -426,14 +426,14 @@ SymbolicGradient: abi.Implementation[
 class _ToBoolKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _ToBoolFullKernel(t.Protocol):
+class _ToBoolKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ToBoolShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 ToBool: abi.Implementation[
-    _ToBoolKernel | _ToBoolFullKernel,
+    _ToBoolKernel | _ToBoolKernelInFull,
     _ToBoolShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -449,7 +449,7 @@ class _WhileKernel(t.Protocol):
         parallel_iterations: int,
     ) -> abc.Sequence[_Value]: ...
 
-class _WhileFullKernel(t.Protocol):
+class _WhileKernelInFull(t.Protocol):
     def __call__(
         self,
         input: list[ow.Array],
@@ -474,7 +474,7 @@ class _WhileShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 While: abi.Implementation[
-    _WhileKernel | _WhileFullKernel,
+    _WhileKernel | _WhileKernelInFull,
     _WhileShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],

@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _CheckNumericsKernel(t.Protocol):
     def __call__(self, tensor: ow.Array, *, message: str) -> _Value: ...
 
-class _CheckNumericsFullKernel(t.Protocol):
+class _CheckNumericsKernelInFull(t.Protocol):
     def __call__(
         self, tensor: ow.Array, *, T: ow.DType, message: str, node_state: ow.NodeState
     ) -> _Value: ...
@@ -26,7 +26,7 @@ class _CheckNumericsShape(t.Protocol):
     def __call__(self, tensor: ow.Output, *, message: str) -> ow.ShapeLike: ...
 
 CheckNumerics: abi.Implementation[
-    _CheckNumericsKernel | _CheckNumericsFullKernel,
+    _CheckNumericsKernel | _CheckNumericsKernelInFull,
     _CheckNumericsShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -34,7 +34,7 @@ CheckNumerics: abi.Implementation[
 class _CheckNumericsV2Kernel(t.Protocol):
     def __call__(self, tensor: ow.Array, *, message: str) -> _Value: ...
 
-class _CheckNumericsV2FullKernel(t.Protocol):
+class _CheckNumericsV2KernelInFull(t.Protocol):
     def __call__(
         self, tensor: ow.Array, *, T: ow.DType, message: str, node_state: ow.NodeState
     ) -> _Value: ...
@@ -43,7 +43,7 @@ class _CheckNumericsV2Shape(t.Protocol):
     def __call__(self, tensor: ow.Output, *, message: str) -> ow.ShapeLike: ...
 
 CheckNumericsV2: abi.Implementation[
-    _CheckNumericsV2Kernel | _CheckNumericsV2FullKernel,
+    _CheckNumericsV2Kernel | _CheckNumericsV2KernelInFull,
     _CheckNumericsV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -61,14 +61,14 @@ Const: abi.Implementation[
 class _DeepCopyKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _DeepCopyFullKernel(t.Protocol):
+class _DeepCopyKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType, node_state: ow.NodeState) -> _Value: ...
 
 class _DeepCopyShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 DeepCopy: abi.Implementation[
-    _DeepCopyKernel | _DeepCopyFullKernel,
+    _DeepCopyKernel | _DeepCopyKernelInFull,
     _DeepCopyShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -76,14 +76,14 @@ DeepCopy: abi.Implementation[
 class _EnsureShapeKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, shape: ow.Shape) -> _Value: ...
 
-class _EnsureShapeFullKernel(t.Protocol):
+class _EnsureShapeKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, shape: ow.Shape, T: ow.DType) -> _Value: ...
 
 class _EnsureShapeShape(t.Protocol):
     def __call__(self, input: ow.Output, *, shape: ow.Shape) -> ow.ShapeLike: ...
 
 EnsureShape: abi.Implementation[
-    _EnsureShapeKernel | _EnsureShapeFullKernel,
+    _EnsureShapeKernel | _EnsureShapeKernelInFull,
     _EnsureShapeShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -91,14 +91,14 @@ EnsureShape: abi.Implementation[
 class _GuaranteeConstKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _GuaranteeConstFullKernel(t.Protocol):
+class _GuaranteeConstKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, node_state: ow.NodeState) -> _Value: ...
 
 class _GuaranteeConstShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 GuaranteeConst: abi.Implementation[
-    _GuaranteeConstKernel | _GuaranteeConstFullKernel,
+    _GuaranteeConstKernel | _GuaranteeConstKernelInFull,
     _GuaranteeConstShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -106,14 +106,14 @@ GuaranteeConst: abi.Implementation[
 class _IdentityKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _IdentityFullKernel(t.Protocol):
+class _IdentityKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _IdentityShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 Identity: abi.Implementation[
-    _IdentityKernel | _IdentityFullKernel,
+    _IdentityKernel | _IdentityKernelInFull,
     _IdentityShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -121,7 +121,7 @@ Identity: abi.Implementation[
 class _IdentityNKernel(t.Protocol):
     def __call__(self, input: list[ow.Array]) -> abc.Sequence[_Value]: ...
 
-class _IdentityNFullKernel(t.Protocol):
+class _IdentityNKernelInFull(t.Protocol):
     def __call__(
         self, input: list[ow.Array], *, T: tuple[ow.DType, ...]
     ) -> abc.Sequence[_Value]: ...
@@ -130,7 +130,7 @@ class _IdentityNShape(t.Protocol):
     def __call__(self, input: list[ow.Output]) -> abc.Sequence[ow.ShapeLike]: ...
 
 IdentityN: abi.Implementation[
-    _IdentityNKernel | _IdentityNFullKernel,
+    _IdentityNKernel | _IdentityNKernelInFull,
     _IdentityNShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -173,14 +173,14 @@ PlaceholderV2: abi.Implementation[
 class _PlaceholderWithDefaultKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, shape: ow.Shape) -> _Value: ...
 
-class _PlaceholderWithDefaultFullKernel(t.Protocol):
+class _PlaceholderWithDefaultKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, dtype: ow.DType, shape: ow.Shape) -> _Value: ...
 
 class _PlaceholderWithDefaultShape(t.Protocol):
     def __call__(self, input: ow.Output, *, shape: ow.Shape) -> ow.ShapeLike: ...
 
 PlaceholderWithDefault: abi.Implementation[
-    _PlaceholderWithDefaultKernel | _PlaceholderWithDefaultFullKernel,
+    _PlaceholderWithDefaultKernel | _PlaceholderWithDefaultKernelInFull,
     _PlaceholderWithDefaultShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -188,14 +188,14 @@ PlaceholderWithDefault: abi.Implementation[
 class _PreventGradientKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, message: str) -> _Value: ...
 
-class _PreventGradientFullKernel(t.Protocol):
+class _PreventGradientKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, message: str) -> _Value: ...
 
 class _PreventGradientShape(t.Protocol):
     def __call__(self, input: ow.Output, *, message: str) -> ow.ShapeLike: ...
 
 PreventGradient: abi.Implementation[
-    _PreventGradientKernel | _PreventGradientFullKernel,
+    _PreventGradientKernel | _PreventGradientKernelInFull,
     _PreventGradientShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -203,14 +203,14 @@ PreventGradient: abi.Implementation[
 class _SnapshotKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _SnapshotFullKernel(t.Protocol):
+class _SnapshotKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SnapshotShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 Snapshot: abi.Implementation[
-    _SnapshotKernel | _SnapshotFullKernel,
+    _SnapshotKernel | _SnapshotKernelInFull,
     _SnapshotShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -218,14 +218,14 @@ Snapshot: abi.Implementation[
 class _StopGradientKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _StopGradientFullKernel(t.Protocol):
+class _StopGradientKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _StopGradientShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 StopGradient: abi.Implementation[
-    _StopGradientKernel | _StopGradientFullKernel,
+    _StopGradientKernel | _StopGradientKernelInFull,
     _StopGradientShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

@@ -19,7 +19,7 @@ class _PrintKernel(t.Protocol):
         self, input: ow.Array, data: list[ow.Array], *, message: str, first_n: int, summarize: int
     ) -> _Value: ...
 
-class _PrintFullKernel(t.Protocol):
+class _PrintKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -39,7 +39,7 @@ class _PrintShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Print: abi.Implementation[
-    _PrintKernel | _PrintFullKernel,
+    _PrintKernel | _PrintKernelInFull,
     _PrintShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -47,7 +47,7 @@ Print: abi.Implementation[
 class _PrintV2Kernel(t.Protocol):
     def __call__(self, input: _Array[np.object_], *, output_stream: str, end: str) -> None: ...
 
-class _PrintV2FullKernel(t.Protocol):
+class _PrintV2KernelInFull(t.Protocol):
     def __call__(
         self, input: _Array[np.object_], *, output_stream: str, end: str, node_state: ow.NodeState
     ) -> None: ...
@@ -56,7 +56,7 @@ class _PrintV2Shape(t.Protocol):
     def __call__(self, input: ow.Output[np.object_], *, output_stream: str, end: str) -> None: ...
 
 PrintV2: abi.Implementation[
-    _PrintV2Kernel | _PrintV2FullKernel,
+    _PrintV2Kernel | _PrintV2KernelInFull,
     _PrintV2Shape,
     abc.Callable[[ow.OpCall], _Gradient | tuple[_Gradient]],
 ]
@@ -64,14 +64,14 @@ PrintV2: abi.Implementation[
 class _TimestampKernel(t.Protocol):
     def __call__(self) -> _Value: ...
 
-class _TimestampFullKernel(t.Protocol):
+class _TimestampKernelInFull(t.Protocol):
     def __call__(self, *, node_state: ow.NodeState) -> _Value: ...
 
 class _TimestampShape(t.Protocol):
     def __call__(self) -> ow.ShapeLike: ...
 
 Timestamp: abi.Implementation[
-    _TimestampKernel | _TimestampFullKernel,
+    _TimestampKernel | _TimestampKernelInFull,
     _TimestampShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

@@ -49,7 +49,7 @@ class _BatchFunctionKernel(t.Protocol):
         num_warmup_batch_threads: int,
     ) -> abc.Sequence[_Value]: ...
 
-class _BatchFunctionFullKernel(t.Protocol):
+class _BatchFunctionKernelInFull(t.Protocol):
     def __call__(
         self,
         in_tensors: list[ow.Array],
@@ -122,7 +122,7 @@ class _BatchFunctionShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 BatchFunction: abi.Implementation[
-    _BatchFunctionKernel | _BatchFunctionFullKernel,
+    _BatchFunctionKernel | _BatchFunctionKernelInFull,
     _BatchFunctionShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -131,14 +131,14 @@ BatchFunction: abi.Implementation[
 class _DeviceIndexKernel(t.Protocol):
     def __call__(self, *, device_names: tuple[str, ...]) -> _Value: ...
 
-class _DeviceIndexFullKernel(t.Protocol):
+class _DeviceIndexKernelInFull(t.Protocol):
     def __call__(self, *, device_names: tuple[str, ...], node_state: ow.NodeState) -> _Value: ...
 
 class _DeviceIndexShape(t.Protocol):
     def __call__(self, *, device_names: tuple[str, ...]) -> ow.ShapeLike: ...
 
 DeviceIndex: abi.Implementation[
-    _DeviceIndexKernel | _DeviceIndexFullKernel,
+    _DeviceIndexKernel | _DeviceIndexKernelInFull,
     _DeviceIndexShape,
     abc.Callable[[ow.OpCall, t.Any], abc.Sequence[_Gradient]],
 ]

@@ -217,14 +217,14 @@ EncodeJpegVariableQuality: abi.Implementation[
 class _EncodePngKernel(t.Protocol):
     def __call__(self, image: ow.Array, *, compression: int) -> _Value: ...
 
-class _EncodePngFullKernel(t.Protocol):
+class _EncodePngKernelInFull(t.Protocol):
     def __call__(self, image: ow.Array, *, compression: int, T: ow.DType) -> _Value: ...
 
 class _EncodePngShape(t.Protocol):
     def __call__(self, image: ow.Output, *, compression: int) -> ow.ShapeLike: ...
 
 EncodePng: abi.Implementation[
-    _EncodePngKernel | _EncodePngFullKernel,
+    _EncodePngKernel | _EncodePngKernelInFull,
     _EncodePngShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]

@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _AdjustContrastv2Kernel(t.Protocol):
     def __call__(self, images: ow.Array, contrast_factor: _Array[np.float32]) -> _Value: ...
 
-class _AdjustContrastv2FullKernel(t.Protocol):
+class _AdjustContrastv2KernelInFull(t.Protocol):
     def __call__(
         self, images: ow.Array, contrast_factor: _Array[np.float32], *, T: ow.DType
     ) -> _Value: ...
@@ -28,7 +28,7 @@ class _AdjustContrastv2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 AdjustContrastv2: abi.Implementation[
-    _AdjustContrastv2Kernel | _AdjustContrastv2FullKernel,
+    _AdjustContrastv2Kernel | _AdjustContrastv2KernelInFull,
     _AdjustContrastv2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -36,14 +36,14 @@ AdjustContrastv2: abi.Implementation[
 class _AdjustHueKernel(t.Protocol):
     def __call__(self, images: ow.Array, delta: _Array[np.float32]) -> _Value: ...
 
-class _AdjustHueFullKernel(t.Protocol):
+class _AdjustHueKernelInFull(t.Protocol):
     def __call__(self, images: ow.Array, delta: _Array[np.float32], *, T: ow.DType) -> _Value: ...
 
 class _AdjustHueShape(t.Protocol):
     def __call__(self, images: ow.Output, delta: ow.Output[np.float32]) -> ow.ShapeLike: ...
 
 AdjustHue: abi.Implementation[
-    _AdjustHueKernel | _AdjustHueFullKernel,
+    _AdjustHueKernel | _AdjustHueKernelInFull,
     _AdjustHueShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -51,14 +51,14 @@ AdjustHue: abi.Implementation[
 class _AdjustSaturationKernel(t.Protocol):
     def __call__(self, images: ow.Array, scale: _Array[np.float32]) -> _Value: ...
 
-class _AdjustSaturationFullKernel(t.Protocol):
+class _AdjustSaturationKernelInFull(t.Protocol):
     def __call__(self, images: ow.Array, scale: _Array[np.float32], *, T: ow.DType) -> _Value: ...
 
 class _AdjustSaturationShape(t.Protocol):
     def __call__(self, images: ow.Output, scale: ow.Output[np.float32]) -> ow.ShapeLike: ...
 
 AdjustSaturation: abi.Implementation[
-    _AdjustSaturationKernel | _AdjustSaturationFullKernel,
+    _AdjustSaturationKernel | _AdjustSaturationKernelInFull,
     _AdjustSaturationShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -66,14 +66,14 @@ AdjustSaturation: abi.Implementation[
 class _DrawBoundingBoxesKernel(t.Protocol):
     def __call__(self, images: ow.Array, boxes: _Array[np.float32]) -> _Value: ...
 
-class _DrawBoundingBoxesFullKernel(t.Protocol):
+class _DrawBoundingBoxesKernelInFull(t.Protocol):
     def __call__(self, images: ow.Array, boxes: _Array[np.float32], *, T: ow.DType) -> _Value: ...
 
 class _DrawBoundingBoxesShape(t.Protocol):
     def __call__(self, images: ow.Output, boxes: ow.Output[np.float32]) -> ow.ShapeLike: ...
 
 DrawBoundingBoxes: abi.Implementation[
-    _DrawBoundingBoxesKernel | _DrawBoundingBoxesFullKernel,
+    _DrawBoundingBoxesKernel | _DrawBoundingBoxesKernelInFull,
     _DrawBoundingBoxesShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -83,7 +83,7 @@ class _DrawBoundingBoxesV2Kernel(t.Protocol):
         self, images: ow.Array, boxes: _Array[np.float32], colors: _Array[np.float32]
     ) -> _Value: ...
 
-class _DrawBoundingBoxesV2FullKernel(t.Protocol):
+class _DrawBoundingBoxesV2KernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -99,7 +99,7 @@ class _DrawBoundingBoxesV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 DrawBoundingBoxesV2: abi.Implementation[
-    _DrawBoundingBoxesV2Kernel | _DrawBoundingBoxesV2FullKernel,
+    _DrawBoundingBoxesV2Kernel | _DrawBoundingBoxesV2KernelInFull,
     _DrawBoundingBoxesV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -107,14 +107,14 @@ DrawBoundingBoxesV2: abi.Implementation[
 class _HSVToRGBKernel(t.Protocol):
     def __call__(self, images: ow.Array) -> _Value: ...
 
-class _HSVToRGBFullKernel(t.Protocol):
+class _HSVToRGBKernelInFull(t.Protocol):
     def __call__(self, images: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _HSVToRGBShape(t.Protocol):
     def __call__(self, images: ow.Output) -> ow.ShapeLike: ...
 
 HSVToRGB: abi.Implementation[
-    _HSVToRGBKernel | _HSVToRGBFullKernel,
+    _HSVToRGBKernel | _HSVToRGBKernelInFull,
     _HSVToRGBShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -122,14 +122,14 @@ HSVToRGB: abi.Implementation[
 class _RGBToHSVKernel(t.Protocol):
     def __call__(self, images: ow.Array) -> _Value: ...
 
-class _RGBToHSVFullKernel(t.Protocol):
+class _RGBToHSVKernelInFull(t.Protocol):
     def __call__(self, images: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RGBToHSVShape(t.Protocol):
     def __call__(self, images: ow.Output) -> ow.ShapeLike: ...
 
 RGBToHSV: abi.Implementation[
-    _RGBToHSVKernel | _RGBToHSVFullKernel,
+    _RGBToHSVKernel | _RGBToHSVKernelInFull,
     _RGBToHSVShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

@@ -26,7 +26,7 @@ class _CropAndResizeKernel(t.Protocol):
         extrapolation_value: float,
     ) -> _Value: ...
 
-class _CropAndResizeFullKernel(t.Protocol):
+class _CropAndResizeKernelInFull(t.Protocol):
     def __call__(
         self,
         image: ow.Array,
@@ -52,7 +52,7 @@ class _CropAndResizeShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 CropAndResize: abi.Implementation[
-    _CropAndResizeKernel | _CropAndResizeFullKernel,
+    _CropAndResizeKernel | _CropAndResizeKernelInFull,
     _CropAndResizeShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -68,7 +68,7 @@ class _CropAndResizeGradBoxesKernel(t.Protocol):
         method: t.Literal["bilinear"],
     ) -> _Value: ...
 
-class _CropAndResizeGradBoxesFullKernel(t.Protocol):
+class _CropAndResizeGradBoxesKernelInFull(t.Protocol):
     def __call__(
         self,
         grads: _Array[np.float32],
@@ -92,7 +92,7 @@ class _CropAndResizeGradBoxesShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 CropAndResizeGradBoxes: abi.Implementation[
-    _CropAndResizeGradBoxesKernel | _CropAndResizeGradBoxesFullKernel,
+    _CropAndResizeGradBoxesKernel | _CropAndResizeGradBoxesKernelInFull,
     _CropAndResizeGradBoxesShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

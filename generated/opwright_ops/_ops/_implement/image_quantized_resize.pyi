@@ -26,7 +26,7 @@ class _QuantizedResizeBilinearKernel(t.Protocol):
         half_pixel_centers: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedResizeBilinearFullKernel(t.Protocol):
+class _QuantizedResizeBilinearKernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -52,7 +52,7 @@ class _QuantizedResizeBilinearShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedResizeBilinear: abi.Implementation[
-    _QuantizedResizeBilinearKernel | _QuantizedResizeBilinearFullKernel,
+    _QuantizedResizeBilinearKernel | _QuantizedResizeBilinearKernelInFull,
     _QuantizedResizeBilinearShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output],

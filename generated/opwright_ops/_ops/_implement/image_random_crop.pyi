@@ -29,7 +29,7 @@ class _SampleDistortedBoundingBoxKernel(t.Protocol):
         use_image_if_no_bounding_boxes: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SampleDistortedBoundingBoxFullKernel(t.Protocol):
+class _SampleDistortedBoundingBoxKernelInFull(t.Protocol):
     def __call__(
         self,
         image_size: ow.Array,
@@ -62,7 +62,7 @@ class _SampleDistortedBoundingBoxShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SampleDistortedBoundingBox: abi.Implementation[
-    _SampleDistortedBoundingBoxKernel | _SampleDistortedBoundingBoxFullKernel,
+    _SampleDistortedBoundingBoxKernel | _SampleDistortedBoundingBoxKernelInFull,
     _SampleDistortedBoundingBoxShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, t.Any, _Gradient], tuple[_Gradient, _Gradient]],
@@ -83,7 +83,7 @@ class _SampleDistortedBoundingBoxV2Kernel(t.Protocol):
         use_image_if_no_bounding_boxes: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SampleDistortedBoundingBoxV2FullKernel(t.Protocol):
+class _SampleDistortedBoundingBoxV2KernelInFull(t.Protocol):
     def __call__(
         self,
         image_size: ow.Array,
@@ -116,7 +116,7 @@ class _SampleDistortedBoundingBoxV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SampleDistortedBoundingBoxV2: abi.Implementation[
-    _SampleDistortedBoundingBoxV2Kernel | _SampleDistortedBoundingBoxV2FullKernel,
+    _SampleDistortedBoundingBoxV2Kernel | _SampleDistortedBoundingBoxV2KernelInFull,
     _SampleDistortedBoundingBoxV2Shape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, t.Any, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -136,7 +136,7 @@ class _StatelessSampleDistortedBoundingBoxKernel(t.Protocol):
         use_image_if_no_bounding_boxes: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _StatelessSampleDistortedBoundingBoxFullKernel(t.Protocol):
+class _StatelessSampleDistortedBoundingBoxKernelInFull(t.Protocol):
     def __call__(
         self,
         image_size: ow.Array,
@@ -167,7 +167,7 @@ class _StatelessSampleDistortedBoundingBoxShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 StatelessSampleDistortedBoundingBox: abi.Implementation[
-    _StatelessSampleDistortedBoundingBoxKernel | _StatelessSampleDistortedBoundingBoxFullKernel,
+    _StatelessSampleDistortedBoundingBoxKernel | _StatelessSampleDistortedBoundingBoxKernelInFull,
     _StatelessSampleDistortedBoundingBoxShape,
     abc.Callable[
         [ow.OpCall, t.Any, t.Any, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]

@@ -19,7 +19,7 @@ class _ResizeAreaKernel(t.Protocol):
         self, images: ow.Array, size: _Array[np.int32], *, align_corners: bool
     ) -> _Value: ...
 
-class _ResizeAreaFullKernel(t.Protocol):
+class _ResizeAreaKernelInFull(t.Protocol):
     def __call__(
         self, images: ow.Array, size: _Array[np.int32], *, T: ow.DType, align_corners: bool
     ) -> _Value: ...
@@ -30,7 +30,7 @@ class _ResizeAreaShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResizeArea: abi.Implementation[
-    _ResizeAreaKernel | _ResizeAreaFullKernel,
+    _ResizeAreaKernel | _ResizeAreaKernelInFull,
     _ResizeAreaShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -45,7 +45,7 @@ class _ResizeBicubicKernel(t.Protocol):
         half_pixel_centers: bool,
     ) -> _Value: ...
 
-class _ResizeBicubicFullKernel(t.Protocol):
+class _ResizeBicubicKernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -67,7 +67,7 @@ class _ResizeBicubicShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResizeBicubic: abi.Implementation[
-    _ResizeBicubicKernel | _ResizeBicubicFullKernel,
+    _ResizeBicubicKernel | _ResizeBicubicKernelInFull,
     _ResizeBicubicShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -82,7 +82,7 @@ class _ResizeBicubicGradKernel(t.Protocol):
         half_pixel_centers: bool,
     ) -> _Value: ...
 
-class _ResizeBicubicGradFullKernel(t.Protocol):
+class _ResizeBicubicGradKernelInFull(t.Protocol):
     def __call__(
         self,
         grads: _Array[np.float32],
@@ -104,7 +104,7 @@ class _ResizeBicubicGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResizeBicubicGrad: abi.Implementation[
-    _ResizeBicubicGradKernel | _ResizeBicubicGradFullKernel,
+    _ResizeBicubicGradKernel | _ResizeBicubicGradKernelInFull,
     _ResizeBicubicGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -119,7 +119,7 @@ class _ResizeBilinearKernel(t.Protocol):
         half_pixel_centers: bool,
     ) -> _Value: ...
 
-class _ResizeBilinearFullKernel(t.Protocol):
+class _ResizeBilinearKernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -141,7 +141,7 @@ class _ResizeBilinearShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResizeBilinear: abi.Implementation[
-    _ResizeBilinearKernel | _ResizeBilinearFullKernel,
+    _ResizeBilinearKernel | _ResizeBilinearKernelInFull,
     _ResizeBilinearShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -156,7 +156,7 @@ class _ResizeBilinearGradKernel(t.Protocol):
         half_pixel_centers: bool,
     ) -> _Value: ...
 
-class _ResizeBilinearGradFullKernel(t.Protocol):
+class _ResizeBilinearGradKernelInFull(t.Protocol):
     def __call__(
         self,
         grads: _Array[np.float32],
@@ -178,7 +178,7 @@ class _ResizeBilinearGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResizeBilinearGrad: abi.Implementation[
-    _ResizeBilinearGradKernel | _ResizeBilinearGradFullKernel,
+    _ResizeBilinearGradKernel | _ResizeBilinearGradKernelInFull,
     _ResizeBilinearGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -193,7 +193,7 @@ class _ResizeNearestNeighborKernel(t.Protocol):
         half_pixel_centers: bool,
     ) -> _Value: ...
 
-class _ResizeNearestNeighborFullKernel(t.Protocol):
+class _ResizeNearestNeighborKernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -215,7 +215,7 @@ class _ResizeNearestNeighborShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResizeNearestNeighbor: abi.Implementation[
-    _ResizeNearestNeighborKernel | _ResizeNearestNeighborFullKernel,
+    _ResizeNearestNeighborKernel | _ResizeNearestNeighborKernelInFull,
     _ResizeNearestNeighborShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -230,7 +230,7 @@ class _ResizeNearestNeighborGradKernel(t.Protocol):
         half_pixel_centers: bool,
     ) -> _Value: ...
 
-class _ResizeNearestNeighborGradFullKernel(t.Protocol):
+class _ResizeNearestNeighborGradKernelInFull(t.Protocol):
     def __call__(
         self,
         grads: ow.Array,
@@ -252,7 +252,7 @@ class _ResizeNearestNeighborGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResizeNearestNeighborGrad: abi.Implementation[
-    _ResizeNearestNeighborGradKernel | _ResizeNearestNeighborGradFullKernel,
+    _ResizeNearestNeighborGradKernel | _ResizeNearestNeighborGradKernelInFull,
     _ResizeNearestNeighborGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -269,7 +269,7 @@ class _ScaleAndTranslateKernel(t.Protocol):
         antialias: bool,
     ) -> _Value: ...
 
-class _ScaleAndTranslateFullKernel(t.Protocol):
+class _ScaleAndTranslateKernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -295,7 +295,7 @@ class _ScaleAndTranslateShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScaleAndTranslate: abi.Implementation[
-    _ScaleAndTranslateKernel | _ScaleAndTranslateFullKernel,
+    _ScaleAndTranslateKernel | _ScaleAndTranslateKernelInFull,
     _ScaleAndTranslateShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -312,7 +312,7 @@ class _ScaleAndTranslateGradKernel(t.Protocol):
         antialias: bool,
     ) -> _Value: ...
 
-class _ScaleAndTranslateGradFullKernel(t.Protocol):
+class _ScaleAndTranslateGradKernelInFull(t.Protocol):
     def __call__(
         self,
         grads: ow.Array,
@@ -338,7 +338,7 @@ class _ScaleAndTranslateGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScaleAndTranslateGrad: abi.Implementation[
-    _ScaleAndTranslateGradKernel | _ScaleAndTranslateGradFullKernel,
+    _ScaleAndTranslateGradKernel | _ScaleAndTranslateGradKernelInFull,
     _ScaleAndTranslateGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

@@ -90,7 +90,7 @@ class _NonMaxSuppressionV2Kernel(t.Protocol):
         iou_threshold: ow.Array,
     ) -> _Value: ...
 
-class _NonMaxSuppressionV2FullKernel(t.Protocol):
+class _NonMaxSuppressionV2KernelInFull(t.Protocol):
     def __call__(
         self,
         boxes: ow.Array,
@@ -112,7 +112,7 @@ class _NonMaxSuppressionV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 NonMaxSuppressionV2: abi.Implementation[
-    _NonMaxSuppressionV2Kernel | _NonMaxSuppressionV2FullKernel,
+    _NonMaxSuppressionV2Kernel | _NonMaxSuppressionV2KernelInFull,
     _NonMaxSuppressionV2Shape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -127,7 +127,7 @@ class _NonMaxSuppressionV3Kernel(t.Protocol):
         score_threshold: ow.Array,
     ) -> _Value: ...
 
-class _NonMaxSuppressionV3FullKernel(t.Protocol):
+class _NonMaxSuppressionV3KernelInFull(t.Protocol):
     def __call__(
         self,
         boxes: ow.Array,
@@ -151,7 +151,7 @@ class _NonMaxSuppressionV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 NonMaxSuppressionV3: abi.Implementation[
-    _NonMaxSuppressionV3Kernel | _NonMaxSuppressionV3FullKernel,
+    _NonMaxSuppressionV3Kernel | _NonMaxSuppressionV3KernelInFull,
     _NonMaxSuppressionV3Shape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -168,7 +168,7 @@ class _NonMaxSuppressionV4Kernel(t.Protocol):
         pad_to_max_output_size: bool,
     ) -> tuple[_Value, _Value]: ...
 
-class _NonMaxSuppressionV4FullKernel(t.Protocol):
+class _NonMaxSuppressionV4KernelInFull(t.Protocol):
     def __call__(
         self,
         boxes: ow.Array,
@@ -195,7 +195,7 @@ class _NonMaxSuppressionV4Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 NonMaxSuppressionV4: abi.Implementation[
-    _NonMaxSuppressionV4Kernel | _NonMaxSuppressionV4FullKernel,
+    _NonMaxSuppressionV4Kernel | _NonMaxSuppressionV4KernelInFull,
     _NonMaxSuppressionV4Shape,
     abc.Callable[
         [ow.OpCall, t.Any, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -215,7 +215,7 @@ class _NonMaxSuppressionV5Kernel(t.Protocol):
         pad_to_max_output_size: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _NonMaxSuppressionV5FullKernel(t.Protocol):
+class _NonMaxSuppressionV5KernelInFull(t.Protocol):
     def __call__(
         self,
         boxes: ow.Array,
@@ -243,7 +243,7 @@ class _NonMaxSuppressionV5Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 NonMaxSuppressionV5: abi.Implementation[
-    _NonMaxSuppressionV5Kernel | _NonMaxSuppressionV5FullKernel,
+    _NonMaxSuppressionV5Kernel | _NonMaxSuppressionV5KernelInFull,
     _NonMaxSuppressionV5Shape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any],

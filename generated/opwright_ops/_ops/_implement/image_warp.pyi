@@ -25,7 +25,7 @@ class _ImageProjectiveTransformV2Kernel(t.Protocol):
         fill_mode: str,
     ) -> _Value: ...
 
-class _ImageProjectiveTransformV2FullKernel(t.Protocol):
+class _ImageProjectiveTransformV2KernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -49,7 +49,7 @@ class _ImageProjectiveTransformV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ImageProjectiveTransformV2: abi.Implementation[
-    _ImageProjectiveTransformV2Kernel | _ImageProjectiveTransformV2FullKernel,
+    _ImageProjectiveTransformV2Kernel | _ImageProjectiveTransformV2KernelInFull,
     _ImageProjectiveTransformV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -66,7 +66,7 @@ class _ImageProjectiveTransformV3Kernel(t.Protocol):
         fill_mode: str,
     ) -> _Value: ...
 
-class _ImageProjectiveTransformV3FullKernel(t.Protocol):
+class _ImageProjectiveTransformV3KernelInFull(t.Protocol):
     def __call__(
         self,
         images: ow.Array,
@@ -92,7 +92,7 @@ class _ImageProjectiveTransformV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ImageProjectiveTransformV3: abi.Implementation[
-    _ImageProjectiveTransformV3Kernel | _ImageProjectiveTransformV3FullKernel,
+    _ImageProjectiveTransformV3Kernel | _ImageProjectiveTransformV3KernelInFull,
     _ImageProjectiveTransformV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

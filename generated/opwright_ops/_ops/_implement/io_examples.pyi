@@ -29,7 +29,7 @@ class _ParseExampleKernel(t.Protocol):
         abc.Sequence[_Value], abc.Sequence[_Value], abc.Sequence[_Value], abc.Sequence[_Value]
     ]: ...
 
-class _ParseExampleFullKernel(t.Protocol):
+class _ParseExampleKernelInFull(t.Protocol):
     def __call__(
         self,
         serialized: _Array[np.object_],
@@ -66,7 +66,7 @@ class _ParseExampleShape(t.Protocol):
     ]: ...
 
 ParseExample: abi.Implementation[
-    _ParseExampleKernel | _ParseExampleFullKernel,
+    _ParseExampleKernel | _ParseExampleKernelInFull,
     _ParseExampleShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -96,7 +96,7 @@ class _ParseExampleV2Kernel(t.Protocol):
         abc.Sequence[_Value],
     ]: ...
 
-class _ParseExampleV2FullKernel(t.Protocol):
+class _ParseExampleV2KernelInFull(t.Protocol):
     def __call__(
         self,
         serialized: _Array[np.object_],
@@ -146,7 +146,7 @@ class _ParseExampleV2Shape(t.Protocol):
     ]: ...
 
 ParseExampleV2: abi.Implementation[
-    _ParseExampleV2Kernel | _ParseExampleV2FullKernel,
+    _ParseExampleV2Kernel | _ParseExampleV2KernelInFull,
     _ParseExampleV2Shape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -195,7 +195,7 @@ class _ParseSequenceExampleV2Kernel(t.Protocol):
         abc.Sequence[_Value],
     ]: ...
 
-class _ParseSequenceExampleV2FullKernel(t.Protocol):
+class _ParseSequenceExampleV2KernelInFull(t.Protocol):
     def __call__(
         self,
         serialized: _Array[np.object_],
@@ -283,7 +283,7 @@ class _ParseSequenceExampleV2Shape(t.Protocol):
     ]: ...
 
 ParseSequenceExampleV2: abi.Implementation[
-    _ParseSequenceExampleV2Kernel | _ParseSequenceExampleV2FullKernel,
+    _ParseSequenceExampleV2Kernel | _ParseSequenceExampleV2KernelInFull,
     _ParseSequenceExampleV2Shape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -304,7 +304,7 @@ class _ParseSingleExampleKernel(t.Protocol):
         abc.Sequence[_Value], abc.Sequence[_Value], abc.Sequence[_Value], abc.Sequence[_Value]
     ]: ...
 
-class _ParseSingleExampleFullKernel(t.Protocol):
+class _ParseSingleExampleKernelInFull(t.Protocol):
     def __call__(
         self,
         serialized: _Array[np.object_],
@@ -339,7 +339,7 @@ class _ParseSingleExampleShape(t.Protocol):
     ]: ...
 
 ParseSingleExample: abi.Implementation[
-    _ParseSingleExampleKernel | _ParseSingleExampleFullKernel,
+    _ParseSingleExampleKernel | _ParseSingleExampleKernelInFull,
     _ParseSingleExampleShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],

@@ -47,7 +47,7 @@ class _ParseSequenceExampleKernel(t.Protocol):
         abc.Sequence[_Value],
     ]: ...
 
-class _ParseSequenceExampleFullKernel(t.Protocol):
+class _ParseSequenceExampleKernelInFull(t.Protocol):
     def __call__(
         self,
         serialized: _Array[np.object_],
@@ -115,7 +115,7 @@ class _ParseSequenceExampleShape(t.Protocol):
     ]: ...
 
 ParseSequenceExample: abi.Implementation[
-    _ParseSequenceExampleKernel | _ParseSequenceExampleFullKernel,
+    _ParseSequenceExampleKernel | _ParseSequenceExampleKernelInFull,
     _ParseSequenceExampleShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -149,7 +149,7 @@ class _ParseSingleSequenceExampleKernel(t.Protocol):
         abc.Sequence[_Value],
     ]: ...
 
-class _ParseSingleSequenceExampleFullKernel(t.Protocol):
+class _ParseSingleSequenceExampleKernelInFull(t.Protocol):
     def __call__(
         self,
         serialized: _Array[np.object_],
@@ -211,7 +211,7 @@ class _ParseSingleSequenceExampleShape(t.Protocol):
     ]: ...
 
 ParseSingleSequenceExample: abi.Implementation[
-    _ParseSingleSequenceExampleKernel | _ParseSingleSequenceExampleFullKernel,
+    _ParseSingleSequenceExampleKernel | _ParseSingleSequenceExampleKernelInFull,
     _ParseSingleSequenceExampleShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],

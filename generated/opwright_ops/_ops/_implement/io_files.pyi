@@ -24,7 +24,7 @@ class _MergeV2CheckpointsKernel(t.Protocol):
         allow_missing_files: bool,
     ) -> None: ...
 
-class _MergeV2CheckpointsFullKernel(t.Protocol):
+class _MergeV2CheckpointsKernelInFull(t.Protocol):
     def __call__(
         self,
         checkpoint_prefixes: _Array[np.object_],
@@ -46,7 +46,7 @@ class _MergeV2CheckpointsShape(t.Protocol):
     ) -> None: ...
 
 MergeV2Checkpoints: abi.Implementation[
-    _MergeV2CheckpointsKernel | _MergeV2CheckpointsFullKernel,
+    _MergeV2CheckpointsKernel | _MergeV2CheckpointsKernelInFull,
     _MergeV2CheckpointsShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient]],
 ]
@@ -71,7 +71,7 @@ class _RestoreV2Kernel(t.Protocol):
         dtypes: tuple[ow.DType, ...],
     ) -> abc.Sequence[_Value]: ...
 
-class _RestoreV2FullKernel(t.Protocol):
+class _RestoreV2KernelInFull(t.Protocol):
     def __call__(
         self,
         prefix: _Array[np.object_],
@@ -93,7 +93,7 @@ class _RestoreV2Shape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 RestoreV2: abi.Implementation[
-    _RestoreV2Kernel | _RestoreV2FullKernel,
+    _RestoreV2Kernel | _RestoreV2KernelInFull,
     _RestoreV2Shape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], tuple[_Gradient, _Gradient, _Gradient]],
@@ -108,7 +108,7 @@ class _SaveV2Kernel(t.Protocol):
         tensors: list[ow.Array],
     ) -> None: ...
 
-class _SaveV2FullKernel(t.Protocol):
+class _SaveV2KernelInFull(t.Protocol):
     def __call__(
         self,
         prefix: _Array[np.object_],
@@ -130,7 +130,7 @@ class _SaveV2Shape(t.Protocol):
     ) -> None: ...
 
 SaveV2: abi.Implementation[
-    _SaveV2Kernel | _SaveV2FullKernel,
+    _SaveV2Kernel | _SaveV2KernelInFull,
     _SaveV2Shape,
     abc.Callable[[ow.OpCall], abc.Sequence[_Gradient]],
 ]
@@ -157,7 +157,7 @@ ShardedFilename: abi.Implementation[
 class _WriteFileKernel(t.Protocol):
     def __call__(self, filename: _Array[np.object_], contents: _Array[np.object_]) -> None: ...
 
-class _WriteFileFullKernel(t.Protocol):
+class _WriteFileKernelInFull(t.Protocol):
     def __call__(
         self,
         filename: _Array[np.object_],
@@ -172,7 +172,7 @@ class _WriteFileShape(t.Protocol):
     ) -> None: ...
 
 WriteFile: abi.Implementation[
-    _WriteFileKernel | _WriteFileFullKernel,
+    _WriteFileKernel | _WriteFileKernelInFull,
     _WriteFileShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient]],
 ]

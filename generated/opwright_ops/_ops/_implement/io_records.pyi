@@ -26,7 +26,7 @@ class _DecodeCSVKernel(t.Protocol):
         select_cols: tuple[int, ...],
     ) -> abc.Sequence[_Value]: ...
 
-class _DecodeCSVFullKernel(t.Protocol):
+class _DecodeCSVKernelInFull(t.Protocol):
     def __call__(
         self,
         records: _Array[np.object_],
@@ -52,7 +52,7 @@ class _DecodeCSVShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 DecodeCSV: abi.Implementation[
-    _DecodeCSVKernel | _DecodeCSVFullKernel,
+    _DecodeCSVKernel | _DecodeCSVKernelInFull,
     _DecodeCSVShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -75,14 +75,14 @@ ParseTensor: abi.Implementation[
 class _SerializeTensorKernel(t.Protocol):
     def __call__(self, tensor: ow.Array) -> _Value: ...
 
-class _SerializeTensorFullKernel(t.Protocol):
+class _SerializeTensorKernelInFull(t.Protocol):
     def __call__(self, tensor: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SerializeTensorShape(t.Protocol):
     def __call__(self, tensor: ow.Output) -> ow.ShapeLike: ...
 
 SerializeTensor: abi.Implementation[
-    _SerializeTensorKernel | _SerializeTensorFullKernel,
+    _SerializeTensorKernel | _SerializeTensorKernelInFull,
     _SerializeTensorShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]

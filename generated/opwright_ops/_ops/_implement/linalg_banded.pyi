@@ -19,7 +19,7 @@ class _BandedTriangularSolveKernel(t.Protocol):
         self, matrix: ow.Array, rhs: ow.Array, *, lower: bool, adjoint: bool
     ) -> _Value: ...
 
-class _BandedTriangularSolveFullKernel(t.Protocol):
+class _BandedTriangularSolveKernelInFull(t.Protocol):
     def __call__(
         self, matrix: ow.Array, rhs: ow.Array, *, lower: bool, adjoint: bool, T: ow.DType
     ) -> _Value: ...
@@ -30,7 +30,7 @@ class _BandedTriangularSolveShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 BandedTriangularSolve: abi.Implementation[
-    _BandedTriangularSolveKernel | _BandedTriangularSolveFullKernel,
+    _BandedTriangularSolveKernel | _BandedTriangularSolveKernelInFull,
     _BandedTriangularSolveShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -40,7 +40,7 @@ class _TridiagonalMatMulKernel(t.Protocol):
         self, superdiag: ow.Array, maindiag: ow.Array, subdiag: ow.Array, rhs: ow.Array
     ) -> _Value: ...
 
-class _TridiagonalMatMulFullKernel(t.Protocol):
+class _TridiagonalMatMulKernelInFull(t.Protocol):
     def __call__(
         self,
         superdiag: ow.Array,
@@ -57,7 +57,7 @@ class _TridiagonalMatMulShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TridiagonalMatMul: abi.Implementation[
-    _TridiagonalMatMulKernel | _TridiagonalMatMulFullKernel,
+    _TridiagonalMatMulKernel | _TridiagonalMatMulKernelInFull,
     _TridiagonalMatMulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -67,7 +67,7 @@ class _TridiagonalSolveKernel(t.Protocol):
         self, diagonals: ow.Array, rhs: ow.Array, *, partial_pivoting: bool, perturb_singular: bool
     ) -> _Value: ...
 
-class _TridiagonalSolveFullKernel(t.Protocol):
+class _TridiagonalSolveKernelInFull(t.Protocol):
     def __call__(
         self,
         diagonals: ow.Array,
@@ -89,7 +89,7 @@ class _TridiagonalSolveShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TridiagonalSolve: abi.Implementation[
-    _TridiagonalSolveKernel | _TridiagonalSolveFullKernel,
+    _TridiagonalSolveKernel | _TridiagonalSolveKernelInFull,
     _TridiagonalSolveShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

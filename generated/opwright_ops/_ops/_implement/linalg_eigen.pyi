@@ -19,7 +19,7 @@ class _EigKernel(t.Protocol):
         self, input: ow.Array, *, compute_v: bool, Tout: ow.DType
     ) -> tuple[_Value, _Value]: ...
 
-class _EigFullKernel(t.Protocol):
+class _EigKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, compute_v: bool, T: ow.DType, Tout: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -30,7 +30,7 @@ class _EigShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 Eig: abi.Implementation[
-    _EigKernel | _EigFullKernel,
+    _EigKernel | _EigKernelInFull,
     _EigShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -39,7 +39,7 @@ Eig: abi.Implementation[
 class _SelfAdjointEigV2Kernel(t.Protocol):
     def __call__(self, input: ow.Array, *, compute_v: bool) -> tuple[_Value, _Value]: ...
 
-class _SelfAdjointEigV2FullKernel(t.Protocol):
+class _SelfAdjointEigV2KernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, compute_v: bool, T: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -50,7 +50,7 @@ class _SelfAdjointEigV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SelfAdjointEigV2: abi.Implementation[
-    _SelfAdjointEigV2Kernel | _SelfAdjointEigV2FullKernel,
+    _SelfAdjointEigV2Kernel | _SelfAdjointEigV2KernelInFull,
     _SelfAdjointEigV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -61,7 +61,7 @@ class _SvdKernel(t.Protocol):
         self, input: ow.Array, *, compute_uv: bool, full_matrices: bool
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SvdFullKernel(t.Protocol):
+class _SvdKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, compute_uv: bool, full_matrices: bool, T: ow.DType
     ) -> tuple[_Value, _Value, _Value]: ...
@@ -72,7 +72,7 @@ class _SvdShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 Svd: abi.Implementation[
-    _SvdKernel | _SvdFullKernel,
+    _SvdKernel | _SvdKernelInFull,
     _SvdShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _EinsumKernel(t.Protocol):
     def __call__(self, inputs: list[ow.Array], *, equation: str) -> _Value: ...
 
-class _EinsumFullKernel(t.Protocol):
+class _EinsumKernelInFull(t.Protocol):
     def __call__(self, inputs: list[ow.Array], *, equation: str, N: int, T: ow.DType) -> _Value: ...
 
 class _EinsumShape(t.Protocol):
     def __call__(self, inputs: list[ow.Output], *, equation: str) -> ow.ShapeLike: ...
 
 Einsum: abi.Implementation[
-    _EinsumKernel | _EinsumFullKernel,
+    _EinsumKernel | _EinsumKernelInFull,
     _EinsumShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _CholeskyKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _CholeskyFullKernel(t.Protocol):
+class _CholeskyKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _CholeskyShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 Cholesky: abi.Implementation[
-    _CholeskyKernel | _CholeskyFullKernel,
+    _CholeskyKernel | _CholeskyKernelInFull,
     _CholeskyShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ Cholesky: abi.Implementation[
 class _CholeskyGradKernel(t.Protocol):
     def __call__(self, l: ow.Array, grad: ow.Array) -> _Value: ...
 
-class _CholeskyGradFullKernel(t.Protocol):
+class _CholeskyGradKernelInFull(t.Protocol):
     def __call__(self, l: ow.Array, grad: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _CholeskyGradShape(t.Protocol):
     def __call__(self, l: ow.Output, grad: ow.Output) -> ow.ShapeLike: ...
 
 CholeskyGrad: abi.Implementation[
-    _CholeskyGradKernel | _CholeskyGradFullKernel,
+    _CholeskyGradKernel | _CholeskyGradKernelInFull,
     _CholeskyGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -47,7 +47,7 @@ CholeskyGrad: abi.Implementation[
 class _LuKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, output_idx_type: ow.DType) -> tuple[_Value, _Value]: ...
 
-class _LuFullKernel(t.Protocol):
+class _LuKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, T: ow.DType, output_idx_type: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -58,7 +58,7 @@ class _LuShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 Lu: abi.Implementation[
-    _LuKernel | _LuFullKernel,
+    _LuKernel | _LuKernelInFull,
     _LuShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], _Gradient | tuple[_Gradient]],
@@ -67,7 +67,7 @@ Lu: abi.Implementation[
 class _QrKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, full_matrices: bool) -> tuple[_Value, _Value]: ...
 
-class _QrFullKernel(t.Protocol):
+class _QrKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, full_matrices: bool, T: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -78,7 +78,7 @@ class _QrShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 Qr: abi.Implementation[
-    _QrKernel | _QrFullKernel,
+    _QrKernel | _QrKernelInFull,
     _QrShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],

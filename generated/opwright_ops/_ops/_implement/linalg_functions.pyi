@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _LogMatrixDeterminantKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> tuple[_Value, _Value]: ...
 
-class _LogMatrixDeterminantFullKernel(t.Protocol):
+class _LogMatrixDeterminantKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> tuple[_Value, _Value]: ...
 
 class _LogMatrixDeterminantShape(t.Protocol):
     def __call__(self, input: ow.Output) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 LogMatrixDeterminant: abi.Implementation[
-    _LogMatrixDeterminantKernel | _LogMatrixDeterminantFullKernel,
+    _LogMatrixDeterminantKernel | _LogMatrixDeterminantKernelInFull,
     _LogMatrixDeterminantShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -33,14 +33,14 @@ LogMatrixDeterminant: abi.Implementation[
 class _MatrixDeterminantKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _MatrixDeterminantFullKernel(t.Protocol):
+class _MatrixDeterminantKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MatrixDeterminantShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 MatrixDeterminant: abi.Implementation[
-    _MatrixDeterminantKernel | _MatrixDeterminantFullKernel,
+    _MatrixDeterminantKernel | _MatrixDeterminantKernelInFull,
     _MatrixDeterminantShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -48,14 +48,14 @@ MatrixDeterminant: abi.Implementation[
 class _MatrixLogarithmKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _MatrixLogarithmFullKernel(t.Protocol):
+class _MatrixLogarithmKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MatrixLogarithmShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 MatrixLogarithm: abi.Implementation[
-    _MatrixLogarithmKernel | _MatrixLogarithmFullKernel,
+    _MatrixLogarithmKernel | _MatrixLogarithmKernelInFull,
     _MatrixLogarithmShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -63,14 +63,14 @@ MatrixLogarithm: abi.Implementation[
 class _MatrixSquareRootKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _MatrixSquareRootFullKernel(t.Protocol):
+class _MatrixSquareRootKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MatrixSquareRootShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 MatrixSquareRoot: abi.Implementation[
-    _MatrixSquareRootKernel | _MatrixSquareRootFullKernel,
+    _MatrixSquareRootKernel | _MatrixSquareRootKernelInFull,
     _MatrixSquareRootShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

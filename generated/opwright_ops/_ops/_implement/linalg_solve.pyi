@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _MatrixInverseKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, adjoint: bool) -> _Value: ...
 
-class _MatrixInverseFullKernel(t.Protocol):
+class _MatrixInverseKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, adjoint: bool, T: ow.DType) -> _Value: ...
 
 class _MatrixInverseShape(t.Protocol):
     def __call__(self, input: ow.Output, *, adjoint: bool) -> ow.ShapeLike: ...
 
 MatrixInverse: abi.Implementation[
-    _MatrixInverseKernel | _MatrixInverseFullKernel,
+    _MatrixInverseKernel | _MatrixInverseKernelInFull,
     _MatrixInverseShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,7 +32,7 @@ MatrixInverse: abi.Implementation[
 class _MatrixSolveKernel(t.Protocol):
     def __call__(self, matrix: ow.Array, rhs: ow.Array, *, adjoint: bool) -> _Value: ...
 
-class _MatrixSolveFullKernel(t.Protocol):
+class _MatrixSolveKernelInFull(t.Protocol):
     def __call__(
         self, matrix: ow.Array, rhs: ow.Array, *, adjoint: bool, T: ow.DType
     ) -> _Value: ...
@@ -41,7 +41,7 @@ class _MatrixSolveShape(t.Protocol):
     def __call__(self, matrix: ow.Output, rhs: ow.Output, *, adjoint: bool) -> ow.ShapeLike: ...
 
 MatrixSolve: abi.Implementation[
-    _MatrixSolveKernel | _MatrixSolveFullKernel,
+    _MatrixSolveKernel | _MatrixSolveKernelInFull,
     _MatrixSolveShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -51,7 +51,7 @@ class _MatrixSolveLsKernel(t.Protocol):
         self, matrix: ow.Array, rhs: ow.Array, l2_regularizer: _Array[np.float64], *, fast: bool
     ) -> _Value: ...
 
-class _MatrixSolveLsFullKernel(t.Protocol):
+class _MatrixSolveLsKernelInFull(t.Protocol):
     def __call__(
         self,
         matrix: ow.Array,
@@ -73,7 +73,7 @@ class _MatrixSolveLsShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixSolveLs: abi.Implementation[
-    _MatrixSolveLsKernel | _MatrixSolveLsFullKernel,
+    _MatrixSolveLsKernel | _MatrixSolveLsKernelInFull,
     _MatrixSolveLsShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -83,7 +83,7 @@ class _MatrixTriangularSolveKernel(t.Protocol):
         self, matrix: ow.Array, rhs: ow.Array, *, lower: bool, adjoint: bool
     ) -> _Value: ...
 
-class _MatrixTriangularSolveFullKernel(t.Protocol):
+class _MatrixTriangularSolveKernelInFull(t.Protocol):
     def __call__(
         self, matrix: ow.Array, rhs: ow.Array, *, lower: bool, adjoint: bool, T: ow.DType
     ) -> _Value: ...
@@ -94,7 +94,7 @@ class _MatrixTriangularSolveShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatrixTriangularSolve: abi.Implementation[
-    _MatrixTriangularSolveKernel | _MatrixTriangularSolveFullKernel,
+    _MatrixTriangularSolveKernel | _MatrixTriangularSolveKernelInFull,
     _MatrixTriangularSolveShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

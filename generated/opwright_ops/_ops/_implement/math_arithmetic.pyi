@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _AccumulateNV2Kernel(t.Protocol):
     def __call__(self, inputs: list[ow.Array], *, shape: ow.Shape) -> _Value: ...
 
-class _AccumulateNV2FullKernel(t.Protocol):
+class _AccumulateNV2KernelInFull(t.Protocol):
     def __call__(
         self, inputs: list[ow.Array], *, N: int, T: ow.DType, shape: ow.Shape
     ) -> _Value: ...
@@ -26,7 +26,7 @@ class _AccumulateNV2Shape(t.Protocol):
     def __call__(self, inputs: list[ow.Output], *, shape: ow.Shape) -> ow.ShapeLike: ...
 
 AccumulateNV2: abi.Implementation[
-    _AccumulateNV2Kernel | _AccumulateNV2FullKernel,
+    _AccumulateNV2Kernel | _AccumulateNV2KernelInFull,
     _AccumulateNV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -34,14 +34,14 @@ AccumulateNV2: abi.Implementation[
 class _AddKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _AddFullKernel(t.Protocol):
+class _AddKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AddShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Add: abi.Implementation[
-    _AddKernel | _AddFullKernel,
+    _AddKernel | _AddKernelInFull,
     _AddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -49,14 +49,14 @@ Add: abi.Implementation[
 class _AddNKernel(t.Protocol):
     def __call__(self, inputs: list[ow.Array]) -> _Value: ...
 
-class _AddNFullKernel(t.Protocol):
+class _AddNKernelInFull(t.Protocol):
     def __call__(self, inputs: list[ow.Array], *, N: int, T: ow.DType) -> _Value: ...
 
 class _AddNShape(t.Protocol):
     def __call__(self, inputs: list[ow.Output]) -> ow.ShapeLike: ...
 
 AddN: abi.Implementation[
-    _AddNKernel | _AddNFullKernel,
+    _AddNKernel | _AddNKernelInFull,
     _AddNShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -64,14 +64,14 @@ AddN: abi.Implementation[
 class _AddV2Kernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _AddV2FullKernel(t.Protocol):
+class _AddV2KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AddV2Shape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 AddV2: abi.Implementation[
-    _AddV2Kernel | _AddV2FullKernel,
+    _AddV2Kernel | _AddV2KernelInFull,
     _AddV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -81,7 +81,7 @@ class _ClipByValueKernel(t.Protocol):
         self, t: ow.Array, clip_value_min: ow.Array, clip_value_max: ow.Array
     ) -> _Value: ...
 
-class _ClipByValueFullKernel(t.Protocol):
+class _ClipByValueKernelInFull(t.Protocol):
     def __call__(
         self, t: ow.Array, clip_value_min: ow.Array, clip_value_max: ow.Array, *, T: ow.DType
     ) -> _Value: ...
@@ -92,7 +92,7 @@ class _ClipByValueShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ClipByValue: abi.Implementation[
-    _ClipByValueKernel | _ClipByValueFullKernel,
+    _ClipByValueKernel | _ClipByValueKernelInFull,
     _ClipByValueShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -100,14 +100,14 @@ ClipByValue: abi.Implementation[
 class _MaximumKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _MaximumFullKernel(t.Protocol):
+class _MaximumKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MaximumShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Maximum: abi.Implementation[
-    _MaximumKernel | _MaximumFullKernel,
+    _MaximumKernel | _MaximumKernelInFull,
     _MaximumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -115,14 +115,14 @@ Maximum: abi.Implementation[
 class _MinimumKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _MinimumFullKernel(t.Protocol):
+class _MinimumKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MinimumShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Minimum: abi.Implementation[
-    _MinimumKernel | _MinimumFullKernel,
+    _MinimumKernel | _MinimumKernelInFull,
     _MinimumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -130,14 +130,14 @@ Minimum: abi.Implementation[
 class _MulKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _MulFullKernel(t.Protocol):
+class _MulKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MulShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Mul: abi.Implementation[
-    _MulKernel | _MulFullKernel,
+    _MulKernel | _MulKernelInFull,
     _MulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -145,14 +145,14 @@ Mul: abi.Implementation[
 class _MulNoNanKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _MulNoNanFullKernel(t.Protocol):
+class _MulNoNanKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _MulNoNanShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 MulNoNan: abi.Implementation[
-    _MulNoNanKernel | _MulNoNanFullKernel,
+    _MulNoNanKernel | _MulNoNanKernelInFull,
     _MulNoNanShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -160,14 +160,14 @@ MulNoNan: abi.Implementation[
 class _NextAfterKernel(t.Protocol):
     def __call__(self, x1: ow.Array, x2: ow.Array) -> _Value: ...
 
-class _NextAfterFullKernel(t.Protocol):
+class _NextAfterKernelInFull(t.Protocol):
     def __call__(self, x1: ow.Array, x2: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _NextAfterShape(t.Protocol):
     def __call__(self, x1: ow.Output, x2: ow.Output) -> ow.ShapeLike: ...
 
 NextAfter: abi.Implementation[
-    _NextAfterKernel | _NextAfterFullKernel,
+    _NextAfterKernel | _NextAfterKernelInFull,
     _NextAfterShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -175,14 +175,14 @@ NextAfter: abi.Implementation[
 class _PowKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _PowFullKernel(t.Protocol):
+class _PowKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _PowShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Pow: abi.Implementation[
-    _PowKernel | _PowFullKernel,
+    _PowKernel | _PowKernelInFull,
     _PowShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -190,14 +190,14 @@ Pow: abi.Implementation[
 class _SquaredDifferenceKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _SquaredDifferenceFullKernel(t.Protocol):
+class _SquaredDifferenceKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SquaredDifferenceShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 SquaredDifference: abi.Implementation[
-    _SquaredDifferenceKernel | _SquaredDifferenceFullKernel,
+    _SquaredDifferenceKernel | _SquaredDifferenceKernelInFull,
     _SquaredDifferenceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -205,14 +205,14 @@ SquaredDifference: abi.Implementation[
 class _SubKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _SubFullKernel(t.Protocol):
+class _SubKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SubShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Sub: abi.Implementation[
-    _SubKernel | _SubFullKernel,
+    _SubKernel | _SubKernelInFull,
     _SubShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -220,14 +220,14 @@ Sub: abi.Implementation[
 class _Xlog1pyKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _Xlog1pyFullKernel(t.Protocol):
+class _Xlog1pyKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _Xlog1pyShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Xlog1py: abi.Implementation[
-    _Xlog1pyKernel | _Xlog1pyFullKernel,
+    _Xlog1pyKernel | _Xlog1pyKernelInFull,
     _Xlog1pyShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -235,14 +235,14 @@ Xlog1py: abi.Implementation[
 class _XlogyKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _XlogyFullKernel(t.Protocol):
+class _XlogyKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _XlogyShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Xlogy: abi.Implementation[
-    _XlogyKernel | _XlogyFullKernel,
+    _XlogyKernel | _XlogyKernelInFull,
     _XlogyShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

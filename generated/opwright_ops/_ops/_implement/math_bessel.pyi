@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _BesselI0Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselI0FullKernel(t.Protocol):
+class _BesselI0KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselI0Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselI0: abi.Implementation[
-    _BesselI0Kernel | _BesselI0FullKernel,
+    _BesselI0Kernel | _BesselI0KernelInFull,
     _BesselI0Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ BesselI0: abi.Implementation[
 class _BesselI0eKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselI0eFullKernel(t.Protocol):
+class _BesselI0eKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselI0eShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselI0e: abi.Implementation[
-    _BesselI0eKernel | _BesselI0eFullKernel,
+    _BesselI0eKernel | _BesselI0eKernelInFull,
     _BesselI0eShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ BesselI0e: abi.Implementation[
 class _BesselI1Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselI1FullKernel(t.Protocol):
+class _BesselI1KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselI1Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselI1: abi.Implementation[
-    _BesselI1Kernel | _BesselI1FullKernel,
+    _BesselI1Kernel | _BesselI1KernelInFull,
     _BesselI1Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -62,14 +62,14 @@ BesselI1: abi.Implementation[
 class _BesselI1eKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselI1eFullKernel(t.Protocol):
+class _BesselI1eKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselI1eShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselI1e: abi.Implementation[
-    _BesselI1eKernel | _BesselI1eFullKernel,
+    _BesselI1eKernel | _BesselI1eKernelInFull,
     _BesselI1eShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -77,14 +77,14 @@ BesselI1e: abi.Implementation[
 class _BesselJ0Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselJ0FullKernel(t.Protocol):
+class _BesselJ0KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselJ0Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselJ0: abi.Implementation[
-    _BesselJ0Kernel | _BesselJ0FullKernel,
+    _BesselJ0Kernel | _BesselJ0KernelInFull,
     _BesselJ0Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -92,14 +92,14 @@ BesselJ0: abi.Implementation[
 class _BesselJ1Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselJ1FullKernel(t.Protocol):
+class _BesselJ1KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselJ1Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselJ1: abi.Implementation[
-    _BesselJ1Kernel | _BesselJ1FullKernel,
+    _BesselJ1Kernel | _BesselJ1KernelInFull,
     _BesselJ1Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -107,14 +107,14 @@ BesselJ1: abi.Implementation[
 class _BesselK0Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselK0FullKernel(t.Protocol):
+class _BesselK0KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselK0Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselK0: abi.Implementation[
-    _BesselK0Kernel | _BesselK0FullKernel,
+    _BesselK0Kernel | _BesselK0KernelInFull,
     _BesselK0Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -122,14 +122,14 @@ BesselK0: abi.Implementation[
 class _BesselK0eKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselK0eFullKernel(t.Protocol):
+class _BesselK0eKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselK0eShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselK0e: abi.Implementation[
-    _BesselK0eKernel | _BesselK0eFullKernel,
+    _BesselK0eKernel | _BesselK0eKernelInFull,
     _BesselK0eShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -137,14 +137,14 @@ BesselK0e: abi.Implementation[
 class _BesselK1Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselK1FullKernel(t.Protocol):
+class _BesselK1KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselK1Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselK1: abi.Implementation[
-    _BesselK1Kernel | _BesselK1FullKernel,
+    _BesselK1Kernel | _BesselK1KernelInFull,
     _BesselK1Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -152,14 +152,14 @@ BesselK1: abi.Implementation[
 class _BesselK1eKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselK1eFullKernel(t.Protocol):
+class _BesselK1eKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselK1eShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselK1e: abi.Implementation[
-    _BesselK1eKernel | _BesselK1eFullKernel,
+    _BesselK1eKernel | _BesselK1eKernelInFull,
     _BesselK1eShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -167,14 +167,14 @@ BesselK1e: abi.Implementation[
 class _BesselY0Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselY0FullKernel(t.Protocol):
+class _BesselY0KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselY0Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselY0: abi.Implementation[
-    _BesselY0Kernel | _BesselY0FullKernel,
+    _BesselY0Kernel | _BesselY0KernelInFull,
     _BesselY0Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -182,14 +182,14 @@ BesselY0: abi.Implementation[
 class _BesselY1Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _BesselY1FullKernel(t.Protocol):
+class _BesselY1KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BesselY1Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 BesselY1: abi.Implementation[
-    _BesselY1Kernel | _BesselY1FullKernel,
+    _BesselY1Kernel | _BesselY1KernelInFull,
     _BesselY1Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _BitwiseAndKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _BitwiseAndFullKernel(t.Protocol):
+class _BitwiseAndKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BitwiseAndShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 BitwiseAnd: abi.Implementation[
-    _BitwiseAndKernel | _BitwiseAndFullKernel,
+    _BitwiseAndKernel | _BitwiseAndKernelInFull,
     _BitwiseAndShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -32,14 +32,14 @@ BitwiseAnd: abi.Implementation[
 class _BitwiseOrKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _BitwiseOrFullKernel(t.Protocol):
+class _BitwiseOrKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BitwiseOrShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 BitwiseOr: abi.Implementation[
-    _BitwiseOrKernel | _BitwiseOrFullKernel,
+    _BitwiseOrKernel | _BitwiseOrKernelInFull,
     _BitwiseOrShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -47,14 +47,14 @@ BitwiseOr: abi.Implementation[
 class _BitwiseXorKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _BitwiseXorFullKernel(t.Protocol):
+class _BitwiseXorKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BitwiseXorShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 BitwiseXor: abi.Implementation[
-    _BitwiseXorKernel | _BitwiseXorFullKernel,
+    _BitwiseXorKernel | _BitwiseXorKernelInFull,
     _BitwiseXorShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -62,14 +62,14 @@ BitwiseXor: abi.Implementation[
 class _InvertKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _InvertFullKernel(t.Protocol):
+class _InvertKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _InvertShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Invert: abi.Implementation[
-    _InvertKernel | _InvertFullKernel,
+    _InvertKernel | _InvertKernelInFull,
     _InvertShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -77,14 +77,14 @@ Invert: abi.Implementation[
 class _LeftShiftKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _LeftShiftFullKernel(t.Protocol):
+class _LeftShiftKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _LeftShiftShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 LeftShift: abi.Implementation[
-    _LeftShiftKernel | _LeftShiftFullKernel,
+    _LeftShiftKernel | _LeftShiftKernelInFull,
     _LeftShiftShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -92,14 +92,14 @@ LeftShift: abi.Implementation[
 class _PopulationCountKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _PopulationCountFullKernel(t.Protocol):
+class _PopulationCountKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _PopulationCountShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 PopulationCount: abi.Implementation[
-    _PopulationCountKernel | _PopulationCountFullKernel,
+    _PopulationCountKernel | _PopulationCountKernelInFull,
     _PopulationCountShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -107,14 +107,14 @@ PopulationCount: abi.Implementation[
 class _RightShiftKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _RightShiftFullKernel(t.Protocol):
+class _RightShiftKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RightShiftShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 RightShift: abi.Implementation[
-    _RightShiftKernel | _RightShiftFullKernel,
+    _RightShiftKernel | _RightShiftKernelInFull,
     _RightShiftShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _AngleKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, Tout: ow.DType) -> _Value: ...
 
-class _AngleFullKernel(t.Protocol):
+class _AngleKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, Tout: ow.DType) -> _Value: ...
 
 class _AngleShape(t.Protocol):
     def __call__(self, input: ow.Output, *, Tout: ow.DType) -> ow.ShapeLike: ...
 
 Angle: abi.Implementation[
-    _AngleKernel | _AngleFullKernel,
+    _AngleKernel | _AngleKernelInFull,
     _AngleShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,7 +32,7 @@ Angle: abi.Implementation[
 class _CastKernel(t.Protocol):
     def __call__(self, x: ow.Array, *, DstT: ow.DType, Truncate: bool) -> _Value: ...
 
-class _CastFullKernel(t.Protocol):
+class _CastKernelInFull(t.Protocol):
     def __call__(
         self, x: ow.Array, *, SrcT: ow.DType, DstT: ow.DType, Truncate: bool
     ) -> _Value: ...
@@ -41,7 +41,7 @@ class _CastShape(t.Protocol):
     def __call__(self, x: ow.Output, *, DstT: ow.DType, Truncate: bool) -> ow.ShapeLike: ...
 
 Cast: abi.Implementation[
-    _CastKernel | _CastFullKernel,
+    _CastKernel | _CastKernelInFull,
     _CastShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -49,7 +49,7 @@ Cast: abi.Implementation[
 class _ComplexKernel(t.Protocol):
     def __call__(self, real: ow.Array, imag: ow.Array, *, Tout: ow.DType) -> _Value: ...
 
-class _ComplexFullKernel(t.Protocol):
+class _ComplexKernelInFull(t.Protocol):
     def __call__(
         self, real: ow.Array, imag: ow.Array, *, T: ow.DType, Tout: ow.DType
     ) -> _Value: ...
@@ -58,7 +58,7 @@ class _ComplexShape(t.Protocol):
     def __call__(self, real: ow.Output, imag: ow.Output, *, Tout: ow.DType) -> ow.ShapeLike: ...
 
 Complex: abi.Implementation[
-    _ComplexKernel | _ComplexFullKernel,
+    _ComplexKernel | _ComplexKernelInFull,
     _ComplexShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -66,14 +66,14 @@ Complex: abi.Implementation[
 class _ComplexAbsKernel(t.Protocol):
     def __call__(self, x: ow.Array, *, Tout: ow.DType) -> _Value: ...
 
-class _ComplexAbsFullKernel(t.Protocol):
+class _ComplexAbsKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType, Tout: ow.DType) -> _Value: ...
 
 class _ComplexAbsShape(t.Protocol):
     def __call__(self, x: ow.Output, *, Tout: ow.DType) -> ow.ShapeLike: ...
 
 ComplexAbs: abi.Implementation[
-    _ComplexAbsKernel | _ComplexAbsFullKernel,
+    _ComplexAbsKernel | _ComplexAbsKernelInFull,
     _ComplexAbsShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -81,14 +81,14 @@ ComplexAbs: abi.Implementation[
 class _ConjKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _ConjFullKernel(t.Protocol):
+class _ConjKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ConjShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 Conj: abi.Implementation[
-    _ConjKernel | _ConjFullKernel,
+    _ConjKernel | _ConjKernelInFull,
     _ConjShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -96,14 +96,14 @@ Conj: abi.Implementation[
 class _ImagKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, Tout: ow.DType) -> _Value: ...
 
-class _ImagFullKernel(t.Protocol):
+class _ImagKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, Tout: ow.DType) -> _Value: ...
 
 class _ImagShape(t.Protocol):
     def __call__(self, input: ow.Output, *, Tout: ow.DType) -> ow.ShapeLike: ...
 
 Imag: abi.Implementation[
-    _ImagKernel | _ImagFullKernel,
+    _ImagKernel | _ImagKernelInFull,
     _ImagShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -111,14 +111,14 @@ Imag: abi.Implementation[
 class _RealKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, Tout: ow.DType) -> _Value: ...
 
-class _RealFullKernel(t.Protocol):
+class _RealKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, T: ow.DType, Tout: ow.DType) -> _Value: ...
 
 class _RealShape(t.Protocol):
     def __call__(self, input: ow.Output, *, Tout: ow.DType) -> ow.ShapeLike: ...
 
 Real: abi.Implementation[
-    _RealKernel | _RealFullKernel,
+    _RealKernel | _RealKernelInFull,
     _RealShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _DivKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _DivFullKernel(t.Protocol):
+class _DivKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _DivShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Div: abi.Implementation[
-    _DivKernel | _DivFullKernel,
+    _DivKernel | _DivKernelInFull,
     _DivShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -32,14 +32,14 @@ Div: abi.Implementation[
 class _DivNoNanKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _DivNoNanFullKernel(t.Protocol):
+class _DivNoNanKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _DivNoNanShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 DivNoNan: abi.Implementation[
-    _DivNoNanKernel | _DivNoNanFullKernel,
+    _DivNoNanKernel | _DivNoNanKernelInFull,
     _DivNoNanShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -47,14 +47,14 @@ DivNoNan: abi.Implementation[
 class _FloorDivKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _FloorDivFullKernel(t.Protocol):
+class _FloorDivKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _FloorDivShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 FloorDiv: abi.Implementation[
-    _FloorDivKernel | _FloorDivFullKernel,
+    _FloorDivKernel | _FloorDivKernelInFull,
     _FloorDivShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -62,14 +62,14 @@ FloorDiv: abi.Implementation[
 class _FloorModKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _FloorModFullKernel(t.Protocol):
+class _FloorModKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _FloorModShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 FloorMod: abi.Implementation[
-    _FloorModKernel | _FloorModFullKernel,
+    _FloorModKernel | _FloorModKernelInFull,
     _FloorModShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -77,14 +77,14 @@ FloorMod: abi.Implementation[
 class _ModKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _ModFullKernel(t.Protocol):
+class _ModKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ModShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Mod: abi.Implementation[
-    _ModKernel | _ModFullKernel,
+    _ModKernel | _ModKernelInFull,
     _ModShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -92,14 +92,14 @@ Mod: abi.Implementation[
 class _RealDivKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _RealDivFullKernel(t.Protocol):
+class _RealDivKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RealDivShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 RealDiv: abi.Implementation[
-    _RealDivKernel | _RealDivFullKernel,
+    _RealDivKernel | _RealDivKernelInFull,
     _RealDivShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -107,14 +107,14 @@ RealDiv: abi.Implementation[
 class _TruncateDivKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _TruncateDivFullKernel(t.Protocol):
+class _TruncateDivKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _TruncateDivShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 TruncateDiv: abi.Implementation[
-    _TruncateDivKernel | _TruncateDivFullKernel,
+    _TruncateDivKernel | _TruncateDivKernelInFull,
     _TruncateDivShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -122,14 +122,14 @@ TruncateDiv: abi.Implementation[
 class _TruncateModKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _TruncateModFullKernel(t.Protocol):
+class _TruncateModKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _TruncateModShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 TruncateMod: abi.Implementation[
-    _TruncateModKernel | _TruncateModFullKernel,
+    _TruncateModKernel | _TruncateModKernelInFull,
     _TruncateModShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -137,14 +137,14 @@ TruncateMod: abi.Implementation[
 class _XdivyKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _XdivyFullKernel(t.Protocol):
+class _XdivyKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _XdivyShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Xdivy: abi.Implementation[
-    _XdivyKernel | _XdivyFullKernel,
+    _XdivyKernel | _XdivyKernelInFull,
     _XdivyShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _BetaincKernel(t.Protocol):
     def __call__(self, a: ow.Array, b: ow.Array, x: ow.Array) -> _Value: ...
 
-class _BetaincFullKernel(t.Protocol):
+class _BetaincKernelInFull(t.Protocol):
     def __call__(self, a: ow.Array, b: ow.Array, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BetaincShape(t.Protocol):
     def __call__(self, a: ow.Output, b: ow.Output, x: ow.Output) -> ow.ShapeLike: ...
 
 Betainc: abi.Implementation[
-    _BetaincKernel | _BetaincFullKernel,
+    _BetaincKernel | _BetaincKernelInFull,
     _BetaincShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -32,14 +32,14 @@ Betainc: abi.Implementation[
 class _DigammaKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _DigammaFullKernel(t.Protocol):
+class _DigammaKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _DigammaShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Digamma: abi.Implementation[
-    _DigammaKernel | _DigammaFullKernel,
+    _DigammaKernel | _DigammaKernelInFull,
     _DigammaShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ Digamma: abi.Implementation[
 class _IgammaKernel(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array) -> _Value: ...
 
-class _IgammaFullKernel(t.Protocol):
+class _IgammaKernelInFull(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _IgammaShape(t.Protocol):
     def __call__(self, a: ow.Output, x: ow.Output) -> ow.ShapeLike: ...
 
 Igamma: abi.Implementation[
-    _IgammaKernel | _IgammaFullKernel,
+    _IgammaKernel | _IgammaKernelInFull,
     _IgammaShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -62,14 +62,14 @@ Igamma: abi.Implementation[
 class _IgammaGradAKernel(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array) -> _Value: ...
 
-class _IgammaGradAFullKernel(t.Protocol):
+class _IgammaGradAKernelInFull(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _IgammaGradAShape(t.Protocol):
     def __call__(self, a: ow.Output, x: ow.Output) -> ow.ShapeLike: ...
 
 IgammaGradA: abi.Implementation[
-    _IgammaGradAKernel | _IgammaGradAFullKernel,
+    _IgammaGradAKernel | _IgammaGradAKernelInFull,
     _IgammaGradAShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -77,14 +77,14 @@ IgammaGradA: abi.Implementation[
 class _IgammacKernel(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array) -> _Value: ...
 
-class _IgammacFullKernel(t.Protocol):
+class _IgammacKernelInFull(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _IgammacShape(t.Protocol):
     def __call__(self, a: ow.Output, x: ow.Output) -> ow.ShapeLike: ...
 
 Igammac: abi.Implementation[
-    _IgammacKernel | _IgammacFullKernel,
+    _IgammacKernel | _IgammacKernelInFull,
     _IgammacShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -92,14 +92,14 @@ Igammac: abi.Implementation[
 class _LgammaKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _LgammaFullKernel(t.Protocol):
+class _LgammaKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _LgammaShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Lgamma: abi.Implementation[
-    _LgammaKernel | _LgammaFullKernel,
+    _LgammaKernel | _LgammaKernelInFull,
     _LgammaShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -107,14 +107,14 @@ Lgamma: abi.Implementation[
 class _PolygammaKernel(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array) -> _Value: ...
 
-class _PolygammaFullKernel(t.Protocol):
+class _PolygammaKernelInFull(t.Protocol):
     def __call__(self, a: ow.Array, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _PolygammaShape(t.Protocol):
     def __call__(self, a: ow.Output, x: ow.Output) -> ow.ShapeLike: ...
 
 Polygamma: abi.Implementation[
-    _PolygammaKernel | _PolygammaFullKernel,
+    _PolygammaKernel | _PolygammaKernelInFull,
     _PolygammaShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -122,14 +122,14 @@ Polygamma: abi.Implementation[
 class _ZetaKernel(t.Protocol):
     def __call__(self, x: ow.Array, q: ow.Array) -> _Value: ...
 
-class _ZetaFullKernel(t.Protocol):
+class _ZetaKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, q: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ZetaShape(t.Protocol):
     def __call__(self, x: ow.Output, q: ow.Output) -> ow.ShapeLike: ...
 
 Zeta: abi.Implementation[
-    _ZetaKernel | _ZetaFullKernel,
+    _ZetaKernel | _ZetaKernelInFull,
     _ZetaShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

@@ -19,7 +19,7 @@ class _BincountKernel(t.Protocol):
         self, arr: _Array[np.int32], size: _Array[np.int32], weights: ow.Array
     ) -> _Value: ...
 
-class _BincountFullKernel(t.Protocol):
+class _BincountKernelInFull(t.Protocol):
     def __call__(
         self, arr: _Array[np.int32], size: _Array[np.int32], weights: ow.Array, *, T: ow.DType
     ) -> _Value: ...
@@ -30,7 +30,7 @@ class _BincountShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Bincount: abi.Implementation[
-    _BincountKernel | _BincountFullKernel,
+    _BincountKernel | _BincountKernelInFull,
     _BincountShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -38,7 +38,7 @@ Bincount: abi.Implementation[
 class _BucketizeKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, boundaries: tuple[float, ...]) -> _Value: ...
 
-class _BucketizeFullKernel(t.Protocol):
+class _BucketizeKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, T: ow.DType, boundaries: tuple[float, ...]
     ) -> _Value: ...
@@ -47,7 +47,7 @@ class _BucketizeShape(t.Protocol):
     def __call__(self, input: ow.Output, *, boundaries: tuple[float, ...]) -> ow.ShapeLike: ...
 
 Bucketize: abi.Implementation[
-    _BucketizeKernel | _BucketizeFullKernel,
+    _BucketizeKernel | _BucketizeKernelInFull,
     _BucketizeShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -57,7 +57,7 @@ class _DenseBincountKernel(t.Protocol):
         self, input: ow.Array, size: ow.Array, weights: ow.Array, *, binary_output: bool
     ) -> _Value: ...
 
-class _DenseBincountFullKernel(t.Protocol):
+class _DenseBincountKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -75,7 +75,7 @@ class _DenseBincountShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 DenseBincount: abi.Implementation[
-    _DenseBincountKernel | _DenseBincountFullKernel,
+    _DenseBincountKernel | _DenseBincountKernelInFull,
     _DenseBincountShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -85,7 +85,7 @@ class _HistogramFixedWidthKernel(t.Protocol):
         self, values: ow.Array, value_range: ow.Array, nbins: _Array[np.int32], *, dtype: ow.DType
     ) -> _Value: ...
 
-class _HistogramFixedWidthFullKernel(t.Protocol):
+class _HistogramFixedWidthKernelInFull(t.Protocol):
     def __call__(
         self,
         values: ow.Array,
@@ -107,7 +107,7 @@ class _HistogramFixedWidthShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 HistogramFixedWidth: abi.Implementation[
-    _HistogramFixedWidthKernel | _HistogramFixedWidthFullKernel,
+    _HistogramFixedWidthKernel | _HistogramFixedWidthKernelInFull,
     _HistogramFixedWidthShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]

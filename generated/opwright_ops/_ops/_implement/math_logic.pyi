@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _ApproximateEqualKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, tolerance: float) -> _Value: ...
 
-class _ApproximateEqualFullKernel(t.Protocol):
+class _ApproximateEqualKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType, tolerance: float) -> _Value: ...
 
 class _ApproximateEqualShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output, *, tolerance: float) -> ow.ShapeLike: ...
 
 ApproximateEqual: abi.Implementation[
-    _ApproximateEqualKernel | _ApproximateEqualFullKernel,
+    _ApproximateEqualKernel | _ApproximateEqualKernelInFull,
     _ApproximateEqualShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -32,7 +32,7 @@ ApproximateEqual: abi.Implementation[
 class _EqualKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, incompatible_shape_error: bool) -> _Value: ...
 
-class _EqualFullKernel(t.Protocol):
+class _EqualKernelInFull(t.Protocol):
     def __call__(
         self, x: ow.Array, y: ow.Array, *, T: ow.DType, incompatible_shape_error: bool
     ) -> _Value: ...
@@ -43,7 +43,7 @@ class _EqualShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Equal: abi.Implementation[
-    _EqualKernel | _EqualFullKernel,
+    _EqualKernel | _EqualKernelInFull,
     _EqualShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -51,14 +51,14 @@ Equal: abi.Implementation[
 class _GreaterKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _GreaterFullKernel(t.Protocol):
+class _GreaterKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _GreaterShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Greater: abi.Implementation[
-    _GreaterKernel | _GreaterFullKernel,
+    _GreaterKernel | _GreaterKernelInFull,
     _GreaterShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -66,14 +66,14 @@ Greater: abi.Implementation[
 class _GreaterEqualKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _GreaterEqualFullKernel(t.Protocol):
+class _GreaterEqualKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _GreaterEqualShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 GreaterEqual: abi.Implementation[
-    _GreaterEqualKernel | _GreaterEqualFullKernel,
+    _GreaterEqualKernel | _GreaterEqualKernelInFull,
     _GreaterEqualShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -81,14 +81,14 @@ GreaterEqual: abi.Implementation[
 class _IsFiniteKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _IsFiniteFullKernel(t.Protocol):
+class _IsFiniteKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _IsFiniteShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 IsFinite: abi.Implementation[
-    _IsFiniteKernel | _IsFiniteFullKernel,
+    _IsFiniteKernel | _IsFiniteKernelInFull,
     _IsFiniteShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -96,14 +96,14 @@ IsFinite: abi.Implementation[
 class _IsInfKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _IsInfFullKernel(t.Protocol):
+class _IsInfKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _IsInfShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 IsInf: abi.Implementation[
-    _IsInfKernel | _IsInfFullKernel,
+    _IsInfKernel | _IsInfKernelInFull,
     _IsInfShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -111,14 +111,14 @@ IsInf: abi.Implementation[
 class _IsNanKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _IsNanFullKernel(t.Protocol):
+class _IsNanKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _IsNanShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 IsNan: abi.Implementation[
-    _IsNanKernel | _IsNanFullKernel,
+    _IsNanKernel | _IsNanKernelInFull,
     _IsNanShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -126,14 +126,14 @@ IsNan: abi.Implementation[
 class _LessKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _LessFullKernel(t.Protocol):
+class _LessKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _LessShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 Less: abi.Implementation[
-    _LessKernel | _LessFullKernel,
+    _LessKernel | _LessKernelInFull,
     _LessShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -141,14 +141,14 @@ Less: abi.Implementation[
 class _LessEqualKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _LessEqualFullKernel(t.Protocol):
+class _LessEqualKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _LessEqualShape(t.Protocol):
     def __call__(self, x: ow.Output, y: ow.Output) -> ow.ShapeLike: ...
 
 LessEqual: abi.Implementation[
-    _LessEqualKernel | _LessEqualFullKernel,
+    _LessEqualKernel | _LessEqualKernelInFull,
     _LessEqualShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -190,7 +190,7 @@ LogicalOr: abi.Implementation[
 class _NotEqualKernel(t.Protocol):
     def __call__(self, x: ow.Array, y: ow.Array, *, incompatible_shape_error: bool) -> _Value: ...
 
-class _NotEqualFullKernel(t.Protocol):
+class _NotEqualKernelInFull(t.Protocol):
     def __call__(
         self, x: ow.Array, y: ow.Array, *, T: ow.DType, incompatible_shape_error: bool
     ) -> _Value: ...
@@ -201,7 +201,7 @@ class _NotEqualShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 NotEqual: abi.Implementation[
-    _NotEqualKernel | _NotEqualFullKernel,
+    _NotEqualKernel | _NotEqualKernelInFull,
     _NotEqualShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -209,7 +209,7 @@ NotEqual: abi.Implementation[
 class _SelectKernel(t.Protocol):
     def __call__(self, condition: _Array[np.bool_], x: ow.Array, y: ow.Array) -> _Value: ...
 
-class _SelectFullKernel(t.Protocol):
+class _SelectKernelInFull(t.Protocol):
     def __call__(
         self, condition: _Array[np.bool_], x: ow.Array, y: ow.Array, *, T: ow.DType
     ) -> _Value: ...
@@ -220,7 +220,7 @@ class _SelectShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Select: abi.Implementation[
-    _SelectKernel | _SelectFullKernel,
+    _SelectKernel | _SelectKernelInFull,
     _SelectShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -228,7 +228,7 @@ Select: abi.Implementation[
 class _SelectV2Kernel(t.Protocol):
     def __call__(self, condition: _Array[np.bool_], t: ow.Array, e: ow.Array) -> _Value: ...
 
-class _SelectV2FullKernel(t.Protocol):
+class _SelectV2KernelInFull(t.Protocol):
     def __call__(
         self, condition: _Array[np.bool_], t: ow.Array, e: ow.Array, *, T: ow.DType
     ) -> _Value: ...
@@ -239,7 +239,7 @@ class _SelectV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SelectV2: abi.Implementation[
-    _SelectV2Kernel | _SelectV2FullKernel,
+    _SelectV2Kernel | _SelectV2KernelInFull,
     _SelectV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

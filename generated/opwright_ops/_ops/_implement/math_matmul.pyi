@@ -19,7 +19,7 @@ class _BatchMatMulKernel(t.Protocol):
         self, x: ow.Array, y: ow.Array, *, adj_x: bool, adj_y: bool, grad_x: bool, grad_y: bool
     ) -> _Value: ...
 
-class _BatchMatMulFullKernel(t.Protocol):
+class _BatchMatMulKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -38,7 +38,7 @@ class _BatchMatMulShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 BatchMatMul: abi.Implementation[
-    _BatchMatMulKernel | _BatchMatMulFullKernel,
+    _BatchMatMulKernel | _BatchMatMulKernelInFull,
     _BatchMatMulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -48,7 +48,7 @@ class _BatchMatMulV2Kernel(t.Protocol):
         self, x: ow.Array, y: ow.Array, *, adj_x: bool, adj_y: bool, grad_x: bool, grad_y: bool
     ) -> _Value: ...
 
-class _BatchMatMulV2FullKernel(t.Protocol):
+class _BatchMatMulV2KernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -67,7 +67,7 @@ class _BatchMatMulV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 BatchMatMulV2: abi.Implementation[
-    _BatchMatMulV2Kernel | _BatchMatMulV2FullKernel,
+    _BatchMatMulV2Kernel | _BatchMatMulV2KernelInFull,
     _BatchMatMulV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -85,7 +85,7 @@ class _BatchMatMulV3Kernel(t.Protocol):
         grad_y: bool,
     ) -> _Value: ...
 
-class _BatchMatMulV3FullKernel(t.Protocol):
+class _BatchMatMulV3KernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -114,7 +114,7 @@ class _BatchMatMulV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 BatchMatMulV3: abi.Implementation[
-    _BatchMatMulV3Kernel | _BatchMatMulV3FullKernel,
+    _BatchMatMulV3Kernel | _BatchMatMulV3KernelInFull,
     _BatchMatMulV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -122,14 +122,14 @@ BatchMatMulV3: abi.Implementation[
 class _CrossKernel(t.Protocol):
     def __call__(self, a: ow.Array, b: ow.Array) -> _Value: ...
 
-class _CrossFullKernel(t.Protocol):
+class _CrossKernelInFull(t.Protocol):
     def __call__(self, a: ow.Array, b: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _CrossShape(t.Protocol):
     def __call__(self, a: ow.Output, b: ow.Output) -> ow.ShapeLike: ...
 
 Cross: abi.Implementation[
-    _CrossKernel | _CrossFullKernel,
+    _CrossKernel | _CrossKernelInFull,
     _CrossShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -146,7 +146,7 @@ class _MatMulKernel(t.Protocol):
         grad_b: bool,
     ) -> _Value: ...
 
-class _MatMulFullKernel(t.Protocol):
+class _MatMulKernelInFull(t.Protocol):
     def __call__(
         self,
         a: ow.Array,
@@ -172,7 +172,7 @@ class _MatMulShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MatMul: abi.Implementation[
-    _MatMulKernel | _MatMulFullKernel,
+    _MatMulKernel | _MatMulKernelInFull,
     _MatMulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -189,7 +189,7 @@ class _SparseMatMulKernel(t.Protocol):
         b_is_sparse: bool,
     ) -> _Value: ...
 
-class _SparseMatMulFullKernel(t.Protocol):
+class _SparseMatMulKernelInFull(t.Protocol):
     def __call__(
         self,
         a: ow.Array,
@@ -216,7 +216,7 @@ class _SparseMatMulShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseMatMul: abi.Implementation[
-    _SparseMatMulKernel | _SparseMatMulFullKernel,
+    _SparseMatMulKernel | _SparseMatMulKernelInFull,
     _SparseMatMulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

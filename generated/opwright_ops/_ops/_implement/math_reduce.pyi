@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _AllKernel(t.Protocol):
     def __call__(self, input: _Array[np.bool_], axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _AllFullKernel(t.Protocol):
+class _AllKernelInFull(t.Protocol):
     def __call__(
         self, input: _Array[np.bool_], axis: ow.Array, *, keep_dims: bool, Tidx: ow.DType
     ) -> _Value: ...
@@ -28,7 +28,7 @@ class _AllShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 All: abi.Implementation[
-    _AllKernel | _AllFullKernel,
+    _AllKernel | _AllKernelInFull,
     _AllShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -36,7 +36,7 @@ All: abi.Implementation[
 class _AnyKernel(t.Protocol):
     def __call__(self, input: _Array[np.bool_], axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _AnyFullKernel(t.Protocol):
+class _AnyKernelInFull(t.Protocol):
     def __call__(
         self, input: _Array[np.bool_], axis: ow.Array, *, keep_dims: bool, Tidx: ow.DType
     ) -> _Value: ...
@@ -47,7 +47,7 @@ class _AnyShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Any: abi.Implementation[
-    _AnyKernel | _AnyFullKernel,
+    _AnyKernel | _AnyKernelInFull,
     _AnyShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -57,7 +57,7 @@ class _ArgMaxKernel(t.Protocol):
         self, input: ow.Array, dimension: ow.Array, *, output_type: ow.DType
     ) -> _Value: ...
 
-class _ArgMaxFullKernel(t.Protocol):
+class _ArgMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -74,7 +74,7 @@ class _ArgMaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ArgMax: abi.Implementation[
-    _ArgMaxKernel | _ArgMaxFullKernel,
+    _ArgMaxKernel | _ArgMaxKernelInFull,
     _ArgMaxShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -84,7 +84,7 @@ class _ArgMinKernel(t.Protocol):
         self, input: ow.Array, dimension: ow.Array, *, output_type: ow.DType
     ) -> _Value: ...
 
-class _ArgMinFullKernel(t.Protocol):
+class _ArgMinKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -101,7 +101,7 @@ class _ArgMinShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ArgMin: abi.Implementation[
-    _ArgMinKernel | _ArgMinFullKernel,
+    _ArgMinKernel | _ArgMinKernelInFull,
     _ArgMinShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -109,7 +109,7 @@ ArgMin: abi.Implementation[
 class _EuclideanNormKernel(t.Protocol):
     def __call__(self, input: ow.Array, axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _EuclideanNormFullKernel(t.Protocol):
+class _EuclideanNormKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, axis: ow.Array, *, keep_dims: bool, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -118,7 +118,7 @@ class _EuclideanNormShape(t.Protocol):
     def __call__(self, input: ow.Output, axis: ow.Output, *, keep_dims: bool) -> ow.ShapeLike: ...
 
 EuclideanNorm: abi.Implementation[
-    _EuclideanNormKernel | _EuclideanNormFullKernel,
+    _EuclideanNormKernel | _EuclideanNormKernelInFull,
     _EuclideanNormShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -126,7 +126,7 @@ EuclideanNorm: abi.Implementation[
 class _MaxKernel(t.Protocol):
     def __call__(self, input: ow.Array, axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _MaxFullKernel(t.Protocol):
+class _MaxKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, axis: ow.Array, *, keep_dims: bool, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -135,7 +135,7 @@ class _MaxShape(t.Protocol):
     def __call__(self, input: ow.Output, axis: ow.Output, *, keep_dims: bool) -> ow.ShapeLike: ...
 
 Max: abi.Implementation[
-    _MaxKernel | _MaxFullKernel,
+    _MaxKernel | _MaxKernelInFull,
     _MaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -143,7 +143,7 @@ Max: abi.Implementation[
 class _MeanKernel(t.Protocol):
     def __call__(self, input: ow.Array, axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _MeanFullKernel(t.Protocol):
+class _MeanKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, axis: ow.Array, *, keep_dims: bool, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -152,7 +152,7 @@ class _MeanShape(t.Protocol):
     def __call__(self, input: ow.Output, axis: ow.Output, *, keep_dims: bool) -> ow.ShapeLike: ...
 
 Mean: abi.Implementation[
-    _MeanKernel | _MeanFullKernel,
+    _MeanKernel | _MeanKernelInFull,
     _MeanShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -160,7 +160,7 @@ Mean: abi.Implementation[
 class _MinKernel(t.Protocol):
     def __call__(self, input: ow.Array, axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _MinFullKernel(t.Protocol):
+class _MinKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, axis: ow.Array, *, keep_dims: bool, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -169,7 +169,7 @@ class _MinShape(t.Protocol):
     def __call__(self, input: ow.Output, axis: ow.Output, *, keep_dims: bool) -> ow.ShapeLike: ...
 
 Min: abi.Implementation[
-    _MinKernel | _MinFullKernel,
+    _MinKernel | _MinKernelInFull,
     _MinShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -177,7 +177,7 @@ Min: abi.Implementation[
 class _ProdKernel(t.Protocol):
     def __call__(self, input: ow.Array, axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _ProdFullKernel(t.Protocol):
+class _ProdKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, axis: ow.Array, *, keep_dims: bool, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -186,7 +186,7 @@ class _ProdShape(t.Protocol):
     def __call__(self, input: ow.Output, axis: ow.Output, *, keep_dims: bool) -> ow.ShapeLike: ...
 
 Prod: abi.Implementation[
-    _ProdKernel | _ProdFullKernel,
+    _ProdKernel | _ProdKernelInFull,
     _ProdShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -194,7 +194,7 @@ Prod: abi.Implementation[
 class _SumKernel(t.Protocol):
     def __call__(self, input: ow.Array, axis: ow.Array, *, keep_dims: bool) -> _Value: ...
 
-class _SumFullKernel(t.Protocol):
+class _SumKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, axis: ow.Array, *, keep_dims: bool, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -203,7 +203,7 @@ class _SumShape(t.Protocol):
     def __call__(self, input: ow.Output, axis: ow.Output, *, keep_dims: bool) -> ow.ShapeLike: ...
 
 Sum: abi.Implementation[
-    _SumKernel | _SumFullKernel,
+    _SumKernel | _SumKernelInFull,
     _SumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

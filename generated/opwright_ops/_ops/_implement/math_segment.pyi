@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _SegmentMaxKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array) -> _Value: ...
 
-class _SegmentMaxFullKernel(t.Protocol):
+class _SegmentMaxKernelInFull(t.Protocol):
     def __call__(
         self, data: ow.Array, segment_ids: ow.Array, *, T: ow.DType, Tindices: ow.DType
     ) -> _Value: ...
@@ -26,7 +26,7 @@ class _SegmentMaxShape(t.Protocol):
     def __call__(self, data: ow.Output, segment_ids: ow.Output) -> ow.ShapeLike: ...
 
 SegmentMax: abi.Implementation[
-    _SegmentMaxKernel | _SegmentMaxFullKernel,
+    _SegmentMaxKernel | _SegmentMaxKernelInFull,
     _SegmentMaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -34,7 +34,7 @@ SegmentMax: abi.Implementation[
 class _SegmentMeanKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array) -> _Value: ...
 
-class _SegmentMeanFullKernel(t.Protocol):
+class _SegmentMeanKernelInFull(t.Protocol):
     def __call__(
         self, data: ow.Array, segment_ids: ow.Array, *, T: ow.DType, Tindices: ow.DType
     ) -> _Value: ...
@@ -43,7 +43,7 @@ class _SegmentMeanShape(t.Protocol):
     def __call__(self, data: ow.Output, segment_ids: ow.Output) -> ow.ShapeLike: ...
 
 SegmentMean: abi.Implementation[
-    _SegmentMeanKernel | _SegmentMeanFullKernel,
+    _SegmentMeanKernel | _SegmentMeanKernelInFull,
     _SegmentMeanShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -51,7 +51,7 @@ SegmentMean: abi.Implementation[
 class _SegmentMinKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array) -> _Value: ...
 
-class _SegmentMinFullKernel(t.Protocol):
+class _SegmentMinKernelInFull(t.Protocol):
     def __call__(
         self, data: ow.Array, segment_ids: ow.Array, *, T: ow.DType, Tindices: ow.DType
     ) -> _Value: ...
@@ -60,7 +60,7 @@ class _SegmentMinShape(t.Protocol):
     def __call__(self, data: ow.Output, segment_ids: ow.Output) -> ow.ShapeLike: ...
 
 SegmentMin: abi.Implementation[
-    _SegmentMinKernel | _SegmentMinFullKernel,
+    _SegmentMinKernel | _SegmentMinKernelInFull,
     _SegmentMinShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -68,7 +68,7 @@ SegmentMin: abi.Implementation[
 class _SegmentProdKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array) -> _Value: ...
 
-class _SegmentProdFullKernel(t.Protocol):
+class _SegmentProdKernelInFull(t.Protocol):
     def __call__(
         self, data: ow.Array, segment_ids: ow.Array, *, T: ow.DType, Tindices: ow.DType
     ) -> _Value: ...
@@ -77,7 +77,7 @@ class _SegmentProdShape(t.Protocol):
     def __call__(self, data: ow.Output, segment_ids: ow.Output) -> ow.ShapeLike: ...
 
 SegmentProd: abi.Implementation[
-    _SegmentProdKernel | _SegmentProdFullKernel,
+    _SegmentProdKernel | _SegmentProdKernelInFull,
     _SegmentProdShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -85,7 +85,7 @@ SegmentProd: abi.Implementation[
 class _SegmentSumKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array) -> _Value: ...
 
-class _SegmentSumFullKernel(t.Protocol):
+class _SegmentSumKernelInFull(t.Protocol):
     def __call__(
         self, data: ow.Array, segment_ids: ow.Array, *, T: ow.DType, Tindices: ow.DType
     ) -> _Value: ...
@@ -94,7 +94,7 @@ class _SegmentSumShape(t.Protocol):
     def __call__(self, data: ow.Output, segment_ids: ow.Output) -> ow.ShapeLike: ...
 
 SegmentSum: abi.Implementation[
-    _SegmentSumKernel | _SegmentSumFullKernel,
+    _SegmentSumKernel | _SegmentSumKernelInFull,
     _SegmentSumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -102,7 +102,7 @@ SegmentSum: abi.Implementation[
 class _UnsortedSegmentMaxKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array, num_segments: ow.Array) -> _Value: ...
 
-class _UnsortedSegmentMaxFullKernel(t.Protocol):
+class _UnsortedSegmentMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -120,7 +120,7 @@ class _UnsortedSegmentMaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 UnsortedSegmentMax: abi.Implementation[
-    _UnsortedSegmentMaxKernel | _UnsortedSegmentMaxFullKernel,
+    _UnsortedSegmentMaxKernel | _UnsortedSegmentMaxKernelInFull,
     _UnsortedSegmentMaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -128,7 +128,7 @@ UnsortedSegmentMax: abi.Implementation[
 class _UnsortedSegmentMinKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array, num_segments: ow.Array) -> _Value: ...
 
-class _UnsortedSegmentMinFullKernel(t.Protocol):
+class _UnsortedSegmentMinKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -146,7 +146,7 @@ class _UnsortedSegmentMinShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 UnsortedSegmentMin: abi.Implementation[
-    _UnsortedSegmentMinKernel | _UnsortedSegmentMinFullKernel,
+    _UnsortedSegmentMinKernel | _UnsortedSegmentMinKernelInFull,
     _UnsortedSegmentMinShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -154,7 +154,7 @@ UnsortedSegmentMin: abi.Implementation[
 class _UnsortedSegmentProdKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array, num_segments: ow.Array) -> _Value: ...
 
-class _UnsortedSegmentProdFullKernel(t.Protocol):
+class _UnsortedSegmentProdKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -172,7 +172,7 @@ class _UnsortedSegmentProdShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 UnsortedSegmentProd: abi.Implementation[
-    _UnsortedSegmentProdKernel | _UnsortedSegmentProdFullKernel,
+    _UnsortedSegmentProdKernel | _UnsortedSegmentProdKernelInFull,
     _UnsortedSegmentProdShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -180,7 +180,7 @@ UnsortedSegmentProd: abi.Implementation[
 class _UnsortedSegmentSumKernel(t.Protocol):
     def __call__(self, data: ow.Array, segment_ids: ow.Array, num_segments: ow.Array) -> _Value: ...
 
-class _UnsortedSegmentSumFullKernel(t.Protocol):
+class _UnsortedSegmentSumKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -198,7 +198,7 @@ class _UnsortedSegmentSumShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 UnsortedSegmentSum: abi.Implementation[
-    _UnsortedSegmentSumKernel | _UnsortedSegmentSumFullKernel,
+    _UnsortedSegmentSumKernel | _UnsortedSegmentSumKernelInFull,
     _UnsortedSegmentSumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -19,7 +19,7 @@ class _CumprodKernel(t.Protocol):
         self, x: ow.Array, axis: ow.Array, *, exclusive: bool, reverse: bool
     ) -> _Value: ...
 
-class _CumprodFullKernel(t.Protocol):
+class _CumprodKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -37,7 +37,7 @@ class _CumprodShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Cumprod: abi.Implementation[
-    _CumprodKernel | _CumprodFullKernel,
+    _CumprodKernel | _CumprodKernelInFull,
     _CumprodShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -47,7 +47,7 @@ class _CumsumKernel(t.Protocol):
         self, x: ow.Array, axis: ow.Array, *, exclusive: bool, reverse: bool
     ) -> _Value: ...
 
-class _CumsumFullKernel(t.Protocol):
+class _CumsumKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -65,7 +65,7 @@ class _CumsumShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Cumsum: abi.Implementation[
-    _CumsumKernel | _CumsumFullKernel,
+    _CumsumKernel | _CumsumKernelInFull,
     _CumsumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -75,7 +75,7 @@ class _CumulativeLogsumexpKernel(t.Protocol):
         self, x: ow.Array, axis: ow.Array, *, exclusive: bool, reverse: bool
     ) -> _Value: ...
 
-class _CumulativeLogsumexpFullKernel(t.Protocol):
+class _CumulativeLogsumexpKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -93,7 +93,7 @@ class _CumulativeLogsumexpShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 CumulativeLogsumexp: abi.Implementation[
-    _CumulativeLogsumexpKernel | _CumulativeLogsumexpFullKernel,
+    _CumulativeLogsumexpKernel | _CumulativeLogsumexpKernelInFull,
     _CumulativeLogsumexpShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -101,7 +101,7 @@ CumulativeLogsumexp: abi.Implementation[
 class _LinSpaceKernel(t.Protocol):
     def __call__(self, start: ow.Array, stop: ow.Array, num: ow.Array) -> _Value: ...
 
-class _LinSpaceFullKernel(t.Protocol):
+class _LinSpaceKernelInFull(t.Protocol):
     def __call__(
         self, start: ow.Array, stop: ow.Array, num: ow.Array, *, T: ow.DType, Tidx: ow.DType
     ) -> _Value: ...
@@ -110,7 +110,7 @@ class _LinSpaceShape(t.Protocol):
     def __call__(self, start: ow.Output, stop: ow.Output, num: ow.Output) -> ow.ShapeLike: ...
 
 LinSpace: abi.Implementation[
-    _LinSpaceKernel | _LinSpaceFullKernel,
+    _LinSpaceKernel | _LinSpaceKernelInFull,
     _LinSpaceShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -118,7 +118,7 @@ LinSpace: abi.Implementation[
 class _RangeKernel(t.Protocol):
     def __call__(self, start: ow.Array, limit: ow.Array, delta: ow.Array) -> _Value: ...
 
-class _RangeFullKernel(t.Protocol):
+class _RangeKernelInFull(t.Protocol):
     def __call__(
         self, start: ow.Array, limit: ow.Array, delta: ow.Array, *, Tidx: ow.DType
     ) -> _Value: ...
@@ -127,7 +127,7 @@ class _RangeShape(t.Protocol):
     def __call__(self, start: ow.Output, limit: ow.Output, delta: ow.Output) -> ow.ShapeLike: ...
 
 Range: abi.Implementation[
-    _RangeKernel | _RangeFullKernel,
+    _RangeKernel | _RangeKernelInFull,
     _RangeShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -19,7 +19,7 @@ class _SparseSegmentMeanKernel(t.Protocol):
         self, data: ow.Array, indices: ow.Array, segment_ids: ow.Array, *, sparse_gradient: bool
     ) -> _Value: ...
 
-class _SparseSegmentMeanFullKernel(t.Protocol):
+class _SparseSegmentMeanKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -38,7 +38,7 @@ class _SparseSegmentMeanShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentMean: abi.Implementation[
-    _SparseSegmentMeanKernel | _SparseSegmentMeanFullKernel,
+    _SparseSegmentMeanKernel | _SparseSegmentMeanKernelInFull,
     _SparseSegmentMeanShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -52,7 +52,7 @@ class _SparseSegmentMeanGradKernel(t.Protocol):
         output_dim0: _Array[np.int32],
     ) -> _Value: ...
 
-class _SparseSegmentMeanGradFullKernel(t.Protocol):
+class _SparseSegmentMeanGradKernelInFull(t.Protocol):
     def __call__(
         self,
         grad: ow.Array,
@@ -75,7 +75,7 @@ class _SparseSegmentMeanGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentMeanGrad: abi.Implementation[
-    _SparseSegmentMeanGradKernel | _SparseSegmentMeanGradFullKernel,
+    _SparseSegmentMeanGradKernel | _SparseSegmentMeanGradKernelInFull,
     _SparseSegmentMeanGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -89,7 +89,7 @@ class _SparseSegmentMeanGradV2Kernel(t.Protocol):
         dense_output_dim0: _Array[np.int32],
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseSegmentMeanGradV2FullKernel(t.Protocol):
+class _SparseSegmentMeanGradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         grad: ow.Array,
@@ -112,7 +112,7 @@ class _SparseSegmentMeanGradV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseSegmentMeanGradV2: abi.Implementation[
-    _SparseSegmentMeanGradV2Kernel | _SparseSegmentMeanGradV2FullKernel,
+    _SparseSegmentMeanGradV2Kernel | _SparseSegmentMeanGradV2KernelInFull,
     _SparseSegmentMeanGradV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
@@ -129,7 +129,7 @@ class _SparseSegmentMeanWithNumSegmentsKernel(t.Protocol):
         sparse_gradient: bool,
     ) -> _Value: ...
 
-class _SparseSegmentMeanWithNumSegmentsFullKernel(t.Protocol):
+class _SparseSegmentMeanWithNumSegmentsKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -156,7 +156,7 @@ class _SparseSegmentMeanWithNumSegmentsShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentMeanWithNumSegments: abi.Implementation[
-    _SparseSegmentMeanWithNumSegmentsKernel | _SparseSegmentMeanWithNumSegmentsFullKernel,
+    _SparseSegmentMeanWithNumSegmentsKernel | _SparseSegmentMeanWithNumSegmentsKernelInFull,
     _SparseSegmentMeanWithNumSegmentsShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -166,7 +166,7 @@ class _SparseSegmentSqrtNKernel(t.Protocol):
         self, data: ow.Array, indices: ow.Array, segment_ids: ow.Array, *, sparse_gradient: bool
     ) -> _Value: ...
 
-class _SparseSegmentSqrtNFullKernel(t.Protocol):
+class _SparseSegmentSqrtNKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -185,7 +185,7 @@ class _SparseSegmentSqrtNShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentSqrtN: abi.Implementation[
-    _SparseSegmentSqrtNKernel | _SparseSegmentSqrtNFullKernel,
+    _SparseSegmentSqrtNKernel | _SparseSegmentSqrtNKernelInFull,
     _SparseSegmentSqrtNShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -199,7 +199,7 @@ class _SparseSegmentSqrtNGradKernel(t.Protocol):
         output_dim0: _Array[np.int32],
     ) -> _Value: ...
 
-class _SparseSegmentSqrtNGradFullKernel(t.Protocol):
+class _SparseSegmentSqrtNGradKernelInFull(t.Protocol):
     def __call__(
         self,
         grad: ow.Array,
@@ -222,7 +222,7 @@ class _SparseSegmentSqrtNGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentSqrtNGrad: abi.Implementation[
-    _SparseSegmentSqrtNGradKernel | _SparseSegmentSqrtNGradFullKernel,
+    _SparseSegmentSqrtNGradKernel | _SparseSegmentSqrtNGradKernelInFull,
     _SparseSegmentSqrtNGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -236,7 +236,7 @@ class _SparseSegmentSqrtNGradV2Kernel(t.Protocol):
         dense_output_dim0: _Array[np.int32],
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseSegmentSqrtNGradV2FullKernel(t.Protocol):
+class _SparseSegmentSqrtNGradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         grad: ow.Array,
@@ -259,7 +259,7 @@ class _SparseSegmentSqrtNGradV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseSegmentSqrtNGradV2: abi.Implementation[
-    _SparseSegmentSqrtNGradV2Kernel | _SparseSegmentSqrtNGradV2FullKernel,
+    _SparseSegmentSqrtNGradV2Kernel | _SparseSegmentSqrtNGradV2KernelInFull,
     _SparseSegmentSqrtNGradV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
@@ -276,7 +276,7 @@ class _SparseSegmentSqrtNWithNumSegmentsKernel(t.Protocol):
         sparse_gradient: bool,
     ) -> _Value: ...
 
-class _SparseSegmentSqrtNWithNumSegmentsFullKernel(t.Protocol):
+class _SparseSegmentSqrtNWithNumSegmentsKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -303,7 +303,7 @@ class _SparseSegmentSqrtNWithNumSegmentsShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentSqrtNWithNumSegments: abi.Implementation[
-    _SparseSegmentSqrtNWithNumSegmentsKernel | _SparseSegmentSqrtNWithNumSegmentsFullKernel,
+    _SparseSegmentSqrtNWithNumSegmentsKernel | _SparseSegmentSqrtNWithNumSegmentsKernelInFull,
     _SparseSegmentSqrtNWithNumSegmentsShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -313,7 +313,7 @@ class _SparseSegmentSumKernel(t.Protocol):
         self, data: ow.Array, indices: ow.Array, segment_ids: ow.Array, *, sparse_gradient: bool
     ) -> _Value: ...
 
-class _SparseSegmentSumFullKernel(t.Protocol):
+class _SparseSegmentSumKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -332,7 +332,7 @@ class _SparseSegmentSumShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentSum: abi.Implementation[
-    _SparseSegmentSumKernel | _SparseSegmentSumFullKernel,
+    _SparseSegmentSumKernel | _SparseSegmentSumKernelInFull,
     _SparseSegmentSumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -346,7 +346,7 @@ class _SparseSegmentSumGradKernel(t.Protocol):
         output_dim0: _Array[np.int32],
     ) -> _Value: ...
 
-class _SparseSegmentSumGradFullKernel(t.Protocol):
+class _SparseSegmentSumGradKernelInFull(t.Protocol):
     def __call__(
         self,
         grad: ow.Array,
@@ -369,7 +369,7 @@ class _SparseSegmentSumGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentSumGrad: abi.Implementation[
-    _SparseSegmentSumGradKernel | _SparseSegmentSumGradFullKernel,
+    _SparseSegmentSumGradKernel | _SparseSegmentSumGradKernelInFull,
     _SparseSegmentSumGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -383,7 +383,7 @@ class _SparseSegmentSumGradV2Kernel(t.Protocol):
         dense_output_dim0: _Array[np.int32],
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseSegmentSumGradV2FullKernel(t.Protocol):
+class _SparseSegmentSumGradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         grad: ow.Array,
@@ -406,7 +406,7 @@ class _SparseSegmentSumGradV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseSegmentSumGradV2: abi.Implementation[
-    _SparseSegmentSumGradV2Kernel | _SparseSegmentSumGradV2FullKernel,
+    _SparseSegmentSumGradV2Kernel | _SparseSegmentSumGradV2KernelInFull,
     _SparseSegmentSumGradV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
@@ -423,7 +423,7 @@ class _SparseSegmentSumWithNumSegmentsKernel(t.Protocol):
         sparse_gradient: bool,
     ) -> _Value: ...
 
-class _SparseSegmentSumWithNumSegmentsFullKernel(t.Protocol):
+class _SparseSegmentSumWithNumSegmentsKernelInFull(t.Protocol):
     def __call__(
         self,
         data: ow.Array,
@@ -450,7 +450,7 @@ class _SparseSegmentSumWithNumSegmentsShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSegmentSumWithNumSegments: abi.Implementation[
-    _SparseSegmentSumWithNumSegmentsKernel | _SparseSegmentSumWithNumSegmentsFullKernel,
+    _SparseSegmentSumWithNumSegmentsKernel | _SparseSegmentSumWithNumSegmentsKernelInFull,
     _SparseSegmentSumWithNumSegmentsShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

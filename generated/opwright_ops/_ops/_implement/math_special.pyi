@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _DawsnKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _DawsnFullKernel(t.Protocol):
+class _DawsnKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _DawsnShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Dawsn: abi.Implementation[
-    _DawsnKernel | _DawsnFullKernel,
+    _DawsnKernel | _DawsnKernelInFull,
     _DawsnShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ Dawsn: abi.Implementation[
 class _ErfKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _ErfFullKernel(t.Protocol):
+class _ErfKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ErfShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Erf: abi.Implementation[
-    _ErfKernel | _ErfFullKernel,
+    _ErfKernel | _ErfKernelInFull,
     _ErfShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ Erf: abi.Implementation[
 class _ErfcKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _ErfcFullKernel(t.Protocol):
+class _ErfcKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ErfcShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Erfc: abi.Implementation[
-    _ErfcKernel | _ErfcFullKernel,
+    _ErfcKernel | _ErfcKernelInFull,
     _ErfcShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -62,14 +62,14 @@ Erfc: abi.Implementation[
 class _ErfinvKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _ErfinvFullKernel(t.Protocol):
+class _ErfinvKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ErfinvShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Erfinv: abi.Implementation[
-    _ErfinvKernel | _ErfinvFullKernel,
+    _ErfinvKernel | _ErfinvKernelInFull,
     _ErfinvShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -77,14 +77,14 @@ Erfinv: abi.Implementation[
 class _ExpintKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _ExpintFullKernel(t.Protocol):
+class _ExpintKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ExpintShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Expint: abi.Implementation[
-    _ExpintKernel | _ExpintFullKernel,
+    _ExpintKernel | _ExpintKernelInFull,
     _ExpintShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -92,14 +92,14 @@ Expint: abi.Implementation[
 class _FresnelCosKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _FresnelCosFullKernel(t.Protocol):
+class _FresnelCosKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _FresnelCosShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 FresnelCos: abi.Implementation[
-    _FresnelCosKernel | _FresnelCosFullKernel,
+    _FresnelCosKernel | _FresnelCosKernelInFull,
     _FresnelCosShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -107,14 +107,14 @@ FresnelCos: abi.Implementation[
 class _FresnelSinKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _FresnelSinFullKernel(t.Protocol):
+class _FresnelSinKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _FresnelSinShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 FresnelSin: abi.Implementation[
-    _FresnelSinKernel | _FresnelSinFullKernel,
+    _FresnelSinKernel | _FresnelSinKernelInFull,
     _FresnelSinShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -122,14 +122,14 @@ FresnelSin: abi.Implementation[
 class _NdtriKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _NdtriFullKernel(t.Protocol):
+class _NdtriKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _NdtriShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Ndtri: abi.Implementation[
-    _NdtriKernel | _NdtriFullKernel,
+    _NdtriKernel | _NdtriKernelInFull,
     _NdtriShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -137,14 +137,14 @@ Ndtri: abi.Implementation[
 class _SpenceKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _SpenceFullKernel(t.Protocol):
+class _SpenceKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SpenceShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Spence: abi.Implementation[
-    _SpenceKernel | _SpenceFullKernel,
+    _SpenceKernel | _SpenceKernelInFull,
     _SpenceShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

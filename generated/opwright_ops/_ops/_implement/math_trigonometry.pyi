@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _AcosKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _AcosFullKernel(t.Protocol):
+class _AcosKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AcosShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Acos: abi.Implementation[
-    _AcosKernel | _AcosFullKernel,
+    _AcosKernel | _AcosKernelInFull,
     _AcosShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ Acos: abi.Implementation[
 class _AcoshKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _AcoshFullKernel(t.Protocol):
+class _AcoshKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AcoshShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Acosh: abi.Implementation[
-    _AcoshKernel | _AcoshFullKernel,
+    _AcoshKernel | _AcoshKernelInFull,
     _AcoshShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ Acosh: abi.Implementation[
 class _AsinKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _AsinFullKernel(t.Protocol):
+class _AsinKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AsinShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Asin: abi.Implementation[
-    _AsinKernel | _AsinFullKernel,
+    _AsinKernel | _AsinKernelInFull,
     _AsinShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -62,14 +62,14 @@ Asin: abi.Implementation[
 class _AsinhKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _AsinhFullKernel(t.Protocol):
+class _AsinhKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AsinhShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Asinh: abi.Implementation[
-    _AsinhKernel | _AsinhFullKernel,
+    _AsinhKernel | _AsinhKernelInFull,
     _AsinhShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -77,14 +77,14 @@ Asinh: abi.Implementation[
 class _AtanKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _AtanFullKernel(t.Protocol):
+class _AtanKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AtanShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Atan: abi.Implementation[
-    _AtanKernel | _AtanFullKernel,
+    _AtanKernel | _AtanKernelInFull,
     _AtanShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -92,14 +92,14 @@ Atan: abi.Implementation[
 class _Atan2Kernel(t.Protocol):
     def __call__(self, y: ow.Array, x: ow.Array) -> _Value: ...
 
-class _Atan2FullKernel(t.Protocol):
+class _Atan2KernelInFull(t.Protocol):
     def __call__(self, y: ow.Array, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _Atan2Shape(t.Protocol):
     def __call__(self, y: ow.Output, x: ow.Output) -> ow.ShapeLike: ...
 
 Atan2: abi.Implementation[
-    _Atan2Kernel | _Atan2FullKernel,
+    _Atan2Kernel | _Atan2KernelInFull,
     _Atan2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -107,14 +107,14 @@ Atan2: abi.Implementation[
 class _AtanhKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _AtanhFullKernel(t.Protocol):
+class _AtanhKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AtanhShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Atanh: abi.Implementation[
-    _AtanhKernel | _AtanhFullKernel,
+    _AtanhKernel | _AtanhKernelInFull,
     _AtanhShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -122,14 +122,14 @@ Atanh: abi.Implementation[
 class _CosKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _CosFullKernel(t.Protocol):
+class _CosKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _CosShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Cos: abi.Implementation[
-    _CosKernel | _CosFullKernel,
+    _CosKernel | _CosKernelInFull,
     _CosShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -137,14 +137,14 @@ Cos: abi.Implementation[
 class _CoshKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _CoshFullKernel(t.Protocol):
+class _CoshKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _CoshShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Cosh: abi.Implementation[
-    _CoshKernel | _CoshFullKernel,
+    _CoshKernel | _CoshKernelInFull,
     _CoshShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -152,14 +152,14 @@ Cosh: abi.Implementation[
 class _SinKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _SinFullKernel(t.Protocol):
+class _SinKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SinShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Sin: abi.Implementation[
-    _SinKernel | _SinFullKernel,
+    _SinKernel | _SinKernelInFull,
     _SinShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -167,14 +167,14 @@ Sin: abi.Implementation[
 class _SinhKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _SinhFullKernel(t.Protocol):
+class _SinhKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SinhShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Sinh: abi.Implementation[
-    _SinhKernel | _SinhFullKernel,
+    _SinhKernel | _SinhKernelInFull,
     _SinhShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -182,14 +182,14 @@ Sinh: abi.Implementation[
 class _TanKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _TanFullKernel(t.Protocol):
+class _TanKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _TanShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Tan: abi.Implementation[
-    _TanKernel | _TanFullKernel,
+    _TanKernel | _TanKernelInFull,
     _TanShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

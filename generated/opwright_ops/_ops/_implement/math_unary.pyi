@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _AbsKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _AbsFullKernel(t.Protocol):
+class _AbsKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _AbsShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Abs: abi.Implementation[
-    _AbsKernel | _AbsFullKernel,
+    _AbsKernel | _AbsKernelInFull,
     _AbsShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ Abs: abi.Implementation[
 class _CeilKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _CeilFullKernel(t.Protocol):
+class _CeilKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _CeilShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Ceil: abi.Implementation[
-    _CeilKernel | _CeilFullKernel,
+    _CeilKernel | _CeilKernelInFull,
     _CeilShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ Ceil: abi.Implementation[
 class _ExpKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _ExpFullKernel(t.Protocol):
+class _ExpKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ExpShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Exp: abi.Implementation[
-    _ExpKernel | _ExpFullKernel,
+    _ExpKernel | _ExpKernelInFull,
     _ExpShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -62,14 +62,14 @@ Exp: abi.Implementation[
 class _Expm1Kernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _Expm1FullKernel(t.Protocol):
+class _Expm1KernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _Expm1Shape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Expm1: abi.Implementation[
-    _Expm1Kernel | _Expm1FullKernel,
+    _Expm1Kernel | _Expm1KernelInFull,
     _Expm1Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -77,14 +77,14 @@ Expm1: abi.Implementation[
 class _FloorKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _FloorFullKernel(t.Protocol):
+class _FloorKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _FloorShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Floor: abi.Implementation[
-    _FloorKernel | _FloorFullKernel,
+    _FloorKernel | _FloorKernelInFull,
     _FloorShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -92,14 +92,14 @@ Floor: abi.Implementation[
 class _InvKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _InvFullKernel(t.Protocol):
+class _InvKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _InvShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Inv: abi.Implementation[
-    _InvKernel | _InvFullKernel,
+    _InvKernel | _InvKernelInFull,
     _InvShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -107,14 +107,14 @@ Inv: abi.Implementation[
 class _InvGradKernel(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array) -> _Value: ...
 
-class _InvGradFullKernel(t.Protocol):
+class _InvGradKernelInFull(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _InvGradShape(t.Protocol):
     def __call__(self, y: ow.Output, dy: ow.Output) -> ow.ShapeLike: ...
 
 InvGrad: abi.Implementation[
-    _InvGradKernel | _InvGradFullKernel,
+    _InvGradKernel | _InvGradKernelInFull,
     _InvGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -122,14 +122,14 @@ InvGrad: abi.Implementation[
 class _LogKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _LogFullKernel(t.Protocol):
+class _LogKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _LogShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Log: abi.Implementation[
-    _LogKernel | _LogFullKernel,
+    _LogKernel | _LogKernelInFull,
     _LogShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -137,14 +137,14 @@ Log: abi.Implementation[
 class _Log1pKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _Log1pFullKernel(t.Protocol):
+class _Log1pKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _Log1pShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Log1p: abi.Implementation[
-    _Log1pKernel | _Log1pFullKernel,
+    _Log1pKernel | _Log1pKernelInFull,
     _Log1pShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -152,14 +152,14 @@ Log1p: abi.Implementation[
 class _NegKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _NegFullKernel(t.Protocol):
+class _NegKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _NegShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Neg: abi.Implementation[
-    _NegKernel | _NegFullKernel,
+    _NegKernel | _NegKernelInFull,
     _NegShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -167,14 +167,14 @@ Neg: abi.Implementation[
 class _ReciprocalKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _ReciprocalFullKernel(t.Protocol):
+class _ReciprocalKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ReciprocalShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Reciprocal: abi.Implementation[
-    _ReciprocalKernel | _ReciprocalFullKernel,
+    _ReciprocalKernel | _ReciprocalKernelInFull,
     _ReciprocalShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -182,14 +182,14 @@ Reciprocal: abi.Implementation[
 class _ReciprocalGradKernel(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array) -> _Value: ...
 
-class _ReciprocalGradFullKernel(t.Protocol):
+class _ReciprocalGradKernelInFull(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ReciprocalGradShape(t.Protocol):
     def __call__(self, y: ow.Output, dy: ow.Output) -> ow.ShapeLike: ...
 
 ReciprocalGrad: abi.Implementation[
-    _ReciprocalGradKernel | _ReciprocalGradFullKernel,
+    _ReciprocalGradKernel | _ReciprocalGradKernelInFull,
     _ReciprocalGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -197,14 +197,14 @@ ReciprocalGrad: abi.Implementation[
 class _RintKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _RintFullKernel(t.Protocol):
+class _RintKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RintShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Rint: abi.Implementation[
-    _RintKernel | _RintFullKernel,
+    _RintKernel | _RintKernelInFull,
     _RintShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -212,14 +212,14 @@ Rint: abi.Implementation[
 class _RoundKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _RoundFullKernel(t.Protocol):
+class _RoundKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RoundShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Round: abi.Implementation[
-    _RoundKernel | _RoundFullKernel,
+    _RoundKernel | _RoundKernelInFull,
     _RoundShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -227,14 +227,14 @@ Round: abi.Implementation[
 class _RsqrtKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _RsqrtFullKernel(t.Protocol):
+class _RsqrtKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RsqrtShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Rsqrt: abi.Implementation[
-    _RsqrtKernel | _RsqrtFullKernel,
+    _RsqrtKernel | _RsqrtKernelInFull,
     _RsqrtShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -242,14 +242,14 @@ Rsqrt: abi.Implementation[
 class _RsqrtGradKernel(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array) -> _Value: ...
 
-class _RsqrtGradFullKernel(t.Protocol):
+class _RsqrtGradKernelInFull(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RsqrtGradShape(t.Protocol):
     def __call__(self, y: ow.Output, dy: ow.Output) -> ow.ShapeLike: ...
 
 RsqrtGrad: abi.Implementation[
-    _RsqrtGradKernel | _RsqrtGradFullKernel,
+    _RsqrtGradKernel | _RsqrtGradKernelInFull,
     _RsqrtGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -257,14 +257,14 @@ RsqrtGrad: abi.Implementation[
 class _SigmoidKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _SigmoidFullKernel(t.Protocol):
+class _SigmoidKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SigmoidShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Sigmoid: abi.Implementation[
-    _SigmoidKernel | _SigmoidFullKernel,
+    _SigmoidKernel | _SigmoidKernelInFull,
     _SigmoidShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -272,14 +272,14 @@ Sigmoid: abi.Implementation[
 class _SigmoidGradKernel(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array) -> _Value: ...
 
-class _SigmoidGradFullKernel(t.Protocol):
+class _SigmoidGradKernelInFull(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SigmoidGradShape(t.Protocol):
     def __call__(self, y: ow.Output, dy: ow.Output) -> ow.ShapeLike: ...
 
 SigmoidGrad: abi.Implementation[
-    _SigmoidGradKernel | _SigmoidGradFullKernel,
+    _SigmoidGradKernel | _SigmoidGradKernelInFull,
     _SigmoidGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -287,14 +287,14 @@ SigmoidGrad: abi.Implementation[
 class _SignKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _SignFullKernel(t.Protocol):
+class _SignKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SignShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Sign: abi.Implementation[
-    _SignKernel | _SignFullKernel,
+    _SignKernel | _SignKernelInFull,
     _SignShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -302,14 +302,14 @@ Sign: abi.Implementation[
 class _SqrtKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _SqrtFullKernel(t.Protocol):
+class _SqrtKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SqrtShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Sqrt: abi.Implementation[
-    _SqrtKernel | _SqrtFullKernel,
+    _SqrtKernel | _SqrtKernelInFull,
     _SqrtShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -317,14 +317,14 @@ Sqrt: abi.Implementation[
 class _SqrtGradKernel(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array) -> _Value: ...
 
-class _SqrtGradFullKernel(t.Protocol):
+class _SqrtGradKernelInFull(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SqrtGradShape(t.Protocol):
     def __call__(self, y: ow.Output, dy: ow.Output) -> ow.ShapeLike: ...
 
 SqrtGrad: abi.Implementation[
-    _SqrtGradKernel | _SqrtGradFullKernel,
+    _SqrtGradKernel | _SqrtGradKernelInFull,
     _SqrtGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -332,14 +332,14 @@ SqrtGrad: abi.Implementation[
 class _SquareKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _SquareFullKernel(t.Protocol):
+class _SquareKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SquareShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Square: abi.Implementation[
-    _SquareKernel | _SquareFullKernel,
+    _SquareKernel | _SquareKernelInFull,
     _SquareShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -347,14 +347,14 @@ Square: abi.Implementation[
 class _TanhKernel(t.Protocol):
     def __call__(self, x: ow.Array) -> _Value: ...
 
-class _TanhFullKernel(t.Protocol):
+class _TanhKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _TanhShape(t.Protocol):
     def __call__(self, x: ow.Output) -> ow.ShapeLike: ...
 
 Tanh: abi.Implementation[
-    _TanhKernel | _TanhFullKernel,
+    _TanhKernel | _TanhKernelInFull,
     _TanhShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -362,14 +362,14 @@ Tanh: abi.Implementation[
 class _TanhGradKernel(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array) -> _Value: ...
 
-class _TanhGradFullKernel(t.Protocol):
+class _TanhGradKernelInFull(t.Protocol):
     def __call__(self, y: ow.Array, dy: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _TanhGradShape(t.Protocol):
     def __call__(self, y: ow.Output, dy: ow.Output) -> ow.ShapeLike: ...
 
 TanhGrad: abi.Implementation[
-    _TanhGradKernel | _TanhGradFullKernel,
+    _TanhGradKernel | _TanhGradKernelInFull,
     _TanhGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _EluKernel(t.Protocol):
     def __call__(self, features: ow.Array) -> _Value: ...
 
-class _EluFullKernel(t.Protocol):
+class _EluKernelInFull(t.Protocol):
     def __call__(self, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _EluShape(t.Protocol):
     def __call__(self, features: ow.Output) -> ow.ShapeLike: ...
 
 Elu: abi.Implementation[
-    _EluKernel | _EluFullKernel,
+    _EluKernel | _EluKernelInFull,
     _EluShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ Elu: abi.Implementation[
 class _EluGradKernel(t.Protocol):
     def __call__(self, gradients: ow.Array, outputs: ow.Array) -> _Value: ...
 
-class _EluGradFullKernel(t.Protocol):
+class _EluGradKernelInFull(t.Protocol):
     def __call__(self, gradients: ow.Array, outputs: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _EluGradShape(t.Protocol):
     def __call__(self, gradients: ow.Output, outputs: ow.Output) -> ow.ShapeLike: ...
 
 EluGrad: abi.Implementation[
-    _EluGradKernel | _EluGradFullKernel,
+    _EluGradKernel | _EluGradKernelInFull,
     _EluGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -47,14 +47,14 @@ EluGrad: abi.Implementation[
 class _LeakyReluKernel(t.Protocol):
     def __call__(self, features: ow.Array, *, alpha: float) -> _Value: ...
 
-class _LeakyReluFullKernel(t.Protocol):
+class _LeakyReluKernelInFull(t.Protocol):
     def __call__(self, features: ow.Array, *, alpha: float, T: ow.DType) -> _Value: ...
 
 class _LeakyReluShape(t.Protocol):
     def __call__(self, features: ow.Output, *, alpha: float) -> ow.ShapeLike: ...
 
 LeakyRelu: abi.Implementation[
-    _LeakyReluKernel | _LeakyReluFullKernel,
+    _LeakyReluKernel | _LeakyReluKernelInFull,
     _LeakyReluShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -62,7 +62,7 @@ LeakyRelu: abi.Implementation[
 class _LeakyReluGradKernel(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array, *, alpha: float) -> _Value: ...
 
-class _LeakyReluGradFullKernel(t.Protocol):
+class _LeakyReluGradKernelInFull(t.Protocol):
     def __call__(
         self, gradients: ow.Array, features: ow.Array, *, alpha: float, T: ow.DType
     ) -> _Value: ...
@@ -73,7 +73,7 @@ class _LeakyReluGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 LeakyReluGrad: abi.Implementation[
-    _LeakyReluGradKernel | _LeakyReluGradFullKernel,
+    _LeakyReluGradKernel | _LeakyReluGradKernelInFull,
     _LeakyReluGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -81,14 +81,14 @@ LeakyReluGrad: abi.Implementation[
 class _ReluKernel(t.Protocol):
     def __call__(self, features: ow.Array) -> _Value: ...
 
-class _ReluFullKernel(t.Protocol):
+class _ReluKernelInFull(t.Protocol):
     def __call__(self, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ReluShape(t.Protocol):
     def __call__(self, features: ow.Output) -> ow.ShapeLike: ...
 
 Relu: abi.Implementation[
-    _ReluKernel | _ReluFullKernel,
+    _ReluKernel | _ReluKernelInFull,
     _ReluShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -96,14 +96,14 @@ Relu: abi.Implementation[
 class _Relu6Kernel(t.Protocol):
     def __call__(self, features: ow.Array) -> _Value: ...
 
-class _Relu6FullKernel(t.Protocol):
+class _Relu6KernelInFull(t.Protocol):
     def __call__(self, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _Relu6Shape(t.Protocol):
     def __call__(self, features: ow.Output) -> ow.ShapeLike: ...
 
 Relu6: abi.Implementation[
-    _Relu6Kernel | _Relu6FullKernel,
+    _Relu6Kernel | _Relu6KernelInFull,
     _Relu6Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -111,14 +111,14 @@ Relu6: abi.Implementation[
 class _Relu6GradKernel(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array) -> _Value: ...
 
-class _Relu6GradFullKernel(t.Protocol):
+class _Relu6GradKernelInFull(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _Relu6GradShape(t.Protocol):
     def __call__(self, gradients: ow.Output, features: ow.Output) -> ow.ShapeLike: ...
 
 Relu6Grad: abi.Implementation[
-    _Relu6GradKernel | _Relu6GradFullKernel,
+    _Relu6GradKernel | _Relu6GradKernelInFull,
     _Relu6GradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -126,14 +126,14 @@ Relu6Grad: abi.Implementation[
 class _ReluGradKernel(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array) -> _Value: ...
 
-class _ReluGradFullKernel(t.Protocol):
+class _ReluGradKernelInFull(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _ReluGradShape(t.Protocol):
     def __call__(self, gradients: ow.Output, features: ow.Output) -> ow.ShapeLike: ...
 
 ReluGrad: abi.Implementation[
-    _ReluGradKernel | _ReluGradFullKernel,
+    _ReluGradKernel | _ReluGradKernelInFull,
     _ReluGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -141,14 +141,14 @@ ReluGrad: abi.Implementation[
 class _SeluKernel(t.Protocol):
     def __call__(self, features: ow.Array) -> _Value: ...
 
-class _SeluFullKernel(t.Protocol):
+class _SeluKernelInFull(t.Protocol):
     def __call__(self, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SeluShape(t.Protocol):
     def __call__(self, features: ow.Output) -> ow.ShapeLike: ...
 
 Selu: abi.Implementation[
-    _SeluKernel | _SeluFullKernel,
+    _SeluKernel | _SeluKernelInFull,
     _SeluShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -156,14 +156,14 @@ Selu: abi.Implementation[
 class _SeluGradKernel(t.Protocol):
     def __call__(self, gradients: ow.Array, outputs: ow.Array) -> _Value: ...
 
-class _SeluGradFullKernel(t.Protocol):
+class _SeluGradKernelInFull(t.Protocol):
     def __call__(self, gradients: ow.Array, outputs: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SeluGradShape(t.Protocol):
     def __call__(self, gradients: ow.Output, outputs: ow.Output) -> ow.ShapeLike: ...
 
 SeluGrad: abi.Implementation[
-    _SeluGradKernel | _SeluGradFullKernel,
+    _SeluGradKernel | _SeluGradKernelInFull,
     _SeluGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -171,14 +171,14 @@ SeluGrad: abi.Implementation[
 class _SoftplusKernel(t.Protocol):
     def __call__(self, features: ow.Array) -> _Value: ...
 
-class _SoftplusFullKernel(t.Protocol):
+class _SoftplusKernelInFull(t.Protocol):
     def __call__(self, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SoftplusShape(t.Protocol):
     def __call__(self, features: ow.Output) -> ow.ShapeLike: ...
 
 Softplus: abi.Implementation[
-    _SoftplusKernel | _SoftplusFullKernel,
+    _SoftplusKernel | _SoftplusKernelInFull,
     _SoftplusShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -186,14 +186,14 @@ Softplus: abi.Implementation[
 class _SoftplusGradKernel(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array) -> _Value: ...
 
-class _SoftplusGradFullKernel(t.Protocol):
+class _SoftplusGradKernelInFull(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SoftplusGradShape(t.Protocol):
     def __call__(self, gradients: ow.Output, features: ow.Output) -> ow.ShapeLike: ...
 
 SoftplusGrad: abi.Implementation[
-    _SoftplusGradKernel | _SoftplusGradFullKernel,
+    _SoftplusGradKernel | _SoftplusGradKernelInFull,
     _SoftplusGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -201,14 +201,14 @@ SoftplusGrad: abi.Implementation[
 class _SoftsignKernel(t.Protocol):
     def __call__(self, features: ow.Array) -> _Value: ...
 
-class _SoftsignFullKernel(t.Protocol):
+class _SoftsignKernelInFull(t.Protocol):
     def __call__(self, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SoftsignShape(t.Protocol):
     def __call__(self, features: ow.Output) -> ow.ShapeLike: ...
 
 Softsign: abi.Implementation[
-    _SoftsignKernel | _SoftsignFullKernel,
+    _SoftsignKernel | _SoftsignKernelInFull,
     _SoftsignShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -216,14 +216,14 @@ Softsign: abi.Implementation[
 class _SoftsignGradKernel(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array) -> _Value: ...
 
-class _SoftsignGradFullKernel(t.Protocol):
+class _SoftsignGradKernelInFull(t.Protocol):
     def __call__(self, gradients: ow.Array, features: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SoftsignGradShape(t.Protocol):
     def __call__(self, gradients: ow.Output, features: ow.Output) -> ow.ShapeLike: ...
 
 SoftsignGrad: abi.Implementation[
-    _SoftsignGradKernel | _SoftsignGradFullKernel,
+    _SoftsignGradKernel | _SoftsignGradKernelInFull,
     _SoftsignGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

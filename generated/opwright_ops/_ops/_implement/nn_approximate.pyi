@@ -27,7 +27,7 @@ class _ApproxTopKKernel(t.Protocol):
         aggregate_to_topk: bool,
     ) -> tuple[_Value, _Value]: ...
 
-class _ApproxTopKFullKernel(t.Protocol):
+class _ApproxTopKKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -55,7 +55,7 @@ class _ApproxTopKShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 ApproxTopK: abi.Implementation[
-    _ApproxTopKKernel | _ApproxTopKFullKernel,
+    _ApproxTopKKernel | _ApproxTopKKernelInFull,
     _ApproxTopKShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], _Gradient | tuple[_Gradient]],

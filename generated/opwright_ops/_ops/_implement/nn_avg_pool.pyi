@@ -25,7 +25,7 @@ class _AvgPoolKernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW"],
     ) -> _Value: ...
 
-class _AvgPoolFullKernel(t.Protocol):
+class _AvgPoolKernelInFull(t.Protocol):
     def __call__(
         self,
         value: ow.Array,
@@ -49,7 +49,7 @@ class _AvgPoolShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 AvgPool: abi.Implementation[
-    _AvgPoolKernel | _AvgPoolFullKernel,
+    _AvgPoolKernel | _AvgPoolKernelInFull,
     _AvgPoolShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -65,7 +65,7 @@ class _AvgPool3DKernel(t.Protocol):
         data_format: t.Literal["NDHWC", "NCDHW"],
     ) -> _Value: ...
 
-class _AvgPool3DFullKernel(t.Protocol):
+class _AvgPool3DKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -89,7 +89,7 @@ class _AvgPool3DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 AvgPool3D: abi.Implementation[
-    _AvgPool3DKernel | _AvgPool3DFullKernel,
+    _AvgPool3DKernel | _AvgPool3DKernelInFull,
     _AvgPool3DShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -106,7 +106,7 @@ class _AvgPool3DGradKernel(t.Protocol):
         data_format: t.Literal["NDHWC", "NCDHW"],
     ) -> _Value: ...
 
-class _AvgPool3DGradFullKernel(t.Protocol):
+class _AvgPool3DGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input_shape: _Array[np.int32],
@@ -132,7 +132,7 @@ class _AvgPool3DGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 AvgPool3DGrad: abi.Implementation[
-    _AvgPool3DGradKernel | _AvgPool3DGradFullKernel,
+    _AvgPool3DGradKernel | _AvgPool3DGradKernelInFull,
     _AvgPool3DGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -149,7 +149,7 @@ class _AvgPoolGradKernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW"],
     ) -> _Value: ...
 
-class _AvgPoolGradFullKernel(t.Protocol):
+class _AvgPoolGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input_shape: _Array[np.int32],
@@ -175,7 +175,7 @@ class _AvgPoolGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 AvgPoolGrad: abi.Implementation[
-    _AvgPoolGradKernel | _AvgPoolGradFullKernel,
+    _AvgPoolGradKernel | _AvgPoolGradKernelInFull,
     _AvgPoolGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

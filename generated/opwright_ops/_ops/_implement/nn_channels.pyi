@@ -19,7 +19,7 @@ class _BiasAddKernel(t.Protocol):
         self, value: ow.Array, bias: ow.Array, *, data_format: t.Literal["NHWC", "NCHW"]
     ) -> _Value: ...
 
-class _BiasAddFullKernel(t.Protocol):
+class _BiasAddKernelInFull(t.Protocol):
     def __call__(
         self,
         value: ow.Array,
@@ -35,7 +35,7 @@ class _BiasAddShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 BiasAdd: abi.Implementation[
-    _BiasAddKernel | _BiasAddFullKernel,
+    _BiasAddKernel | _BiasAddKernelInFull,
     _BiasAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -45,7 +45,7 @@ class _BiasAddGradKernel(t.Protocol):
         self, out_backprop: ow.Array, *, data_format: t.Literal["NHWC", "NCHW"]
     ) -> _Value: ...
 
-class _BiasAddGradFullKernel(t.Protocol):
+class _BiasAddGradKernelInFull(t.Protocol):
     def __call__(
         self, out_backprop: ow.Array, *, T: ow.DType, data_format: t.Literal["NHWC", "NCHW"]
     ) -> _Value: ...
@@ -56,7 +56,7 @@ class _BiasAddGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 BiasAddGrad: abi.Implementation[
-    _BiasAddGradKernel | _BiasAddGradFullKernel,
+    _BiasAddGradKernel | _BiasAddGradKernelInFull,
     _BiasAddGradShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -64,14 +64,14 @@ BiasAddGrad: abi.Implementation[
 class _BiasAddV1Kernel(t.Protocol):
     def __call__(self, value: ow.Array, bias: ow.Array) -> _Value: ...
 
-class _BiasAddV1FullKernel(t.Protocol):
+class _BiasAddV1KernelInFull(t.Protocol):
     def __call__(self, value: ow.Array, bias: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _BiasAddV1Shape(t.Protocol):
     def __call__(self, value: ow.Output, bias: ow.Output) -> ow.ShapeLike: ...
 
 BiasAddV1: abi.Implementation[
-    _BiasAddV1Kernel | _BiasAddV1FullKernel,
+    _BiasAddV1Kernel | _BiasAddV1KernelInFull,
     _BiasAddV1Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -79,14 +79,14 @@ BiasAddV1: abi.Implementation[
 class _DataFormatDimMapKernel(t.Protocol):
     def __call__(self, x: ow.Array, *, src_format: str, dst_format: str) -> _Value: ...
 
-class _DataFormatDimMapFullKernel(t.Protocol):
+class _DataFormatDimMapKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType, src_format: str, dst_format: str) -> _Value: ...
 
 class _DataFormatDimMapShape(t.Protocol):
     def __call__(self, x: ow.Output, *, src_format: str, dst_format: str) -> ow.ShapeLike: ...
 
 DataFormatDimMap: abi.Implementation[
-    _DataFormatDimMapKernel | _DataFormatDimMapFullKernel,
+    _DataFormatDimMapKernel | _DataFormatDimMapKernelInFull,
     _DataFormatDimMapShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -94,14 +94,14 @@ DataFormatDimMap: abi.Implementation[
 class _DataFormatVecPermuteKernel(t.Protocol):
     def __call__(self, x: ow.Array, *, src_format: str, dst_format: str) -> _Value: ...
 
-class _DataFormatVecPermuteFullKernel(t.Protocol):
+class _DataFormatVecPermuteKernelInFull(t.Protocol):
     def __call__(self, x: ow.Array, *, T: ow.DType, src_format: str, dst_format: str) -> _Value: ...
 
 class _DataFormatVecPermuteShape(t.Protocol):
     def __call__(self, x: ow.Output, *, src_format: str, dst_format: str) -> ow.ShapeLike: ...
 
 DataFormatVecPermute: abi.Implementation[
-    _DataFormatVecPermuteKernel | _DataFormatVecPermuteFullKernel,
+    _DataFormatVecPermuteKernel | _DataFormatVecPermuteKernelInFull,
     _DataFormatVecPermuteShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]

@@ -29,7 +29,7 @@ class _ConvKernel(t.Protocol):
         groups: int,
     ) -> _Value: ...
 
-class _ConvFullKernel(t.Protocol):
+class _ConvKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -61,7 +61,7 @@ class _ConvShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Conv: abi.Implementation[
-    _ConvKernel | _ConvFullKernel,
+    _ConvKernel | _ConvKernelInFull,
     _ConvShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -80,7 +80,7 @@ class _Conv2DKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _Conv2DFullKernel(t.Protocol):
+class _Conv2DKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -110,7 +110,7 @@ class _Conv2DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Conv2D: abi.Implementation[
-    _Conv2DKernel | _Conv2DFullKernel,
+    _Conv2DKernel | _Conv2DKernelInFull,
     _Conv2DShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -130,7 +130,7 @@ class _Conv2DBackpropFilterKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _Conv2DBackpropFilterFullKernel(t.Protocol):
+class _Conv2DBackpropFilterKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -162,7 +162,7 @@ class _Conv2DBackpropFilterShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Conv2DBackpropFilter: abi.Implementation[
-    _Conv2DBackpropFilterKernel | _Conv2DBackpropFilterFullKernel,
+    _Conv2DBackpropFilterKernel | _Conv2DBackpropFilterKernelInFull,
     _Conv2DBackpropFilterShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -182,7 +182,7 @@ class _Conv2DBackpropInputKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _Conv2DBackpropInputFullKernel(t.Protocol):
+class _Conv2DBackpropInputKernelInFull(t.Protocol):
     def __call__(
         self,
         input_sizes: _Array[np.int32],
@@ -214,7 +214,7 @@ class _Conv2DBackpropInputShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Conv2DBackpropInput: abi.Implementation[
-    _Conv2DBackpropInputKernel | _Conv2DBackpropInputFullKernel,
+    _Conv2DBackpropInputKernel | _Conv2DBackpropInputKernelInFull,
     _Conv2DBackpropInputShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -231,7 +231,7 @@ class _Conv3DKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _Conv3DFullKernel(t.Protocol):
+class _Conv3DKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -257,7 +257,7 @@ class _Conv3DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Conv3D: abi.Implementation[
-    _Conv3DKernel | _Conv3DFullKernel,
+    _Conv3DKernel | _Conv3DKernelInFull,
     _Conv3DShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -275,7 +275,7 @@ class _Conv3DBackpropFilterV2Kernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _Conv3DBackpropFilterV2FullKernel(t.Protocol):
+class _Conv3DBackpropFilterV2KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -303,7 +303,7 @@ class _Conv3DBackpropFilterV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Conv3DBackpropFilterV2: abi.Implementation[
-    _Conv3DBackpropFilterV2Kernel | _Conv3DBackpropFilterV2FullKernel,
+    _Conv3DBackpropFilterV2Kernel | _Conv3DBackpropFilterV2KernelInFull,
     _Conv3DBackpropFilterV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -321,7 +321,7 @@ class _Conv3DBackpropInputV2Kernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _Conv3DBackpropInputV2FullKernel(t.Protocol):
+class _Conv3DBackpropInputV2KernelInFull(t.Protocol):
     def __call__(
         self,
         input_sizes: ow.Array,
@@ -350,7 +350,7 @@ class _Conv3DBackpropInputV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Conv3DBackpropInputV2: abi.Implementation[
-    _Conv3DBackpropInputV2Kernel | _Conv3DBackpropInputV2FullKernel,
+    _Conv3DBackpropInputV2Kernel | _Conv3DBackpropInputV2KernelInFull,
     _Conv3DBackpropInputV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -368,7 +368,7 @@ class _DepthwiseConv2dNativeKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _DepthwiseConv2dNativeFullKernel(t.Protocol):
+class _DepthwiseConv2dNativeKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -396,7 +396,7 @@ class _DepthwiseConv2dNativeShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 DepthwiseConv2dNative: abi.Implementation[
-    _DepthwiseConv2dNativeKernel | _DepthwiseConv2dNativeFullKernel,
+    _DepthwiseConv2dNativeKernel | _DepthwiseConv2dNativeKernelInFull,
     _DepthwiseConv2dNativeShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -415,7 +415,7 @@ class _DepthwiseConv2dNativeBackpropFilterKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _DepthwiseConv2dNativeBackpropFilterFullKernel(t.Protocol):
+class _DepthwiseConv2dNativeBackpropFilterKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -445,7 +445,7 @@ class _DepthwiseConv2dNativeBackpropFilterShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 DepthwiseConv2dNativeBackpropFilter: abi.Implementation[
-    _DepthwiseConv2dNativeBackpropFilterKernel | _DepthwiseConv2dNativeBackpropFilterFullKernel,
+    _DepthwiseConv2dNativeBackpropFilterKernel | _DepthwiseConv2dNativeBackpropFilterKernelInFull,
     _DepthwiseConv2dNativeBackpropFilterShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -464,7 +464,7 @@ class _DepthwiseConv2dNativeBackpropInputKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> _Value: ...
 
-class _DepthwiseConv2dNativeBackpropInputFullKernel(t.Protocol):
+class _DepthwiseConv2dNativeBackpropInputKernelInFull(t.Protocol):
     def __call__(
         self,
         input_sizes: _Array[np.int32],
@@ -494,7 +494,7 @@ class _DepthwiseConv2dNativeBackpropInputShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 DepthwiseConv2dNativeBackpropInput: abi.Implementation[
-    _DepthwiseConv2dNativeBackpropInputKernel | _DepthwiseConv2dNativeBackpropInputFullKernel,
+    _DepthwiseConv2dNativeBackpropInputKernel | _DepthwiseConv2dNativeBackpropInputKernelInFull,
     _DepthwiseConv2dNativeBackpropInputShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -25,7 +25,7 @@ class _CTCBeamSearchDecoderKernel(t.Protocol):
         merge_repeated: bool,
     ) -> tuple[abc.Sequence[_Value], abc.Sequence[_Value], abc.Sequence[_Value], _Value]: ...
 
-class _CTCBeamSearchDecoderFullKernel(t.Protocol):
+class _CTCBeamSearchDecoderKernelInFull(t.Protocol):
     def __call__(
         self,
         inputs: ow.Array,
@@ -54,7 +54,7 @@ class _CTCBeamSearchDecoderShape(t.Protocol):
     ]: ...
 
 CTCBeamSearchDecoder: abi.Implementation[
-    _CTCBeamSearchDecoderKernel | _CTCBeamSearchDecoderFullKernel,
+    _CTCBeamSearchDecoderKernel | _CTCBeamSearchDecoderKernelInFull,
     _CTCBeamSearchDecoderShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], tuple[_Gradient, _Gradient]],
@@ -70,7 +70,7 @@ class _CTCGreedyDecoderKernel(t.Protocol):
         blank_index: int,
     ) -> tuple[_Value, _Value, _Value, _Value]: ...
 
-class _CTCGreedyDecoderFullKernel(t.Protocol):
+class _CTCGreedyDecoderKernelInFull(t.Protocol):
     def __call__(
         self,
         inputs: ow.Array,
@@ -92,7 +92,7 @@ class _CTCGreedyDecoderShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 CTCGreedyDecoder: abi.Implementation[
-    _CTCGreedyDecoderKernel | _CTCGreedyDecoderFullKernel,
+    _CTCGreedyDecoderKernel | _CTCGreedyDecoderKernelInFull,
     _CTCGreedyDecoderShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any, _Gradient], tuple[_Gradient, _Gradient]],
@@ -111,7 +111,7 @@ class _CTCLossKernel(t.Protocol):
         ignore_longer_outputs_than_inputs: bool,
     ) -> tuple[_Value, _Value]: ...
 
-class _CTCLossFullKernel(t.Protocol):
+class _CTCLossKernelInFull(t.Protocol):
     def __call__(
         self,
         inputs: ow.Array,
@@ -139,7 +139,7 @@ class _CTCLossShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 CTCLoss: abi.Implementation[
-    _CTCLossKernel | _CTCLossFullKernel,
+    _CTCLossKernel | _CTCLossKernelInFull,
     _CTCLossShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]

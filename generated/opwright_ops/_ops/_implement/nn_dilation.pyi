@@ -25,7 +25,7 @@ class _Dilation2DKernel(t.Protocol):
         padding: t.Literal["SAME", "VALID"],
     ) -> _Value: ...
 
-class _Dilation2DFullKernel(t.Protocol):
+class _Dilation2DKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -49,7 +49,7 @@ class _Dilation2DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Dilation2D: abi.Implementation[
-    _Dilation2DKernel | _Dilation2DFullKernel,
+    _Dilation2DKernel | _Dilation2DKernelInFull,
     _Dilation2DShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -66,7 +66,7 @@ class _Dilation2DBackpropFilterKernel(t.Protocol):
         padding: t.Literal["SAME", "VALID"],
     ) -> _Value: ...
 
-class _Dilation2DBackpropFilterFullKernel(t.Protocol):
+class _Dilation2DBackpropFilterKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -92,7 +92,7 @@ class _Dilation2DBackpropFilterShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Dilation2DBackpropFilter: abi.Implementation[
-    _Dilation2DBackpropFilterKernel | _Dilation2DBackpropFilterFullKernel,
+    _Dilation2DBackpropFilterKernel | _Dilation2DBackpropFilterKernelInFull,
     _Dilation2DBackpropFilterShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -109,7 +109,7 @@ class _Dilation2DBackpropInputKernel(t.Protocol):
         padding: t.Literal["SAME", "VALID"],
     ) -> _Value: ...
 
-class _Dilation2DBackpropInputFullKernel(t.Protocol):
+class _Dilation2DBackpropInputKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -135,7 +135,7 @@ class _Dilation2DBackpropInputShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Dilation2DBackpropInput: abi.Implementation[
-    _Dilation2DBackpropInputKernel | _Dilation2DBackpropInputFullKernel,
+    _Dilation2DBackpropInputKernel | _Dilation2DBackpropInputKernelInFull,
     _Dilation2DBackpropInputShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

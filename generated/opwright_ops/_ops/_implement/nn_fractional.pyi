@@ -27,7 +27,7 @@ class _FractionalAvgPoolKernel(t.Protocol):
         seed2: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _FractionalAvgPoolFullKernel(t.Protocol):
+class _FractionalAvgPoolKernelInFull(t.Protocol):
     def __call__(
         self,
         value: ow.Array,
@@ -55,7 +55,7 @@ class _FractionalAvgPoolShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FractionalAvgPool: abi.Implementation[
-    _FractionalAvgPoolKernel | _FractionalAvgPoolFullKernel,
+    _FractionalAvgPoolKernel | _FractionalAvgPoolKernelInFull,
     _FractionalAvgPoolShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any, t.Any], _Gradient | tuple[_Gradient]],
@@ -72,7 +72,7 @@ class _FractionalAvgPoolGradKernel(t.Protocol):
         overlapping: bool,
     ) -> _Value: ...
 
-class _FractionalAvgPoolGradFullKernel(t.Protocol):
+class _FractionalAvgPoolGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input_tensor_shape: _Array[np.int64],
@@ -96,7 +96,7 @@ class _FractionalAvgPoolGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 FractionalAvgPoolGrad: abi.Implementation[
-    _FractionalAvgPoolGradKernel | _FractionalAvgPoolGradFullKernel,
+    _FractionalAvgPoolGradKernel | _FractionalAvgPoolGradKernelInFull,
     _FractionalAvgPoolGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -114,7 +114,7 @@ class _FractionalMaxPoolKernel(t.Protocol):
         seed2: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _FractionalMaxPoolFullKernel(t.Protocol):
+class _FractionalMaxPoolKernelInFull(t.Protocol):
     def __call__(
         self,
         value: ow.Array,
@@ -142,7 +142,7 @@ class _FractionalMaxPoolShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FractionalMaxPool: abi.Implementation[
-    _FractionalMaxPoolKernel | _FractionalMaxPoolFullKernel,
+    _FractionalMaxPoolKernel | _FractionalMaxPoolKernelInFull,
     _FractionalMaxPoolShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any, t.Any], _Gradient | tuple[_Gradient]],
@@ -160,7 +160,7 @@ class _FractionalMaxPoolGradKernel(t.Protocol):
         overlapping: bool,
     ) -> _Value: ...
 
-class _FractionalMaxPoolGradFullKernel(t.Protocol):
+class _FractionalMaxPoolGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input: ow.Array,
@@ -186,7 +186,7 @@ class _FractionalMaxPoolGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 FractionalMaxPoolGrad: abi.Implementation[
-    _FractionalMaxPoolGradKernel | _FractionalMaxPoolGradFullKernel,
+    _FractionalMaxPoolGradKernel | _FractionalMaxPoolGradKernelInFull,
     _FractionalMaxPoolGradShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]

@@ -25,7 +25,7 @@ class _GRUBlockCellKernel(t.Protocol):
         b_c: ow.Array,
     ) -> tuple[_Value, _Value, _Value, _Value]: ...
 
-class _GRUBlockCellFullKernel(t.Protocol):
+class _GRUBlockCellKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -50,7 +50,7 @@ class _GRUBlockCellShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 GRUBlockCell: abi.Implementation[
-    _GRUBlockCellKernel | _GRUBlockCellFullKernel,
+    _GRUBlockCellKernel | _GRUBlockCellKernelInFull,
     _GRUBlockCellShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -77,7 +77,7 @@ class _GRUBlockCellGradKernel(t.Protocol):
         d_h: ow.Array,
     ) -> tuple[_Value, _Value, _Value, _Value]: ...
 
-class _GRUBlockCellGradFullKernel(t.Protocol):
+class _GRUBlockCellGradKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -110,7 +110,7 @@ class _GRUBlockCellGradShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 GRUBlockCellGrad: abi.Implementation[
-    _GRUBlockCellGradKernel | _GRUBlockCellGradFullKernel,
+    _GRUBlockCellGradKernel | _GRUBlockCellGradKernelInFull,
     _GRUBlockCellGradShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output],

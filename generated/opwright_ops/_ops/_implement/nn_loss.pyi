@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _L2LossKernel(t.Protocol):
     def __call__(self, t: ow.Array) -> _Value: ...
 
-class _L2LossFullKernel(t.Protocol):
+class _L2LossKernelInFull(t.Protocol):
     def __call__(self, t: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _L2LossShape(t.Protocol):
     def __call__(self, t: ow.Output) -> ow.ShapeLike: ...
 
 L2Loss: abi.Implementation[
-    _L2LossKernel | _L2LossFullKernel,
+    _L2LossKernel | _L2LossKernelInFull,
     _L2LossShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ L2Loss: abi.Implementation[
 class _LogSoftmaxKernel(t.Protocol):
     def __call__(self, logits: ow.Array) -> _Value: ...
 
-class _LogSoftmaxFullKernel(t.Protocol):
+class _LogSoftmaxKernelInFull(t.Protocol):
     def __call__(self, logits: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _LogSoftmaxShape(t.Protocol):
     def __call__(self, logits: ow.Output) -> ow.ShapeLike: ...
 
 LogSoftmax: abi.Implementation[
-    _LogSoftmaxKernel | _LogSoftmaxFullKernel,
+    _LogSoftmaxKernel | _LogSoftmaxKernelInFull,
     _LogSoftmaxShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ LogSoftmax: abi.Implementation[
 class _SoftmaxKernel(t.Protocol):
     def __call__(self, logits: ow.Array) -> _Value: ...
 
-class _SoftmaxFullKernel(t.Protocol):
+class _SoftmaxKernelInFull(t.Protocol):
     def __call__(self, logits: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _SoftmaxShape(t.Protocol):
     def __call__(self, logits: ow.Output) -> ow.ShapeLike: ...
 
 Softmax: abi.Implementation[
-    _SoftmaxKernel | _SoftmaxFullKernel,
+    _SoftmaxKernel | _SoftmaxKernelInFull,
     _SoftmaxShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -62,7 +62,7 @@ Softmax: abi.Implementation[
 class _SoftmaxCrossEntropyWithLogitsKernel(t.Protocol):
     def __call__(self, features: ow.Array, labels: ow.Array) -> tuple[_Value, _Value]: ...
 
-class _SoftmaxCrossEntropyWithLogitsFullKernel(t.Protocol):
+class _SoftmaxCrossEntropyWithLogitsKernelInFull(t.Protocol):
     def __call__(
         self, features: ow.Array, labels: ow.Array, *, T: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -73,7 +73,7 @@ class _SoftmaxCrossEntropyWithLogitsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SoftmaxCrossEntropyWithLogits: abi.Implementation[
-    _SoftmaxCrossEntropyWithLogitsKernel | _SoftmaxCrossEntropyWithLogitsFullKernel,
+    _SoftmaxCrossEntropyWithLogitsKernel | _SoftmaxCrossEntropyWithLogitsKernelInFull,
     _SoftmaxCrossEntropyWithLogitsShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient]],
@@ -82,7 +82,7 @@ SoftmaxCrossEntropyWithLogits: abi.Implementation[
 class _SparseSoftmaxCrossEntropyWithLogitsKernel(t.Protocol):
     def __call__(self, features: ow.Array, labels: ow.Array) -> tuple[_Value, _Value]: ...
 
-class _SparseSoftmaxCrossEntropyWithLogitsFullKernel(t.Protocol):
+class _SparseSoftmaxCrossEntropyWithLogitsKernelInFull(t.Protocol):
     def __call__(
         self, features: ow.Array, labels: ow.Array, *, T: ow.DType, Tlabels: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -93,7 +93,7 @@ class _SparseSoftmaxCrossEntropyWithLogitsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseSoftmaxCrossEntropyWithLogits: abi.Implementation[
-    _SparseSoftmaxCrossEntropyWithLogitsKernel | _SparseSoftmaxCrossEntropyWithLogitsFullKernel,
+    _SparseSoftmaxCrossEntropyWithLogitsKernel | _SparseSoftmaxCrossEntropyWithLogitsKernelInFull,
     _SparseSoftmaxCrossEntropyWithLogitsShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient]],

@@ -32,7 +32,7 @@ class _BlockLSTMKernel(t.Protocol):
         use_peephole: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value, _Value, _Value]: ...
 
-class _BlockLSTMFullKernel(t.Protocol):
+class _BlockLSTMKernelInFull(t.Protocol):
     def __call__(
         self,
         seq_len_max: _Array[np.int64],
@@ -78,7 +78,7 @@ class _BlockLSTMShape(t.Protocol):
     ]: ...
 
 BlockLSTM: abi.Implementation[
-    _BlockLSTMKernel | _BlockLSTMFullKernel,
+    _BlockLSTMKernel | _BlockLSTMKernelInFull,
     _BlockLSTMShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -135,7 +135,7 @@ class _BlockLSTMGradKernel(t.Protocol):
         use_peephole: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value, _Value, _Value, _Value]: ...
 
-class _BlockLSTMGradFullKernel(t.Protocol):
+class _BlockLSTMGradKernelInFull(t.Protocol):
     def __call__(
         self,
         seq_len_max: _Array[np.int64],
@@ -196,7 +196,7 @@ class _BlockLSTMGradShape(t.Protocol):
     ]: ...
 
 BlockLSTMGrad: abi.Implementation[
-    _BlockLSTMGradKernel | _BlockLSTMGradFullKernel,
+    _BlockLSTMGradKernel | _BlockLSTMGradKernelInFull,
     _BlockLSTMGradShape,
     abc.Callable[
         [
@@ -291,7 +291,7 @@ class _BlockLSTMGradV2Kernel(t.Protocol):
         use_peephole: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value, _Value, _Value, _Value]: ...
 
-class _BlockLSTMGradV2FullKernel(t.Protocol):
+class _BlockLSTMGradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         seq_len_max: _Array[np.int64],
@@ -352,7 +352,7 @@ class _BlockLSTMGradV2Shape(t.Protocol):
     ]: ...
 
 BlockLSTMGradV2: abi.Implementation[
-    _BlockLSTMGradV2Kernel | _BlockLSTMGradV2FullKernel,
+    _BlockLSTMGradV2Kernel | _BlockLSTMGradV2KernelInFull,
     _BlockLSTMGradV2Shape,
     abc.Callable[
         [
@@ -439,7 +439,7 @@ class _BlockLSTMV2Kernel(t.Protocol):
         use_peephole: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value, _Value, _Value]: ...
 
-class _BlockLSTMV2FullKernel(t.Protocol):
+class _BlockLSTMV2KernelInFull(t.Protocol):
     def __call__(
         self,
         seq_len_max: _Array[np.int64],
@@ -483,7 +483,7 @@ class _BlockLSTMV2Shape(t.Protocol):
     ]: ...
 
 BlockLSTMV2: abi.Implementation[
-    _BlockLSTMV2Kernel | _BlockLSTMV2FullKernel,
+    _BlockLSTMV2Kernel | _BlockLSTMV2KernelInFull,
     _BlockLSTMV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -532,7 +532,7 @@ class _LSTMBlockCellKernel(t.Protocol):
         use_peephole: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value, _Value, _Value]: ...
 
-class _LSTMBlockCellFullKernel(t.Protocol):
+class _LSTMBlockCellKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -576,7 +576,7 @@ class _LSTMBlockCellShape(t.Protocol):
     ]: ...
 
 LSTMBlockCell: abi.Implementation[
-    _LSTMBlockCellKernel | _LSTMBlockCellFullKernel,
+    _LSTMBlockCellKernel | _LSTMBlockCellKernelInFull,
     _LSTMBlockCellShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -615,7 +615,7 @@ class _LSTMBlockCellGradKernel(t.Protocol):
         use_peephole: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _LSTMBlockCellGradFullKernel(t.Protocol):
+class _LSTMBlockCellGradKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -663,7 +663,7 @@ class _LSTMBlockCellGradShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 LSTMBlockCellGrad: abi.Implementation[
-    _LSTMBlockCellGradKernel | _LSTMBlockCellGradFullKernel,
+    _LSTMBlockCellGradKernel | _LSTMBlockCellGradKernelInFull,
     _LSTMBlockCellGradShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],

@@ -26,7 +26,7 @@ class _MaxPoolKernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW", "NCHW_VECT_C"],
     ) -> _Value: ...
 
-class _MaxPoolFullKernel(t.Protocol):
+class _MaxPoolKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -52,7 +52,7 @@ class _MaxPoolShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPool: abi.Implementation[
-    _MaxPoolKernel | _MaxPoolFullKernel,
+    _MaxPoolKernel | _MaxPoolKernelInFull,
     _MaxPoolShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -68,7 +68,7 @@ class _MaxPool3DKernel(t.Protocol):
         data_format: t.Literal["NDHWC", "NCDHW"],
     ) -> _Value: ...
 
-class _MaxPool3DFullKernel(t.Protocol):
+class _MaxPool3DKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -92,7 +92,7 @@ class _MaxPool3DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPool3D: abi.Implementation[
-    _MaxPool3DKernel | _MaxPool3DFullKernel,
+    _MaxPool3DKernel | _MaxPool3DKernelInFull,
     _MaxPool3DShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -110,7 +110,7 @@ class _MaxPool3DGradKernel(t.Protocol):
         data_format: t.Literal["NDHWC", "NCDHW"],
     ) -> _Value: ...
 
-class _MaxPool3DGradFullKernel(t.Protocol):
+class _MaxPool3DGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input: ow.Array,
@@ -139,7 +139,7 @@ class _MaxPool3DGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPool3DGrad: abi.Implementation[
-    _MaxPool3DGradKernel | _MaxPool3DGradFullKernel,
+    _MaxPool3DGradKernel | _MaxPool3DGradKernelInFull,
     _MaxPool3DGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -157,7 +157,7 @@ class _MaxPool3DGradGradKernel(t.Protocol):
         data_format: t.Literal["NDHWC", "NCDHW"],
     ) -> _Value: ...
 
-class _MaxPool3DGradGradFullKernel(t.Protocol):
+class _MaxPool3DGradGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input: ow.Array,
@@ -185,7 +185,7 @@ class _MaxPool3DGradGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPool3DGradGrad: abi.Implementation[
-    _MaxPool3DGradGradKernel | _MaxPool3DGradGradFullKernel,
+    _MaxPool3DGradGradKernel | _MaxPool3DGradGradKernelInFull,
     _MaxPool3DGradGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -204,7 +204,7 @@ class _MaxPoolGradKernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW"],
     ) -> _Value: ...
 
-class _MaxPoolGradFullKernel(t.Protocol):
+class _MaxPoolGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input: ow.Array,
@@ -234,7 +234,7 @@ class _MaxPoolGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPoolGrad: abi.Implementation[
-    _MaxPoolGradKernel | _MaxPoolGradFullKernel,
+    _MaxPoolGradKernel | _MaxPoolGradKernelInFull,
     _MaxPoolGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -252,7 +252,7 @@ class _MaxPoolGradGradKernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW"],
     ) -> _Value: ...
 
-class _MaxPoolGradGradFullKernel(t.Protocol):
+class _MaxPoolGradGradKernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input: ow.Array,
@@ -280,7 +280,7 @@ class _MaxPoolGradGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPoolGradGrad: abi.Implementation[
-    _MaxPoolGradGradKernel | _MaxPoolGradGradFullKernel,
+    _MaxPoolGradGradKernel | _MaxPoolGradGradKernelInFull,
     _MaxPoolGradGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -298,7 +298,7 @@ class _MaxPoolGradGradV2Kernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW"],
     ) -> _Value: ...
 
-class _MaxPoolGradGradV2FullKernel(t.Protocol):
+class _MaxPoolGradGradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input: ow.Array,
@@ -326,7 +326,7 @@ class _MaxPoolGradGradV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPoolGradGradV2: abi.Implementation[
-    _MaxPoolGradGradV2Kernel | _MaxPoolGradGradV2FullKernel,
+    _MaxPoolGradGradV2Kernel | _MaxPoolGradGradV2KernelInFull,
     _MaxPoolGradGradV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -346,7 +346,7 @@ class _MaxPoolGradGradWithArgmaxKernel(t.Protocol):
         include_batch_in_index: bool,
     ) -> _Value: ...
 
-class _MaxPoolGradGradWithArgmaxFullKernel(t.Protocol):
+class _MaxPoolGradGradWithArgmaxKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -375,7 +375,7 @@ class _MaxPoolGradGradWithArgmaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPoolGradGradWithArgmax: abi.Implementation[
-    _MaxPoolGradGradWithArgmaxKernel | _MaxPoolGradGradWithArgmaxFullKernel,
+    _MaxPoolGradGradWithArgmaxKernel | _MaxPoolGradGradWithArgmaxKernelInFull,
     _MaxPoolGradGradWithArgmaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -393,7 +393,7 @@ class _MaxPoolGradV2Kernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW"],
     ) -> _Value: ...
 
-class _MaxPoolGradV2FullKernel(t.Protocol):
+class _MaxPoolGradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         orig_input: ow.Array,
@@ -421,7 +421,7 @@ class _MaxPoolGradV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPoolGradV2: abi.Implementation[
-    _MaxPoolGradV2Kernel | _MaxPoolGradV2FullKernel,
+    _MaxPoolGradV2Kernel | _MaxPoolGradV2KernelInFull,
     _MaxPoolGradV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -441,7 +441,7 @@ class _MaxPoolGradWithArgmaxKernel(t.Protocol):
         include_batch_in_index: bool,
     ) -> _Value: ...
 
-class _MaxPoolGradWithArgmaxFullKernel(t.Protocol):
+class _MaxPoolGradWithArgmaxKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -470,7 +470,7 @@ class _MaxPoolGradWithArgmaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPoolGradWithArgmax: abi.Implementation[
-    _MaxPoolGradWithArgmaxKernel | _MaxPoolGradWithArgmaxFullKernel,
+    _MaxPoolGradWithArgmaxKernel | _MaxPoolGradWithArgmaxKernelInFull,
     _MaxPoolGradWithArgmaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -486,7 +486,7 @@ class _MaxPoolV2Kernel(t.Protocol):
         data_format: t.Literal["NHWC", "NCHW", "NCHW_VECT_C"],
     ) -> _Value: ...
 
-class _MaxPoolV2FullKernel(t.Protocol):
+class _MaxPoolV2KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -510,7 +510,7 @@ class _MaxPoolV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MaxPoolV2: abi.Implementation[
-    _MaxPoolV2Kernel | _MaxPoolV2FullKernel,
+    _MaxPoolV2Kernel | _MaxPoolV2KernelInFull,
     _MaxPoolV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -527,7 +527,7 @@ class _MaxPoolWithArgmaxKernel(t.Protocol):
         include_batch_in_index: bool,
     ) -> tuple[_Value, _Value]: ...
 
-class _MaxPoolWithArgmaxFullKernel(t.Protocol):
+class _MaxPoolWithArgmaxKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -553,7 +553,7 @@ class _MaxPoolWithArgmaxShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 MaxPoolWithArgmax: abi.Implementation[
-    _MaxPoolWithArgmaxKernel | _MaxPoolWithArgmaxFullKernel,
+    _MaxPoolWithArgmaxKernel | _MaxPoolWithArgmaxKernelInFull,
     _MaxPoolWithArgmaxShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], _Gradient | tuple[_Gradient]],

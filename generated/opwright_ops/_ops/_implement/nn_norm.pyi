@@ -29,7 +29,7 @@ class _FusedBatchNormKernel(t.Protocol):
         is_training: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _FusedBatchNormFullKernel(t.Protocol):
+class _FusedBatchNormKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -61,7 +61,7 @@ class _FusedBatchNormShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FusedBatchNorm: abi.Implementation[
-    _FusedBatchNormKernel | _FusedBatchNormFullKernel,
+    _FusedBatchNormKernel | _FusedBatchNormKernelInFull,
     _FusedBatchNormShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -87,7 +87,7 @@ class _FusedBatchNormGradKernel(t.Protocol):
         is_training: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _FusedBatchNormGradFullKernel(t.Protocol):
+class _FusedBatchNormGradKernelInFull(t.Protocol):
     def __call__(
         self,
         y_backprop: ow.Array,
@@ -117,7 +117,7 @@ class _FusedBatchNormGradShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FusedBatchNormGrad: abi.Implementation[
-    _FusedBatchNormGradKernel | _FusedBatchNormGradFullKernel,
+    _FusedBatchNormGradKernel | _FusedBatchNormGradKernelInFull,
     _FusedBatchNormGradShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -143,7 +143,7 @@ class _FusedBatchNormGradV2Kernel(t.Protocol):
         is_training: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _FusedBatchNormGradV2FullKernel(t.Protocol):
+class _FusedBatchNormGradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         y_backprop: ow.Array,
@@ -174,7 +174,7 @@ class _FusedBatchNormGradV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FusedBatchNormGradV2: abi.Implementation[
-    _FusedBatchNormGradV2Kernel | _FusedBatchNormGradV2FullKernel,
+    _FusedBatchNormGradV2Kernel | _FusedBatchNormGradV2KernelInFull,
     _FusedBatchNormGradV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -201,7 +201,7 @@ class _FusedBatchNormGradV3Kernel(t.Protocol):
         is_training: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _FusedBatchNormGradV3FullKernel(t.Protocol):
+class _FusedBatchNormGradV3KernelInFull(t.Protocol):
     def __call__(
         self,
         y_backprop: ow.Array,
@@ -234,7 +234,7 @@ class _FusedBatchNormGradV3Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FusedBatchNormGradV3: abi.Implementation[
-    _FusedBatchNormGradV3Kernel | _FusedBatchNormGradV3FullKernel,
+    _FusedBatchNormGradV3Kernel | _FusedBatchNormGradV3KernelInFull,
     _FusedBatchNormGradV3Shape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -261,7 +261,7 @@ class _FusedBatchNormV2Kernel(t.Protocol):
         is_training: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _FusedBatchNormV2FullKernel(t.Protocol):
+class _FusedBatchNormV2KernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -294,7 +294,7 @@ class _FusedBatchNormV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FusedBatchNormV2: abi.Implementation[
-    _FusedBatchNormV2Kernel | _FusedBatchNormV2FullKernel,
+    _FusedBatchNormV2Kernel | _FusedBatchNormV2KernelInFull,
     _FusedBatchNormV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -321,7 +321,7 @@ class _FusedBatchNormV3Kernel(t.Protocol):
         is_training: bool,
     ) -> tuple[_Value, _Value, _Value, _Value, _Value, _Value]: ...
 
-class _FusedBatchNormV3FullKernel(t.Protocol):
+class _FusedBatchNormV3KernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -356,7 +356,7 @@ class _FusedBatchNormV3Shape(t.Protocol):
     ]: ...
 
 FusedBatchNormV3: abi.Implementation[
-    _FusedBatchNormV3Kernel | _FusedBatchNormV3FullKernel,
+    _FusedBatchNormV3Kernel | _FusedBatchNormV3KernelInFull,
     _FusedBatchNormV3Shape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output, ow.Output],
@@ -373,7 +373,7 @@ class _LRNKernel(t.Protocol):
         self, input: ow.Array, *, depth_radius: int, bias: float, alpha: float, beta: float
     ) -> _Value: ...
 
-class _LRNFullKernel(t.Protocol):
+class _LRNKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -391,7 +391,7 @@ class _LRNShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 LRN: abi.Implementation[
-    _LRNKernel | _LRNFullKernel,
+    _LRNKernel | _LRNKernelInFull,
     _LRNShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -409,7 +409,7 @@ class _LRNGradKernel(t.Protocol):
         beta: float,
     ) -> _Value: ...
 
-class _LRNGradFullKernel(t.Protocol):
+class _LRNGradKernelInFull(t.Protocol):
     def __call__(
         self,
         input_grads: ow.Array,
@@ -437,7 +437,7 @@ class _LRNGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 LRNGrad: abi.Implementation[
-    _LRNGradKernel | _LRNGradFullKernel,
+    _LRNGradKernel | _LRNGradKernelInFull,
     _LRNGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

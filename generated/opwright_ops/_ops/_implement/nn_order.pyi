@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _InTopKKernel(t.Protocol):
     def __call__(self, predictions: _Array[np.float32], targets: ow.Array, *, k: int) -> _Value: ...
 
-class _InTopKFullKernel(t.Protocol):
+class _InTopKKernelInFull(t.Protocol):
     def __call__(
         self, predictions: _Array[np.float32], targets: ow.Array, *, k: int, T: ow.DType
     ) -> _Value: ...
@@ -28,7 +28,7 @@ class _InTopKShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 InTopK: abi.Implementation[
-    _InTopKKernel | _InTopKFullKernel,
+    _InTopKKernel | _InTopKKernelInFull,
     _InTopKShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -38,7 +38,7 @@ class _InTopKV2Kernel(t.Protocol):
         self, predictions: _Array[np.float32], targets: ow.Array, k: ow.Array
     ) -> _Value: ...
 
-class _InTopKV2FullKernel(t.Protocol):
+class _InTopKV2KernelInFull(t.Protocol):
     def __call__(
         self, predictions: _Array[np.float32], targets: ow.Array, k: ow.Array, *, T: ow.DType
     ) -> _Value: ...
@@ -49,7 +49,7 @@ class _InTopKV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 InTopKV2: abi.Implementation[
-    _InTopKV2Kernel | _InTopKV2FullKernel,
+    _InTopKV2Kernel | _InTopKV2KernelInFull,
     _InTopKV2Shape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -57,7 +57,7 @@ InTopKV2: abi.Implementation[
 class _IsotonicRegressionKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, output_dtype: ow.DType) -> tuple[_Value, _Value]: ...
 
-class _IsotonicRegressionFullKernel(t.Protocol):
+class _IsotonicRegressionKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, T: ow.DType, output_dtype: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -68,7 +68,7 @@ class _IsotonicRegressionShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 IsotonicRegression: abi.Implementation[
-    _IsotonicRegressionKernel | _IsotonicRegressionFullKernel,
+    _IsotonicRegressionKernel | _IsotonicRegressionKernelInFull,
     _IsotonicRegressionShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], _Gradient | tuple[_Gradient]],
@@ -77,7 +77,7 @@ IsotonicRegression: abi.Implementation[
 class _NthElementKernel(t.Protocol):
     def __call__(self, input: ow.Array, n: _Array[np.int32], *, reverse: bool) -> _Value: ...
 
-class _NthElementFullKernel(t.Protocol):
+class _NthElementKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, n: _Array[np.int32], *, reverse: bool, T: ow.DType
     ) -> _Value: ...
@@ -88,7 +88,7 @@ class _NthElementShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 NthElement: abi.Implementation[
-    _NthElementKernel | _NthElementFullKernel,
+    _NthElementKernel | _NthElementKernelInFull,
     _NthElementShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -96,7 +96,7 @@ NthElement: abi.Implementation[
 class _TopKKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, k: int, sorted: bool) -> tuple[_Value, _Value]: ...
 
-class _TopKFullKernel(t.Protocol):
+class _TopKKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, k: int, sorted: bool, T: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -107,7 +107,7 @@ class _TopKShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 TopK: abi.Implementation[
-    _TopKKernel | _TopKFullKernel,
+    _TopKKernel | _TopKKernelInFull,
     _TopKShape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], _Gradient | tuple[_Gradient]],
@@ -118,7 +118,7 @@ class _TopKV2Kernel(t.Protocol):
         self, input: ow.Array, k: ow.Array, *, sorted: bool, index_type: ow.DType
     ) -> tuple[_Value, _Value]: ...
 
-class _TopKV2FullKernel(t.Protocol):
+class _TopKV2KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -136,7 +136,7 @@ class _TopKV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 TopKV2: abi.Implementation[
-    _TopKV2Kernel | _TopKV2FullKernel,
+    _TopKV2Kernel | _TopKV2KernelInFull,
     _TopKV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient]],

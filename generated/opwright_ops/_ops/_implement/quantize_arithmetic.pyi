@@ -24,7 +24,7 @@ class _QuantizeDownAndShrinkRangeKernel(t.Protocol):
         out_type: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizeDownAndShrinkRangeFullKernel(t.Protocol):
+class _QuantizeDownAndShrinkRangeKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -46,7 +46,7 @@ class _QuantizeDownAndShrinkRangeShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizeDownAndShrinkRange: abi.Implementation[
-    _QuantizeDownAndShrinkRangeKernel | _QuantizeDownAndShrinkRangeFullKernel,
+    _QuantizeDownAndShrinkRangeKernel | _QuantizeDownAndShrinkRangeKernelInFull,
     _QuantizeDownAndShrinkRangeShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -65,7 +65,7 @@ class _QuantizedAddKernel(t.Protocol):
         Toutput: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedAddFullKernel(t.Protocol):
+class _QuantizedAddKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -94,7 +94,7 @@ class _QuantizedAddShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedAdd: abi.Implementation[
-    _QuantizedAddKernel | _QuantizedAddFullKernel,
+    _QuantizedAddKernel | _QuantizedAddKernelInFull,
     _QuantizedAddShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, ow.Output],
@@ -119,7 +119,7 @@ class _QuantizedBiasAddKernel(t.Protocol):
         out_type: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedBiasAddFullKernel(t.Protocol):
+class _QuantizedBiasAddKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -148,7 +148,7 @@ class _QuantizedBiasAddShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedBiasAdd: abi.Implementation[
-    _QuantizedBiasAddKernel | _QuantizedBiasAddFullKernel,
+    _QuantizedBiasAddKernel | _QuantizedBiasAddKernelInFull,
     _QuantizedBiasAddShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, ow.Output],
@@ -176,7 +176,7 @@ class _QuantizedConv2DKernel(t.Protocol):
         dilations: tuple[int, ...],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedConv2DFullKernel(t.Protocol):
+class _QuantizedConv2DKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -211,7 +211,7 @@ class _QuantizedConv2DShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedConv2D: abi.Implementation[
-    _QuantizedConv2DKernel | _QuantizedConv2DFullKernel,
+    _QuantizedConv2DKernel | _QuantizedConv2DKernelInFull,
     _QuantizedConv2DShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, ow.Output],
@@ -239,7 +239,7 @@ class _QuantizedMatMulKernel(t.Protocol):
         Tactivation: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedMatMulFullKernel(t.Protocol):
+class _QuantizedMatMulKernelInFull(t.Protocol):
     def __call__(
         self,
         a: ow.Array,
@@ -274,7 +274,7 @@ class _QuantizedMatMulShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedMatMul: abi.Implementation[
-    _QuantizedMatMulKernel | _QuantizedMatMulFullKernel,
+    _QuantizedMatMulKernel | _QuantizedMatMulKernelInFull,
     _QuantizedMatMulShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, ow.Output],
@@ -299,7 +299,7 @@ class _QuantizedMulKernel(t.Protocol):
         Toutput: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedMulFullKernel(t.Protocol):
+class _QuantizedMulKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -328,7 +328,7 @@ class _QuantizedMulShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedMul: abi.Implementation[
-    _QuantizedMulKernel | _QuantizedMulFullKernel,
+    _QuantizedMulKernel | _QuantizedMulKernelInFull,
     _QuantizedMulShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, ow.Output],

@@ -217,7 +217,7 @@ class _QuantizeAndDequantizeV2Kernel(t.Protocol):
         axis: int,
     ) -> _Value: ...
 
-class _QuantizeAndDequantizeV2FullKernel(t.Protocol):
+class _QuantizeAndDequantizeV2KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -249,7 +249,7 @@ class _QuantizeAndDequantizeV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 QuantizeAndDequantizeV2: abi.Implementation[
-    _QuantizeAndDequantizeV2Kernel | _QuantizeAndDequantizeV2FullKernel,
+    _QuantizeAndDequantizeV2Kernel | _QuantizeAndDequantizeV2KernelInFull,
     _QuantizeAndDequantizeV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -268,7 +268,7 @@ class _QuantizeAndDequantizeV3Kernel(t.Protocol):
         axis: int,
     ) -> _Value: ...
 
-class _QuantizeAndDequantizeV3FullKernel(t.Protocol):
+class _QuantizeAndDequantizeV3KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -298,7 +298,7 @@ class _QuantizeAndDequantizeV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 QuantizeAndDequantizeV3: abi.Implementation[
-    _QuantizeAndDequantizeV3Kernel | _QuantizeAndDequantizeV3FullKernel,
+    _QuantizeAndDequantizeV3Kernel | _QuantizeAndDequantizeV3KernelInFull,
     _QuantizeAndDequantizeV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -318,7 +318,7 @@ class _QuantizeAndDequantizeV4Kernel(t.Protocol):
         axis: int,
     ) -> _Value: ...
 
-class _QuantizeAndDequantizeV4FullKernel(t.Protocol):
+class _QuantizeAndDequantizeV4KernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -350,7 +350,7 @@ class _QuantizeAndDequantizeV4Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 QuantizeAndDequantizeV4: abi.Implementation[
-    _QuantizeAndDequantizeV4Kernel | _QuantizeAndDequantizeV4FullKernel,
+    _QuantizeAndDequantizeV4Kernel | _QuantizeAndDequantizeV4KernelInFull,
     _QuantizeAndDequantizeV4Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -366,7 +366,7 @@ class _QuantizeAndDequantizeV4GradKernel(t.Protocol):
         axis: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizeAndDequantizeV4GradFullKernel(t.Protocol):
+class _QuantizeAndDequantizeV4GradKernelInFull(t.Protocol):
     def __call__(
         self,
         gradients: ow.Array,
@@ -390,7 +390,7 @@ class _QuantizeAndDequantizeV4GradShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizeAndDequantizeV4Grad: abi.Implementation[
-    _QuantizeAndDequantizeV4GradKernel | _QuantizeAndDequantizeV4GradFullKernel,
+    _QuantizeAndDequantizeV4GradKernel | _QuantizeAndDequantizeV4GradKernelInFull,
     _QuantizeAndDequantizeV4GradShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output],

@@ -27,7 +27,7 @@ class _DequantizeKernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _DequantizeFullKernel(t.Protocol):
+class _DequantizeKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -55,7 +55,7 @@ class _DequantizeShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Dequantize: abi.Implementation[
-    _DequantizeKernel | _DequantizeFullKernel,
+    _DequantizeKernel | _DequantizeKernelInFull,
     _DequantizeShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -102,7 +102,7 @@ class _RequantizationRangeKernel(t.Protocol):
         self, input: ow.Array, input_min: _Array[np.float32], input_max: _Array[np.float32]
     ) -> tuple[_Value, _Value]: ...
 
-class _RequantizationRangeFullKernel(t.Protocol):
+class _RequantizationRangeKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -118,7 +118,7 @@ class _RequantizationRangeShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 RequantizationRange: abi.Implementation[
-    _RequantizationRangeKernel | _RequantizationRangeFullKernel,
+    _RequantizationRangeKernel | _RequantizationRangeKernelInFull,
     _RequantizationRangeShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -136,7 +136,7 @@ class _RequantizeKernel(t.Protocol):
         out_type: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _RequantizeFullKernel(t.Protocol):
+class _RequantizeKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -162,7 +162,7 @@ class _RequantizeShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 Requantize: abi.Implementation[
-    _RequantizeKernel | _RequantizeFullKernel,
+    _RequantizeKernel | _RequantizeKernelInFull,
     _RequantizeShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, ow.Output],

@@ -26,7 +26,7 @@ class _QuantizedAvgPoolKernel(t.Protocol):
         padding: t.Literal["SAME", "VALID"],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedAvgPoolFullKernel(t.Protocol):
+class _QuantizedAvgPoolKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -52,7 +52,7 @@ class _QuantizedAvgPoolShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedAvgPool: abi.Implementation[
-    _QuantizedAvgPoolKernel | _QuantizedAvgPoolFullKernel,
+    _QuantizedAvgPoolKernel | _QuantizedAvgPoolKernelInFull,
     _QuantizedAvgPoolShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -82,7 +82,7 @@ class _QuantizedBatchNormWithGlobalNormalizationKernel(t.Protocol):
         scale_after_normalization: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedBatchNormWithGlobalNormalizationFullKernel(t.Protocol):
+class _QuantizedBatchNormWithGlobalNormalizationKernelInFull(t.Protocol):
     def __call__(
         self,
         t: ow.Array,
@@ -133,7 +133,7 @@ class _QuantizedBatchNormWithGlobalNormalizationShape(t.Protocol):
 
 QuantizedBatchNormWithGlobalNormalization: abi.Implementation[
     _QuantizedBatchNormWithGlobalNormalizationKernel
-    | _QuantizedBatchNormWithGlobalNormalizationFullKernel,
+    | _QuantizedBatchNormWithGlobalNormalizationKernelInFull,
     _QuantizedBatchNormWithGlobalNormalizationShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, ow.Output],
@@ -186,7 +186,7 @@ class _QuantizedConcatKernel(t.Protocol):
         input_maxes: list[_Array[np.float32]],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedConcatFullKernel(t.Protocol):
+class _QuantizedConcatKernelInFull(t.Protocol):
     def __call__(
         self,
         concat_dim: _Array[np.int32],
@@ -208,7 +208,7 @@ class _QuantizedConcatShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedConcat: abi.Implementation[
-    _QuantizedConcatKernel | _QuantizedConcatFullKernel,
+    _QuantizedConcatKernel | _QuantizedConcatKernelInFull,
     _QuantizedConcatShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output, ow.Output], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient, _Gradient], abc.Sequence[_Gradient]],
@@ -228,7 +228,7 @@ class _QuantizedInstanceNormKernel(t.Protocol):
         min_separation: float,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedInstanceNormFullKernel(t.Protocol):
+class _QuantizedInstanceNormKernelInFull(t.Protocol):
     def __call__(
         self,
         x: ow.Array,
@@ -258,7 +258,7 @@ class _QuantizedInstanceNormShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedInstanceNorm: abi.Implementation[
-    _QuantizedInstanceNormKernel | _QuantizedInstanceNormFullKernel,
+    _QuantizedInstanceNormKernel | _QuantizedInstanceNormKernelInFull,
     _QuantizedInstanceNormShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -276,7 +276,7 @@ class _QuantizedMaxPoolKernel(t.Protocol):
         padding: t.Literal["SAME", "VALID"],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedMaxPoolFullKernel(t.Protocol):
+class _QuantizedMaxPoolKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -302,7 +302,7 @@ class _QuantizedMaxPoolShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedMaxPool: abi.Implementation[
-    _QuantizedMaxPoolKernel | _QuantizedMaxPoolFullKernel,
+    _QuantizedMaxPoolKernel | _QuantizedMaxPoolKernelInFull,
     _QuantizedMaxPoolShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -318,7 +318,7 @@ class _QuantizedReluKernel(t.Protocol):
         out_type: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedReluFullKernel(t.Protocol):
+class _QuantizedReluKernelInFull(t.Protocol):
     def __call__(
         self,
         features: ow.Array,
@@ -340,7 +340,7 @@ class _QuantizedReluShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedRelu: abi.Implementation[
-    _QuantizedReluKernel | _QuantizedReluFullKernel,
+    _QuantizedReluKernel | _QuantizedReluKernelInFull,
     _QuantizedReluShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -356,7 +356,7 @@ class _QuantizedRelu6Kernel(t.Protocol):
         out_type: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedRelu6FullKernel(t.Protocol):
+class _QuantizedRelu6KernelInFull(t.Protocol):
     def __call__(
         self,
         features: ow.Array,
@@ -378,7 +378,7 @@ class _QuantizedRelu6Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedRelu6: abi.Implementation[
-    _QuantizedRelu6Kernel | _QuantizedRelu6FullKernel,
+    _QuantizedRelu6Kernel | _QuantizedRelu6KernelInFull,
     _QuantizedRelu6Shape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -393,7 +393,7 @@ class _QuantizedReshapeKernel(t.Protocol):
         input_max: _Array[np.float32],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _QuantizedReshapeFullKernel(t.Protocol):
+class _QuantizedReshapeKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -415,7 +415,7 @@ class _QuantizedReshapeShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 QuantizedReshape: abi.Implementation[
-    _QuantizedReshapeKernel | _QuantizedReshapeFullKernel,
+    _QuantizedReshapeKernel | _QuantizedReshapeKernelInFull,
     _QuantizedReshapeShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output, ow.Output],

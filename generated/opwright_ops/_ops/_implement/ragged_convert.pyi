@@ -19,7 +19,7 @@ class _RaggedTensorToSparseKernel(t.Protocol):
         self, rt_nested_splits: list[ow.Array], rt_dense_values: ow.Array
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _RaggedTensorToSparseFullKernel(t.Protocol):
+class _RaggedTensorToSparseKernelInFull(t.Protocol):
     def __call__(
         self,
         rt_nested_splits: list[ow.Array],
@@ -36,7 +36,7 @@ class _RaggedTensorToSparseShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 RaggedTensorToSparse: abi.Implementation[
-    _RaggedTensorToSparseKernel | _RaggedTensorToSparseFullKernel,
+    _RaggedTensorToSparseKernel | _RaggedTensorToSparseKernelInFull,
     _RaggedTensorToSparseShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, t.Any], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, t.Any], abc.Sequence[_Gradient]],
@@ -53,7 +53,7 @@ class _RaggedTensorToTensorKernel(t.Protocol):
         row_partition_types: tuple[str, ...],
     ) -> _Value: ...
 
-class _RaggedTensorToTensorFullKernel(t.Protocol):
+class _RaggedTensorToTensorKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -80,7 +80,7 @@ class _RaggedTensorToTensorShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RaggedTensorToTensor: abi.Implementation[
-    _RaggedTensorToTensorKernel | _RaggedTensorToTensorFullKernel,
+    _RaggedTensorToTensorKernel | _RaggedTensorToTensorKernelInFull,
     _RaggedTensorToTensorShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

@@ -24,7 +24,7 @@ class _RaggedGatherKernel(t.Protocol):
         OUTPUT_RAGGED_RANK: int,
     ) -> tuple[abc.Sequence[_Value], _Value]: ...
 
-class _RaggedGatherFullKernel(t.Protocol):
+class _RaggedGatherKernelInFull(t.Protocol):
     def __call__(
         self,
         params_nested_splits: list[ow.Array],
@@ -49,7 +49,7 @@ class _RaggedGatherShape(t.Protocol):
     ) -> tuple[abc.Sequence[ow.ShapeLike], ow.ShapeLike]: ...
 
 RaggedGather: abi.Implementation[
-    _RaggedGatherKernel | _RaggedGatherFullKernel,
+    _RaggedGatherKernel | _RaggedGatherKernelInFull,
     _RaggedGatherShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -60,7 +60,7 @@ class _RaggedRangeKernel(t.Protocol):
         self, starts: ow.Array, limits: ow.Array, deltas: ow.Array, *, Tsplits: ow.DType
     ) -> tuple[_Value, _Value]: ...
 
-class _RaggedRangeFullKernel(t.Protocol):
+class _RaggedRangeKernelInFull(t.Protocol):
     def __call__(
         self,
         starts: ow.Array,
@@ -77,7 +77,7 @@ class _RaggedRangeShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 RaggedRange: abi.Implementation[
-    _RaggedRangeKernel | _RaggedRangeFullKernel,
+    _RaggedRangeKernel | _RaggedRangeKernelInFull,
     _RaggedRangeShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],

@@ -48,7 +48,7 @@ class _RaggedTensorToVariantKernel(t.Protocol):
         self, rt_nested_splits: list[ow.Array], rt_dense_values: ow.Array, *, batched_input: bool
     ) -> object: ...
 
-class _RaggedTensorToVariantFullKernel(t.Protocol):
+class _RaggedTensorToVariantKernelInFull(t.Protocol):
     def __call__(
         self,
         rt_nested_splits: list[ow.Array],
@@ -66,7 +66,7 @@ class _RaggedTensorToVariantShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RaggedTensorToVariant: abi.Implementation[
-    _RaggedTensorToVariantKernel | _RaggedTensorToVariantFullKernel,
+    _RaggedTensorToVariantKernel | _RaggedTensorToVariantKernelInFull,
     _RaggedTensorToVariantShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -81,7 +81,7 @@ class _RaggedTensorToVariantGradientKernel(t.Protocol):
         Tvalues: ow.DType,
     ) -> _Value: ...
 
-class _RaggedTensorToVariantGradientFullKernel(t.Protocol):
+class _RaggedTensorToVariantGradientKernelInFull(t.Protocol):
     def __call__(
         self,
         encoded_ragged_grad: ow.Array,
@@ -103,7 +103,7 @@ class _RaggedTensorToVariantGradientShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RaggedTensorToVariantGradient: abi.Implementation[
-    _RaggedTensorToVariantGradientKernel | _RaggedTensorToVariantGradientFullKernel,
+    _RaggedTensorToVariantGradientKernel | _RaggedTensorToVariantGradientKernelInFull,
     _RaggedTensorToVariantGradientShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

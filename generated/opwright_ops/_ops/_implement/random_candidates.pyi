@@ -26,7 +26,7 @@ class _AllCandidateSamplerKernel(t.Protocol):
         seed2: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _AllCandidateSamplerFullKernel(t.Protocol):
+class _AllCandidateSamplerKernelInFull(t.Protocol):
     def __call__(
         self,
         true_classes: _Array[np.int64],
@@ -52,7 +52,7 @@ class _AllCandidateSamplerShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 AllCandidateSampler: abi.Implementation[
-    _AllCandidateSamplerKernel | _AllCandidateSamplerFullKernel,
+    _AllCandidateSamplerKernel | _AllCandidateSamplerKernelInFull,
     _AllCandidateSamplerShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -106,7 +106,7 @@ class _FixedUnigramCandidateSamplerKernel(t.Protocol):
         seed2: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _FixedUnigramCandidateSamplerFullKernel(t.Protocol):
+class _FixedUnigramCandidateSamplerKernelInFull(t.Protocol):
     def __call__(
         self,
         true_classes: _Array[np.int64],
@@ -146,7 +146,7 @@ class _FixedUnigramCandidateSamplerShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 FixedUnigramCandidateSampler: abi.Implementation[
-    _FixedUnigramCandidateSamplerKernel | _FixedUnigramCandidateSamplerFullKernel,
+    _FixedUnigramCandidateSamplerKernel | _FixedUnigramCandidateSamplerKernelInFull,
     _FixedUnigramCandidateSamplerShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -165,7 +165,7 @@ class _LogUniformCandidateSamplerKernel(t.Protocol):
         seed2: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _LogUniformCandidateSamplerFullKernel(t.Protocol):
+class _LogUniformCandidateSamplerKernelInFull(t.Protocol):
     def __call__(
         self,
         true_classes: _Array[np.int64],
@@ -193,7 +193,7 @@ class _LogUniformCandidateSamplerShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 LogUniformCandidateSampler: abi.Implementation[
-    _LogUniformCandidateSamplerKernel | _LogUniformCandidateSamplerFullKernel,
+    _LogUniformCandidateSamplerKernel | _LogUniformCandidateSamplerKernelInFull,
     _LogUniformCandidateSamplerShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -212,7 +212,7 @@ class _UniformCandidateSamplerKernel(t.Protocol):
         seed2: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _UniformCandidateSamplerFullKernel(t.Protocol):
+class _UniformCandidateSamplerKernelInFull(t.Protocol):
     def __call__(
         self,
         true_classes: _Array[np.int64],
@@ -240,7 +240,7 @@ class _UniformCandidateSamplerShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 UniformCandidateSampler: abi.Implementation[
-    _UniformCandidateSamplerKernel | _UniformCandidateSamplerFullKernel,
+    _UniformCandidateSamplerKernel | _UniformCandidateSamplerKernelInFull,
     _UniformCandidateSamplerShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],

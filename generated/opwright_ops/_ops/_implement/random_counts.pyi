@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _RandomPoissonKernel(t.Protocol):
     def __call__(self, shape: ow.Array, rate: ow.Array, *, seed: int, seed2: int) -> _Value: ...
 
-class _RandomPoissonFullKernel(t.Protocol):
+class _RandomPoissonKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -36,7 +36,7 @@ class _RandomPoissonShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomPoisson: abi.Implementation[
-    _RandomPoissonKernel | _RandomPoissonFullKernel,
+    _RandomPoissonKernel | _RandomPoissonKernelInFull,
     _RandomPoissonShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -46,7 +46,7 @@ class _RandomPoissonV2Kernel(t.Protocol):
         self, shape: ow.Array, rate: ow.Array, *, seed: int, seed2: int, dtype: ow.DType
     ) -> _Value: ...
 
-class _RandomPoissonV2FullKernel(t.Protocol):
+class _RandomPoissonV2KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -66,7 +66,7 @@ class _RandomPoissonV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomPoissonV2: abi.Implementation[
-    _RandomPoissonV2Kernel | _RandomPoissonV2FullKernel,
+    _RandomPoissonV2Kernel | _RandomPoissonV2KernelInFull,
     _RandomPoissonV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -76,7 +76,7 @@ class _StatelessRandomBinomialKernel(t.Protocol):
         self, shape: ow.Array, seed: ow.Array, counts: ow.Array, probs: ow.Array, *, dtype: ow.DType
     ) -> _Value: ...
 
-class _StatelessRandomBinomialFullKernel(t.Protocol):
+class _StatelessRandomBinomialKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -102,7 +102,7 @@ class _StatelessRandomBinomialShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomBinomial: abi.Implementation[
-    _StatelessRandomBinomialKernel | _StatelessRandomBinomialFullKernel,
+    _StatelessRandomBinomialKernel | _StatelessRandomBinomialKernelInFull,
     _StatelessRandomBinomialShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -112,7 +112,7 @@ class _StatelessRandomPoissonKernel(t.Protocol):
         self, shape: ow.Array, seed: ow.Array, lam: ow.Array, *, dtype: ow.DType
     ) -> _Value: ...
 
-class _StatelessRandomPoissonFullKernel(t.Protocol):
+class _StatelessRandomPoissonKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -131,7 +131,7 @@ class _StatelessRandomPoissonShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomPoisson: abi.Implementation[
-    _StatelessRandomPoissonKernel | _StatelessRandomPoissonFullKernel,
+    _StatelessRandomPoissonKernel | _StatelessRandomPoissonKernelInFull,
     _StatelessRandomPoissonShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

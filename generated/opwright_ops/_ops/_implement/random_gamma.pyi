@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _RandomGammaKernel(t.Protocol):
     def __call__(self, shape: ow.Array, alpha: ow.Array, *, seed: int, seed2: int) -> _Value: ...
 
-class _RandomGammaFullKernel(t.Protocol):
+class _RandomGammaKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -36,7 +36,7 @@ class _RandomGammaShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomGamma: abi.Implementation[
-    _RandomGammaKernel | _RandomGammaFullKernel,
+    _RandomGammaKernel | _RandomGammaKernelInFull,
     _RandomGammaShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -44,14 +44,14 @@ RandomGamma: abi.Implementation[
 class _RandomGammaGradKernel(t.Protocol):
     def __call__(self, alpha: ow.Array, sample: ow.Array) -> _Value: ...
 
-class _RandomGammaGradFullKernel(t.Protocol):
+class _RandomGammaGradKernelInFull(t.Protocol):
     def __call__(self, alpha: ow.Array, sample: ow.Array, *, T: ow.DType) -> _Value: ...
 
 class _RandomGammaGradShape(t.Protocol):
     def __call__(self, alpha: ow.Output, sample: ow.Output) -> ow.ShapeLike: ...
 
 RandomGammaGrad: abi.Implementation[
-    _RandomGammaGradKernel | _RandomGammaGradFullKernel,
+    _RandomGammaGradKernel | _RandomGammaGradKernelInFull,
     _RandomGammaGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -59,7 +59,7 @@ RandomGammaGrad: abi.Implementation[
 class _StatelessRandomGammaV2Kernel(t.Protocol):
     def __call__(self, shape: ow.Array, seed: ow.Array, alpha: ow.Array) -> _Value: ...
 
-class _StatelessRandomGammaV2FullKernel(t.Protocol):
+class _StatelessRandomGammaV2KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -75,7 +75,7 @@ class _StatelessRandomGammaV2Shape(t.Protocol):
     def __call__(self, shape: ow.Output, seed: ow.Output, alpha: ow.Output) -> ow.ShapeLike: ...
 
 StatelessRandomGammaV2: abi.Implementation[
-    _StatelessRandomGammaV2Kernel | _StatelessRandomGammaV2FullKernel,
+    _StatelessRandomGammaV2Kernel | _StatelessRandomGammaV2KernelInFull,
     _StatelessRandomGammaV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -90,7 +90,7 @@ class _StatelessRandomGammaV3Kernel(t.Protocol):
         alpha: ow.Array,
     ) -> _Value: ...
 
-class _StatelessRandomGammaV3FullKernel(t.Protocol):
+class _StatelessRandomGammaV3KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -114,7 +114,7 @@ class _StatelessRandomGammaV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomGammaV3: abi.Implementation[
-    _StatelessRandomGammaV3Kernel | _StatelessRandomGammaV3FullKernel,
+    _StatelessRandomGammaV3Kernel | _StatelessRandomGammaV3KernelInFull,
     _StatelessRandomGammaV3Shape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]

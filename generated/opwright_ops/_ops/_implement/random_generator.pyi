@@ -19,7 +19,7 @@ class _RngReadAndSkipKernel(t.Protocol):
         self, resource: ow.Array, alg: _Array[np.int32], delta: _Array[np.uint64]
     ) -> _Value: ...
 
-class _RngReadAndSkipFullKernel(t.Protocol):
+class _RngReadAndSkipKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -38,7 +38,7 @@ class _RngReadAndSkipShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RngReadAndSkip: abi.Implementation[
-    _RngReadAndSkipKernel | _RngReadAndSkipFullKernel,
+    _RngReadAndSkipKernel | _RngReadAndSkipKernelInFull,
     _RngReadAndSkipShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -48,7 +48,7 @@ class _RngSkipKernel(t.Protocol):
         self, resource: ow.Array, algorithm: _Array[np.int64], delta: _Array[np.int64]
     ) -> None: ...
 
-class _RngSkipFullKernel(t.Protocol):
+class _RngSkipKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -67,7 +67,7 @@ class _RngSkipShape(t.Protocol):
     ) -> None: ...
 
 RngSkip: abi.Implementation[
-    _RngSkipKernel | _RngSkipFullKernel,
+    _RngSkipKernel | _RngSkipKernelInFull,
     _RngSkipShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -84,7 +84,7 @@ class _StatefulRandomBinomialKernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _StatefulRandomBinomialFullKernel(t.Protocol):
+class _StatefulRandomBinomialKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -112,7 +112,7 @@ class _StatefulRandomBinomialShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatefulRandomBinomial: abi.Implementation[
-    _StatefulRandomBinomialKernel | _StatefulRandomBinomialFullKernel,
+    _StatefulRandomBinomialKernel | _StatefulRandomBinomialKernelInFull,
     _StatefulRandomBinomialShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -124,7 +124,7 @@ class _StatefulStandardNormalV2Kernel(t.Protocol):
         self, resource: ow.Array, algorithm: _Array[np.int64], shape: ow.Array, *, dtype: ow.DType
     ) -> _Value: ...
 
-class _StatefulStandardNormalV2FullKernel(t.Protocol):
+class _StatefulStandardNormalV2KernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -147,7 +147,7 @@ class _StatefulStandardNormalV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatefulStandardNormalV2: abi.Implementation[
-    _StatefulStandardNormalV2Kernel | _StatefulStandardNormalV2FullKernel,
+    _StatefulStandardNormalV2Kernel | _StatefulStandardNormalV2KernelInFull,
     _StatefulStandardNormalV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -157,7 +157,7 @@ class _StatefulTruncatedNormalKernel(t.Protocol):
         self, resource: ow.Array, algorithm: _Array[np.int64], shape: ow.Array, *, dtype: ow.DType
     ) -> _Value: ...
 
-class _StatefulTruncatedNormalFullKernel(t.Protocol):
+class _StatefulTruncatedNormalKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -180,7 +180,7 @@ class _StatefulTruncatedNormalShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatefulTruncatedNormal: abi.Implementation[
-    _StatefulTruncatedNormalKernel | _StatefulTruncatedNormalFullKernel,
+    _StatefulTruncatedNormalKernel | _StatefulTruncatedNormalKernelInFull,
     _StatefulTruncatedNormalShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -190,7 +190,7 @@ class _StatefulUniformKernel(t.Protocol):
         self, resource: ow.Array, algorithm: _Array[np.int64], shape: ow.Array, *, dtype: ow.DType
     ) -> _Value: ...
 
-class _StatefulUniformFullKernel(t.Protocol):
+class _StatefulUniformKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -213,7 +213,7 @@ class _StatefulUniformShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatefulUniform: abi.Implementation[
-    _StatefulUniformKernel | _StatefulUniformFullKernel,
+    _StatefulUniformKernel | _StatefulUniformKernelInFull,
     _StatefulUniformShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -223,7 +223,7 @@ class _StatefulUniformFullIntKernel(t.Protocol):
         self, resource: ow.Array, algorithm: _Array[np.int64], shape: ow.Array, *, dtype: ow.DType
     ) -> _Value: ...
 
-class _StatefulUniformFullIntFullKernel(t.Protocol):
+class _StatefulUniformFullIntKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -246,7 +246,7 @@ class _StatefulUniformFullIntShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatefulUniformFullInt: abi.Implementation[
-    _StatefulUniformFullIntKernel | _StatefulUniformFullIntFullKernel,
+    _StatefulUniformFullIntKernel | _StatefulUniformFullIntKernelInFull,
     _StatefulUniformFullIntShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -261,7 +261,7 @@ class _StatefulUniformIntKernel(t.Protocol):
         maxval: ow.Array,
     ) -> _Value: ...
 
-class _StatefulUniformIntFullKernel(t.Protocol):
+class _StatefulUniformIntKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -286,7 +286,7 @@ class _StatefulUniformIntShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatefulUniformInt: abi.Implementation[
-    _StatefulUniformIntKernel | _StatefulUniformIntFullKernel,
+    _StatefulUniformIntKernel | _StatefulUniformIntKernelInFull,
     _StatefulUniformIntShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]

@@ -19,7 +19,7 @@ class _RandomIndexShuffleKernel(t.Protocol):
         self, index: ow.Array, seed: ow.Array, max_index: ow.Array, *, rounds: int
     ) -> _Value: ...
 
-class _RandomIndexShuffleFullKernel(t.Protocol):
+class _RandomIndexShuffleKernelInFull(t.Protocol):
     def __call__(
         self,
         index: ow.Array,
@@ -37,7 +37,7 @@ class _RandomIndexShuffleShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomIndexShuffle: abi.Implementation[
-    _RandomIndexShuffleKernel | _RandomIndexShuffleFullKernel,
+    _RandomIndexShuffleKernel | _RandomIndexShuffleKernelInFull,
     _RandomIndexShuffleShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -25,7 +25,7 @@ class _MultinomialKernel(t.Protocol):
         output_dtype: ow.DType,
     ) -> _Value: ...
 
-class _MultinomialFullKernel(t.Protocol):
+class _MultinomialKernelInFull(t.Protocol):
     def __call__(
         self,
         logits: ow.Array,
@@ -50,7 +50,7 @@ class _MultinomialShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Multinomial: abi.Implementation[
-    _MultinomialKernel | _MultinomialFullKernel,
+    _MultinomialKernel | _MultinomialKernelInFull,
     _MultinomialShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -58,7 +58,7 @@ Multinomial: abi.Implementation[
 class _RandomShuffleKernel(t.Protocol):
     def __call__(self, value: ow.Array, *, seed: int, seed2: int) -> _Value: ...
 
-class _RandomShuffleFullKernel(t.Protocol):
+class _RandomShuffleKernelInFull(t.Protocol):
     def __call__(
         self, value: ow.Array, *, seed: int, seed2: int, T: ow.DType, node_state: ow.NodeState
     ) -> _Value: ...
@@ -67,7 +67,7 @@ class _RandomShuffleShape(t.Protocol):
     def __call__(self, value: ow.Output, *, seed: int, seed2: int) -> ow.ShapeLike: ...
 
 RandomShuffle: abi.Implementation[
-    _RandomShuffleKernel | _RandomShuffleFullKernel,
+    _RandomShuffleKernel | _RandomShuffleKernelInFull,
     _RandomShuffleShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -75,7 +75,7 @@ RandomShuffle: abi.Implementation[
 class _RandomStandardNormalKernel(t.Protocol):
     def __call__(self, shape: ow.Array, *, seed: int, seed2: int, dtype: ow.DType) -> _Value: ...
 
-class _RandomStandardNormalFullKernel(t.Protocol):
+class _RandomStandardNormalKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -93,7 +93,7 @@ class _RandomStandardNormalShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomStandardNormal: abi.Implementation[
-    _RandomStandardNormalKernel | _RandomStandardNormalFullKernel,
+    _RandomStandardNormalKernel | _RandomStandardNormalKernelInFull,
     _RandomStandardNormalShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -101,7 +101,7 @@ RandomStandardNormal: abi.Implementation[
 class _RandomUniformKernel(t.Protocol):
     def __call__(self, shape: ow.Array, *, seed: int, seed2: int, dtype: ow.DType) -> _Value: ...
 
-class _RandomUniformFullKernel(t.Protocol):
+class _RandomUniformKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -119,7 +119,7 @@ class _RandomUniformShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomUniform: abi.Implementation[
-    _RandomUniformKernel | _RandomUniformFullKernel,
+    _RandomUniformKernel | _RandomUniformKernelInFull,
     _RandomUniformShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -129,7 +129,7 @@ class _RandomUniformIntKernel(t.Protocol):
         self, shape: ow.Array, minval: ow.Array, maxval: ow.Array, *, seed: int, seed2: int
     ) -> _Value: ...
 
-class _RandomUniformIntFullKernel(t.Protocol):
+class _RandomUniformIntKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -149,7 +149,7 @@ class _RandomUniformIntShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomUniformInt: abi.Implementation[
-    _RandomUniformIntKernel | _RandomUniformIntFullKernel,
+    _RandomUniformIntKernel | _RandomUniformIntKernelInFull,
     _RandomUniformIntShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -157,7 +157,7 @@ RandomUniformInt: abi.Implementation[
 class _TruncatedNormalKernel(t.Protocol):
     def __call__(self, shape: ow.Array, *, seed: int, seed2: int, dtype: ow.DType) -> _Value: ...
 
-class _TruncatedNormalFullKernel(t.Protocol):
+class _TruncatedNormalKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -175,7 +175,7 @@ class _TruncatedNormalShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TruncatedNormal: abi.Implementation[
-    _TruncatedNormalKernel | _TruncatedNormalFullKernel,
+    _TruncatedNormalKernel | _TruncatedNormalKernelInFull,
     _TruncatedNormalShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

@@ -24,7 +24,7 @@ class _StatelessMultinomialKernel(t.Protocol):
         output_dtype: ow.DType,
     ) -> _Value: ...
 
-class _StatelessMultinomialFullKernel(t.Protocol):
+class _StatelessMultinomialKernelInFull(t.Protocol):
     def __call__(
         self,
         logits: ow.Array,
@@ -47,7 +47,7 @@ class _StatelessMultinomialShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessMultinomial: abi.Implementation[
-    _StatelessMultinomialKernel | _StatelessMultinomialFullKernel,
+    _StatelessMultinomialKernel | _StatelessMultinomialKernelInFull,
     _StatelessMultinomialShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -55,14 +55,14 @@ StatelessMultinomial: abi.Implementation[
 class _StatelessRandomGetAlgKernel(t.Protocol):
     def __call__(self) -> _Value: ...
 
-class _StatelessRandomGetAlgFullKernel(t.Protocol):
+class _StatelessRandomGetAlgKernelInFull(t.Protocol):
     def __call__(self, *, node_state: ow.NodeState) -> _Value: ...
 
 class _StatelessRandomGetAlgShape(t.Protocol):
     def __call__(self) -> ow.ShapeLike: ...
 
 StatelessRandomGetAlg: abi.Implementation[
-    _StatelessRandomGetAlgKernel | _StatelessRandomGetAlgFullKernel,
+    _StatelessRandomGetAlgKernel | _StatelessRandomGetAlgKernelInFull,
     _StatelessRandomGetAlgShape,
     abc.Callable[[ow.OpCall, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -70,14 +70,14 @@ StatelessRandomGetAlg: abi.Implementation[
 class _StatelessRandomGetKeyCounterKernel(t.Protocol):
     def __call__(self, seed: ow.Array) -> tuple[_Value, _Value]: ...
 
-class _StatelessRandomGetKeyCounterFullKernel(t.Protocol):
+class _StatelessRandomGetKeyCounterKernelInFull(t.Protocol):
     def __call__(self, seed: ow.Array, *, Tseed: ow.DType) -> tuple[_Value, _Value]: ...
 
 class _StatelessRandomGetKeyCounterShape(t.Protocol):
     def __call__(self, seed: ow.Output) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 StatelessRandomGetKeyCounter: abi.Implementation[
-    _StatelessRandomGetKeyCounterKernel | _StatelessRandomGetKeyCounterFullKernel,
+    _StatelessRandomGetKeyCounterKernel | _StatelessRandomGetKeyCounterKernelInFull,
     _StatelessRandomGetKeyCounterShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -85,14 +85,14 @@ StatelessRandomGetKeyCounter: abi.Implementation[
 class _StatelessRandomGetKeyCounterAlgKernel(t.Protocol):
     def __call__(self, seed: ow.Array) -> tuple[_Value, _Value, _Value]: ...
 
-class _StatelessRandomGetKeyCounterAlgFullKernel(t.Protocol):
+class _StatelessRandomGetKeyCounterAlgKernelInFull(t.Protocol):
     def __call__(self, seed: ow.Array, *, Tseed: ow.DType) -> tuple[_Value, _Value, _Value]: ...
 
 class _StatelessRandomGetKeyCounterAlgShape(t.Protocol):
     def __call__(self, seed: ow.Output) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 StatelessRandomGetKeyCounterAlg: abi.Implementation[
-    _StatelessRandomGetKeyCounterAlgKernel | _StatelessRandomGetKeyCounterAlgFullKernel,
+    _StatelessRandomGetKeyCounterAlgKernel | _StatelessRandomGetKeyCounterAlgKernelInFull,
     _StatelessRandomGetKeyCounterAlgShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -100,7 +100,7 @@ StatelessRandomGetKeyCounterAlg: abi.Implementation[
 class _StatelessRandomNormalKernel(t.Protocol):
     def __call__(self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType) -> _Value: ...
 
-class _StatelessRandomNormalFullKernel(t.Protocol):
+class _StatelessRandomNormalKernelInFull(t.Protocol):
     def __call__(
         self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType, T: ow.DType, Tseed: ow.DType
     ) -> _Value: ...
@@ -109,7 +109,7 @@ class _StatelessRandomNormalShape(t.Protocol):
     def __call__(self, shape: ow.Output, seed: ow.Output, *, dtype: ow.DType) -> ow.ShapeLike: ...
 
 StatelessRandomNormal: abi.Implementation[
-    _StatelessRandomNormalKernel | _StatelessRandomNormalFullKernel,
+    _StatelessRandomNormalKernel | _StatelessRandomNormalKernelInFull,
     _StatelessRandomNormalShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -125,7 +125,7 @@ class _StatelessRandomNormalV2Kernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _StatelessRandomNormalV2FullKernel(t.Protocol):
+class _StatelessRandomNormalV2KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -149,7 +149,7 @@ class _StatelessRandomNormalV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomNormalV2: abi.Implementation[
-    _StatelessRandomNormalV2Kernel | _StatelessRandomNormalV2FullKernel,
+    _StatelessRandomNormalV2Kernel | _StatelessRandomNormalV2KernelInFull,
     _StatelessRandomNormalV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -157,7 +157,7 @@ StatelessRandomNormalV2: abi.Implementation[
 class _StatelessRandomUniformKernel(t.Protocol):
     def __call__(self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType) -> _Value: ...
 
-class _StatelessRandomUniformFullKernel(t.Protocol):
+class _StatelessRandomUniformKernelInFull(t.Protocol):
     def __call__(
         self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType, T: ow.DType, Tseed: ow.DType
     ) -> _Value: ...
@@ -166,7 +166,7 @@ class _StatelessRandomUniformShape(t.Protocol):
     def __call__(self, shape: ow.Output, seed: ow.Output, *, dtype: ow.DType) -> ow.ShapeLike: ...
 
 StatelessRandomUniform: abi.Implementation[
-    _StatelessRandomUniformKernel | _StatelessRandomUniformFullKernel,
+    _StatelessRandomUniformKernel | _StatelessRandomUniformKernelInFull,
     _StatelessRandomUniformShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -174,7 +174,7 @@ StatelessRandomUniform: abi.Implementation[
 class _StatelessRandomUniformFullIntKernel(t.Protocol):
     def __call__(self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType) -> _Value: ...
 
-class _StatelessRandomUniformFullIntFullKernel(t.Protocol):
+class _StatelessRandomUniformFullIntKernelInFull(t.Protocol):
     def __call__(
         self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType, T: ow.DType, Tseed: ow.DType
     ) -> _Value: ...
@@ -183,7 +183,7 @@ class _StatelessRandomUniformFullIntShape(t.Protocol):
     def __call__(self, shape: ow.Output, seed: ow.Output, *, dtype: ow.DType) -> ow.ShapeLike: ...
 
 StatelessRandomUniformFullInt: abi.Implementation[
-    _StatelessRandomUniformFullIntKernel | _StatelessRandomUniformFullIntFullKernel,
+    _StatelessRandomUniformFullIntKernel | _StatelessRandomUniformFullIntKernelInFull,
     _StatelessRandomUniformFullIntShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -199,7 +199,7 @@ class _StatelessRandomUniformFullIntV2Kernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _StatelessRandomUniformFullIntV2FullKernel(t.Protocol):
+class _StatelessRandomUniformFullIntV2KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -223,7 +223,7 @@ class _StatelessRandomUniformFullIntV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomUniformFullIntV2: abi.Implementation[
-    _StatelessRandomUniformFullIntV2Kernel | _StatelessRandomUniformFullIntV2FullKernel,
+    _StatelessRandomUniformFullIntV2Kernel | _StatelessRandomUniformFullIntV2KernelInFull,
     _StatelessRandomUniformFullIntV2Shape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -233,7 +233,7 @@ class _StatelessRandomUniformIntKernel(t.Protocol):
         self, shape: ow.Array, seed: ow.Array, minval: ow.Array, maxval: ow.Array
     ) -> _Value: ...
 
-class _StatelessRandomUniformIntFullKernel(t.Protocol):
+class _StatelessRandomUniformIntKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -252,7 +252,7 @@ class _StatelessRandomUniformIntShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomUniformInt: abi.Implementation[
-    _StatelessRandomUniformIntKernel | _StatelessRandomUniformIntFullKernel,
+    _StatelessRandomUniformIntKernel | _StatelessRandomUniformIntKernelInFull,
     _StatelessRandomUniformIntShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -268,7 +268,7 @@ class _StatelessRandomUniformIntV2Kernel(t.Protocol):
         maxval: ow.Array,
     ) -> _Value: ...
 
-class _StatelessRandomUniformIntV2FullKernel(t.Protocol):
+class _StatelessRandomUniformIntV2KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -294,7 +294,7 @@ class _StatelessRandomUniformIntV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomUniformIntV2: abi.Implementation[
-    _StatelessRandomUniformIntV2Kernel | _StatelessRandomUniformIntV2FullKernel,
+    _StatelessRandomUniformIntV2Kernel | _StatelessRandomUniformIntV2KernelInFull,
     _StatelessRandomUniformIntV2Shape,
     abc.Callable[
         [ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -312,7 +312,7 @@ class _StatelessRandomUniformV2Kernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _StatelessRandomUniformV2FullKernel(t.Protocol):
+class _StatelessRandomUniformV2KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -336,7 +336,7 @@ class _StatelessRandomUniformV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessRandomUniformV2: abi.Implementation[
-    _StatelessRandomUniformV2Kernel | _StatelessRandomUniformV2FullKernel,
+    _StatelessRandomUniformV2Kernel | _StatelessRandomUniformV2KernelInFull,
     _StatelessRandomUniformV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -350,7 +350,7 @@ class _StatelessShuffleKernel(t.Protocol):
         alg: _Array[np.int32],
     ) -> _Value: ...
 
-class _StatelessShuffleFullKernel(t.Protocol):
+class _StatelessShuffleKernelInFull(t.Protocol):
     def __call__(
         self,
         value: ow.Array,
@@ -371,7 +371,7 @@ class _StatelessShuffleShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessShuffle: abi.Implementation[
-    _StatelessShuffleKernel | _StatelessShuffleFullKernel,
+    _StatelessShuffleKernel | _StatelessShuffleKernelInFull,
     _StatelessShuffleShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -379,7 +379,7 @@ StatelessShuffle: abi.Implementation[
 class _StatelessTruncatedNormalKernel(t.Protocol):
     def __call__(self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType) -> _Value: ...
 
-class _StatelessTruncatedNormalFullKernel(t.Protocol):
+class _StatelessTruncatedNormalKernelInFull(t.Protocol):
     def __call__(
         self, shape: ow.Array, seed: ow.Array, *, dtype: ow.DType, T: ow.DType, Tseed: ow.DType
     ) -> _Value: ...
@@ -388,7 +388,7 @@ class _StatelessTruncatedNormalShape(t.Protocol):
     def __call__(self, shape: ow.Output, seed: ow.Output, *, dtype: ow.DType) -> ow.ShapeLike: ...
 
 StatelessTruncatedNormal: abi.Implementation[
-    _StatelessTruncatedNormalKernel | _StatelessTruncatedNormalFullKernel,
+    _StatelessTruncatedNormalKernel | _StatelessTruncatedNormalKernelInFull,
     _StatelessTruncatedNormalShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -404,7 +404,7 @@ class _StatelessTruncatedNormalV2Kernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _StatelessTruncatedNormalV2FullKernel(t.Protocol):
+class _StatelessTruncatedNormalV2KernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -428,7 +428,7 @@ class _StatelessTruncatedNormalV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessTruncatedNormalV2: abi.Implementation[
-    _StatelessTruncatedNormalV2Kernel | _StatelessTruncatedNormalV2FullKernel,
+    _StatelessTruncatedNormalV2Kernel | _StatelessTruncatedNormalV2KernelInFull,
     _StatelessTruncatedNormalV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

@@ -27,7 +27,7 @@ class _ParameterizedTruncatedNormalKernel(t.Protocol):
         seed2: int,
     ) -> _Value: ...
 
-class _ParameterizedTruncatedNormalFullKernel(t.Protocol):
+class _ParameterizedTruncatedNormalKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -57,7 +57,7 @@ class _ParameterizedTruncatedNormalShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ParameterizedTruncatedNormal: abi.Implementation[
-    _ParameterizedTruncatedNormalKernel | _ParameterizedTruncatedNormalFullKernel,
+    _ParameterizedTruncatedNormalKernel | _ParameterizedTruncatedNormalKernelInFull,
     _ParameterizedTruncatedNormalShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -75,7 +75,7 @@ class _StatelessParameterizedTruncatedNormalKernel(t.Protocol):
         maxvals: ow.Array,
     ) -> _Value: ...
 
-class _StatelessParameterizedTruncatedNormalFullKernel(t.Protocol):
+class _StatelessParameterizedTruncatedNormalKernelInFull(t.Protocol):
     def __call__(
         self,
         shape: ow.Array,
@@ -102,7 +102,8 @@ class _StatelessParameterizedTruncatedNormalShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StatelessParameterizedTruncatedNormal: abi.Implementation[
-    _StatelessParameterizedTruncatedNormalKernel | _StatelessParameterizedTruncatedNormalFullKernel,
+    _StatelessParameterizedTruncatedNormalKernel
+    | _StatelessParameterizedTruncatedNormalKernelInFull,
     _StatelessParameterizedTruncatedNormalShape,
     abc.Callable[
         [ow.OpCall, ow.Output],

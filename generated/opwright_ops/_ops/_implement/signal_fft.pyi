@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _FFTKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _FFTFullKernel(t.Protocol):
+class _FFTKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, Tcomplex: ow.DType) -> _Value: ...
 
 class _FFTShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 FFT: abi.Implementation[
-    _FFTKernel | _FFTFullKernel,
+    _FFTKernel | _FFTKernelInFull,
     _FFTShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -32,14 +32,14 @@ FFT: abi.Implementation[
 class _FFT2DKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _FFT2DFullKernel(t.Protocol):
+class _FFT2DKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, Tcomplex: ow.DType) -> _Value: ...
 
 class _FFT2DShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 FFT2D: abi.Implementation[
-    _FFT2DKernel | _FFT2DFullKernel,
+    _FFT2DKernel | _FFT2DKernelInFull,
     _FFT2DShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -47,14 +47,14 @@ FFT2D: abi.Implementation[
 class _FFT3DKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _FFT3DFullKernel(t.Protocol):
+class _FFT3DKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, Tcomplex: ow.DType) -> _Value: ...
 
 class _FFT3DShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 FFT3D: abi.Implementation[
-    _FFT3DKernel | _FFT3DFullKernel,
+    _FFT3DKernel | _FFT3DKernelInFull,
     _FFT3DShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -62,14 +62,14 @@ FFT3D: abi.Implementation[
 class _IFFTKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _IFFTFullKernel(t.Protocol):
+class _IFFTKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, Tcomplex: ow.DType) -> _Value: ...
 
 class _IFFTShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 IFFT: abi.Implementation[
-    _IFFTKernel | _IFFTFullKernel,
+    _IFFTKernel | _IFFTKernelInFull,
     _IFFTShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -77,14 +77,14 @@ IFFT: abi.Implementation[
 class _IFFT2DKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _IFFT2DFullKernel(t.Protocol):
+class _IFFT2DKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, Tcomplex: ow.DType) -> _Value: ...
 
 class _IFFT2DShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 IFFT2D: abi.Implementation[
-    _IFFT2DKernel | _IFFT2DFullKernel,
+    _IFFT2DKernel | _IFFT2DKernelInFull,
     _IFFT2DShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -92,14 +92,14 @@ IFFT2D: abi.Implementation[
 class _IFFT3DKernel(t.Protocol):
     def __call__(self, input: ow.Array) -> _Value: ...
 
-class _IFFT3DFullKernel(t.Protocol):
+class _IFFT3DKernelInFull(t.Protocol):
     def __call__(self, input: ow.Array, *, Tcomplex: ow.DType) -> _Value: ...
 
 class _IFFT3DShape(t.Protocol):
     def __call__(self, input: ow.Output) -> ow.ShapeLike: ...
 
 IFFT3D: abi.Implementation[
-    _IFFT3DKernel | _IFFT3DFullKernel,
+    _IFFT3DKernel | _IFFT3DKernelInFull,
     _IFFT3DShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -109,7 +109,7 @@ class _IRFFTKernel(t.Protocol):
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType
     ) -> _Value: ...
 
-class _IRFFTFullKernel(t.Protocol):
+class _IRFFTKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType, Tcomplex: ow.DType
     ) -> _Value: ...
@@ -120,7 +120,7 @@ class _IRFFTShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 IRFFT: abi.Implementation[
-    _IRFFTKernel | _IRFFTFullKernel,
+    _IRFFTKernel | _IRFFTKernelInFull,
     _IRFFTShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -130,7 +130,7 @@ class _IRFFT2DKernel(t.Protocol):
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType
     ) -> _Value: ...
 
-class _IRFFT2DFullKernel(t.Protocol):
+class _IRFFT2DKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType, Tcomplex: ow.DType
     ) -> _Value: ...
@@ -141,7 +141,7 @@ class _IRFFT2DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 IRFFT2D: abi.Implementation[
-    _IRFFT2DKernel | _IRFFT2DFullKernel,
+    _IRFFT2DKernel | _IRFFT2DKernelInFull,
     _IRFFT2DShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -151,7 +151,7 @@ class _IRFFT3DKernel(t.Protocol):
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType
     ) -> _Value: ...
 
-class _IRFFT3DFullKernel(t.Protocol):
+class _IRFFT3DKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType, Tcomplex: ow.DType
     ) -> _Value: ...
@@ -162,7 +162,7 @@ class _IRFFT3DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 IRFFT3D: abi.Implementation[
-    _IRFFT3DKernel | _IRFFT3DFullKernel,
+    _IRFFT3DKernel | _IRFFT3DKernelInFull,
     _IRFFT3DShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -172,7 +172,7 @@ class _RFFTKernel(t.Protocol):
         self, input: ow.Array, fft_length: _Array[np.int32], *, Tcomplex: ow.DType
     ) -> _Value: ...
 
-class _RFFTFullKernel(t.Protocol):
+class _RFFTKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType, Tcomplex: ow.DType
     ) -> _Value: ...
@@ -183,7 +183,7 @@ class _RFFTShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RFFT: abi.Implementation[
-    _RFFTKernel | _RFFTFullKernel,
+    _RFFTKernel | _RFFTKernelInFull,
     _RFFTShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -193,7 +193,7 @@ class _RFFT2DKernel(t.Protocol):
         self, input: ow.Array, fft_length: _Array[np.int32], *, Tcomplex: ow.DType
     ) -> _Value: ...
 
-class _RFFT2DFullKernel(t.Protocol):
+class _RFFT2DKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType, Tcomplex: ow.DType
     ) -> _Value: ...
@@ -204,7 +204,7 @@ class _RFFT2DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RFFT2D: abi.Implementation[
-    _RFFT2DKernel | _RFFT2DFullKernel,
+    _RFFT2DKernel | _RFFT2DKernelInFull,
     _RFFT2DShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -214,7 +214,7 @@ class _RFFT3DKernel(t.Protocol):
         self, input: ow.Array, fft_length: _Array[np.int32], *, Tcomplex: ow.DType
     ) -> _Value: ...
 
-class _RFFT3DFullKernel(t.Protocol):
+class _RFFT3DKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, fft_length: _Array[np.int32], *, Treal: ow.DType, Tcomplex: ow.DType
     ) -> _Value: ...
@@ -225,7 +225,7 @@ class _RFFT3DShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RFFT3D: abi.Implementation[
-    _RFFT3DKernel | _RFFT3DFullKernel,
+    _RFFT3DKernel | _RFFT3DKernelInFull,
     _RFFT3DShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

@@ -25,7 +25,7 @@ class _DenseCountSparseOutputKernel(t.Protocol):
         binary_output: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _DenseCountSparseOutputFullKernel(t.Protocol):
+class _DenseCountSparseOutputKernelInFull(t.Protocol):
     def __call__(
         self,
         values: ow.Array,
@@ -50,7 +50,7 @@ class _DenseCountSparseOutputShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 DenseCountSparseOutput: abi.Implementation[
-    _DenseCountSparseOutputKernel | _DenseCountSparseOutputFullKernel,
+    _DenseCountSparseOutputKernel | _DenseCountSparseOutputKernelInFull,
     _DenseCountSparseOutputShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, t.Any], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, t.Any], tuple[_Gradient, _Gradient]],
@@ -67,7 +67,7 @@ class _RaggedBincountKernel(t.Protocol):
         binary_output: bool,
     ) -> _Value: ...
 
-class _RaggedBincountFullKernel(t.Protocol):
+class _RaggedBincountKernelInFull(t.Protocol):
     def __call__(
         self,
         splits: _Array[np.int64],
@@ -92,7 +92,7 @@ class _RaggedBincountShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RaggedBincount: abi.Implementation[
-    _RaggedBincountKernel | _RaggedBincountFullKernel,
+    _RaggedBincountKernel | _RaggedBincountKernelInFull,
     _RaggedBincountShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -109,7 +109,7 @@ class _RaggedCountSparseOutputKernel(t.Protocol):
         binary_output: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _RaggedCountSparseOutputFullKernel(t.Protocol):
+class _RaggedCountSparseOutputKernelInFull(t.Protocol):
     def __call__(
         self,
         splits: _Array[np.int64],
@@ -136,7 +136,7 @@ class _RaggedCountSparseOutputShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 RaggedCountSparseOutput: abi.Implementation[
-    _RaggedCountSparseOutputKernel | _RaggedCountSparseOutputFullKernel,
+    _RaggedCountSparseOutputKernel | _RaggedCountSparseOutputKernelInFull,
     _RaggedCountSparseOutputShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
@@ -154,7 +154,7 @@ class _SparseBincountKernel(t.Protocol):
         binary_output: bool,
     ) -> _Value: ...
 
-class _SparseBincountFullKernel(t.Protocol):
+class _SparseBincountKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: _Array[np.int64],
@@ -181,7 +181,7 @@ class _SparseBincountShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseBincount: abi.Implementation[
-    _SparseBincountKernel | _SparseBincountFullKernel,
+    _SparseBincountKernel | _SparseBincountKernelInFull,
     _SparseBincountShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -201,7 +201,7 @@ class _SparseCountSparseOutputKernel(t.Protocol):
         binary_output: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseCountSparseOutputFullKernel(t.Protocol):
+class _SparseCountSparseOutputKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: _Array[np.int64],
@@ -230,7 +230,7 @@ class _SparseCountSparseOutputShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseCountSparseOutput: abi.Implementation[
-    _SparseCountSparseOutputKernel | _SparseCountSparseOutputFullKernel,
+    _SparseCountSparseOutputKernel | _SparseCountSparseOutputKernelInFull,
     _SparseCountSparseOutputShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]

@@ -32,7 +32,7 @@ class _RaggedCrossKernel(t.Protocol):
         out_row_splits_type: ow.DType,
     ) -> tuple[_Value, _Value]: ...
 
-class _RaggedCrossFullKernel(t.Protocol):
+class _RaggedCrossKernelInFull(t.Protocol):
     def __call__(
         self,
         ragged_values: list[ow.Array],
@@ -74,7 +74,7 @@ class _RaggedCrossShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 RaggedCross: abi.Implementation[
-    _RaggedCrossKernel | _RaggedCrossFullKernel,
+    _RaggedCrossKernel | _RaggedCrossKernelInFull,
     _RaggedCrossShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -94,7 +94,7 @@ class _SparseCrossKernel(t.Protocol):
         internal_type: ow.DType,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseCrossFullKernel(t.Protocol):
+class _SparseCrossKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: list[_Array[np.int64]],
@@ -128,7 +128,7 @@ class _SparseCrossShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseCross: abi.Implementation[
-    _SparseCrossKernel | _SparseCrossFullKernel,
+    _SparseCrossKernel | _SparseCrossKernelInFull,
     _SparseCrossShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -145,7 +145,7 @@ class _SparseCrossHashedKernel(t.Protocol):
         salt: _Array[np.int64],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseCrossHashedFullKernel(t.Protocol):
+class _SparseCrossHashedKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: list[_Array[np.int64]],
@@ -174,7 +174,7 @@ class _SparseCrossHashedShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseCrossHashed: abi.Implementation[
-    _SparseCrossHashedKernel | _SparseCrossHashedFullKernel,
+    _SparseCrossHashedKernel | _SparseCrossHashedKernelInFull,
     _SparseCrossHashedShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -189,7 +189,7 @@ class _SparseCrossV2Kernel(t.Protocol):
         sep: _Array[np.object_],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseCrossV2FullKernel(t.Protocol):
+class _SparseCrossV2KernelInFull(t.Protocol):
     def __call__(
         self,
         indices: list[_Array[np.int64]],
@@ -214,7 +214,7 @@ class _SparseCrossV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseCrossV2: abi.Implementation[
-    _SparseCrossV2Kernel | _SparseCrossV2FullKernel,
+    _SparseCrossV2Kernel | _SparseCrossV2KernelInFull,
     _SparseCrossV2Shape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any], abc.Sequence[_Gradient]],
 ]

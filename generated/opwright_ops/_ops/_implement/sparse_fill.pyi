@@ -23,7 +23,7 @@ class _RaggedFillEmptyRowsKernel(t.Protocol):
         default_value: ow.Array,
     ) -> tuple[_Value, _Value, _Value, _Value]: ...
 
-class _RaggedFillEmptyRowsFullKernel(t.Protocol):
+class _RaggedFillEmptyRowsKernelInFull(t.Protocol):
     def __call__(
         self,
         value_rowids: _Array[np.int64],
@@ -44,7 +44,7 @@ class _RaggedFillEmptyRowsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 RaggedFillEmptyRows: abi.Implementation[
-    _RaggedFillEmptyRowsKernel | _RaggedFillEmptyRowsFullKernel,
+    _RaggedFillEmptyRowsKernel | _RaggedFillEmptyRowsKernelInFull,
     _RaggedFillEmptyRowsShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any, t.Any],
@@ -61,7 +61,7 @@ class _RaggedFillEmptyRowsGradKernel(t.Protocol):
         self, reverse_index_map: _Array[np.int64], grad_values: ow.Array
     ) -> tuple[_Value, _Value]: ...
 
-class _RaggedFillEmptyRowsGradFullKernel(t.Protocol):
+class _RaggedFillEmptyRowsGradKernelInFull(t.Protocol):
     def __call__(
         self, reverse_index_map: _Array[np.int64], grad_values: ow.Array, *, T: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -72,7 +72,7 @@ class _RaggedFillEmptyRowsGradShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 RaggedFillEmptyRowsGrad: abi.Implementation[
-    _RaggedFillEmptyRowsGradKernel | _RaggedFillEmptyRowsGradFullKernel,
+    _RaggedFillEmptyRowsGradKernel | _RaggedFillEmptyRowsGradKernelInFull,
     _RaggedFillEmptyRowsGradShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient]],
@@ -87,7 +87,7 @@ class _SparseFillEmptyRowsKernel(t.Protocol):
         default_value: ow.Array,
     ) -> tuple[_Value, _Value, _Value, _Value]: ...
 
-class _SparseFillEmptyRowsFullKernel(t.Protocol):
+class _SparseFillEmptyRowsKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: _Array[np.int64],
@@ -108,7 +108,7 @@ class _SparseFillEmptyRowsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseFillEmptyRows: abi.Implementation[
-    _SparseFillEmptyRowsKernel | _SparseFillEmptyRowsFullKernel,
+    _SparseFillEmptyRowsKernel | _SparseFillEmptyRowsKernelInFull,
     _SparseFillEmptyRowsShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any, t.Any],
@@ -125,7 +125,7 @@ class _SparseFillEmptyRowsGradKernel(t.Protocol):
         self, reverse_index_map: _Array[np.int64], grad_values: ow.Array
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseFillEmptyRowsGradFullKernel(t.Protocol):
+class _SparseFillEmptyRowsGradKernelInFull(t.Protocol):
     def __call__(
         self, reverse_index_map: _Array[np.int64], grad_values: ow.Array, *, T: ow.DType
     ) -> tuple[_Value, _Value]: ...
@@ -136,7 +136,7 @@ class _SparseFillEmptyRowsGradShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseFillEmptyRowsGrad: abi.Implementation[
-    _SparseFillEmptyRowsGradKernel | _SparseFillEmptyRowsGradFullKernel,
+    _SparseFillEmptyRowsGradKernel | _SparseFillEmptyRowsGradKernelInFull,
     _SparseFillEmptyRowsGradShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient]],

@@ -19,7 +19,7 @@ class _SparseReorderKernel(t.Protocol):
         self, input_indices: _Array[np.int64], input_values: ow.Array, input_shape: _Array[np.int64]
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseReorderFullKernel(t.Protocol):
+class _SparseReorderKernelInFull(t.Protocol):
     def __call__(
         self,
         input_indices: _Array[np.int64],
@@ -38,7 +38,7 @@ class _SparseReorderShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseReorder: abi.Implementation[
-    _SparseReorderKernel | _SparseReorderFullKernel,
+    _SparseReorderKernel | _SparseReorderKernelInFull,
     _SparseReorderShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -77,7 +77,7 @@ class _SparseToDenseKernel(t.Protocol):
         validate_indices: bool,
     ) -> _Value: ...
 
-class _SparseToDenseFullKernel(t.Protocol):
+class _SparseToDenseKernelInFull(t.Protocol):
     def __call__(
         self,
         sparse_indices: ow.Array,
@@ -102,7 +102,7 @@ class _SparseToDenseShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseToDense: abi.Implementation[
-    _SparseToDenseKernel | _SparseToDenseFullKernel,
+    _SparseToDenseKernel | _SparseToDenseKernelInFull,
     _SparseToDenseShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

@@ -26,7 +26,7 @@ class _SparseAddKernel(t.Protocol):
         thresh: ow.Array,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseAddFullKernel(t.Protocol):
+class _SparseAddKernelInFull(t.Protocol):
     def __call__(
         self,
         a_indices: _Array[np.int64],
@@ -54,7 +54,7 @@ class _SparseAddShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseAdd: abi.Implementation[
-    _SparseAddKernel | _SparseAddFullKernel,
+    _SparseAddKernel | _SparseAddKernelInFull,
     _SparseAddShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any],
@@ -75,7 +75,7 @@ class _SparseAddGradKernel(t.Protocol):
         sum_indices: _Array[np.int64],
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseAddGradFullKernel(t.Protocol):
+class _SparseAddGradKernelInFull(t.Protocol):
     def __call__(
         self,
         backprop_val_grad: ow.Array,
@@ -96,7 +96,7 @@ class _SparseAddGradShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseAddGrad: abi.Implementation[
-    _SparseAddGradKernel | _SparseAddGradFullKernel,
+    _SparseAddGradKernel | _SparseAddGradKernelInFull,
     _SparseAddGradShape,
     abc.Callable[
         [ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]
@@ -115,7 +115,7 @@ class _SparseDenseCwiseAddKernel(t.Protocol):
         dense: ow.Array,
     ) -> _Value: ...
 
-class _SparseDenseCwiseAddFullKernel(t.Protocol):
+class _SparseDenseCwiseAddKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_indices: _Array[np.int64],
@@ -136,7 +136,7 @@ class _SparseDenseCwiseAddShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseDenseCwiseAdd: abi.Implementation[
-    _SparseDenseCwiseAddKernel | _SparseDenseCwiseAddFullKernel,
+    _SparseDenseCwiseAddKernel | _SparseDenseCwiseAddKernelInFull,
     _SparseDenseCwiseAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -150,7 +150,7 @@ class _SparseDenseCwiseDivKernel(t.Protocol):
         dense: ow.Array,
     ) -> _Value: ...
 
-class _SparseDenseCwiseDivFullKernel(t.Protocol):
+class _SparseDenseCwiseDivKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_indices: _Array[np.int64],
@@ -171,7 +171,7 @@ class _SparseDenseCwiseDivShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseDenseCwiseDiv: abi.Implementation[
-    _SparseDenseCwiseDivKernel | _SparseDenseCwiseDivFullKernel,
+    _SparseDenseCwiseDivKernel | _SparseDenseCwiseDivKernelInFull,
     _SparseDenseCwiseDivShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -185,7 +185,7 @@ class _SparseDenseCwiseMulKernel(t.Protocol):
         dense: ow.Array,
     ) -> _Value: ...
 
-class _SparseDenseCwiseMulFullKernel(t.Protocol):
+class _SparseDenseCwiseMulKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_indices: _Array[np.int64],
@@ -206,7 +206,7 @@ class _SparseDenseCwiseMulShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseDenseCwiseMul: abi.Implementation[
-    _SparseDenseCwiseMulKernel | _SparseDenseCwiseMulFullKernel,
+    _SparseDenseCwiseMulKernel | _SparseDenseCwiseMulKernelInFull,
     _SparseDenseCwiseMulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -222,7 +222,7 @@ class _SparseSparseMaximumKernel(t.Protocol):
         b_shape: _Array[np.int64],
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseSparseMaximumFullKernel(t.Protocol):
+class _SparseSparseMaximumKernelInFull(t.Protocol):
     def __call__(
         self,
         a_indices: _Array[np.int64],
@@ -247,7 +247,7 @@ class _SparseSparseMaximumShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseSparseMaximum: abi.Implementation[
-    _SparseSparseMaximumKernel | _SparseSparseMaximumFullKernel,
+    _SparseSparseMaximumKernel | _SparseSparseMaximumKernelInFull,
     _SparseSparseMaximumShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output],
@@ -270,7 +270,7 @@ class _SparseSparseMinimumKernel(t.Protocol):
         b_shape: _Array[np.int64],
     ) -> tuple[_Value, _Value]: ...
 
-class _SparseSparseMinimumFullKernel(t.Protocol):
+class _SparseSparseMinimumKernelInFull(t.Protocol):
     def __call__(
         self,
         a_indices: _Array[np.int64],
@@ -295,7 +295,7 @@ class _SparseSparseMinimumShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseSparseMinimum: abi.Implementation[
-    _SparseSparseMinimumKernel | _SparseSparseMinimumFullKernel,
+    _SparseSparseMinimumKernel | _SparseSparseMinimumKernelInFull,
     _SparseSparseMinimumShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output],
@@ -312,7 +312,7 @@ class _SparseTensorDenseAddKernel(t.Protocol):
         self, a_indices: ow.Array, a_values: ow.Array, a_shape: ow.Array, b: ow.Array
     ) -> _Value: ...
 
-class _SparseTensorDenseAddFullKernel(t.Protocol):
+class _SparseTensorDenseAddKernelInFull(t.Protocol):
     def __call__(
         self,
         a_indices: ow.Array,
@@ -330,7 +330,7 @@ class _SparseTensorDenseAddShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseTensorDenseAdd: abi.Implementation[
-    _SparseTensorDenseAddKernel | _SparseTensorDenseAddFullKernel,
+    _SparseTensorDenseAddKernel | _SparseTensorDenseAddKernelInFull,
     _SparseTensorDenseAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -347,7 +347,7 @@ class _SparseTensorDenseMatMulKernel(t.Protocol):
         adjoint_b: bool,
     ) -> _Value: ...
 
-class _SparseTensorDenseMatMulFullKernel(t.Protocol):
+class _SparseTensorDenseMatMulKernelInFull(t.Protocol):
     def __call__(
         self,
         a_indices: ow.Array,
@@ -374,7 +374,7 @@ class _SparseTensorDenseMatMulShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseTensorDenseMatMul: abi.Implementation[
-    _SparseTensorDenseMatMulKernel | _SparseTensorDenseMatMulFullKernel,
+    _SparseTensorDenseMatMulKernel | _SparseTensorDenseMatMulKernelInFull,
     _SparseTensorDenseMatMulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

@@ -25,7 +25,7 @@ class _SparseReduceMaxKernel(t.Protocol):
         keep_dims: bool,
     ) -> _Value: ...
 
-class _SparseReduceMaxFullKernel(t.Protocol):
+class _SparseReduceMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         input_indices: _Array[np.int64],
@@ -49,7 +49,7 @@ class _SparseReduceMaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseReduceMax: abi.Implementation[
-    _SparseReduceMaxKernel | _SparseReduceMaxFullKernel,
+    _SparseReduceMaxKernel | _SparseReduceMaxKernelInFull,
     _SparseReduceMaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -65,7 +65,7 @@ class _SparseReduceMaxSparseKernel(t.Protocol):
         keep_dims: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseReduceMaxSparseFullKernel(t.Protocol):
+class _SparseReduceMaxSparseKernelInFull(t.Protocol):
     def __call__(
         self,
         input_indices: _Array[np.int64],
@@ -89,7 +89,7 @@ class _SparseReduceMaxSparseShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseReduceMaxSparse: abi.Implementation[
-    _SparseReduceMaxSparseKernel | _SparseReduceMaxSparseFullKernel,
+    _SparseReduceMaxSparseKernel | _SparseReduceMaxSparseKernelInFull,
     _SparseReduceMaxSparseShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]
@@ -110,7 +110,7 @@ class _SparseReduceSumKernel(t.Protocol):
         keep_dims: bool,
     ) -> _Value: ...
 
-class _SparseReduceSumFullKernel(t.Protocol):
+class _SparseReduceSumKernelInFull(t.Protocol):
     def __call__(
         self,
         input_indices: _Array[np.int64],
@@ -134,7 +134,7 @@ class _SparseReduceSumShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseReduceSum: abi.Implementation[
-    _SparseReduceSumKernel | _SparseReduceSumFullKernel,
+    _SparseReduceSumKernel | _SparseReduceSumKernelInFull,
     _SparseReduceSumShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -150,7 +150,7 @@ class _SparseReduceSumSparseKernel(t.Protocol):
         keep_dims: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseReduceSumSparseFullKernel(t.Protocol):
+class _SparseReduceSumSparseKernelInFull(t.Protocol):
     def __call__(
         self,
         input_indices: _Array[np.int64],
@@ -174,7 +174,7 @@ class _SparseReduceSumSparseShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseReduceSumSparse: abi.Implementation[
-    _SparseReduceSumSparseKernel | _SparseReduceSumSparseFullKernel,
+    _SparseReduceSumSparseKernel | _SparseReduceSumSparseKernelInFull,
     _SparseReduceSumSparseShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]
@@ -189,7 +189,7 @@ class _SparseSoftmaxKernel(t.Protocol):
         self, sp_indices: _Array[np.int64], sp_values: ow.Array, sp_shape: _Array[np.int64]
     ) -> _Value: ...
 
-class _SparseSoftmaxFullKernel(t.Protocol):
+class _SparseSoftmaxKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_indices: _Array[np.int64],
@@ -205,7 +205,7 @@ class _SparseSoftmaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSoftmax: abi.Implementation[
-    _SparseSoftmaxKernel | _SparseSoftmaxFullKernel,
+    _SparseSoftmaxKernel | _SparseSoftmaxKernelInFull,
     _SparseSoftmaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

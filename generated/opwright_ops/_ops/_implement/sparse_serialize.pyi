@@ -36,7 +36,7 @@ class _DeserializeSparseKernel(t.Protocol):
         self, serialized_sparse: ow.Array, *, dtype: ow.DType
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _DeserializeSparseFullKernel(t.Protocol):
+class _DeserializeSparseKernelInFull(t.Protocol):
     def __call__(
         self, serialized_sparse: ow.Array, *, dtype: ow.DType, Tserialized: ow.DType
     ) -> tuple[_Value, _Value, _Value]: ...
@@ -47,7 +47,7 @@ class _DeserializeSparseShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 DeserializeSparse: abi.Implementation[
-    _DeserializeSparseKernel | _DeserializeSparseFullKernel,
+    _DeserializeSparseKernel | _DeserializeSparseKernelInFull,
     _DeserializeSparseShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, t.Any], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, t.Any], _Gradient | tuple[_Gradient]],
@@ -63,7 +63,7 @@ class _SerializeManySparseKernel(t.Protocol):
         out_type: ow.DType,
     ) -> _Value: ...
 
-class _SerializeManySparseFullKernel(t.Protocol):
+class _SerializeManySparseKernelInFull(t.Protocol):
     def __call__(
         self,
         sparse_indices: _Array[np.int64],
@@ -85,7 +85,7 @@ class _SerializeManySparseShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SerializeManySparse: abi.Implementation[
-    _SerializeManySparseKernel | _SerializeManySparseFullKernel,
+    _SerializeManySparseKernel | _SerializeManySparseKernelInFull,
     _SerializeManySparseShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -100,7 +100,7 @@ class _SerializeSparseKernel(t.Protocol):
         out_type: ow.DType,
     ) -> _Value: ...
 
-class _SerializeSparseFullKernel(t.Protocol):
+class _SerializeSparseKernelInFull(t.Protocol):
     def __call__(
         self,
         sparse_indices: _Array[np.int64],
@@ -122,7 +122,7 @@ class _SerializeSparseShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SerializeSparse: abi.Implementation[
-    _SerializeSparseKernel | _SerializeSparseFullKernel,
+    _SerializeSparseKernel | _SerializeSparseKernelInFull,
     _SerializeSparseShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

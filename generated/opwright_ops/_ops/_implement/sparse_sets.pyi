@@ -19,7 +19,7 @@ class _DenseToDenseSetOperationKernel(t.Protocol):
         self, set1: ow.Array, set2: ow.Array, *, set_operation: str, validate_indices: bool
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _DenseToDenseSetOperationFullKernel(t.Protocol):
+class _DenseToDenseSetOperationKernelInFull(t.Protocol):
     def __call__(
         self,
         set1: ow.Array,
@@ -36,7 +36,7 @@ class _DenseToDenseSetOperationShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 DenseToDenseSetOperation: abi.Implementation[
-    _DenseToDenseSetOperationKernel | _DenseToDenseSetOperationFullKernel,
+    _DenseToDenseSetOperationKernel | _DenseToDenseSetOperationKernelInFull,
     _DenseToDenseSetOperationShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -53,7 +53,7 @@ class _DenseToSparseSetOperationKernel(t.Protocol):
         validate_indices: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _DenseToSparseSetOperationFullKernel(t.Protocol):
+class _DenseToSparseSetOperationKernelInFull(t.Protocol):
     def __call__(
         self,
         set1: ow.Array,
@@ -79,7 +79,7 @@ class _DenseToSparseSetOperationShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 DenseToSparseSetOperation: abi.Implementation[
-    _DenseToSparseSetOperationKernel | _DenseToSparseSetOperationFullKernel,
+    _DenseToSparseSetOperationKernel | _DenseToSparseSetOperationKernelInFull,
     _DenseToSparseSetOperationShape,
     abc.Callable[
         [ow.OpCall, t.Any, t.Any, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient]
@@ -99,7 +99,7 @@ class _EditDistanceKernel(t.Protocol):
         normalize: bool,
     ) -> _Value: ...
 
-class _EditDistanceFullKernel(t.Protocol):
+class _EditDistanceKernelInFull(t.Protocol):
     def __call__(
         self,
         hypothesis_indices: _Array[np.int64],
@@ -127,7 +127,7 @@ class _EditDistanceShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 EditDistance: abi.Implementation[
-    _EditDistanceKernel | _EditDistanceFullKernel,
+    _EditDistanceKernel | _EditDistanceKernelInFull,
     _EditDistanceShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -145,7 +145,7 @@ class _SetSizeKernel(t.Protocol):
         validate_indices: bool,
     ) -> _Value: ...
 
-class _SetSizeFullKernel(t.Protocol):
+class _SetSizeKernelInFull(t.Protocol):
     def __call__(
         self,
         set_indices: _Array[np.int64],
@@ -167,7 +167,7 @@ class _SetSizeShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SetSize: abi.Implementation[
-    _SetSizeKernel | _SetSizeFullKernel,
+    _SetSizeKernel | _SetSizeKernelInFull,
     _SetSizeShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -186,7 +186,7 @@ class _SparseToSparseSetOperationKernel(t.Protocol):
         validate_indices: bool,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseToSparseSetOperationFullKernel(t.Protocol):
+class _SparseToSparseSetOperationKernelInFull(t.Protocol):
     def __call__(
         self,
         set1_indices: _Array[np.int64],
@@ -216,7 +216,7 @@ class _SparseToSparseSetOperationShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseToSparseSetOperation: abi.Implementation[
-    _SparseToSparseSetOperationKernel | _SparseToSparseSetOperationFullKernel,
+    _SparseToSparseSetOperationKernel | _SparseToSparseSetOperationKernelInFull,
     _SparseToSparseSetOperationShape,
     abc.Callable[
         [ow.OpCall, t.Any, t.Any, t.Any],

@@ -24,7 +24,7 @@ class _SparseConcatKernel(t.Protocol):
         concat_dim: int,
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseConcatFullKernel(t.Protocol):
+class _SparseConcatKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: list[_Array[np.int64]],
@@ -47,7 +47,7 @@ class _SparseConcatShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseConcat: abi.Implementation[
-    _SparseConcatKernel | _SparseConcatFullKernel,
+    _SparseConcatKernel | _SparseConcatKernelInFull,
     _SparseConcatShape,
     abc.Callable[[ow.OpCall, t.Any, ow.Output, t.Any], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, t.Any, _Gradient, t.Any], abc.Sequence[_Gradient]],
@@ -63,7 +63,7 @@ class _SparseSliceKernel(t.Protocol):
         size: _Array[np.int64],
     ) -> tuple[_Value, _Value, _Value]: ...
 
-class _SparseSliceFullKernel(t.Protocol):
+class _SparseSliceKernelInFull(t.Protocol):
     def __call__(
         self,
         indices: _Array[np.int64],
@@ -86,7 +86,7 @@ class _SparseSliceShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SparseSlice: abi.Implementation[
-    _SparseSliceKernel | _SparseSliceFullKernel,
+    _SparseSliceKernel | _SparseSliceKernelInFull,
     _SparseSliceShape,
     abc.Callable[
         [ow.OpCall, t.Any, ow.Output, t.Any],
@@ -107,7 +107,7 @@ class _SparseSliceGradKernel(t.Protocol):
         output_indices: _Array[np.int64],
     ) -> _Value: ...
 
-class _SparseSliceGradFullKernel(t.Protocol):
+class _SparseSliceGradKernelInFull(t.Protocol):
     def __call__(
         self,
         backprop_val_grad: ow.Array,
@@ -128,7 +128,7 @@ class _SparseSliceGradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseSliceGrad: abi.Implementation[
-    _SparseSliceGradKernel | _SparseSliceGradFullKernel,
+    _SparseSliceGradKernel | _SparseSliceGradKernelInFull,
     _SparseSliceGradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -144,7 +144,7 @@ class _SparseSplitKernel(t.Protocol):
         num_split: int,
     ) -> tuple[abc.Sequence[_Value], abc.Sequence[_Value], abc.Sequence[_Value]]: ...
 
-class _SparseSplitFullKernel(t.Protocol):
+class _SparseSplitKernelInFull(t.Protocol):
     def __call__(
         self,
         split_dim: _Array[np.int64],
@@ -170,7 +170,7 @@ class _SparseSplitShape(t.Protocol):
     ]: ...
 
 SparseSplit: abi.Implementation[
-    _SparseSplitKernel | _SparseSplitFullKernel,
+    _SparseSplitKernel | _SparseSplitKernelInFull,
     _SparseSplitShape,
     abc.Callable[
         [ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient, _Gradient, _Gradient]

@@ -29,7 +29,7 @@ class _MutableDenseHashTableV2Kernel(t.Protocol):
         max_load_factor: float,
     ) -> object: ...
 
-class _MutableDenseHashTableV2FullKernel(t.Protocol):
+class _MutableDenseHashTableV2KernelInFull(t.Protocol):
     def __call__(
         self,
         empty_key: ow.Array,
@@ -62,7 +62,7 @@ class _MutableDenseHashTableV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MutableDenseHashTableV2: abi.Implementation[
-    _MutableDenseHashTableV2Kernel | _MutableDenseHashTableV2FullKernel,
+    _MutableDenseHashTableV2Kernel | _MutableDenseHashTableV2KernelInFull,
     _MutableDenseHashTableV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]

@@ -23,7 +23,7 @@ class _EmptyTensorListKernel(t.Protocol):
         element_dtype: ow.DType,
     ) -> object: ...
 
-class _EmptyTensorListFullKernel(t.Protocol):
+class _EmptyTensorListKernelInFull(t.Protocol):
     def __call__(
         self,
         element_shape: ow.Array,
@@ -43,7 +43,7 @@ class _EmptyTensorListShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 EmptyTensorList: abi.Implementation[
-    _EmptyTensorListKernel | _EmptyTensorListFullKernel,
+    _EmptyTensorListKernel | _EmptyTensorListKernelInFull,
     _EmptyTensorListShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -92,7 +92,7 @@ class _TensorListGetItemKernel(t.Protocol):
         element_dtype: ow.DType,
     ) -> _Value: ...
 
-class _TensorListGetItemFullKernel(t.Protocol):
+class _TensorListGetItemKernelInFull(t.Protocol):
     def __call__(
         self,
         input_handle: ow.Array,
@@ -114,7 +114,7 @@ class _TensorListGetItemShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListGetItem: abi.Implementation[
-    _TensorListGetItemKernel | _TensorListGetItemFullKernel,
+    _TensorListGetItemKernel | _TensorListGetItemKernelInFull,
     _TensorListGetItemShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -155,7 +155,7 @@ TensorListPopBack: abi.Implementation[
 class _TensorListPushBackKernel(t.Protocol):
     def __call__(self, input_handle: ow.Array, tensor: ow.Array) -> object: ...
 
-class _TensorListPushBackFullKernel(t.Protocol):
+class _TensorListPushBackKernelInFull(t.Protocol):
     def __call__(
         self, input_handle: ow.Array, tensor: ow.Array, *, element_dtype: ow.DType
     ) -> object: ...
@@ -166,7 +166,7 @@ class _TensorListPushBackShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListPushBack: abi.Implementation[
-    _TensorListPushBackKernel | _TensorListPushBackFullKernel,
+    _TensorListPushBackKernel | _TensorListPushBackKernelInFull,
     _TensorListPushBackShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -174,7 +174,7 @@ TensorListPushBack: abi.Implementation[
 class _TensorListPushBackBatchKernel(t.Protocol):
     def __call__(self, input_handles: ow.Array, tensor: ow.Array) -> object: ...
 
-class _TensorListPushBackBatchFullKernel(t.Protocol):
+class _TensorListPushBackBatchKernelInFull(t.Protocol):
     def __call__(
         self, input_handles: ow.Array, tensor: ow.Array, *, element_dtype: ow.DType
     ) -> object: ...
@@ -185,7 +185,7 @@ class _TensorListPushBackBatchShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListPushBackBatch: abi.Implementation[
-    _TensorListPushBackBatchKernel | _TensorListPushBackBatchFullKernel,
+    _TensorListPushBackBatchKernel | _TensorListPushBackBatchKernelInFull,
     _TensorListPushBackBatchShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -195,7 +195,7 @@ class _TensorListReserveKernel(t.Protocol):
         self, element_shape: ow.Array, num_elements: _Array[np.int32], *, element_dtype: ow.DType
     ) -> object: ...
 
-class _TensorListReserveFullKernel(t.Protocol):
+class _TensorListReserveKernelInFull(t.Protocol):
     def __call__(
         self,
         element_shape: ow.Array,
@@ -215,7 +215,7 @@ class _TensorListReserveShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListReserve: abi.Implementation[
-    _TensorListReserveKernel | _TensorListReserveFullKernel,
+    _TensorListReserveKernel | _TensorListReserveKernelInFull,
     _TensorListReserveShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -244,7 +244,7 @@ class _TensorListSetItemKernel(t.Protocol):
         resize_if_index_out_of_bounds: bool,
     ) -> object: ...
 
-class _TensorListSetItemFullKernel(t.Protocol):
+class _TensorListSetItemKernelInFull(t.Protocol):
     def __call__(
         self,
         input_handle: ow.Array,
@@ -266,7 +266,7 @@ class _TensorListSetItemShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListSetItem: abi.Implementation[
-    _TensorListSetItemKernel | _TensorListSetItemFullKernel,
+    _TensorListSetItemKernel | _TensorListSetItemKernelInFull,
     _TensorListSetItemShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -45,7 +45,7 @@ class _TensorListConcatV2Kernel(t.Protocol):
         element_dtype: ow.DType,
     ) -> tuple[_Value, _Value]: ...
 
-class _TensorListConcatV2FullKernel(t.Protocol):
+class _TensorListConcatV2KernelInFull(t.Protocol):
     def __call__(
         self,
         input_handle: ow.Array,
@@ -67,7 +67,7 @@ class _TensorListConcatV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 TensorListConcatV2: abi.Implementation[
-    _TensorListConcatV2Kernel | _TensorListConcatV2FullKernel,
+    _TensorListConcatV2Kernel | _TensorListConcatV2KernelInFull,
     _TensorListConcatV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
@@ -76,7 +76,7 @@ TensorListConcatV2: abi.Implementation[
 class _TensorListFromTensorKernel(t.Protocol):
     def __call__(self, tensor: ow.Array, element_shape: ow.Array) -> object: ...
 
-class _TensorListFromTensorFullKernel(t.Protocol):
+class _TensorListFromTensorKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -90,7 +90,7 @@ class _TensorListFromTensorShape(t.Protocol):
     def __call__(self, tensor: ow.Output, element_shape: ow.Output) -> ow.ShapeLike: ...
 
 TensorListFromTensor: abi.Implementation[
-    _TensorListFromTensorKernel | _TensorListFromTensorFullKernel,
+    _TensorListFromTensorKernel | _TensorListFromTensorKernelInFull,
     _TensorListFromTensorShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -126,7 +126,7 @@ class _TensorListScatterKernel(t.Protocol):
         self, tensor: ow.Array, indices: _Array[np.int32], element_shape: ow.Array
     ) -> object: ...
 
-class _TensorListScatterFullKernel(t.Protocol):
+class _TensorListScatterKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -143,7 +143,7 @@ class _TensorListScatterShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListScatter: abi.Implementation[
-    _TensorListScatterKernel | _TensorListScatterFullKernel,
+    _TensorListScatterKernel | _TensorListScatterKernelInFull,
     _TensorListScatterShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -153,7 +153,7 @@ class _TensorListScatterIntoExistingListKernel(t.Protocol):
         self, input_handle: ow.Array, tensor: ow.Array, indices: _Array[np.int32]
     ) -> object: ...
 
-class _TensorListScatterIntoExistingListFullKernel(t.Protocol):
+class _TensorListScatterIntoExistingListKernelInFull(t.Protocol):
     def __call__(
         self,
         input_handle: ow.Array,
@@ -172,7 +172,7 @@ class _TensorListScatterIntoExistingListShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListScatterIntoExistingList: abi.Implementation[
-    _TensorListScatterIntoExistingListKernel | _TensorListScatterIntoExistingListFullKernel,
+    _TensorListScatterIntoExistingListKernel | _TensorListScatterIntoExistingListKernelInFull,
     _TensorListScatterIntoExistingListShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -186,7 +186,7 @@ class _TensorListScatterV2Kernel(t.Protocol):
         num_elements: _Array[np.int32],
     ) -> object: ...
 
-class _TensorListScatterV2FullKernel(t.Protocol):
+class _TensorListScatterV2KernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -208,7 +208,7 @@ class _TensorListScatterV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListScatterV2: abi.Implementation[
-    _TensorListScatterV2Kernel | _TensorListScatterV2FullKernel,
+    _TensorListScatterV2Kernel | _TensorListScatterV2KernelInFull,
     _TensorListScatterV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -218,7 +218,7 @@ class _TensorListSplitKernel(t.Protocol):
         self, tensor: ow.Array, element_shape: ow.Array, lengths: _Array[np.int64]
     ) -> object: ...
 
-class _TensorListSplitFullKernel(t.Protocol):
+class _TensorListSplitKernelInFull(t.Protocol):
     def __call__(
         self,
         tensor: ow.Array,
@@ -235,7 +235,7 @@ class _TensorListSplitShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorListSplit: abi.Implementation[
-    _TensorListSplitKernel | _TensorListSplitFullKernel,
+    _TensorListSplitKernel | _TensorListSplitKernelInFull,
     _TensorListSplitShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]

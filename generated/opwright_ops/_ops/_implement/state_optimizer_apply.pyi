@@ -30,7 +30,7 @@ class _ApplyAdaMaxKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _ApplyAdaMaxFullKernel(t.Protocol):
+class _ApplyAdaMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -64,7 +64,7 @@ class _ApplyAdaMaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyAdaMax: abi.Implementation[
-    _ApplyAdaMaxKernel | _ApplyAdaMaxFullKernel,
+    _ApplyAdaMaxKernel | _ApplyAdaMaxKernelInFull,
     _ApplyAdaMaxShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -96,7 +96,7 @@ class _ApplyAdadeltaKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _ApplyAdadeltaFullKernel(t.Protocol):
+class _ApplyAdadeltaKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -126,7 +126,7 @@ class _ApplyAdadeltaShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyAdadelta: abi.Implementation[
-    _ApplyAdadeltaKernel | _ApplyAdadeltaFullKernel,
+    _ApplyAdadeltaKernel | _ApplyAdadeltaKernelInFull,
     _ApplyAdadeltaShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -146,7 +146,7 @@ class _ApplyAdagradKernel(t.Protocol):
         update_slots: bool,
     ) -> object: ...
 
-class _ApplyAdagradFullKernel(t.Protocol):
+class _ApplyAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -172,7 +172,7 @@ class _ApplyAdagradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyAdagrad: abi.Implementation[
-    _ApplyAdagradKernel | _ApplyAdagradFullKernel,
+    _ApplyAdagradKernel | _ApplyAdagradKernelInFull,
     _ApplyAdagradShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -190,7 +190,7 @@ class _ApplyAdagradV2Kernel(t.Protocol):
         update_slots: bool,
     ) -> object: ...
 
-class _ApplyAdagradV2FullKernel(t.Protocol):
+class _ApplyAdagradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -218,7 +218,7 @@ class _ApplyAdagradV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyAdagradV2: abi.Implementation[
-    _ApplyAdagradV2Kernel | _ApplyAdagradV2FullKernel,
+    _ApplyAdagradV2Kernel | _ApplyAdagradV2KernelInFull,
     _ApplyAdagradV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -243,7 +243,7 @@ class _ApplyAdamKernel(t.Protocol):
         use_nesterov: bool,
     ) -> object: ...
 
-class _ApplyAdamFullKernel(t.Protocol):
+class _ApplyAdamKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -281,7 +281,7 @@ class _ApplyAdamShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyAdam: abi.Implementation[
-    _ApplyAdamKernel | _ApplyAdamFullKernel,
+    _ApplyAdamKernel | _ApplyAdamKernelInFull,
     _ApplyAdamShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -316,7 +316,7 @@ class _ApplyCenteredRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _ApplyCenteredRMSPropFullKernel(t.Protocol):
+class _ApplyCenteredRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -350,7 +350,7 @@ class _ApplyCenteredRMSPropShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyCenteredRMSProp: abi.Implementation[
-    _ApplyCenteredRMSPropKernel | _ApplyCenteredRMSPropFullKernel,
+    _ApplyCenteredRMSPropKernel | _ApplyCenteredRMSPropKernelInFull,
     _ApplyCenteredRMSPropShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -384,7 +384,7 @@ class _ApplyFtrlKernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> object: ...
 
-class _ApplyFtrlFullKernel(t.Protocol):
+class _ApplyFtrlKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -418,7 +418,7 @@ class _ApplyFtrlShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyFtrl: abi.Implementation[
-    _ApplyFtrlKernel | _ApplyFtrlFullKernel,
+    _ApplyFtrlKernel | _ApplyFtrlKernelInFull,
     _ApplyFtrlShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -445,7 +445,7 @@ class _ApplyFtrlV2Kernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> object: ...
 
-class _ApplyFtrlV2FullKernel(t.Protocol):
+class _ApplyFtrlV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -481,7 +481,7 @@ class _ApplyFtrlV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyFtrlV2: abi.Implementation[
-    _ApplyFtrlV2Kernel | _ApplyFtrlV2FullKernel,
+    _ApplyFtrlV2Kernel | _ApplyFtrlV2KernelInFull,
     _ApplyFtrlV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -504,7 +504,7 @@ class _ApplyGradientDescentKernel(t.Protocol):
         self, var: t.Any, alpha: ow.Array, delta: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ApplyGradientDescentFullKernel(t.Protocol):
+class _ApplyGradientDescentKernelInFull(t.Protocol):
     def __call__(
         self, var: t.Any, alpha: ow.Array, delta: ow.Array, *, T: ow.DType, use_locking: bool
     ) -> object: ...
@@ -515,7 +515,7 @@ class _ApplyGradientDescentShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyGradientDescent: abi.Implementation[
-    _ApplyGradientDescentKernel | _ApplyGradientDescentFullKernel,
+    _ApplyGradientDescentKernel | _ApplyGradientDescentKernelInFull,
     _ApplyGradientDescentShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -533,7 +533,7 @@ class _ApplyMomentumKernel(t.Protocol):
         use_nesterov: bool,
     ) -> object: ...
 
-class _ApplyMomentumFullKernel(t.Protocol):
+class _ApplyMomentumKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -561,7 +561,7 @@ class _ApplyMomentumShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyMomentum: abi.Implementation[
-    _ApplyMomentumKernel | _ApplyMomentumFullKernel,
+    _ApplyMomentumKernel | _ApplyMomentumKernelInFull,
     _ApplyMomentumShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -581,7 +581,7 @@ class _ApplyProximalAdagradKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _ApplyProximalAdagradFullKernel(t.Protocol):
+class _ApplyProximalAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -609,7 +609,7 @@ class _ApplyProximalAdagradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyProximalAdagrad: abi.Implementation[
-    _ApplyProximalAdagradKernel | _ApplyProximalAdagradFullKernel,
+    _ApplyProximalAdagradKernel | _ApplyProximalAdagradKernelInFull,
     _ApplyProximalAdagradShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -629,7 +629,7 @@ class _ApplyProximalGradientDescentKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _ApplyProximalGradientDescentFullKernel(t.Protocol):
+class _ApplyProximalGradientDescentKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -655,7 +655,7 @@ class _ApplyProximalGradientDescentShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyProximalGradientDescent: abi.Implementation[
-    _ApplyProximalGradientDescentKernel | _ApplyProximalGradientDescentFullKernel,
+    _ApplyProximalGradientDescentKernel | _ApplyProximalGradientDescentKernelInFull,
     _ApplyProximalGradientDescentShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -677,7 +677,7 @@ class _ApplyRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _ApplyRMSPropFullKernel(t.Protocol):
+class _ApplyRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -709,7 +709,7 @@ class _ApplyRMSPropShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ApplyRMSProp: abi.Implementation[
-    _ApplyRMSPropKernel | _ApplyRMSPropFullKernel,
+    _ApplyRMSPropKernel | _ApplyRMSPropKernelInFull,
     _ApplyRMSPropShape,
     abc.Callable[
         [ow.OpCall, ow.Output],

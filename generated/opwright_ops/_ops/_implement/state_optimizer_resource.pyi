@@ -30,7 +30,7 @@ class _ResourceApplyAdaMaxKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceApplyAdaMaxFullKernel(t.Protocol):
+class _ResourceApplyAdaMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -65,7 +65,7 @@ class _ResourceApplyAdaMaxShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyAdaMax: abi.Implementation[
-    _ResourceApplyAdaMaxKernel | _ResourceApplyAdaMaxFullKernel,
+    _ResourceApplyAdaMaxKernel | _ResourceApplyAdaMaxKernelInFull,
     _ResourceApplyAdaMaxShape,
     abc.Callable[
         [ow.OpCall],
@@ -97,7 +97,7 @@ class _ResourceApplyAdadeltaKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceApplyAdadeltaFullKernel(t.Protocol):
+class _ResourceApplyAdadeltaKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -128,7 +128,7 @@ class _ResourceApplyAdadeltaShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyAdadelta: abi.Implementation[
-    _ResourceApplyAdadeltaKernel | _ResourceApplyAdadeltaFullKernel,
+    _ResourceApplyAdadeltaKernel | _ResourceApplyAdadeltaKernelInFull,
     _ResourceApplyAdadeltaShape,
     abc.Callable[
         [ow.OpCall],
@@ -148,7 +148,7 @@ class _ResourceApplyAdagradKernel(t.Protocol):
         update_slots: bool,
     ) -> None: ...
 
-class _ResourceApplyAdagradFullKernel(t.Protocol):
+class _ResourceApplyAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -175,7 +175,7 @@ class _ResourceApplyAdagradShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyAdagrad: abi.Implementation[
-    _ResourceApplyAdagradKernel | _ResourceApplyAdagradFullKernel,
+    _ResourceApplyAdagradKernel | _ResourceApplyAdagradKernelInFull,
     _ResourceApplyAdagradShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -193,7 +193,7 @@ class _ResourceApplyAdagradV2Kernel(t.Protocol):
         update_slots: bool,
     ) -> None: ...
 
-class _ResourceApplyAdagradV2FullKernel(t.Protocol):
+class _ResourceApplyAdagradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -222,7 +222,7 @@ class _ResourceApplyAdagradV2Shape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyAdagradV2: abi.Implementation[
-    _ResourceApplyAdagradV2Kernel | _ResourceApplyAdagradV2FullKernel,
+    _ResourceApplyAdagradV2Kernel | _ResourceApplyAdagradV2KernelInFull,
     _ResourceApplyAdagradV2Shape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -245,7 +245,7 @@ class _ResourceApplyAdamKernel(t.Protocol):
         use_nesterov: bool,
     ) -> None: ...
 
-class _ResourceApplyAdamFullKernel(t.Protocol):
+class _ResourceApplyAdamKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -284,7 +284,7 @@ class _ResourceApplyAdamShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyAdam: abi.Implementation[
-    _ResourceApplyAdamKernel | _ResourceApplyAdamFullKernel,
+    _ResourceApplyAdamKernel | _ResourceApplyAdamKernelInFull,
     _ResourceApplyAdamShape,
     abc.Callable[
         [ow.OpCall],
@@ -321,7 +321,7 @@ class _ResourceApplyAdamWithAmsgradKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceApplyAdamWithAmsgradFullKernel(t.Protocol):
+class _ResourceApplyAdamWithAmsgradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -360,7 +360,7 @@ class _ResourceApplyAdamWithAmsgradShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyAdamWithAmsgrad: abi.Implementation[
-    _ResourceApplyAdamWithAmsgradKernel | _ResourceApplyAdamWithAmsgradFullKernel,
+    _ResourceApplyAdamWithAmsgradKernel | _ResourceApplyAdamWithAmsgradKernelInFull,
     _ResourceApplyAdamWithAmsgradShape,
     abc.Callable[
         [ow.OpCall],
@@ -396,7 +396,7 @@ class _ResourceApplyCenteredRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceApplyCenteredRMSPropFullKernel(t.Protocol):
+class _ResourceApplyCenteredRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -431,7 +431,7 @@ class _ResourceApplyCenteredRMSPropShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyCenteredRMSProp: abi.Implementation[
-    _ResourceApplyCenteredRMSPropKernel | _ResourceApplyCenteredRMSPropFullKernel,
+    _ResourceApplyCenteredRMSPropKernel | _ResourceApplyCenteredRMSPropKernelInFull,
     _ResourceApplyCenteredRMSPropShape,
     abc.Callable[
         [ow.OpCall],
@@ -465,7 +465,7 @@ class _ResourceApplyFtrlKernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> None: ...
 
-class _ResourceApplyFtrlFullKernel(t.Protocol):
+class _ResourceApplyFtrlKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -500,7 +500,7 @@ class _ResourceApplyFtrlShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyFtrl: abi.Implementation[
-    _ResourceApplyFtrlKernel | _ResourceApplyFtrlFullKernel,
+    _ResourceApplyFtrlKernel | _ResourceApplyFtrlKernelInFull,
     _ResourceApplyFtrlShape,
     abc.Callable[
         [ow.OpCall],
@@ -527,7 +527,7 @@ class _ResourceApplyFtrlV2Kernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> None: ...
 
-class _ResourceApplyFtrlV2FullKernel(t.Protocol):
+class _ResourceApplyFtrlV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -564,7 +564,7 @@ class _ResourceApplyFtrlV2Shape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyFtrlV2: abi.Implementation[
-    _ResourceApplyFtrlV2Kernel | _ResourceApplyFtrlV2FullKernel,
+    _ResourceApplyFtrlV2Kernel | _ResourceApplyFtrlV2KernelInFull,
     _ResourceApplyFtrlV2Shape,
     abc.Callable[
         [ow.OpCall],
@@ -587,7 +587,7 @@ class _ResourceApplyGradientDescentKernel(t.Protocol):
         self, var: ow.Array, alpha: ow.Array, delta: ow.Array, *, use_locking: bool
     ) -> None: ...
 
-class _ResourceApplyGradientDescentFullKernel(t.Protocol):
+class _ResourceApplyGradientDescentKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -610,7 +610,7 @@ class _ResourceApplyGradientDescentShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyGradientDescent: abi.Implementation[
-    _ResourceApplyGradientDescentKernel | _ResourceApplyGradientDescentFullKernel,
+    _ResourceApplyGradientDescentKernel | _ResourceApplyGradientDescentKernelInFull,
     _ResourceApplyGradientDescentShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -628,7 +628,7 @@ class _ResourceApplyKerasMomentumKernel(t.Protocol):
         use_nesterov: bool,
     ) -> None: ...
 
-class _ResourceApplyKerasMomentumFullKernel(t.Protocol):
+class _ResourceApplyKerasMomentumKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -657,7 +657,7 @@ class _ResourceApplyKerasMomentumShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyKerasMomentum: abi.Implementation[
-    _ResourceApplyKerasMomentumKernel | _ResourceApplyKerasMomentumFullKernel,
+    _ResourceApplyKerasMomentumKernel | _ResourceApplyKerasMomentumKernelInFull,
     _ResourceApplyKerasMomentumShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -675,7 +675,7 @@ class _ResourceApplyMomentumKernel(t.Protocol):
         use_nesterov: bool,
     ) -> None: ...
 
-class _ResourceApplyMomentumFullKernel(t.Protocol):
+class _ResourceApplyMomentumKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -704,7 +704,7 @@ class _ResourceApplyMomentumShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyMomentum: abi.Implementation[
-    _ResourceApplyMomentumKernel | _ResourceApplyMomentumFullKernel,
+    _ResourceApplyMomentumKernel | _ResourceApplyMomentumKernelInFull,
     _ResourceApplyMomentumShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -722,7 +722,7 @@ class _ResourceApplyProximalAdagradKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceApplyProximalAdagradFullKernel(t.Protocol):
+class _ResourceApplyProximalAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -751,7 +751,7 @@ class _ResourceApplyProximalAdagradShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyProximalAdagrad: abi.Implementation[
-    _ResourceApplyProximalAdagradKernel | _ResourceApplyProximalAdagradFullKernel,
+    _ResourceApplyProximalAdagradKernel | _ResourceApplyProximalAdagradKernelInFull,
     _ResourceApplyProximalAdagradShape,
     abc.Callable[
         [ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -770,7 +770,7 @@ class _ResourceApplyProximalGradientDescentKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceApplyProximalGradientDescentFullKernel(t.Protocol):
+class _ResourceApplyProximalGradientDescentKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -797,7 +797,7 @@ class _ResourceApplyProximalGradientDescentShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyProximalGradientDescent: abi.Implementation[
-    _ResourceApplyProximalGradientDescentKernel | _ResourceApplyProximalGradientDescentFullKernel,
+    _ResourceApplyProximalGradientDescentKernel | _ResourceApplyProximalGradientDescentKernelInFull,
     _ResourceApplyProximalGradientDescentShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -817,7 +817,7 @@ class _ResourceApplyRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceApplyRMSPropFullKernel(t.Protocol):
+class _ResourceApplyRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -850,7 +850,7 @@ class _ResourceApplyRMSPropShape(t.Protocol):
     ) -> None: ...
 
 ResourceApplyRMSProp: abi.Implementation[
-    _ResourceApplyRMSPropKernel | _ResourceApplyRMSPropFullKernel,
+    _ResourceApplyRMSPropKernel | _ResourceApplyRMSPropKernelInFull,
     _ResourceApplyRMSPropShape,
     abc.Callable[
         [ow.OpCall],
@@ -875,7 +875,7 @@ class _ResourceSparseApplyAdadeltaKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyAdadeltaFullKernel(t.Protocol):
+class _ResourceSparseApplyAdadeltaKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -909,7 +909,7 @@ class _ResourceSparseApplyAdadeltaShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyAdadelta: abi.Implementation[
-    _ResourceSparseApplyAdadeltaKernel | _ResourceSparseApplyAdadeltaFullKernel,
+    _ResourceSparseApplyAdadeltaKernel | _ResourceSparseApplyAdadeltaKernelInFull,
     _ResourceSparseApplyAdadeltaShape,
     abc.Callable[
         [ow.OpCall],
@@ -932,7 +932,7 @@ class _ResourceSparseApplyAdagradKernel(t.Protocol):
         update_slots: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyAdagradFullKernel(t.Protocol):
+class _ResourceSparseApplyAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -962,7 +962,7 @@ class _ResourceSparseApplyAdagradShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyAdagrad: abi.Implementation[
-    _ResourceSparseApplyAdagradKernel | _ResourceSparseApplyAdagradFullKernel,
+    _ResourceSparseApplyAdagradKernel | _ResourceSparseApplyAdagradKernelInFull,
     _ResourceSparseApplyAdagradShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -981,7 +981,7 @@ class _ResourceSparseApplyAdagradV2Kernel(t.Protocol):
         update_slots: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyAdagradV2FullKernel(t.Protocol):
+class _ResourceSparseApplyAdagradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1013,7 +1013,7 @@ class _ResourceSparseApplyAdagradV2Shape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyAdagradV2: abi.Implementation[
-    _ResourceSparseApplyAdagradV2Kernel | _ResourceSparseApplyAdagradV2FullKernel,
+    _ResourceSparseApplyAdagradV2Kernel | _ResourceSparseApplyAdagradV2KernelInFull,
     _ResourceSparseApplyAdagradV2Shape,
     abc.Callable[
         [ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -1037,7 +1037,7 @@ class _ResourceSparseApplyCenteredRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyCenteredRMSPropFullKernel(t.Protocol):
+class _ResourceSparseApplyCenteredRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1075,7 +1075,7 @@ class _ResourceSparseApplyCenteredRMSPropShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyCenteredRMSProp: abi.Implementation[
-    _ResourceSparseApplyCenteredRMSPropKernel | _ResourceSparseApplyCenteredRMSPropFullKernel,
+    _ResourceSparseApplyCenteredRMSPropKernel | _ResourceSparseApplyCenteredRMSPropKernelInFull,
     _ResourceSparseApplyCenteredRMSPropShape,
     abc.Callable[
         [ow.OpCall],
@@ -1111,7 +1111,7 @@ class _ResourceSparseApplyFtrlKernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyFtrlFullKernel(t.Protocol):
+class _ResourceSparseApplyFtrlKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1149,7 +1149,7 @@ class _ResourceSparseApplyFtrlShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyFtrl: abi.Implementation[
-    _ResourceSparseApplyFtrlKernel | _ResourceSparseApplyFtrlFullKernel,
+    _ResourceSparseApplyFtrlKernel | _ResourceSparseApplyFtrlKernelInFull,
     _ResourceSparseApplyFtrlShape,
     abc.Callable[
         [ow.OpCall],
@@ -1185,7 +1185,7 @@ class _ResourceSparseApplyFtrlV2Kernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyFtrlV2FullKernel(t.Protocol):
+class _ResourceSparseApplyFtrlV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1225,7 +1225,7 @@ class _ResourceSparseApplyFtrlV2Shape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyFtrlV2: abi.Implementation[
-    _ResourceSparseApplyFtrlV2Kernel | _ResourceSparseApplyFtrlV2FullKernel,
+    _ResourceSparseApplyFtrlV2Kernel | _ResourceSparseApplyFtrlV2KernelInFull,
     _ResourceSparseApplyFtrlV2Shape,
     abc.Callable[
         [ow.OpCall],
@@ -1258,7 +1258,7 @@ class _ResourceSparseApplyKerasMomentumKernel(t.Protocol):
         use_nesterov: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyKerasMomentumFullKernel(t.Protocol):
+class _ResourceSparseApplyKerasMomentumKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1290,7 +1290,7 @@ class _ResourceSparseApplyKerasMomentumShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyKerasMomentum: abi.Implementation[
-    _ResourceSparseApplyKerasMomentumKernel | _ResourceSparseApplyKerasMomentumFullKernel,
+    _ResourceSparseApplyKerasMomentumKernel | _ResourceSparseApplyKerasMomentumKernelInFull,
     _ResourceSparseApplyKerasMomentumShape,
     abc.Callable[
         [ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -1311,7 +1311,7 @@ class _ResourceSparseApplyMomentumKernel(t.Protocol):
         use_nesterov: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyMomentumFullKernel(t.Protocol):
+class _ResourceSparseApplyMomentumKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1343,7 +1343,7 @@ class _ResourceSparseApplyMomentumShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyMomentum: abi.Implementation[
-    _ResourceSparseApplyMomentumKernel | _ResourceSparseApplyMomentumFullKernel,
+    _ResourceSparseApplyMomentumKernel | _ResourceSparseApplyMomentumKernelInFull,
     _ResourceSparseApplyMomentumShape,
     abc.Callable[
         [ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -1364,7 +1364,7 @@ class _ResourceSparseApplyProximalAdagradKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyProximalAdagradFullKernel(t.Protocol):
+class _ResourceSparseApplyProximalAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1396,7 +1396,7 @@ class _ResourceSparseApplyProximalAdagradShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyProximalAdagrad: abi.Implementation[
-    _ResourceSparseApplyProximalAdagradKernel | _ResourceSparseApplyProximalAdagradFullKernel,
+    _ResourceSparseApplyProximalAdagradKernel | _ResourceSparseApplyProximalAdagradKernelInFull,
     _ResourceSparseApplyProximalAdagradShape,
     abc.Callable[
         [ow.OpCall],
@@ -1417,7 +1417,7 @@ class _ResourceSparseApplyProximalGradientDescentKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyProximalGradientDescentFullKernel(t.Protocol):
+class _ResourceSparseApplyProximalGradientDescentKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1448,7 +1448,7 @@ class _ResourceSparseApplyProximalGradientDescentShape(t.Protocol):
 
 ResourceSparseApplyProximalGradientDescent: abi.Implementation[
     _ResourceSparseApplyProximalGradientDescentKernel
-    | _ResourceSparseApplyProximalGradientDescentFullKernel,
+    | _ResourceSparseApplyProximalGradientDescentKernelInFull,
     _ResourceSparseApplyProximalGradientDescentShape,
     abc.Callable[
         [ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -1471,7 +1471,7 @@ class _ResourceSparseApplyRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> None: ...
 
-class _ResourceSparseApplyRMSPropFullKernel(t.Protocol):
+class _ResourceSparseApplyRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: ow.Array,
@@ -1507,7 +1507,7 @@ class _ResourceSparseApplyRMSPropShape(t.Protocol):
     ) -> None: ...
 
 ResourceSparseApplyRMSProp: abi.Implementation[
-    _ResourceSparseApplyRMSPropKernel | _ResourceSparseApplyRMSPropFullKernel,
+    _ResourceSparseApplyRMSPropKernel | _ResourceSparseApplyRMSPropKernelInFull,
     _ResourceSparseApplyRMSPropShape,
     abc.Callable[
         [ow.OpCall],

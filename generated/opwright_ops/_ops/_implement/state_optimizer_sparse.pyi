@@ -29,7 +29,7 @@ class _SparseApplyAdadeltaKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _SparseApplyAdadeltaFullKernel(t.Protocol):
+class _SparseApplyAdadeltaKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -62,7 +62,7 @@ class _SparseApplyAdadeltaShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyAdadelta: abi.Implementation[
-    _SparseApplyAdadeltaKernel | _SparseApplyAdadeltaFullKernel,
+    _SparseApplyAdadeltaKernel | _SparseApplyAdadeltaKernelInFull,
     _SparseApplyAdadeltaShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -85,7 +85,7 @@ class _SparseApplyAdagradKernel(t.Protocol):
         update_slots: bool,
     ) -> object: ...
 
-class _SparseApplyAdagradFullKernel(t.Protocol):
+class _SparseApplyAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -114,7 +114,7 @@ class _SparseApplyAdagradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyAdagrad: abi.Implementation[
-    _SparseApplyAdagradKernel | _SparseApplyAdagradFullKernel,
+    _SparseApplyAdagradKernel | _SparseApplyAdagradKernelInFull,
     _SparseApplyAdagradShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -135,7 +135,7 @@ class _SparseApplyAdagradV2Kernel(t.Protocol):
         update_slots: bool,
     ) -> object: ...
 
-class _SparseApplyAdagradV2FullKernel(t.Protocol):
+class _SparseApplyAdagradV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -166,7 +166,7 @@ class _SparseApplyAdagradV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyAdagradV2: abi.Implementation[
-    _SparseApplyAdagradV2Kernel | _SparseApplyAdagradV2FullKernel,
+    _SparseApplyAdagradV2Kernel | _SparseApplyAdagradV2KernelInFull,
     _SparseApplyAdagradV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -191,7 +191,7 @@ class _SparseApplyCenteredRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _SparseApplyCenteredRMSPropFullKernel(t.Protocol):
+class _SparseApplyCenteredRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -228,7 +228,7 @@ class _SparseApplyCenteredRMSPropShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyCenteredRMSProp: abi.Implementation[
-    _SparseApplyCenteredRMSPropKernel | _SparseApplyCenteredRMSPropFullKernel,
+    _SparseApplyCenteredRMSPropKernel | _SparseApplyCenteredRMSPropKernelInFull,
     _SparseApplyCenteredRMSPropShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -264,7 +264,7 @@ class _SparseApplyFtrlKernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> object: ...
 
-class _SparseApplyFtrlFullKernel(t.Protocol):
+class _SparseApplyFtrlKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -301,7 +301,7 @@ class _SparseApplyFtrlShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyFtrl: abi.Implementation[
-    _SparseApplyFtrlKernel | _SparseApplyFtrlFullKernel,
+    _SparseApplyFtrlKernel | _SparseApplyFtrlKernelInFull,
     _SparseApplyFtrlShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -337,7 +337,7 @@ class _SparseApplyFtrlV2Kernel(t.Protocol):
         multiply_linear_by_lr: bool,
     ) -> object: ...
 
-class _SparseApplyFtrlV2FullKernel(t.Protocol):
+class _SparseApplyFtrlV2KernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -376,7 +376,7 @@ class _SparseApplyFtrlV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyFtrlV2: abi.Implementation[
-    _SparseApplyFtrlV2Kernel | _SparseApplyFtrlV2FullKernel,
+    _SparseApplyFtrlV2Kernel | _SparseApplyFtrlV2KernelInFull,
     _SparseApplyFtrlV2Shape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -409,7 +409,7 @@ class _SparseApplyMomentumKernel(t.Protocol):
         use_nesterov: bool,
     ) -> object: ...
 
-class _SparseApplyMomentumFullKernel(t.Protocol):
+class _SparseApplyMomentumKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -440,7 +440,7 @@ class _SparseApplyMomentumShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyMomentum: abi.Implementation[
-    _SparseApplyMomentumKernel | _SparseApplyMomentumFullKernel,
+    _SparseApplyMomentumKernel | _SparseApplyMomentumKernelInFull,
     _SparseApplyMomentumShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -462,7 +462,7 @@ class _SparseApplyProximalAdagradKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _SparseApplyProximalAdagradFullKernel(t.Protocol):
+class _SparseApplyProximalAdagradKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -493,7 +493,7 @@ class _SparseApplyProximalAdagradShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyProximalAdagrad: abi.Implementation[
-    _SparseApplyProximalAdagradKernel | _SparseApplyProximalAdagradFullKernel,
+    _SparseApplyProximalAdagradKernel | _SparseApplyProximalAdagradKernelInFull,
     _SparseApplyProximalAdagradShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -514,7 +514,7 @@ class _SparseApplyProximalGradientDescentKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _SparseApplyProximalGradientDescentFullKernel(t.Protocol):
+class _SparseApplyProximalGradientDescentKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -543,7 +543,7 @@ class _SparseApplyProximalGradientDescentShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyProximalGradientDescent: abi.Implementation[
-    _SparseApplyProximalGradientDescentKernel | _SparseApplyProximalGradientDescentFullKernel,
+    _SparseApplyProximalGradientDescentKernel | _SparseApplyProximalGradientDescentKernelInFull,
     _SparseApplyProximalGradientDescentShape,
     abc.Callable[
         [ow.OpCall, ow.Output],
@@ -567,7 +567,7 @@ class _SparseApplyRMSPropKernel(t.Protocol):
         use_locking: bool,
     ) -> object: ...
 
-class _SparseApplyRMSPropFullKernel(t.Protocol):
+class _SparseApplyRMSPropKernelInFull(t.Protocol):
     def __call__(
         self,
         var: t.Any,
@@ -602,7 +602,7 @@ class _SparseApplyRMSPropShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SparseApplyRMSProp: abi.Implementation[
-    _SparseApplyRMSPropKernel | _SparseApplyRMSPropFullKernel,
+    _SparseApplyRMSPropKernel | _SparseApplyRMSPropKernelInFull,
     _SparseApplyRMSPropShape,
     abc.Callable[
         [ow.OpCall, ow.Output],

@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _OptionalFromValueKernel(t.Protocol):
     def __call__(self, components: list[ow.Array]) -> object: ...
 
-class _OptionalFromValueFullKernel(t.Protocol):
+class _OptionalFromValueKernelInFull(t.Protocol):
     def __call__(
         self, components: list[ow.Array], *, Toutput_types: tuple[ow.DType, ...]
     ) -> object: ...
@@ -26,7 +26,7 @@ class _OptionalFromValueShape(t.Protocol):
     def __call__(self, components: list[ow.Output]) -> ow.ShapeLike: ...
 
 OptionalFromValue: abi.Implementation[
-    _OptionalFromValueKernel | _OptionalFromValueFullKernel,
+    _OptionalFromValueKernel | _OptionalFromValueKernelInFull,
     _OptionalFromValueShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

@@ -25,7 +25,7 @@ class _FIFOQueueV2Kernel(t.Protocol):
         shared_name: str,
     ) -> object: ...
 
-class _FIFOQueueV2FullKernel(t.Protocol):
+class _FIFOQueueV2KernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -49,7 +49,7 @@ class _FIFOQueueV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 FIFOQueueV2: abi.Implementation[
-    _FIFOQueueV2Kernel | _FIFOQueueV2FullKernel,
+    _FIFOQueueV2Kernel | _FIFOQueueV2KernelInFull,
     _FIFOQueueV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -65,7 +65,7 @@ class _PaddingFIFOQueueV2Kernel(t.Protocol):
         shared_name: str,
     ) -> object: ...
 
-class _PaddingFIFOQueueV2FullKernel(t.Protocol):
+class _PaddingFIFOQueueV2KernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -89,7 +89,7 @@ class _PaddingFIFOQueueV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 PaddingFIFOQueueV2: abi.Implementation[
-    _PaddingFIFOQueueV2Kernel | _PaddingFIFOQueueV2FullKernel,
+    _PaddingFIFOQueueV2Kernel | _PaddingFIFOQueueV2KernelInFull,
     _PaddingFIFOQueueV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -97,7 +97,7 @@ PaddingFIFOQueueV2: abi.Implementation[
 class _QueueCloseV2Kernel(t.Protocol):
     def __call__(self, handle: ow.Array, *, cancel_pending_enqueues: bool) -> None: ...
 
-class _QueueCloseV2FullKernel(t.Protocol):
+class _QueueCloseV2KernelInFull(t.Protocol):
     def __call__(
         self, handle: ow.Array, *, cancel_pending_enqueues: bool, node_state: ow.NodeState
     ) -> None: ...
@@ -108,7 +108,7 @@ class _QueueCloseV2Shape(t.Protocol):
     ) -> None: ...
 
 QueueCloseV2: abi.Implementation[
-    _QueueCloseV2Kernel | _QueueCloseV2FullKernel,
+    _QueueCloseV2Kernel | _QueueCloseV2KernelInFull,
     _QueueCloseV2Shape,
     abc.Callable[[ow.OpCall], _Gradient | tuple[_Gradient]],
 ]
@@ -123,7 +123,7 @@ class _QueueDequeueManyV2Kernel(t.Protocol):
         timeout_ms: int,
     ) -> abc.Sequence[_Value]: ...
 
-class _QueueDequeueManyV2FullKernel(t.Protocol):
+class _QueueDequeueManyV2KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -145,7 +145,7 @@ class _QueueDequeueManyV2Shape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 QueueDequeueManyV2: abi.Implementation[
-    _QueueDequeueManyV2Kernel | _QueueDequeueManyV2FullKernel,
+    _QueueDequeueManyV2Kernel | _QueueDequeueManyV2KernelInFull,
     _QueueDequeueManyV2Shape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], tuple[_Gradient, _Gradient]],
@@ -161,7 +161,7 @@ class _QueueDequeueUpToV2Kernel(t.Protocol):
         timeout_ms: int,
     ) -> abc.Sequence[_Value]: ...
 
-class _QueueDequeueUpToV2FullKernel(t.Protocol):
+class _QueueDequeueUpToV2KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -183,7 +183,7 @@ class _QueueDequeueUpToV2Shape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 QueueDequeueUpToV2: abi.Implementation[
-    _QueueDequeueUpToV2Kernel | _QueueDequeueUpToV2FullKernel,
+    _QueueDequeueUpToV2Kernel | _QueueDequeueUpToV2KernelInFull,
     _QueueDequeueUpToV2Shape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], tuple[_Gradient, _Gradient]],
@@ -194,7 +194,7 @@ class _QueueDequeueV2Kernel(t.Protocol):
         self, handle: ow.Array, *, component_types: tuple[ow.DType, ...], timeout_ms: int
     ) -> abc.Sequence[_Value]: ...
 
-class _QueueDequeueV2FullKernel(t.Protocol):
+class _QueueDequeueV2KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -214,7 +214,7 @@ class _QueueDequeueV2Shape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 QueueDequeueV2: abi.Implementation[
-    _QueueDequeueV2Kernel | _QueueDequeueV2FullKernel,
+    _QueueDequeueV2Kernel | _QueueDequeueV2KernelInFull,
     _QueueDequeueV2Shape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], _Gradient | tuple[_Gradient]],
@@ -225,7 +225,7 @@ class _QueueEnqueueManyV2Kernel(t.Protocol):
         self, handle: ow.Array, components: list[ow.Array], *, timeout_ms: int
     ) -> None: ...
 
-class _QueueEnqueueManyV2FullKernel(t.Protocol):
+class _QueueEnqueueManyV2KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -242,7 +242,7 @@ class _QueueEnqueueManyV2Shape(t.Protocol):
     ) -> None: ...
 
 QueueEnqueueManyV2: abi.Implementation[
-    _QueueEnqueueManyV2Kernel | _QueueEnqueueManyV2FullKernel,
+    _QueueEnqueueManyV2Kernel | _QueueEnqueueManyV2KernelInFull,
     _QueueEnqueueManyV2Shape,
     abc.Callable[[ow.OpCall], abc.Sequence[_Gradient]],
 ]
@@ -252,7 +252,7 @@ class _QueueEnqueueV2Kernel(t.Protocol):
         self, handle: ow.Array, components: list[ow.Array], *, timeout_ms: int
     ) -> None: ...
 
-class _QueueEnqueueV2FullKernel(t.Protocol):
+class _QueueEnqueueV2KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -269,7 +269,7 @@ class _QueueEnqueueV2Shape(t.Protocol):
     ) -> None: ...
 
 QueueEnqueueV2: abi.Implementation[
-    _QueueEnqueueV2Kernel | _QueueEnqueueV2FullKernel,
+    _QueueEnqueueV2Kernel | _QueueEnqueueV2KernelInFull,
     _QueueEnqueueV2Shape,
     abc.Callable[[ow.OpCall], abc.Sequence[_Gradient]],
 ]
@@ -277,14 +277,14 @@ QueueEnqueueV2: abi.Implementation[
 class _QueueIsClosedV2Kernel(t.Protocol):
     def __call__(self, handle: ow.Array) -> _Value: ...
 
-class _QueueIsClosedV2FullKernel(t.Protocol):
+class _QueueIsClosedV2KernelInFull(t.Protocol):
     def __call__(self, handle: ow.Array, *, node_state: ow.NodeState) -> _Value: ...
 
 class _QueueIsClosedV2Shape(t.Protocol):
     def __call__(self, handle: ow.Output[ow.dtypes.resource]) -> ow.ShapeLike: ...
 
 QueueIsClosedV2: abi.Implementation[
-    _QueueIsClosedV2Kernel | _QueueIsClosedV2FullKernel,
+    _QueueIsClosedV2Kernel | _QueueIsClosedV2KernelInFull,
     _QueueIsClosedV2Shape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -292,14 +292,14 @@ QueueIsClosedV2: abi.Implementation[
 class _QueueSizeV2Kernel(t.Protocol):
     def __call__(self, handle: ow.Array) -> _Value: ...
 
-class _QueueSizeV2FullKernel(t.Protocol):
+class _QueueSizeV2KernelInFull(t.Protocol):
     def __call__(self, handle: ow.Array, *, node_state: ow.NodeState) -> _Value: ...
 
 class _QueueSizeV2Shape(t.Protocol):
     def __call__(self, handle: ow.Output[ow.dtypes.resource]) -> ow.ShapeLike: ...
 
 QueueSizeV2: abi.Implementation[
-    _QueueSizeV2Kernel | _QueueSizeV2FullKernel,
+    _QueueSizeV2Kernel | _QueueSizeV2KernelInFull,
     _QueueSizeV2Shape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -318,7 +318,7 @@ class _RandomShuffleQueueV2Kernel(t.Protocol):
         shared_name: str,
     ) -> object: ...
 
-class _RandomShuffleQueueV2FullKernel(t.Protocol):
+class _RandomShuffleQueueV2KernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -348,7 +348,7 @@ class _RandomShuffleQueueV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 RandomShuffleQueueV2: abi.Implementation[
-    _RandomShuffleQueueV2Kernel | _RandomShuffleQueueV2FullKernel,
+    _RandomShuffleQueueV2Kernel | _RandomShuffleQueueV2KernelInFull,
     _RandomShuffleQueueV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

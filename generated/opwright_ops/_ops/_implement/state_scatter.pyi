@@ -25,7 +25,7 @@ class _ResourceGatherKernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _ResourceGatherFullKernel(t.Protocol):
+class _ResourceGatherKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -50,7 +50,7 @@ class _ResourceGatherShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResourceGather: abi.Implementation[
-    _ResourceGatherKernel | _ResourceGatherFullKernel,
+    _ResourceGatherKernel | _ResourceGatherKernelInFull,
     _ResourceGatherShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -58,7 +58,7 @@ ResourceGather: abi.Implementation[
 class _ResourceGatherNdKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, *, dtype: ow.DType) -> _Value: ...
 
-class _ResourceGatherNdFullKernel(t.Protocol):
+class _ResourceGatherNdKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -75,7 +75,7 @@ class _ResourceGatherNdShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResourceGatherNd: abi.Implementation[
-    _ResourceGatherNdKernel | _ResourceGatherNdFullKernel,
+    _ResourceGatherNdKernel | _ResourceGatherNdKernelInFull,
     _ResourceGatherNdShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -83,7 +83,7 @@ ResourceGatherNd: abi.Implementation[
 class _ResourceScatterAddKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, updates: ow.Array) -> None: ...
 
-class _ResourceScatterAddFullKernel(t.Protocol):
+class _ResourceScatterAddKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -101,7 +101,7 @@ class _ResourceScatterAddShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterAdd: abi.Implementation[
-    _ResourceScatterAddKernel | _ResourceScatterAddFullKernel,
+    _ResourceScatterAddKernel | _ResourceScatterAddKernelInFull,
     _ResourceScatterAddShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -109,7 +109,7 @@ ResourceScatterAdd: abi.Implementation[
 class _ResourceScatterDivKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, updates: ow.Array) -> None: ...
 
-class _ResourceScatterDivFullKernel(t.Protocol):
+class _ResourceScatterDivKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -127,7 +127,7 @@ class _ResourceScatterDivShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterDiv: abi.Implementation[
-    _ResourceScatterDivKernel | _ResourceScatterDivFullKernel,
+    _ResourceScatterDivKernel | _ResourceScatterDivKernelInFull,
     _ResourceScatterDivShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -135,7 +135,7 @@ ResourceScatterDiv: abi.Implementation[
 class _ResourceScatterMaxKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, updates: ow.Array) -> None: ...
 
-class _ResourceScatterMaxFullKernel(t.Protocol):
+class _ResourceScatterMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -153,7 +153,7 @@ class _ResourceScatterMaxShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterMax: abi.Implementation[
-    _ResourceScatterMaxKernel | _ResourceScatterMaxFullKernel,
+    _ResourceScatterMaxKernel | _ResourceScatterMaxKernelInFull,
     _ResourceScatterMaxShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -161,7 +161,7 @@ ResourceScatterMax: abi.Implementation[
 class _ResourceScatterMinKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, updates: ow.Array) -> None: ...
 
-class _ResourceScatterMinFullKernel(t.Protocol):
+class _ResourceScatterMinKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -179,7 +179,7 @@ class _ResourceScatterMinShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterMin: abi.Implementation[
-    _ResourceScatterMinKernel | _ResourceScatterMinFullKernel,
+    _ResourceScatterMinKernel | _ResourceScatterMinKernelInFull,
     _ResourceScatterMinShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -187,7 +187,7 @@ ResourceScatterMin: abi.Implementation[
 class _ResourceScatterMulKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, updates: ow.Array) -> None: ...
 
-class _ResourceScatterMulFullKernel(t.Protocol):
+class _ResourceScatterMulKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -205,7 +205,7 @@ class _ResourceScatterMulShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterMul: abi.Implementation[
-    _ResourceScatterMulKernel | _ResourceScatterMulFullKernel,
+    _ResourceScatterMulKernel | _ResourceScatterMulKernelInFull,
     _ResourceScatterMulShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -221,7 +221,7 @@ class _ResourceScatterNdAddKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> None: ...
 
-class _ResourceScatterNdAddFullKernel(t.Protocol):
+class _ResourceScatterNdAddKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: ow.Array,
@@ -247,7 +247,7 @@ class _ResourceScatterNdAddShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterNdAdd: abi.Implementation[
-    _ResourceScatterNdAddKernel | _ResourceScatterNdAddFullKernel,
+    _ResourceScatterNdAddKernel | _ResourceScatterNdAddKernelInFull,
     _ResourceScatterNdAddShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -263,7 +263,7 @@ class _ResourceScatterNdMaxKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> None: ...
 
-class _ResourceScatterNdMaxFullKernel(t.Protocol):
+class _ResourceScatterNdMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: ow.Array,
@@ -289,7 +289,7 @@ class _ResourceScatterNdMaxShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterNdMax: abi.Implementation[
-    _ResourceScatterNdMaxKernel | _ResourceScatterNdMaxFullKernel,
+    _ResourceScatterNdMaxKernel | _ResourceScatterNdMaxKernelInFull,
     _ResourceScatterNdMaxShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -305,7 +305,7 @@ class _ResourceScatterNdMinKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> None: ...
 
-class _ResourceScatterNdMinFullKernel(t.Protocol):
+class _ResourceScatterNdMinKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: ow.Array,
@@ -331,7 +331,7 @@ class _ResourceScatterNdMinShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterNdMin: abi.Implementation[
-    _ResourceScatterNdMinKernel | _ResourceScatterNdMinFullKernel,
+    _ResourceScatterNdMinKernel | _ResourceScatterNdMinKernelInFull,
     _ResourceScatterNdMinShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -347,7 +347,7 @@ class _ResourceScatterNdSubKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> None: ...
 
-class _ResourceScatterNdSubFullKernel(t.Protocol):
+class _ResourceScatterNdSubKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: ow.Array,
@@ -373,7 +373,7 @@ class _ResourceScatterNdSubShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterNdSub: abi.Implementation[
-    _ResourceScatterNdSubKernel | _ResourceScatterNdSubFullKernel,
+    _ResourceScatterNdSubKernel | _ResourceScatterNdSubKernelInFull,
     _ResourceScatterNdSubShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -389,7 +389,7 @@ class _ResourceScatterNdUpdateKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> None: ...
 
-class _ResourceScatterNdUpdateFullKernel(t.Protocol):
+class _ResourceScatterNdUpdateKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: ow.Array,
@@ -415,7 +415,7 @@ class _ResourceScatterNdUpdateShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterNdUpdate: abi.Implementation[
-    _ResourceScatterNdUpdateKernel | _ResourceScatterNdUpdateFullKernel,
+    _ResourceScatterNdUpdateKernel | _ResourceScatterNdUpdateKernelInFull,
     _ResourceScatterNdUpdateShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -423,7 +423,7 @@ ResourceScatterNdUpdate: abi.Implementation[
 class _ResourceScatterSubKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, updates: ow.Array) -> None: ...
 
-class _ResourceScatterSubFullKernel(t.Protocol):
+class _ResourceScatterSubKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -441,7 +441,7 @@ class _ResourceScatterSubShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterSub: abi.Implementation[
-    _ResourceScatterSubKernel | _ResourceScatterSubFullKernel,
+    _ResourceScatterSubKernel | _ResourceScatterSubKernelInFull,
     _ResourceScatterSubShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -449,7 +449,7 @@ ResourceScatterSub: abi.Implementation[
 class _ResourceScatterUpdateKernel(t.Protocol):
     def __call__(self, resource: ow.Array, indices: ow.Array, updates: ow.Array) -> None: ...
 
-class _ResourceScatterUpdateFullKernel(t.Protocol):
+class _ResourceScatterUpdateKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -467,7 +467,7 @@ class _ResourceScatterUpdateShape(t.Protocol):
     ) -> None: ...
 
 ResourceScatterUpdate: abi.Implementation[
-    _ResourceScatterUpdateKernel | _ResourceScatterUpdateFullKernel,
+    _ResourceScatterUpdateKernel | _ResourceScatterUpdateKernelInFull,
     _ResourceScatterUpdateShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -488,7 +488,7 @@ class _ResourceStridedSliceAssignKernel(t.Protocol):
         shrink_axis_mask: int,
     ) -> None: ...
 
-class _ResourceStridedSliceAssignFullKernel(t.Protocol):
+class _ResourceStridedSliceAssignKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: ow.Array,
@@ -524,7 +524,7 @@ class _ResourceStridedSliceAssignShape(t.Protocol):
     ) -> None: ...
 
 ResourceStridedSliceAssign: abi.Implementation[
-    _ResourceStridedSliceAssignKernel | _ResourceStridedSliceAssignFullKernel,
+    _ResourceStridedSliceAssignKernel | _ResourceStridedSliceAssignKernelInFull,
     _ResourceStridedSliceAssignShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -534,7 +534,7 @@ class _ScatterAddKernel(t.Protocol):
         self, ref: t.Any, indices: ow.Array, updates: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ScatterAddFullKernel(t.Protocol):
+class _ScatterAddKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -552,7 +552,7 @@ class _ScatterAddShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterAdd: abi.Implementation[
-    _ScatterAddKernel | _ScatterAddFullKernel,
+    _ScatterAddKernel | _ScatterAddKernelInFull,
     _ScatterAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -562,7 +562,7 @@ class _ScatterDivKernel(t.Protocol):
         self, ref: t.Any, indices: ow.Array, updates: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ScatterDivFullKernel(t.Protocol):
+class _ScatterDivKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -580,7 +580,7 @@ class _ScatterDivShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterDiv: abi.Implementation[
-    _ScatterDivKernel | _ScatterDivFullKernel,
+    _ScatterDivKernel | _ScatterDivKernelInFull,
     _ScatterDivShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -590,7 +590,7 @@ class _ScatterMaxKernel(t.Protocol):
         self, ref: t.Any, indices: ow.Array, updates: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ScatterMaxFullKernel(t.Protocol):
+class _ScatterMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -608,7 +608,7 @@ class _ScatterMaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterMax: abi.Implementation[
-    _ScatterMaxKernel | _ScatterMaxFullKernel,
+    _ScatterMaxKernel | _ScatterMaxKernelInFull,
     _ScatterMaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -618,7 +618,7 @@ class _ScatterMinKernel(t.Protocol):
         self, ref: t.Any, indices: ow.Array, updates: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ScatterMinFullKernel(t.Protocol):
+class _ScatterMinKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -636,7 +636,7 @@ class _ScatterMinShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterMin: abi.Implementation[
-    _ScatterMinKernel | _ScatterMinFullKernel,
+    _ScatterMinKernel | _ScatterMinKernelInFull,
     _ScatterMinShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -646,7 +646,7 @@ class _ScatterMulKernel(t.Protocol):
         self, ref: t.Any, indices: ow.Array, updates: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ScatterMulFullKernel(t.Protocol):
+class _ScatterMulKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -664,7 +664,7 @@ class _ScatterMulShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterMul: abi.Implementation[
-    _ScatterMulKernel | _ScatterMulFullKernel,
+    _ScatterMulKernel | _ScatterMulKernelInFull,
     _ScatterMulShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -680,7 +680,7 @@ class _ScatterNdAddKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> object: ...
 
-class _ScatterNdAddFullKernel(t.Protocol):
+class _ScatterNdAddKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -705,7 +705,7 @@ class _ScatterNdAddShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterNdAdd: abi.Implementation[
-    _ScatterNdAddKernel | _ScatterNdAddFullKernel,
+    _ScatterNdAddKernel | _ScatterNdAddKernelInFull,
     _ScatterNdAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -721,7 +721,7 @@ class _ScatterNdMaxKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> object: ...
 
-class _ScatterNdMaxFullKernel(t.Protocol):
+class _ScatterNdMaxKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -746,7 +746,7 @@ class _ScatterNdMaxShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterNdMax: abi.Implementation[
-    _ScatterNdMaxKernel | _ScatterNdMaxFullKernel,
+    _ScatterNdMaxKernel | _ScatterNdMaxKernelInFull,
     _ScatterNdMaxShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -762,7 +762,7 @@ class _ScatterNdMinKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> object: ...
 
-class _ScatterNdMinFullKernel(t.Protocol):
+class _ScatterNdMinKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -787,7 +787,7 @@ class _ScatterNdMinShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterNdMin: abi.Implementation[
-    _ScatterNdMinKernel | _ScatterNdMinFullKernel,
+    _ScatterNdMinKernel | _ScatterNdMinKernelInFull,
     _ScatterNdMinShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -803,7 +803,7 @@ class _ScatterNdSubKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> object: ...
 
-class _ScatterNdSubFullKernel(t.Protocol):
+class _ScatterNdSubKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -828,7 +828,7 @@ class _ScatterNdSubShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterNdSub: abi.Implementation[
-    _ScatterNdSubKernel | _ScatterNdSubFullKernel,
+    _ScatterNdSubKernel | _ScatterNdSubKernelInFull,
     _ScatterNdSubShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -844,7 +844,7 @@ class _ScatterNdUpdateKernel(t.Protocol):
         bad_indices_policy: str,
     ) -> object: ...
 
-class _ScatterNdUpdateFullKernel(t.Protocol):
+class _ScatterNdUpdateKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -869,7 +869,7 @@ class _ScatterNdUpdateShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterNdUpdate: abi.Implementation[
-    _ScatterNdUpdateKernel | _ScatterNdUpdateFullKernel,
+    _ScatterNdUpdateKernel | _ScatterNdUpdateKernelInFull,
     _ScatterNdUpdateShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -879,7 +879,7 @@ class _ScatterSubKernel(t.Protocol):
         self, ref: t.Any, indices: ow.Array, updates: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ScatterSubFullKernel(t.Protocol):
+class _ScatterSubKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -897,7 +897,7 @@ class _ScatterSubShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterSub: abi.Implementation[
-    _ScatterSubKernel | _ScatterSubFullKernel,
+    _ScatterSubKernel | _ScatterSubKernelInFull,
     _ScatterSubShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -907,7 +907,7 @@ class _ScatterUpdateKernel(t.Protocol):
         self, ref: t.Any, indices: ow.Array, updates: ow.Array, *, use_locking: bool
     ) -> object: ...
 
-class _ScatterUpdateFullKernel(t.Protocol):
+class _ScatterUpdateKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -925,7 +925,7 @@ class _ScatterUpdateShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ScatterUpdate: abi.Implementation[
-    _ScatterUpdateKernel | _ScatterUpdateFullKernel,
+    _ScatterUpdateKernel | _ScatterUpdateKernelInFull,
     _ScatterUpdateShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -946,7 +946,7 @@ class _StridedSliceAssignKernel(t.Protocol):
         shrink_axis_mask: int,
     ) -> object: ...
 
-class _StridedSliceAssignFullKernel(t.Protocol):
+class _StridedSliceAssignKernelInFull(t.Protocol):
     def __call__(
         self,
         ref: t.Any,
@@ -981,7 +981,7 @@ class _StridedSliceAssignShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StridedSliceAssign: abi.Implementation[
-    _StridedSliceAssignKernel | _StridedSliceAssignFullKernel,
+    _StridedSliceAssignKernel | _StridedSliceAssignKernelInFull,
     _StridedSliceAssignShape,
     abc.Callable[
         [ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient]

@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _StackCloseV2Kernel(t.Protocol):
     def __call__(self, handle: ow.Array) -> None: ...
 
-class _StackCloseV2FullKernel(t.Protocol):
+class _StackCloseV2KernelInFull(t.Protocol):
     def __call__(self, handle: ow.Array, *, node_state: ow.NodeState) -> None: ...
 
 class _StackCloseV2Shape(t.Protocol):
     def __call__(self, handle: ow.Output[ow.dtypes.resource]) -> None: ...
 
 StackCloseV2: abi.Implementation[
-    _StackCloseV2Kernel | _StackCloseV2FullKernel,
+    _StackCloseV2Kernel | _StackCloseV2KernelInFull,
     _StackCloseV2Shape,
     abc.Callable[[ow.OpCall], _Gradient | tuple[_Gradient]],
 ]
@@ -32,7 +32,7 @@ StackCloseV2: abi.Implementation[
 class _StackPopV2Kernel(t.Protocol):
     def __call__(self, handle: ow.Array, *, elem_type: ow.DType) -> _Value: ...
 
-class _StackPopV2FullKernel(t.Protocol):
+class _StackPopV2KernelInFull(t.Protocol):
     def __call__(
         self, handle: ow.Array, *, elem_type: ow.DType, node_state: ow.NodeState
     ) -> _Value: ...
@@ -43,7 +43,7 @@ class _StackPopV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StackPopV2: abi.Implementation[
-    _StackPopV2Kernel | _StackPopV2FullKernel,
+    _StackPopV2Kernel | _StackPopV2KernelInFull,
     _StackPopV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -51,7 +51,7 @@ StackPopV2: abi.Implementation[
 class _StackPushV2Kernel(t.Protocol):
     def __call__(self, handle: ow.Array, elem: ow.Array, *, swap_memory: bool) -> _Value: ...
 
-class _StackPushV2FullKernel(t.Protocol):
+class _StackPushV2KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -68,7 +68,7 @@ class _StackPushV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StackPushV2: abi.Implementation[
-    _StackPushV2Kernel | _StackPushV2FullKernel,
+    _StackPushV2Kernel | _StackPushV2KernelInFull,
     _StackPushV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -78,7 +78,7 @@ class _StackV2Kernel(t.Protocol):
         self, max_size: _Array[np.int32], *, elem_type: ow.DType, stack_name: str
     ) -> object: ...
 
-class _StackV2FullKernel(t.Protocol):
+class _StackV2KernelInFull(t.Protocol):
     def __call__(
         self,
         max_size: _Array[np.int32],
@@ -94,7 +94,7 @@ class _StackV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StackV2: abi.Implementation[
-    _StackV2Kernel | _StackV2FullKernel,
+    _StackV2Kernel | _StackV2KernelInFull,
     _StackV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]

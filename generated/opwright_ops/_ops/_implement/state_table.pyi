@@ -17,7 +17,7 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _AnonymousHashTableKernel(t.Protocol):
     def __call__(self, *, key_dtype: ow.DType, value_dtype: ow.DType) -> object: ...
 
-class _AnonymousHashTableFullKernel(t.Protocol):
+class _AnonymousHashTableKernelInFull(t.Protocol):
     def __call__(
         self, *, key_dtype: ow.DType, value_dtype: ow.DType, node_state: ow.NodeState
     ) -> object: ...
@@ -26,7 +26,7 @@ class _AnonymousHashTableShape(t.Protocol):
     def __call__(self, *, key_dtype: ow.DType, value_dtype: ow.DType) -> ow.ShapeLike: ...
 
 AnonymousHashTable: abi.Implementation[
-    _AnonymousHashTableKernel | _AnonymousHashTableFullKernel,
+    _AnonymousHashTableKernel | _AnonymousHashTableKernelInFull,
     _AnonymousHashTableShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -34,7 +34,7 @@ AnonymousHashTable: abi.Implementation[
 class _AnonymousMutableHashTableKernel(t.Protocol):
     def __call__(self, *, key_dtype: ow.DType, value_dtype: ow.DType) -> object: ...
 
-class _AnonymousMutableHashTableFullKernel(t.Protocol):
+class _AnonymousMutableHashTableKernelInFull(t.Protocol):
     def __call__(
         self, *, key_dtype: ow.DType, value_dtype: ow.DType, node_state: ow.NodeState
     ) -> object: ...
@@ -43,7 +43,7 @@ class _AnonymousMutableHashTableShape(t.Protocol):
     def __call__(self, *, key_dtype: ow.DType, value_dtype: ow.DType) -> ow.ShapeLike: ...
 
 AnonymousMutableHashTable: abi.Implementation[
-    _AnonymousMutableHashTableKernel | _AnonymousMutableHashTableFullKernel,
+    _AnonymousMutableHashTableKernel | _AnonymousMutableHashTableKernelInFull,
     _AnonymousMutableHashTableShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -53,7 +53,7 @@ class _AnonymousMutableHashTableOfTensorsKernel(t.Protocol):
         self, *, key_dtype: ow.DType, value_dtype: ow.DType, value_shape: ow.Shape
     ) -> object: ...
 
-class _AnonymousMutableHashTableOfTensorsFullKernel(t.Protocol):
+class _AnonymousMutableHashTableOfTensorsKernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -69,7 +69,7 @@ class _AnonymousMutableHashTableOfTensorsShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 AnonymousMutableHashTableOfTensors: abi.Implementation[
-    _AnonymousMutableHashTableOfTensorsKernel | _AnonymousMutableHashTableOfTensorsFullKernel,
+    _AnonymousMutableHashTableOfTensorsKernel | _AnonymousMutableHashTableOfTensorsKernelInFull,
     _AnonymousMutableHashTableOfTensorsShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -85,7 +85,7 @@ class _HashTableKernel(t.Protocol):
         value_dtype: ow.DType,
     ) -> object: ...
 
-class _HashTableFullKernel(t.Protocol):
+class _HashTableKernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -109,7 +109,7 @@ class _HashTableShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 HashTable: abi.Implementation[
-    _HashTableKernel | _HashTableFullKernel,
+    _HashTableKernel | _HashTableKernelInFull,
     _HashTableShape,
     abc.Callable[[ow.OpCall, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -125,7 +125,7 @@ class _HashTableV2Kernel(t.Protocol):
         value_dtype: ow.DType,
     ) -> object: ...
 
-class _HashTableV2FullKernel(t.Protocol):
+class _HashTableV2KernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -149,7 +149,7 @@ class _HashTableV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 HashTableV2: abi.Implementation[
-    _HashTableV2Kernel | _HashTableV2FullKernel,
+    _HashTableV2Kernel | _HashTableV2KernelInFull,
     _HashTableV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -157,7 +157,7 @@ HashTableV2: abi.Implementation[
 class _InitializeTableKernel(t.Protocol):
     def __call__(self, table_handle: t.Any, keys: ow.Array, values: ow.Array) -> None: ...
 
-class _InitializeTableFullKernel(t.Protocol):
+class _InitializeTableKernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: t.Any,
@@ -174,7 +174,7 @@ class _InitializeTableShape(t.Protocol):
     ) -> None: ...
 
 InitializeTable: abi.Implementation[
-    _InitializeTableKernel | _InitializeTableFullKernel,
+    _InitializeTableKernel | _InitializeTableKernelInFull,
     _InitializeTableShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -224,7 +224,7 @@ class _InitializeTableFromTextFileV2Kernel(t.Protocol):
         offset: int,
     ) -> None: ...
 
-class _InitializeTableFromTextFileV2FullKernel(t.Protocol):
+class _InitializeTableFromTextFileV2KernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: ow.Array,
@@ -252,7 +252,7 @@ class _InitializeTableFromTextFileV2Shape(t.Protocol):
     ) -> None: ...
 
 InitializeTableFromTextFileV2: abi.Implementation[
-    _InitializeTableFromTextFileV2Kernel | _InitializeTableFromTextFileV2FullKernel,
+    _InitializeTableFromTextFileV2Kernel | _InitializeTableFromTextFileV2KernelInFull,
     _InitializeTableFromTextFileV2Shape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient]],
 ]
@@ -260,7 +260,7 @@ InitializeTableFromTextFileV2: abi.Implementation[
 class _InitializeTableV2Kernel(t.Protocol):
     def __call__(self, table_handle: ow.Array, keys: ow.Array, values: ow.Array) -> None: ...
 
-class _InitializeTableV2FullKernel(t.Protocol):
+class _InitializeTableV2KernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: ow.Array,
@@ -278,7 +278,7 @@ class _InitializeTableV2Shape(t.Protocol):
     ) -> None: ...
 
 InitializeTableV2: abi.Implementation[
-    _InitializeTableV2Kernel | _InitializeTableV2FullKernel,
+    _InitializeTableV2Kernel | _InitializeTableV2KernelInFull,
     _InitializeTableV2Shape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -305,7 +305,7 @@ class _LookupTableExportV2Kernel(t.Protocol):
         self, table_handle: ow.Array, *, Tkeys: ow.DType, Tvalues: ow.DType
     ) -> tuple[_Value, _Value]: ...
 
-class _LookupTableExportV2FullKernel(t.Protocol):
+class _LookupTableExportV2KernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: ow.Array,
@@ -321,7 +321,7 @@ class _LookupTableExportV2Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 LookupTableExportV2: abi.Implementation[
-    _LookupTableExportV2Kernel | _LookupTableExportV2FullKernel,
+    _LookupTableExportV2Kernel | _LookupTableExportV2KernelInFull,
     _LookupTableExportV2Shape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -330,7 +330,7 @@ LookupTableExportV2: abi.Implementation[
 class _LookupTableFindKernel(t.Protocol):
     def __call__(self, table_handle: t.Any, keys: ow.Array, default_value: ow.Array) -> _Value: ...
 
-class _LookupTableFindFullKernel(t.Protocol):
+class _LookupTableFindKernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: t.Any,
@@ -347,7 +347,7 @@ class _LookupTableFindShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 LookupTableFind: abi.Implementation[
-    _LookupTableFindKernel | _LookupTableFindFullKernel,
+    _LookupTableFindKernel | _LookupTableFindKernelInFull,
     _LookupTableFindShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -357,7 +357,7 @@ class _LookupTableFindV2Kernel(t.Protocol):
         self, table_handle: ow.Array, keys: ow.Array, default_value: ow.Array
     ) -> _Value: ...
 
-class _LookupTableFindV2FullKernel(t.Protocol):
+class _LookupTableFindV2KernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: ow.Array,
@@ -375,7 +375,7 @@ class _LookupTableFindV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 LookupTableFindV2: abi.Implementation[
-    _LookupTableFindV2Kernel | _LookupTableFindV2FullKernel,
+    _LookupTableFindV2Kernel | _LookupTableFindV2KernelInFull,
     _LookupTableFindV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -383,7 +383,7 @@ LookupTableFindV2: abi.Implementation[
 class _LookupTableImportKernel(t.Protocol):
     def __call__(self, table_handle: t.Any, keys: ow.Array, values: ow.Array) -> None: ...
 
-class _LookupTableImportFullKernel(t.Protocol):
+class _LookupTableImportKernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: t.Any,
@@ -400,7 +400,7 @@ class _LookupTableImportShape(t.Protocol):
     ) -> None: ...
 
 LookupTableImport: abi.Implementation[
-    _LookupTableImportKernel | _LookupTableImportFullKernel,
+    _LookupTableImportKernel | _LookupTableImportKernelInFull,
     _LookupTableImportShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -408,7 +408,7 @@ LookupTableImport: abi.Implementation[
 class _LookupTableImportV2Kernel(t.Protocol):
     def __call__(self, table_handle: ow.Array, keys: ow.Array, values: ow.Array) -> None: ...
 
-class _LookupTableImportV2FullKernel(t.Protocol):
+class _LookupTableImportV2KernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: ow.Array,
@@ -426,7 +426,7 @@ class _LookupTableImportV2Shape(t.Protocol):
     ) -> None: ...
 
 LookupTableImportV2: abi.Implementation[
-    _LookupTableImportV2Kernel | _LookupTableImportV2FullKernel,
+    _LookupTableImportV2Kernel | _LookupTableImportV2KernelInFull,
     _LookupTableImportV2Shape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -434,7 +434,7 @@ LookupTableImportV2: abi.Implementation[
 class _LookupTableInsertKernel(t.Protocol):
     def __call__(self, table_handle: t.Any, keys: ow.Array, values: ow.Array) -> None: ...
 
-class _LookupTableInsertFullKernel(t.Protocol):
+class _LookupTableInsertKernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: t.Any,
@@ -451,7 +451,7 @@ class _LookupTableInsertShape(t.Protocol):
     ) -> None: ...
 
 LookupTableInsert: abi.Implementation[
-    _LookupTableInsertKernel | _LookupTableInsertFullKernel,
+    _LookupTableInsertKernel | _LookupTableInsertKernelInFull,
     _LookupTableInsertShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -459,7 +459,7 @@ LookupTableInsert: abi.Implementation[
 class _LookupTableInsertV2Kernel(t.Protocol):
     def __call__(self, table_handle: ow.Array, keys: ow.Array, values: ow.Array) -> None: ...
 
-class _LookupTableInsertV2FullKernel(t.Protocol):
+class _LookupTableInsertV2KernelInFull(t.Protocol):
     def __call__(
         self,
         table_handle: ow.Array,
@@ -477,7 +477,7 @@ class _LookupTableInsertV2Shape(t.Protocol):
     ) -> None: ...
 
 LookupTableInsertV2: abi.Implementation[
-    _LookupTableInsertV2Kernel | _LookupTableInsertV2FullKernel,
+    _LookupTableInsertV2Kernel | _LookupTableInsertV2KernelInFull,
     _LookupTableInsertV2Shape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -485,7 +485,7 @@ LookupTableInsertV2: abi.Implementation[
 class _LookupTableRemoveV2Kernel(t.Protocol):
     def __call__(self, table_handle: ow.Array, keys: ow.Array) -> None: ...
 
-class _LookupTableRemoveV2FullKernel(t.Protocol):
+class _LookupTableRemoveV2KernelInFull(t.Protocol):
     def __call__(
         self, table_handle: ow.Array, keys: ow.Array, *, Tin: ow.DType, node_state: ow.NodeState
     ) -> None: ...
@@ -494,7 +494,7 @@ class _LookupTableRemoveV2Shape(t.Protocol):
     def __call__(self, table_handle: ow.Output[ow.dtypes.resource], keys: ow.Output) -> None: ...
 
 LookupTableRemoveV2: abi.Implementation[
-    _LookupTableRemoveV2Kernel | _LookupTableRemoveV2FullKernel,
+    _LookupTableRemoveV2Kernel | _LookupTableRemoveV2KernelInFull,
     _LookupTableRemoveV2Shape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient]],
 ]
@@ -514,14 +514,14 @@ LookupTableSize: abi.Implementation[
 class _LookupTableSizeV2Kernel(t.Protocol):
     def __call__(self, table_handle: ow.Array) -> _Value: ...
 
-class _LookupTableSizeV2FullKernel(t.Protocol):
+class _LookupTableSizeV2KernelInFull(t.Protocol):
     def __call__(self, table_handle: ow.Array, *, node_state: ow.NodeState) -> _Value: ...
 
 class _LookupTableSizeV2Shape(t.Protocol):
     def __call__(self, table_handle: ow.Output[ow.dtypes.resource]) -> ow.ShapeLike: ...
 
 LookupTableSizeV2: abi.Implementation[
-    _LookupTableSizeV2Kernel | _LookupTableSizeV2FullKernel,
+    _LookupTableSizeV2Kernel | _LookupTableSizeV2KernelInFull,
     _LookupTableSizeV2Shape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -537,7 +537,7 @@ class _MutableHashTableKernel(t.Protocol):
         value_dtype: ow.DType,
     ) -> object: ...
 
-class _MutableHashTableFullKernel(t.Protocol):
+class _MutableHashTableKernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -561,7 +561,7 @@ class _MutableHashTableShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MutableHashTable: abi.Implementation[
-    _MutableHashTableKernel | _MutableHashTableFullKernel,
+    _MutableHashTableKernel | _MutableHashTableKernelInFull,
     _MutableHashTableShape,
     abc.Callable[[ow.OpCall, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -578,7 +578,7 @@ class _MutableHashTableOfTensorsKernel(t.Protocol):
         value_shape: ow.Shape,
     ) -> object: ...
 
-class _MutableHashTableOfTensorsFullKernel(t.Protocol):
+class _MutableHashTableOfTensorsKernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -604,7 +604,7 @@ class _MutableHashTableOfTensorsShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MutableHashTableOfTensors: abi.Implementation[
-    _MutableHashTableOfTensorsKernel | _MutableHashTableOfTensorsFullKernel,
+    _MutableHashTableOfTensorsKernel | _MutableHashTableOfTensorsKernelInFull,
     _MutableHashTableOfTensorsShape,
     abc.Callable[[ow.OpCall, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -621,7 +621,7 @@ class _MutableHashTableOfTensorsV2Kernel(t.Protocol):
         value_shape: ow.Shape,
     ) -> object: ...
 
-class _MutableHashTableOfTensorsV2FullKernel(t.Protocol):
+class _MutableHashTableOfTensorsV2KernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -647,7 +647,7 @@ class _MutableHashTableOfTensorsV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MutableHashTableOfTensorsV2: abi.Implementation[
-    _MutableHashTableOfTensorsV2Kernel | _MutableHashTableOfTensorsV2FullKernel,
+    _MutableHashTableOfTensorsV2Kernel | _MutableHashTableOfTensorsV2KernelInFull,
     _MutableHashTableOfTensorsV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -663,7 +663,7 @@ class _MutableHashTableV2Kernel(t.Protocol):
         value_dtype: ow.DType,
     ) -> object: ...
 
-class _MutableHashTableV2FullKernel(t.Protocol):
+class _MutableHashTableV2KernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -687,7 +687,7 @@ class _MutableHashTableV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 MutableHashTableV2: abi.Implementation[
-    _MutableHashTableV2Kernel | _MutableHashTableV2FullKernel,
+    _MutableHashTableV2Kernel | _MutableHashTableV2KernelInFull,
     _MutableHashTableV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

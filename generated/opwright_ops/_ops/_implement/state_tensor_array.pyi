@@ -17,14 +17,14 @@ _Gradient: t.TypeAlias = ow.Output | None
 class _TensorArrayCloseV3Kernel(t.Protocol):
     def __call__(self, handle: ow.Array) -> None: ...
 
-class _TensorArrayCloseV3FullKernel(t.Protocol):
+class _TensorArrayCloseV3KernelInFull(t.Protocol):
     def __call__(self, handle: ow.Array, *, node_state: ow.NodeState) -> None: ...
 
 class _TensorArrayCloseV3Shape(t.Protocol):
     def __call__(self, handle: ow.Output[ow.dtypes.resource]) -> None: ...
 
 TensorArrayCloseV3: abi.Implementation[
-    _TensorArrayCloseV3Kernel | _TensorArrayCloseV3FullKernel,
+    _TensorArrayCloseV3Kernel | _TensorArrayCloseV3KernelInFull,
     _TensorArrayCloseV3Shape,
     abc.Callable[[ow.OpCall], _Gradient | tuple[_Gradient]],
 ]
@@ -39,7 +39,7 @@ class _TensorArrayConcatV3Kernel(t.Protocol):
         element_shape_except0: ow.Shape,
     ) -> tuple[_Value, _Value]: ...
 
-class _TensorArrayConcatV3FullKernel(t.Protocol):
+class _TensorArrayConcatV3KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -61,7 +61,7 @@ class _TensorArrayConcatV3Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 TensorArrayConcatV3: abi.Implementation[
-    _TensorArrayConcatV3Kernel | _TensorArrayConcatV3FullKernel,
+    _TensorArrayConcatV3Kernel | _TensorArrayConcatV3KernelInFull,
     _TensorArrayConcatV3Shape,
     abc.Callable[[ow.OpCall, ow.Output, t.Any], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, t.Any], tuple[_Gradient, _Gradient]],
@@ -78,7 +78,7 @@ class _TensorArrayGatherV3Kernel(t.Protocol):
         element_shape: ow.Shape,
     ) -> _Value: ...
 
-class _TensorArrayGatherV3FullKernel(t.Protocol):
+class _TensorArrayGatherV3KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -102,7 +102,7 @@ class _TensorArrayGatherV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorArrayGatherV3: abi.Implementation[
-    _TensorArrayGatherV3Kernel | _TensorArrayGatherV3FullKernel,
+    _TensorArrayGatherV3Kernel | _TensorArrayGatherV3KernelInFull,
     _TensorArrayGatherV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -112,7 +112,7 @@ class _TensorArrayGradV3Kernel(t.Protocol):
         self, handle: ow.Array, flow_in: _Array[np.float32], *, source: str
     ) -> tuple[object, _Value]: ...
 
-class _TensorArrayGradV3FullKernel(t.Protocol):
+class _TensorArrayGradV3KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -128,7 +128,7 @@ class _TensorArrayGradV3Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 TensorArrayGradV3: abi.Implementation[
-    _TensorArrayGradV3Kernel | _TensorArrayGradV3FullKernel,
+    _TensorArrayGradV3Kernel | _TensorArrayGradV3KernelInFull,
     _TensorArrayGradV3Shape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient]],
@@ -144,7 +144,7 @@ class _TensorArrayGradWithShapeKernel(t.Protocol):
         source: str,
     ) -> tuple[object, _Value]: ...
 
-class _TensorArrayGradWithShapeFullKernel(t.Protocol):
+class _TensorArrayGradWithShapeKernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -166,7 +166,7 @@ class _TensorArrayGradWithShapeShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 TensorArrayGradWithShape: abi.Implementation[
-    _TensorArrayGradWithShapeKernel | _TensorArrayGradWithShapeFullKernel,
+    _TensorArrayGradWithShapeKernel | _TensorArrayGradWithShapeKernelInFull,
     _TensorArrayGradWithShapeShape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], tuple[_Gradient, _Gradient, _Gradient]],
@@ -182,7 +182,7 @@ class _TensorArrayReadV3Kernel(t.Protocol):
         dtype: ow.DType,
     ) -> _Value: ...
 
-class _TensorArrayReadV3FullKernel(t.Protocol):
+class _TensorArrayReadV3KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -204,7 +204,7 @@ class _TensorArrayReadV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorArrayReadV3: abi.Implementation[
-    _TensorArrayReadV3Kernel | _TensorArrayReadV3FullKernel,
+    _TensorArrayReadV3Kernel | _TensorArrayReadV3KernelInFull,
     _TensorArrayReadV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient]],
 ]
@@ -218,7 +218,7 @@ class _TensorArrayScatterV3Kernel(t.Protocol):
         flow_in: _Array[np.float32],
     ) -> _Value: ...
 
-class _TensorArrayScatterV3FullKernel(t.Protocol):
+class _TensorArrayScatterV3KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -240,7 +240,7 @@ class _TensorArrayScatterV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorArrayScatterV3: abi.Implementation[
-    _TensorArrayScatterV3Kernel | _TensorArrayScatterV3FullKernel,
+    _TensorArrayScatterV3Kernel | _TensorArrayScatterV3KernelInFull,
     _TensorArrayScatterV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -248,7 +248,7 @@ TensorArrayScatterV3: abi.Implementation[
 class _TensorArraySizeV3Kernel(t.Protocol):
     def __call__(self, handle: ow.Array, flow_in: _Array[np.float32]) -> _Value: ...
 
-class _TensorArraySizeV3FullKernel(t.Protocol):
+class _TensorArraySizeV3KernelInFull(t.Protocol):
     def __call__(
         self, handle: ow.Array, flow_in: _Array[np.float32], *, node_state: ow.NodeState
     ) -> _Value: ...
@@ -259,7 +259,7 @@ class _TensorArraySizeV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorArraySizeV3: abi.Implementation[
-    _TensorArraySizeV3Kernel | _TensorArraySizeV3FullKernel,
+    _TensorArraySizeV3Kernel | _TensorArraySizeV3KernelInFull,
     _TensorArraySizeV3Shape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -273,7 +273,7 @@ class _TensorArraySplitV3Kernel(t.Protocol):
         flow_in: _Array[np.float32],
     ) -> _Value: ...
 
-class _TensorArraySplitV3FullKernel(t.Protocol):
+class _TensorArraySplitV3KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -295,7 +295,7 @@ class _TensorArraySplitV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorArraySplitV3: abi.Implementation[
-    _TensorArraySplitV3Kernel | _TensorArraySplitV3FullKernel,
+    _TensorArraySplitV3Kernel | _TensorArraySplitV3KernelInFull,
     _TensorArraySplitV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]
@@ -313,7 +313,7 @@ class _TensorArrayV3Kernel(t.Protocol):
         tensor_array_name: str,
     ) -> tuple[object, _Value]: ...
 
-class _TensorArrayV3FullKernel(t.Protocol):
+class _TensorArrayV3KernelInFull(t.Protocol):
     def __call__(
         self,
         size: _Array[np.int32],
@@ -341,7 +341,7 @@ class _TensorArrayV3Shape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 TensorArrayV3: abi.Implementation[
-    _TensorArrayV3Kernel | _TensorArrayV3FullKernel,
+    _TensorArrayV3Kernel | _TensorArrayV3KernelInFull,
     _TensorArrayV3Shape,
     abc.Callable[[ow.OpCall, ow.Output, ow.Output], _Gradient | tuple[_Gradient]],
     abc.Callable[[ow.OpCall, _Gradient, _Gradient], _Gradient | tuple[_Gradient]],
@@ -356,7 +356,7 @@ class _TensorArrayWriteV3Kernel(t.Protocol):
         flow_in: _Array[np.float32],
     ) -> _Value: ...
 
-class _TensorArrayWriteV3FullKernel(t.Protocol):
+class _TensorArrayWriteV3KernelInFull(t.Protocol):
     def __call__(
         self,
         handle: ow.Array,
@@ -378,7 +378,7 @@ class _TensorArrayWriteV3Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TensorArrayWriteV3: abi.Implementation[
-    _TensorArrayWriteV3Kernel | _TensorArrayWriteV3FullKernel,
+    _TensorArrayWriteV3Kernel | _TensorArrayWriteV3KernelInFull,
     _TensorArrayWriteV3Shape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient, _Gradient, _Gradient]],
 ]

@@ -19,7 +19,7 @@ class _AssignKernel(t.Protocol):
         self, ref: t.Any, value: ow.Array, *, validate_shape: bool, use_locking: bool
     ) -> object: ...
 
-class _AssignFullKernel(t.Protocol):
+class _AssignKernelInFull(t.Protocol):
     def __call__(
         self, ref: t.Any, value: ow.Array, *, T: ow.DType, validate_shape: bool, use_locking: bool
     ) -> object: ...
@@ -30,7 +30,7 @@ class _AssignShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Assign: abi.Implementation[
-    _AssignKernel | _AssignFullKernel,
+    _AssignKernel | _AssignKernelInFull,
     _AssignShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -38,7 +38,7 @@ Assign: abi.Implementation[
 class _AssignAddKernel(t.Protocol):
     def __call__(self, ref: t.Any, value: ow.Array, *, use_locking: bool) -> object: ...
 
-class _AssignAddFullKernel(t.Protocol):
+class _AssignAddKernelInFull(t.Protocol):
     def __call__(
         self, ref: t.Any, value: ow.Array, *, T: ow.DType, use_locking: bool
     ) -> object: ...
@@ -47,7 +47,7 @@ class _AssignAddShape(t.Protocol):
     def __call__(self, ref: ow.Output, value: ow.Output, *, use_locking: bool) -> ow.ShapeLike: ...
 
 AssignAdd: abi.Implementation[
-    _AssignAddKernel | _AssignAddFullKernel,
+    _AssignAddKernel | _AssignAddKernelInFull,
     _AssignAddShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -55,7 +55,7 @@ AssignAdd: abi.Implementation[
 class _AssignAddVariableOpKernel(t.Protocol):
     def __call__(self, resource: ow.Array, value: ow.Array) -> None: ...
 
-class _AssignAddVariableOpFullKernel(t.Protocol):
+class _AssignAddVariableOpKernelInFull(t.Protocol):
     def __call__(
         self, resource: ow.Array, value: ow.Array, *, dtype: ow.DType, node_state: ow.NodeState
     ) -> None: ...
@@ -64,7 +64,7 @@ class _AssignAddVariableOpShape(t.Protocol):
     def __call__(self, resource: ow.Output[ow.dtypes.resource], value: ow.Output) -> None: ...
 
 AssignAddVariableOp: abi.Implementation[
-    _AssignAddVariableOpKernel | _AssignAddVariableOpFullKernel,
+    _AssignAddVariableOpKernel | _AssignAddVariableOpKernelInFull,
     _AssignAddVariableOpShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient]],
 ]
@@ -72,7 +72,7 @@ AssignAddVariableOp: abi.Implementation[
 class _AssignSubKernel(t.Protocol):
     def __call__(self, ref: t.Any, value: ow.Array, *, use_locking: bool) -> object: ...
 
-class _AssignSubFullKernel(t.Protocol):
+class _AssignSubKernelInFull(t.Protocol):
     def __call__(
         self, ref: t.Any, value: ow.Array, *, T: ow.DType, use_locking: bool
     ) -> object: ...
@@ -81,7 +81,7 @@ class _AssignSubShape(t.Protocol):
     def __call__(self, ref: ow.Output, value: ow.Output, *, use_locking: bool) -> ow.ShapeLike: ...
 
 AssignSub: abi.Implementation[
-    _AssignSubKernel | _AssignSubFullKernel,
+    _AssignSubKernel | _AssignSubKernelInFull,
     _AssignSubShape,
     abc.Callable[[ow.OpCall, ow.Output], tuple[_Gradient, _Gradient]],
 ]
@@ -89,7 +89,7 @@ AssignSub: abi.Implementation[
 class _AssignSubVariableOpKernel(t.Protocol):
     def __call__(self, resource: ow.Array, value: ow.Array) -> None: ...
 
-class _AssignSubVariableOpFullKernel(t.Protocol):
+class _AssignSubVariableOpKernelInFull(t.Protocol):
     def __call__(
         self, resource: ow.Array, value: ow.Array, *, dtype: ow.DType, node_state: ow.NodeState
     ) -> None: ...
@@ -98,7 +98,7 @@ class _AssignSubVariableOpShape(t.Protocol):
     def __call__(self, resource: ow.Output[ow.dtypes.resource], value: ow.Output) -> None: ...
 
 AssignSubVariableOp: abi.Implementation[
-    _AssignSubVariableOpKernel | _AssignSubVariableOpFullKernel,
+    _AssignSubVariableOpKernel | _AssignSubVariableOpKernelInFull,
     _AssignSubVariableOpShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient]],
 ]
@@ -106,7 +106,7 @@ AssignSubVariableOp: abi.Implementation[
 class _AssignVariableOpKernel(t.Protocol):
     def __call__(self, resource: ow.Array, value: ow.Array, *, validate_shape: bool) -> None: ...
 
-class _AssignVariableOpFullKernel(t.Protocol):
+class _AssignVariableOpKernelInFull(t.Protocol):
     def __call__(
         self,
         resource: ow.Array,
@@ -123,7 +123,7 @@ class _AssignVariableOpShape(t.Protocol):
     ) -> None: ...
 
 AssignVariableOp: abi.Implementation[
-    _AssignVariableOpKernel | _AssignVariableOpFullKernel,
+    _AssignVariableOpKernel | _AssignVariableOpKernelInFull,
     _AssignVariableOpShape,
     abc.Callable[[ow.OpCall], tuple[_Gradient, _Gradient]],
 ]
@@ -131,14 +131,14 @@ AssignVariableOp: abi.Implementation[
 class _CountUpToKernel(t.Protocol):
     def __call__(self, ref: t.Any, *, limit: int) -> _Value: ...
 
-class _CountUpToFullKernel(t.Protocol):
+class _CountUpToKernelInFull(t.Protocol):
     def __call__(self, ref: t.Any, *, limit: int, T: ow.DType) -> _Value: ...
 
 class _CountUpToShape(t.Protocol):
     def __call__(self, ref: ow.Output, *, limit: int) -> ow.ShapeLike: ...
 
 CountUpTo: abi.Implementation[
-    _CountUpToKernel | _CountUpToFullKernel,
+    _CountUpToKernel | _CountUpToKernelInFull,
     _CountUpToShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -146,7 +146,7 @@ CountUpTo: abi.Implementation[
 class _DestroyResourceOpKernel(t.Protocol):
     def __call__(self, resource: ow.Array, *, ignore_lookup_error: bool) -> None: ...
 
-class _DestroyResourceOpFullKernel(t.Protocol):
+class _DestroyResourceOpKernelInFull(t.Protocol):
     def __call__(
         self, resource: ow.Array, *, ignore_lookup_error: bool, node_state: ow.NodeState
     ) -> None: ...
@@ -157,7 +157,7 @@ class _DestroyResourceOpShape(t.Protocol):
     ) -> None: ...
 
 DestroyResourceOp: abi.Implementation[
-    _DestroyResourceOpKernel | _DestroyResourceOpFullKernel,
+    _DestroyResourceOpKernel | _DestroyResourceOpKernelInFull,
     _DestroyResourceOpShape,
     abc.Callable[[ow.OpCall], _Gradient | tuple[_Gradient]],
 ]
@@ -165,14 +165,14 @@ DestroyResourceOp: abi.Implementation[
 class _DestroyTemporaryVariableKernel(t.Protocol):
     def __call__(self, ref: t.Any, *, var_name: str) -> _Value: ...
 
-class _DestroyTemporaryVariableFullKernel(t.Protocol):
+class _DestroyTemporaryVariableKernelInFull(t.Protocol):
     def __call__(self, ref: t.Any, *, T: ow.DType, var_name: str) -> _Value: ...
 
 class _DestroyTemporaryVariableShape(t.Protocol):
     def __call__(self, ref: ow.Output, *, var_name: str) -> ow.ShapeLike: ...
 
 DestroyTemporaryVariable: abi.Implementation[
-    _DestroyTemporaryVariableKernel | _DestroyTemporaryVariableFullKernel,
+    _DestroyTemporaryVariableKernel | _DestroyTemporaryVariableKernelInFull,
     _DestroyTemporaryVariableShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -180,14 +180,14 @@ DestroyTemporaryVariable: abi.Implementation[
 class _DisableCopyOnReadKernel(t.Protocol):
     def __call__(self, resource: ow.Array) -> None: ...
 
-class _DisableCopyOnReadFullKernel(t.Protocol):
+class _DisableCopyOnReadKernelInFull(t.Protocol):
     def __call__(self, resource: ow.Array, *, node_state: ow.NodeState) -> None: ...
 
 class _DisableCopyOnReadShape(t.Protocol):
     def __call__(self, resource: ow.Output[ow.dtypes.resource]) -> None: ...
 
 DisableCopyOnRead: abi.Implementation[
-    _DisableCopyOnReadKernel | _DisableCopyOnReadFullKernel,
+    _DisableCopyOnReadKernel | _DisableCopyOnReadKernelInFull,
     _DisableCopyOnReadShape,
     abc.Callable[[ow.OpCall], _Gradient | tuple[_Gradient]],
 ]
@@ -195,14 +195,14 @@ DisableCopyOnRead: abi.Implementation[
 class _IsVariableInitializedKernel(t.Protocol):
     def __call__(self, ref: t.Any) -> _Value: ...
 
-class _IsVariableInitializedFullKernel(t.Protocol):
+class _IsVariableInitializedKernelInFull(t.Protocol):
     def __call__(self, ref: t.Any, *, dtype: ow.DType) -> _Value: ...
 
 class _IsVariableInitializedShape(t.Protocol):
     def __call__(self, ref: ow.Output) -> ow.ShapeLike: ...
 
 IsVariableInitialized: abi.Implementation[
-    _IsVariableInitializedKernel | _IsVariableInitializedFullKernel,
+    _IsVariableInitializedKernel | _IsVariableInitializedKernelInFull,
     _IsVariableInitializedShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -210,7 +210,7 @@ IsVariableInitialized: abi.Implementation[
 class _ReadVariableOpKernel(t.Protocol):
     def __call__(self, resource: ow.Array, *, dtype: ow.DType) -> _Value: ...
 
-class _ReadVariableOpFullKernel(t.Protocol):
+class _ReadVariableOpKernelInFull(t.Protocol):
     def __call__(
         self, resource: ow.Array, *, dtype: ow.DType, node_state: ow.NodeState
     ) -> _Value: ...
@@ -221,7 +221,7 @@ class _ReadVariableOpShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ReadVariableOp: abi.Implementation[
-    _ReadVariableOpKernel | _ReadVariableOpFullKernel,
+    _ReadVariableOpKernel | _ReadVariableOpKernelInFull,
     _ReadVariableOpShape,
     abc.Callable[[ow.OpCall, ow.Output], _Gradient | tuple[_Gradient]],
 ]
@@ -229,7 +229,7 @@ ReadVariableOp: abi.Implementation[
 class _ResourceCountUpToKernel(t.Protocol):
     def __call__(self, resource: ow.Array, *, limit: int, T: ow.DType) -> _Value: ...
 
-class _ResourceCountUpToFullKernel(t.Protocol):
+class _ResourceCountUpToKernelInFull(t.Protocol):
     def __call__(
         self, resource: ow.Array, *, limit: int, T: ow.DType, node_state: ow.NodeState
     ) -> _Value: ...
@@ -240,7 +240,7 @@ class _ResourceCountUpToShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 ResourceCountUpTo: abi.Implementation[
-    _ResourceCountUpToKernel | _ResourceCountUpToFullKernel,
+    _ResourceCountUpToKernel | _ResourceCountUpToKernelInFull,
     _ResourceCountUpToShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -248,7 +248,7 @@ ResourceCountUpTo: abi.Implementation[
 class _TemporaryVariableKernel(t.Protocol):
     def __call__(self, *, shape: ow.Shape, dtype: ow.DType, var_name: str) -> object: ...
 
-class _TemporaryVariableFullKernel(t.Protocol):
+class _TemporaryVariableKernelInFull(t.Protocol):
     def __call__(
         self, *, shape: ow.Shape, dtype: ow.DType, var_name: str, node_state: ow.NodeState
     ) -> object: ...
@@ -257,7 +257,7 @@ class _TemporaryVariableShape(t.Protocol):
     def __call__(self, *, shape: ow.Shape, dtype: ow.DType, var_name: str) -> ow.ShapeLike: ...
 
 TemporaryVariable: abi.Implementation[
-    _TemporaryVariableKernel | _TemporaryVariableFullKernel,
+    _TemporaryVariableKernel | _TemporaryVariableKernelInFull,
     _TemporaryVariableShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -274,7 +274,7 @@ class _VarHandleOpKernel(t.Protocol):
         allowed_devices: tuple[str, ...],
     ) -> object: ...
 
-class _VarHandleOpFullKernel(t.Protocol):
+class _VarHandleOpKernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -300,7 +300,7 @@ class _VarHandleOpShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 VarHandleOp: abi.Implementation[
-    _VarHandleOpKernel | _VarHandleOpFullKernel,
+    _VarHandleOpKernel | _VarHandleOpKernelInFull,
     _VarHandleOpShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -308,14 +308,14 @@ VarHandleOp: abi.Implementation[
 class _VarIsInitializedOpKernel(t.Protocol):
     def __call__(self, resource: ow.Array) -> _Value: ...
 
-class _VarIsInitializedOpFullKernel(t.Protocol):
+class _VarIsInitializedOpKernelInFull(t.Protocol):
     def __call__(self, resource: ow.Array, *, node_state: ow.NodeState) -> _Value: ...
 
 class _VarIsInitializedOpShape(t.Protocol):
     def __call__(self, resource: ow.Output[ow.dtypes.resource]) -> ow.ShapeLike: ...
 
 VarIsInitializedOp: abi.Implementation[
-    _VarIsInitializedOpKernel | _VarIsInitializedOpFullKernel,
+    _VarIsInitializedOpKernel | _VarIsInitializedOpKernelInFull,
     _VarIsInitializedOpShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -325,7 +325,7 @@ class _VariableKernel(t.Protocol):
         self, *, shape: ow.Shape, dtype: ow.DType, container: str, shared_name: str
     ) -> object: ...
 
-class _VariableFullKernel(t.Protocol):
+class _VariableKernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -342,7 +342,7 @@ class _VariableShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Variable: abi.Implementation[
-    _VariableKernel | _VariableFullKernel,
+    _VariableKernel | _VariableKernelInFull,
     _VariableShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -350,7 +350,7 @@ Variable: abi.Implementation[
 class _VariableShapeKernel(t.Protocol):
     def __call__(self, input: ow.Array, *, out_type: ow.DType) -> _Value: ...
 
-class _VariableShapeFullKernel(t.Protocol):
+class _VariableShapeKernelInFull(t.Protocol):
     def __call__(
         self, input: ow.Array, *, out_type: ow.DType, node_state: ow.NodeState
     ) -> _Value: ...
@@ -361,7 +361,7 @@ class _VariableShapeShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 VariableShape: abi.Implementation[
-    _VariableShapeKernel | _VariableShapeFullKernel,
+    _VariableShapeKernel | _VariableShapeKernelInFull,
     _VariableShapeShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -371,7 +371,7 @@ class _VariableV2Kernel(t.Protocol):
         self, *, shape: ow.Shape, dtype: ow.DType, container: str, shared_name: str
     ) -> object: ...
 
-class _VariableV2FullKernel(t.Protocol):
+class _VariableV2KernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -388,7 +388,7 @@ class _VariableV2Shape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 VariableV2: abi.Implementation[
-    _VariableV2Kernel | _VariableV2FullKernel,
+    _VariableV2Kernel | _VariableV2KernelInFull,
     _VariableV2Shape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]

@@ -76,7 +76,7 @@ class _SubstrKernel(t.Protocol):
         unit: t.Literal["BYTE", "UTF8_CHAR"],
     ) -> _Value: ...
 
-class _SubstrFullKernel(t.Protocol):
+class _SubstrKernelInFull(t.Protocol):
     def __call__(
         self,
         input: _Array[np.object_],
@@ -98,7 +98,7 @@ class _SubstrShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 Substr: abi.Implementation[
-    _SubstrKernel | _SubstrFullKernel,
+    _SubstrKernel | _SubstrKernelInFull,
     _SubstrShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -43,14 +43,14 @@ ReduceJoin: abi.Implementation[
 class _StringJoinKernel(t.Protocol):
     def __call__(self, inputs: list[_Array[np.object_]], *, separator: str) -> _Value: ...
 
-class _StringJoinFullKernel(t.Protocol):
+class _StringJoinKernelInFull(t.Protocol):
     def __call__(self, inputs: list[_Array[np.object_]], *, N: int, separator: str) -> _Value: ...
 
 class _StringJoinShape(t.Protocol):
     def __call__(self, inputs: list[ow.Output[np.object_]], *, separator: str) -> ow.ShapeLike: ...
 
 StringJoin: abi.Implementation[
-    _StringJoinKernel | _StringJoinFullKernel,
+    _StringJoinKernel | _StringJoinKernelInFull,
     _StringJoinShape,
     abc.Callable[[ow.OpCall, t.Any], abc.Sequence[_Gradient]],
 ]
@@ -69,7 +69,7 @@ class _StringNGramsKernel(t.Protocol):
         preserve_short_sequences: bool,
     ) -> tuple[_Value, _Value]: ...
 
-class _StringNGramsFullKernel(t.Protocol):
+class _StringNGramsKernelInFull(t.Protocol):
     def __call__(
         self,
         data: _Array[np.object_],
@@ -99,7 +99,7 @@ class _StringNGramsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 StringNGrams: abi.Implementation[
-    _StringNGramsKernel | _StringNGramsFullKernel,
+    _StringNGramsKernel | _StringNGramsKernelInFull,
     _StringNGramsShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -114,7 +114,7 @@ class _UnsortedSegmentJoinKernel(t.Protocol):
         separator: str,
     ) -> _Value: ...
 
-class _UnsortedSegmentJoinFullKernel(t.Protocol):
+class _UnsortedSegmentJoinKernelInFull(t.Protocol):
     def __call__(
         self,
         inputs: _Array[np.object_],
@@ -137,7 +137,7 @@ class _UnsortedSegmentJoinShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 UnsortedSegmentJoin: abi.Implementation[
-    _UnsortedSegmentJoinKernel | _UnsortedSegmentJoinFullKernel,
+    _UnsortedSegmentJoinKernel | _UnsortedSegmentJoinKernelInFull,
     _UnsortedSegmentJoinShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -26,7 +26,7 @@ class _AsStringKernel(t.Protocol):
         fill: str,
     ) -> _Value: ...
 
-class _AsStringFullKernel(t.Protocol):
+class _AsStringKernelInFull(t.Protocol):
     def __call__(
         self,
         input: ow.Array,
@@ -52,7 +52,7 @@ class _AsStringShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 AsString: abi.Implementation[
-    _AsStringKernel | _AsStringFullKernel,
+    _AsStringKernel | _AsStringKernelInFull,
     _AsStringShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]
@@ -62,7 +62,7 @@ class _StringFormatKernel(t.Protocol):
         self, inputs: list[ow.Array], *, template: str, placeholder: str, summarize: int
     ) -> _Value: ...
 
-class _StringFormatFullKernel(t.Protocol):
+class _StringFormatKernelInFull(t.Protocol):
     def __call__(
         self,
         inputs: list[ow.Array],
@@ -79,7 +79,7 @@ class _StringFormatShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 StringFormat: abi.Implementation[
-    _StringFormatKernel | _StringFormatFullKernel,
+    _StringFormatKernel | _StringFormatKernelInFull,
     _StringFormatShape,
     abc.Callable[[ow.OpCall, t.Any], abc.Sequence[_Gradient]],
 ]

@@ -85,7 +85,7 @@ class _UnicodeEncodeKernel(t.Protocol):
         replacement_char: int,
     ) -> _Value: ...
 
-class _UnicodeEncodeFullKernel(t.Protocol):
+class _UnicodeEncodeKernelInFull(t.Protocol):
     def __call__(
         self,
         input_values: _Array[np.int32],
@@ -109,7 +109,7 @@ class _UnicodeEncodeShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 UnicodeEncode: abi.Implementation[
-    _UnicodeEncodeKernel | _UnicodeEncodeFullKernel,
+    _UnicodeEncodeKernel | _UnicodeEncodeKernelInFull,
     _UnicodeEncodeShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]

@@ -19,7 +19,7 @@ class _TFText_FastSentencepieceDetokenizeKernel(t.Protocol):
         self, sp_model: _Array[np.uint8], input_values: _Array[np.int32], input_splits: ow.Array
     ) -> _Value: ...
 
-class _TFText_FastSentencepieceDetokenizeFullKernel(t.Protocol):
+class _TFText_FastSentencepieceDetokenizeKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_model: _Array[np.uint8],
@@ -38,7 +38,7 @@ class _TFText_FastSentencepieceDetokenizeShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 TFText_FastSentencepieceDetokenize: abi.Implementation[
-    _TFText_FastSentencepieceDetokenizeKernel | _TFText_FastSentencepieceDetokenizeFullKernel,
+    _TFText_FastSentencepieceDetokenizeKernel | _TFText_FastSentencepieceDetokenizeKernelInFull,
     _TFText_FastSentencepieceDetokenizeShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient]],
 ]

@@ -25,7 +25,7 @@ class _SentencepieceDetokenizeOpKernel(t.Protocol):
         reverse: _Array[np.bool_],
     ) -> _Value: ...
 
-class _SentencepieceDetokenizeOpFullKernel(t.Protocol):
+class _SentencepieceDetokenizeOpKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_handle: ow.Array,
@@ -52,7 +52,7 @@ class _SentencepieceDetokenizeOpShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SentencepieceDetokenizeOp: abi.Implementation[
-    _SentencepieceDetokenizeOpKernel | _SentencepieceDetokenizeOpFullKernel,
+    _SentencepieceDetokenizeOpKernel | _SentencepieceDetokenizeOpKernelInFull,
     _SentencepieceDetokenizeOpShape,
     abc.Callable[
         [ow.OpCall, t.Any], tuple[_Gradient, _Gradient, _Gradient, _Gradient, _Gradient, _Gradient]
@@ -62,7 +62,7 @@ SentencepieceDetokenizeOp: abi.Implementation[
 class _SentencepieceIdToStringOpKernel(t.Protocol):
     def __call__(self, sp_handle: ow.Array, input: _Array[np.int32]) -> _Value: ...
 
-class _SentencepieceIdToStringOpFullKernel(t.Protocol):
+class _SentencepieceIdToStringOpKernelInFull(t.Protocol):
     def __call__(
         self, sp_handle: ow.Array, input: _Array[np.int32], *, node_state: ow.NodeState
     ) -> _Value: ...
@@ -73,7 +73,7 @@ class _SentencepieceIdToStringOpShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SentencepieceIdToStringOp: abi.Implementation[
-    _SentencepieceIdToStringOpKernel | _SentencepieceIdToStringOpFullKernel,
+    _SentencepieceIdToStringOpKernel | _SentencepieceIdToStringOpKernelInFull,
     _SentencepieceIdToStringOpShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -83,7 +83,7 @@ class _SentencepieceOpKernel(t.Protocol):
         self, *, model: str, container: str, shared_name: str, use_node_name_sharing: bool
     ) -> object: ...
 
-class _SentencepieceOpFullKernel(t.Protocol):
+class _SentencepieceOpKernelInFull(t.Protocol):
     def __call__(
         self,
         *,
@@ -100,7 +100,7 @@ class _SentencepieceOpShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SentencepieceOp: abi.Implementation[
-    _SentencepieceOpKernel | _SentencepieceOpFullKernel,
+    _SentencepieceOpKernel | _SentencepieceOpKernelInFull,
     _SentencepieceOpShape,
     abc.Callable[[ow.OpCall, ow.Output], abc.Sequence[_Gradient]],
 ]
@@ -108,7 +108,7 @@ SentencepieceOp: abi.Implementation[
 class _SentencepieceStringToIdOpKernel(t.Protocol):
     def __call__(self, sp_handle: ow.Array, input: _Array[np.object_]) -> _Value: ...
 
-class _SentencepieceStringToIdOpFullKernel(t.Protocol):
+class _SentencepieceStringToIdOpKernelInFull(t.Protocol):
     def __call__(
         self, sp_handle: ow.Array, input: _Array[np.object_], *, node_state: ow.NodeState
     ) -> _Value: ...
@@ -119,7 +119,7 @@ class _SentencepieceStringToIdOpShape(t.Protocol):
     ) -> ow.ShapeLike: ...
 
 SentencepieceStringToIdOp: abi.Implementation[
-    _SentencepieceStringToIdOpKernel | _SentencepieceStringToIdOpFullKernel,
+    _SentencepieceStringToIdOpKernel | _SentencepieceStringToIdOpKernelInFull,
     _SentencepieceStringToIdOpShape,
     abc.Callable[[ow.OpCall, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -140,7 +140,7 @@ class _SentencepieceTokenizeOpKernel(t.Protocol):
         return_nbest: bool,
     ) -> tuple[_Value, _Value]: ...
 
-class _SentencepieceTokenizeOpFullKernel(t.Protocol):
+class _SentencepieceTokenizeOpKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_handle: ow.Array,
@@ -174,7 +174,7 @@ class _SentencepieceTokenizeOpShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike]: ...
 
 SentencepieceTokenizeOp: abi.Implementation[
-    _SentencepieceTokenizeOpKernel | _SentencepieceTokenizeOpFullKernel,
+    _SentencepieceTokenizeOpKernel | _SentencepieceTokenizeOpKernelInFull,
     _SentencepieceTokenizeOpShape,
     abc.Callable[
         [ow.OpCall, t.Any, t.Any],
@@ -198,7 +198,7 @@ class _SentencepieceTokenizeWithOffsetsOpKernel(t.Protocol):
         return_nbest: bool,
     ) -> tuple[_Value, _Value, _Value, _Value]: ...
 
-class _SentencepieceTokenizeWithOffsetsOpFullKernel(t.Protocol):
+class _SentencepieceTokenizeWithOffsetsOpKernelInFull(t.Protocol):
     def __call__(
         self,
         sp_handle: ow.Array,
@@ -232,7 +232,7 @@ class _SentencepieceTokenizeWithOffsetsOpShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 SentencepieceTokenizeWithOffsetsOp: abi.Implementation[
-    _SentencepieceTokenizeWithOffsetsOpKernel | _SentencepieceTokenizeWithOffsetsOpFullKernel,
+    _SentencepieceTokenizeWithOffsetsOpKernel | _SentencepieceTokenizeWithOffsetsOpKernelInFull,
     _SentencepieceTokenizeWithOffsetsOpShape,
     abc.Callable[
         [ow.OpCall, t.Any, t.Any, t.Any, t.Any],
@@ -243,14 +243,14 @@ SentencepieceTokenizeWithOffsetsOp: abi.Implementation[
 class _SentencepieceVocabSizeOpKernel(t.Protocol):
     def __call__(self, sp_handle: ow.Array) -> _Value: ...
 
-class _SentencepieceVocabSizeOpFullKernel(t.Protocol):
+class _SentencepieceVocabSizeOpKernelInFull(t.Protocol):
     def __call__(self, sp_handle: ow.Array, *, node_state: ow.NodeState) -> _Value: ...
 
 class _SentencepieceVocabSizeOpShape(t.Protocol):
     def __call__(self, sp_handle: ow.Output[ow.dtypes.resource]) -> ow.ShapeLike: ...
 
 SentencepieceVocabSizeOp: abi.Implementation[
-    _SentencepieceVocabSizeOpKernel | _SentencepieceVocabSizeOpFullKernel,
+    _SentencepieceVocabSizeOpKernel | _SentencepieceVocabSizeOpKernelInFull,
     _SentencepieceVocabSizeOpShape,
     abc.Callable[[ow.OpCall, t.Any], _Gradient | tuple[_Gradient]],
 ]

@@ -57,7 +57,7 @@ class _UnicodeScriptTokenizeWithOffsetsKernel(t.Protocol):
         self, input_values: _Array[np.int32], input_splits: ow.Array, *, keep_whitespace: bool
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _UnicodeScriptTokenizeWithOffsetsFullKernel(t.Protocol):
+class _UnicodeScriptTokenizeWithOffsetsKernelInFull(t.Protocol):
     def __call__(
         self,
         input_values: _Array[np.int32],
@@ -73,7 +73,7 @@ class _UnicodeScriptTokenizeWithOffsetsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 UnicodeScriptTokenizeWithOffsets: abi.Implementation[
-    _UnicodeScriptTokenizeWithOffsetsKernel | _UnicodeScriptTokenizeWithOffsetsFullKernel,
+    _UnicodeScriptTokenizeWithOffsetsKernel | _UnicodeScriptTokenizeWithOffsetsKernelInFull,
     _UnicodeScriptTokenizeWithOffsetsShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any, t.Any, t.Any], tuple[_Gradient, _Gradient]],
 ]
@@ -83,7 +83,7 @@ class _WhitespaceTokenizeWithOffsetsKernel(t.Protocol):
         self, input_values: _Array[np.int32], input_splits: ow.Array
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
 
-class _WhitespaceTokenizeWithOffsetsFullKernel(t.Protocol):
+class _WhitespaceTokenizeWithOffsetsKernelInFull(t.Protocol):
     def __call__(
         self, input_values: _Array[np.int32], input_splits: ow.Array, *, Tsplits: ow.DType
     ) -> tuple[_Value, _Value, _Value, _Value, _Value]: ...
@@ -94,7 +94,7 @@ class _WhitespaceTokenizeWithOffsetsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 WhitespaceTokenizeWithOffsets: abi.Implementation[
-    _WhitespaceTokenizeWithOffsetsKernel | _WhitespaceTokenizeWithOffsetsFullKernel,
+    _WhitespaceTokenizeWithOffsetsKernel | _WhitespaceTokenizeWithOffsetsKernelInFull,
     _WhitespaceTokenizeWithOffsetsShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any, t.Any, t.Any], tuple[_Gradient, _Gradient]],
 ]

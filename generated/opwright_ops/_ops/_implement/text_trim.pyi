@@ -22,7 +22,7 @@ class _TFText_RoundRobinGenerateMasksKernel(t.Protocol):
         input_row_splits: list[ow.Array],
     ) -> abc.Sequence[_Value]: ...
 
-class _TFText_RoundRobinGenerateMasksFullKernel(t.Protocol):
+class _TFText_RoundRobinGenerateMasksKernelInFull(t.Protocol):
     def __call__(
         self,
         max_sequence_length: _Array[np.int32],
@@ -43,7 +43,7 @@ class _TFText_RoundRobinGenerateMasksShape(t.Protocol):
     ) -> abc.Sequence[ow.ShapeLike]: ...
 
 TFText_RoundRobinGenerateMasks: abi.Implementation[
-    _TFText_RoundRobinGenerateMasksKernel | _TFText_RoundRobinGenerateMasksFullKernel,
+    _TFText_RoundRobinGenerateMasksKernel | _TFText_RoundRobinGenerateMasksKernelInFull,
     _TFText_RoundRobinGenerateMasksShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],
@@ -57,7 +57,7 @@ class _TFText_RoundRobinTrimKernel(t.Protocol):
         input_row_splits: list[ow.Array],
     ) -> tuple[abc.Sequence[_Value], abc.Sequence[_Value]]: ...
 
-class _TFText_RoundRobinTrimFullKernel(t.Protocol):
+class _TFText_RoundRobinTrimKernelInFull(t.Protocol):
     def __call__(
         self,
         max_sequence_length: _Array[np.int32],
@@ -78,7 +78,7 @@ class _TFText_RoundRobinTrimShape(t.Protocol):
     ) -> tuple[abc.Sequence[ow.ShapeLike], abc.Sequence[ow.ShapeLike]]: ...
 
 TFText_RoundRobinTrim: abi.Implementation[
-    _TFText_RoundRobinTrimKernel | _TFText_RoundRobinTrimFullKernel,
+    _TFText_RoundRobinTrimKernel | _TFText_RoundRobinTrimKernelInFull,
     _TFText_RoundRobinTrimShape,
     abc.Callable[[ow.OpCall, *tuple[ow.Output, ...]], abc.Sequence[_Gradient]],
     abc.Callable[[ow.OpCall, *tuple[_Gradient, ...]], abc.Sequence[_Gradient]],

@@ -29,7 +29,7 @@ class _WordpieceTokenizeWithOffsetsKernel(t.Protocol):
         output_row_partition_type: t.Literal["row_lengths", "row_splits"],
     ) -> tuple[_Value, _Value, _Value, _Value]: ...
 
-class _WordpieceTokenizeWithOffsetsFullKernel(t.Protocol):
+class _WordpieceTokenizeWithOffsetsKernelInFull(t.Protocol):
     def __call__(
         self,
         input_values: _Array[np.object_],
@@ -61,7 +61,7 @@ class _WordpieceTokenizeWithOffsetsShape(t.Protocol):
     ) -> tuple[ow.ShapeLike, ow.ShapeLike, ow.ShapeLike, ow.ShapeLike]: ...
 
 WordpieceTokenizeWithOffsets: abi.Implementation[
-    _WordpieceTokenizeWithOffsetsKernel | _WordpieceTokenizeWithOffsetsFullKernel,
+    _WordpieceTokenizeWithOffsetsKernel | _WordpieceTokenizeWithOffsetsKernelInFull,
     _WordpieceTokenizeWithOffsetsShape,
     abc.Callable[[ow.OpCall, t.Any, t.Any, t.Any, t.Any], tuple[_Gradient, _Gradient]],
 ]
