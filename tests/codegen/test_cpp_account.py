@@ -177,6 +177,10 @@ REFUSED = {
     "a string as a truth": "auto F(const char* s) { return std::to_string(bool(s)); }"
     ' REGISTER_OP("A" + F("B"));',
     "a header above a folder": {"ops.cc": '#include "../sub/a.h"', "inc/sub/a.h": f"{A};"},
+    "an unknown piece within a macro": f'#define OP {A}.Attr("k: int" MORE).Attr("j: int");\nOP',
+    "an unknown call within a macro": f'#define OP {A}.Attr("k: int") MORE;\nOP',
+    "a number that is cast": "auto F(int n) { return std::to_string(static_cast<uint8_t>(n)); }"
+    ' REGISTER_OP("A" + F(300));',
     "a builder": 'void F() { tensorflow::OpDefBuilder b("A"); }',
     "the registry": "bool b = (OpRegistry::Global()->Register(Make), true);",
     "the wrapper": 'static auto op = register_op::OpDefBuilderWrapper("A");',

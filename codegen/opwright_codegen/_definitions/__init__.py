@@ -1,1 +1,1 @@
-"""From files to checked `Op`s. Nothing here knows about Python wrappers."""
+"""Reads files of definitions into checked `Op`s. Nothing here knows about Python wrappers."""

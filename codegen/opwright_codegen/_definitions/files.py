@@ -34,7 +34,7 @@ class File:
 
 @dataclass(frozen=True)
 class Sources:
-    """All the files of one library. Later ApiDefs override earlier ones."""
+    """Holds all the files of one library. Later ApiDefs override earlier ones."""
 
     ops: tuple[File, ...]
     api_defs: tuple[File, ...]
@@ -51,19 +51,19 @@ class Sources:
 
 
 def portable_name(name: str) -> str:
-    """A file's name as it reads in every locale, for output that mentions it."""
+    """Returns a file's name as it reads in every locale, for output that mentions it."""
     return os.fsencode(name).decode(errors="surrogateescape")
 
 
 def split_pattern(path: Path) -> tuple[Path, str]:
-    """The longest part of a path that exists, and the rest if that is a glob pattern."""
+    """Returns the longest part of a path that exists, and the rest if that is a glob pattern."""
     fixed = next(filter(Path.exists, (path, *path.parents)), Path(path.anchor))
     rest = path.relative_to(fixed).as_posix()
     return (fixed, rest) if glob.escape(rest) != rest else (path, "")
 
 
 def _api_comments(file: File) -> File | None:
-    """The file with all else blanked out, so that positions stay right."""
+    """Returns the ApiDefs in a file's comments. All else is blanked, so positions stay right."""
     mark = API_COMMENT.encode()
     if file.is_binary or file.is_cpp or mark not in file.content:
         return None

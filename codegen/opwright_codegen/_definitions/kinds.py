@@ -1,4 +1,4 @@
-"""Tells what a file is, to answer one of the wrong kind with the command that reads it."""
+"""Tells what kind a file is, so that an error can name the command that reads it."""
 
 import re
 from enum import Enum
@@ -10,7 +10,7 @@ HEAD_SIZE = 4096
 
 
 class Kind(Enum):
-    """Each says what such a file is, and what to do with it."""
+    """A kind of file. Its value says what such a file is, and what to do with it."""
 
     DEFINITIONS = "op definitions; `opwright generate --ops {}` reads them"
     CPP = (
@@ -52,7 +52,7 @@ _BY_SUFFIX = {
 
 
 def kind_of(path: Path, content: bytes) -> Kind | None:
-    """The first `HEAD_SIZE` bytes of the content are enough."""
+    """Returns a file's kind, if it shows. The first `HEAD_SIZE` bytes of content are enough."""
     head = content[:HEAD_SIZE]
     found = (kind for kind, start in _BY_CONTENT.items() if re.match(start, head, re.MULTILINE))
     by_content = next(found, None)

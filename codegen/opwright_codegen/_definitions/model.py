@@ -1,4 +1,4 @@
-"""An op as its definitions describe it, in no language's terms."""
+"""Describes an op as its definitions do, without any decision about Python."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,14 +9,14 @@ from opwright_codegen._definitions.places import Origin
 
 @dataclass(frozen=True)
 class Shape:
-    """`dims` is None if the rank is unknown, and holds None for an unknown size."""
+    """A shape. `dims` is None if the rank is unknown, and holds None for an unknown size."""
 
     dims: tuple[int | None, ...] | None
 
 
 @dataclass(frozen=True)
 class TensorConstant:
-    """The last of `values` repeats to fill the shape. With no values, all are zero."""
+    """A tensor's value. The last of `values` repeats to fill the shape. With none, all are zero."""
 
     dtype: str
     shape: tuple[int, ...]
@@ -57,7 +57,10 @@ class Arg:
 
 @dataclass(frozen=True)
 class Attr:
-    """`default` is the OpDef's, which graphs rely on. `override` is an ApiDef's, for callers."""
+    """An attr of an op.
+
+    `default` is the OpDef's, which graphs rely on. `override` is an ApiDef's, for callers.
+    """
 
     name: str
     api_name: str
@@ -88,8 +91,9 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Op:
-    """`source` is the stem of the defining file, and `group` its folder if ops are grouped so.
+    """An op, with its ApiDefs applied.
 
+    `source` is the stem of the defining file, and `group` its folder if ops are grouped so.
     `endpoints` are only those that ApiDefs give.
     """
 

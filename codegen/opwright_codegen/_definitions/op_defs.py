@@ -23,7 +23,7 @@ _DTYPE_NAMES = {"float", "double", "half"} | {dtype.name for dtype in BY_NUMBER.
 
 
 def build_op(op_def: _proto.OpDef, origin: Origin, source: str, report: Reporter) -> Op:
-    """The result is complete only if nothing was reported."""
+    """Converts and validates an OpDef. The result is complete only if nothing was reported."""
     if not _OP_NAME.fullmatch(op_def.name):
         report(
             origin.at("name"),

@@ -1,4 +1,4 @@
-"""Where things were written, and how a mistake is reported there.
+"""Finds where a definition's parts were written, and reports mistakes there.
 
 protobuf's parser keeps no positions, so they are found in the text when first asked for.
 """
@@ -32,7 +32,7 @@ class Entry:
 
     @cached_property
     def places(self) -> dict[FieldPath, Location]:
-        """Of each field. The text must be well-formed."""
+        """The place of each field, found in the text, which must be well-formed."""
         places: dict[FieldPath, Location] = {(): self.start}
         place, done = self.start, 0
         for path, offset in _fields(self.text):
@@ -43,7 +43,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class PlacedEntry(Entry):
-    """A block of C++, whose reader knows the places already."""
+    """An entry for a block of C++, whose reader has found the places of its fields already."""
 
     known: dict[FieldPath, Location] = field(default_factory=dict, compare=False)
 
@@ -53,7 +53,7 @@ class PlacedEntry(Entry):
 
 
 class Origin(NamedTuple):
-    """Where a message or a field was written."""
+    """Says where a message or a field was written."""
 
     entry: Entry
     path: FieldPath = ()
@@ -85,7 +85,7 @@ class Reporter:
 
 
 def advance(start: Location, text: str) -> Location:
-    """The place just after `text`, if that begins at `start`."""
+    """Returns the place just after `text`, if that begins at `start`."""
     if "\n" not in text:
         return replace(start, column=start.column + len(text))
     return Location(start.file, start.line + text.count("\n"), len(text) - text.rindex("\n"))

@@ -1,4 +1,4 @@
-"""TensorFlow takes the first line of a doc as its summary, even in the middle of a sentence."""
+"""Completes an op's summary, which TensorFlow ends with the first line, even mid-sentence."""
 
 import re
 import textwrap
@@ -22,7 +22,7 @@ _SENTENCE_END = re.compile(
 
 
 def with_whole_summary(op: Op) -> Op:
-    """Moves the rest of a sentence that was cut from the description to the summary."""
+    """Moves the rest of the summary's sentence from the description back to the summary."""
     if op.description:  # C++ often indents it.
         op = replace(op, description=textwrap.dedent(op.description))
     summary, description = op.summary.strip(), op.description.strip()

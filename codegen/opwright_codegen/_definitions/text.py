@@ -1,6 +1,6 @@
 """Prepares the protobuf text format, with TensorFlow's `<<END` blocks, for protobuf's parser.
 
-That stops at the first mistake, so a file is cut into its top-level entries, each parsed alone.
+The parser stops at the first mistake, so a file is cut into top-level entries, each parsed alone.
 """
 
 import re
@@ -64,7 +64,7 @@ def entries(file: str, text: str) -> Iterator[Entry]:
 
 
 def with_sound_escapes(entry: Entry) -> str:
-    """The format forbids unknown escapes, but protobuf's Python parser lets them through."""
+    """Returns an entry's text, or refuses an unknown escape, which protobuf would let through."""
     if "\\" not in entry.text:
         return entry.text
     for token in _OPAQUE.finditer(entry.text):

@@ -14,7 +14,7 @@ from opwright_codegen._diagnostics import quoted
 
 
 class BadValue(ValueError):
-    """The message completes a sentence that names the value."""
+    """A value is wrong. The message completes a sentence that begins with the value's name."""
 
 
 def dtype_name(number: int) -> str:
@@ -62,7 +62,7 @@ def read_default(message: _proto.AttrValue, attr: Attr) -> Value:
 
 
 def show(value: Value) -> str:
-    """A value as a message quotes it."""
+    """Returns a value as a message quotes it."""
     match value:
         case str():
             return value
@@ -86,7 +86,7 @@ def _sets(field: str | None) -> str:
 
 
 def _float32(number: float) -> float:
-    """The shortest decimal that is the same float32: 0.1, not 0.10000000149011612."""
+    """Returns the shortest decimal that is the same float32: 0.1, not 0.10000000149011612."""
     return float(str(np.float32(number)))
 
 
@@ -99,7 +99,7 @@ def _shape(message: _proto.TensorShapeProto) -> Shape:
 
 
 def _tensor(message: _proto.TensorProto) -> TensorConstant:
-    """Keeps only the values that are written, however many the shape claims."""
+    """Reads a tensor. It keeps only the values that are written, whatever its shape claims."""
     dtype = dtype_name(message.dtype)
     if message.tensor_shape.unknown_rank:
         raise BadValue("is a tensor whose shape is not known")

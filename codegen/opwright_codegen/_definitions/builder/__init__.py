@@ -1,1 +1,1 @@
-"""What TensorFlow's `OpDefBuilder` makes of the strings in a `REGISTER_OP` block."""
+"""Reads the strings of a `REGISTER_OP` block as TensorFlow's `OpDefBuilder` does."""

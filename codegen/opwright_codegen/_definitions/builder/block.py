@@ -1,4 +1,4 @@
-"""A `REGISTER_OP` block, with the value of every argument worked out."""
+"""Describes a `REGISTER_OP` block, with the value of every argument worked out."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Deals the text of `Doc` out to an op's summary, its description and its parts."""
+"""Splits the text of `Doc` into an op's summary, its description and those of its parts."""
 
 from opwright import _proto
 from opwright_codegen._definitions.builder.scanner import BadSpec, as_text

@@ -23,7 +23,7 @@ _ARG_FIELDS = {"Input": "input_arg", "Output": "output_arg"}
 
 
 class OpDefBuilder:
-    """`op_def` is complete only if there are no `mistakes`."""
+    """Builds the OpDef of a block. `op_def` is complete only if there are no `mistakes`."""
 
     def __init__(self, block: Block) -> None:
         self.op_def = _proto.OpDef(name=block.name.decode(errors="replace"))

@@ -91,7 +91,7 @@ def as_text(text: bytes) -> str:
 
 
 def integer(text: bytes, bits: int = 64, signed: bool = True) -> int:
-    """Always decimal: TensorFlow reads 010 as ten."""
+    """Reads a decimal integer that must fit the given bits. TensorFlow reads 010 as ten."""
     low = -(2 ** (bits - 1)) if signed else 0
     if re.fullmatch(rb"[+-]?[0-9]{1,100}", text) and low <= int(text) < low + 2**bits:
         return int(text)

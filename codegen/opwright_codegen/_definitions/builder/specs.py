@@ -104,7 +104,7 @@ def _read_kind(scanner: Scanner, allowed: _proto.AttrValue.ListValue) -> str:
 
 
 def _choices(scanner: Scanner) -> Iterator[None]:
-    """Stops before each item in braces, for the caller to read it."""
+    """Yields before each item of a list in braces, so that the caller reads the item."""
     yield
     while not scanner.take(_CLOSING_BRACE):
         scanner.expect(_COMMA, '"," or "}"')

@@ -1,4 +1,4 @@
-"""The account that must balance: whatever could be an op, or a part of one, is settled and read.
+"""Checks the account of a source: whatever could be an op, or a part of one, is settled and read.
 
 It expands each statement that may lead to an op. A doubt on any token of the op is an error, and so
 is any sign of an op that is left outside the blocks that clang was made to announce.
@@ -8,16 +8,14 @@ import re
 from collections.abc import Iterable
 
 from opwright_codegen._definitions.cpp.blocks import announced, plain_name
-from opwright_codegen._definitions.cpp.constants import Consulted
-from opwright_codegen._definitions.cpp.expansion import UNSURE, Expansion, Token, doubts_of
+from opwright_codegen._definitions.cpp.declarations import Consulted
+from opwright_codegen._definitions.cpp.expansion import Expansion, Token, doubts_of
+from opwright_codegen._definitions.cpp.leftovers import FIND_IT, leftover, would_register
 from opwright_codegen._definitions.cpp.lexing import NAME, declarations_of
 from opwright_codegen._definitions.cpp.macros import Doubts
 from opwright_codegen._definitions.cpp.prelude import BLOCK
 from opwright_codegen._definitions.cpp.signs import (
-    BUILDERS,
-    METHOD,
     Signs,
-    has_builder_code,
     leading_macros,
 )
 from opwright_codegen._definitions.cpp.survey import Survey
@@ -26,19 +24,17 @@ from opwright_codegen._diagnostics import Diagnostic, Error
 
 _IGNORED = [".", "OpwrightIgnored", "(", ")"]
 _SHAPE_FUNCTION = [".", "OpwrightShapeFn", "(", ")"]
-_SPEC = re.compile(r'(?:u8)?R?"[\s(]*\w+\s*:\s*[1A-Za-z{]')
 _PLAIN_HEAD = re.compile(r"\s*REGISTER_OP\b")
 _WORD = re.compile(r"\s*[\w}]")
 _PUNCTUATION = re.compile(r"[();{}]")
 _SCOPE = re.compile(r"\busing\s+namespace\b|\bnamespace\b[\w\s:]*\{\s*\Z")
-_FIND_IT = 'if a header defines it, give its folder with -I (or "include-dirs")'
 
 
 class Account:
     def __init__(
         self, survey: Survey, translation: Translation, consulted: Iterable[Consulted]
     ) -> None:
-        """`consulted` are the declarations that the blocks took their strings from."""
+        """Checks a source. `consulted` are the declarations that its blocks took strings from."""
         self.findings: list[Diagnostic] = []
         self.doubted_lines: set[tuple[str, int]] = set()
         """The lines of the blocks that have a finding, in which clang's errors are only an echo."""
@@ -127,7 +123,7 @@ class Account:
         if doubts := doubts_of([*before, block]):
             self._ask(doubts)
         else:
-            message = f"the op is within the arguments of a function or unknown macro; {_FIND_IT}"
+            message = f"the op is within the arguments of a function or unknown macro; {FIND_IT}"
             self._refuse(block.position, message, self._op_at(block.position))
         self._silence([block])
 
@@ -136,7 +132,7 @@ class Account:
             self.doubted_lines.add((location.file, location.line))
 
     def _continues(self, token: Token) -> bool:
-        """Whether what follows a semicolon may belong to the block, in another build."""
+        """Says whether what follows a semicolon may belong to the block, in another build."""
         if token.text == ".":
             return True
         meaning = self._macros.meaning(token.text, token.position)
@@ -144,10 +140,10 @@ class Account:
         return bool(is_macro) and next(iter(self._expansion(token.position)), token).text == "."
 
     def _is_replaced_block(self, position: int) -> bool:
-        """Whether `REGISTER_OP("Name")` stands there, and gives code that is no block."""
+        """Says whether `REGISTER_OP("Name")` stands there, and gives code that is no block."""
         meaning = self._macros.meaning("REGISTER_OP", position)
         is_code = bool(self._op_at(position)) and any(each.body for each in meaning.macros)
-        return is_code and not self._registers(Token("REGISTER_OP", position))
+        return is_code and not would_register(Token("REGISTER_OP", position), self._macros)
 
     def _check_op(self, tokens: list[Token]) -> None:
         if not doubts_of(tokens):
@@ -164,45 +160,12 @@ class Account:
 
     def _check_other(self, tokens: list[Token]) -> None:
         """Looks for signs of an op in a statement that is no block."""
-        for index, token in enumerate(tokens):
-            if reason := self._reason(tokens, index):
-                if doubts := doubts_of(tokens[: index + 1]):
-                    self._ask(doubts)
-                else:
-                    self._refuse(token.position, reason)
-                return
-
-    def _reason(self, tokens: list[Token], index: int) -> str | None:
-        token = tokens[index]
-        text = token.text
-        after = [each.text for each in tokens[index + 1 : index + 8]] + ["", "", ""]
-        is_builder = text in BUILDERS and after[0] not in (";", "&", "*")
-        if is_builder or (text == "OpRegistry" and "Register" in after):
-            return (
-                "an op that is built by hand cannot be read; use REGISTER_OP, or extract it from"
-                " the compiled library"
-            )
-        if text.endswith(UNSURE):
-            return text if any(it.startswith(text[:-1]) for it in self.signs.leading) else None
-        if text in self.signs.leading and self._registers(token):
-            return f"{text} makes an op, and is handed to a macro that is not known; {_FIND_IT}"
-        if text == "." and METHOD.fullmatch(after[0]) and after[1] == "(":
-            start = _call_start(tokens, index)
-            head = tokens[start].text
-            is_macro = head.isupper() and len(head) > 2
-            is_bare_call = not start and index > 1 and not head.endswith("Builder")
-            if is_macro or is_bare_call or _SPEC.match("".join(after[2:])):
-                return f"{head} is not known, and seems to make an op; {_FIND_IT}"
-        return None
-
-    def _registers(self, name: Token) -> bool:
-        """Whether a name that was left unexpanded would make an op if it were called."""
-        macros = self._macros.meaning(name.text, name.position).macros
-        if not macros:
-            return name.text in ("REGISTER_OP", "REGISTER_SYSTEM_OP") and not name.expanded
-        call = [Token(text, name.position) for text in (name.text, "(", "x", ")")]
-        texts = [token.text for token in Expansion(call, self._macros, self._text.location)]
-        return BLOCK in texts or has_builder_code(" ".join(texts))
+        if found := leftover(tokens, self._macros, self.signs.leading):
+            index, reason = found
+            if doubts := doubts_of(tokens[: index + 1]):
+                self._ask(doubts)
+            else:
+                self._refuse(tokens[index].position, reason)
 
     def _check_declaration(self, declaration: Consulted) -> None:
         if declaration.start:
@@ -252,13 +215,3 @@ class Account:
     def _refuse(self, position: int, message: str, op: str = "") -> None:
         location = self._text.location(position)
         self.findings.append(Diagnostic(location, Error.UNREADABLE_OP, op, message))
-
-
-def _call_start(tokens: list[Token], dot: int) -> int:
-    """Returns the index of the name before a dot, looking past the arguments that it may have."""
-    depth = 0
-    for index in range(dot - 1, -1, -1):
-        depth += (tokens[index].text == ")") - (tokens[index].text == "(")
-        if depth <= 0 and tokens[index].text != "(":
-            return index
-    return 0

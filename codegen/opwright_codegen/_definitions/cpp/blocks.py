@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from opwright_codegen._definitions.builder.block import Block, Call
-from opwright_codegen._definitions.cpp.constants import Constants, NotConstant
+from opwright_codegen._definitions.cpp.constants import Constants
+from opwright_codegen._definitions.cpp.declarations import NotConstant
 from opwright_codegen._definitions.cpp.prelude import ANNOUNCEMENT
 from opwright_codegen._definitions.cpp.shims import read_shim
 from opwright_codegen._definitions.cpp.translation import (
@@ -57,7 +58,7 @@ def read_blocks(translation: Translation, constants: Constants) -> Iterator[Bloc
 
 
 def _errors_within(variable: Cursor, place: Place, translation: Translation) -> list[Complaint]:
-    """A macro may make more than the block, and then an error at its place says nothing."""
+    """Returns those of a plain block. A macro may make other code too, which has its own."""
     after_start = place._replace(offset=place.offset + 1)
     is_plain = place.header.content.startswith(b"REGISTER_OP", place.offset)
     return translation.errors_between(after_start, variable.extent.end.offset) if is_plain else []

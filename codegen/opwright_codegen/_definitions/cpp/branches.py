@@ -72,7 +72,7 @@ def include_guard(condition: Condition, file: list[Node]) -> str | None:
 
 
 def _defines(name: str, node: Node, *values: str) -> bool:
-    """Whether the node defines the macro as nothing, or as one of the values."""
+    """Says whether the node defines the macro as nothing, or as one of the values."""
     if not (isinstance(node, Directive) and node.keyword == "define"):
         return False
     return words(node.rest) in ([name], *([name, value] for value in values))

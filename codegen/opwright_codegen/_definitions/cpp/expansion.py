@@ -144,7 +144,7 @@ class Expansion:
         return tokens
 
     def _quotes_value(self, macro: Macro, position: int) -> bool:
-        """Whether it is the outer half of the idiom that turns a macro's value into a string."""
+        """Says whether it is the outer half of the idiom that quotes a macro's value."""
         match macro.body:
             case (quoting, "(", _, ")"):
                 inner = self._macros.meaning(quoting, position).macros

@@ -128,13 +128,13 @@ class Files:
         return header
 
     def is_foreign(self, header: Header) -> bool:
-        """Whether a header seems to belong to another library."""
+        """Says whether a header seems to belong to another library."""
         parts = {*relative_path(header.name, self._project).parts}
         is_ours = parts.isdisjoint([os.pardir, *known.FOREIGN, *known.VENDORED])
         return not is_ours and os.path.dirname(header.name) != os.path.dirname(self.source.name)
 
     def has_tensorflow(self, folder: Path | None = None) -> bool:
-        """Whether the headers of an installed TensorFlow are in this folder, or in any given."""
+        """Says whether an installed TensorFlow's headers are in this folder, or in any given."""
         folders = [folder] if folder else self._command.include_dirs
         return any(self._at(each / known.INSTALLATION_MARK, "") for each in folders)
 

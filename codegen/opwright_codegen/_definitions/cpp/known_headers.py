@@ -1,4 +1,4 @@
-"""The headers that every build of an op library has, and that need not be given to opwright."""
+"""Lists the headers that every build of an op library has, and that need not be given."""
 
 import re
 
@@ -34,7 +34,7 @@ _CPP = """algorithm any array atomic bitset charconv chrono codecvt complex cond
 STANDARD = frozenset(
     [*_CPP.split(), *(name for each in _C.split() for name in (f"{each}.h", f"c{each}"))]
 )
-"""Those of C++17."""
+"""The standard headers of C++17."""
 
 _TENSORFLOW = {
     "c": "ops",

@@ -1,4 +1,4 @@
-"""What is known of each macro at each point of a source, and what is in doubt."""
+"""Records what is known of each macro at each point of a source, and what is in doubt."""
 
 import bisect
 import functools
@@ -117,7 +117,7 @@ class Macros:
         return name in self._history or name in self.unfollowed
 
     def is_beyond_prelude(self, name: str) -> bool:
-        """Whether the name may be a macro of the project, of its build or of the compiler."""
+        """Says whether the name may be a macro of the project, of its build or of the compiler."""
         is_changed = len(self._history.get(name, ())) != (name in prelude_macros())
         return is_changed or name in self.unfollowed or name.startswith("__")
 

@@ -1,4 +1,4 @@
-"""The OpDefs that C++ sources register."""
+"""Builds the OpDefs that C++ sources register."""
 
 from collections.abc import Iterator, Mapping
 
@@ -13,7 +13,7 @@ from opwright_codegen._diagnostics import Diagnostic
 def registered(
     units: Mapping[File, Unit], diagnostics: list[Diagnostic]
 ) -> Iterator[tuple[_proto.OpDef, Origin, File]]:
-    """A block in a header counts once, however many sources include it."""
+    """Yields the OpDef of each sound block. One in a header counts once for all its sources."""
     diagnostics += dict.fromkeys(each for unit in units.values() for each in unit.diagnostics)
     earlier: set[object] = set()
     for file, unit in units.items():

@@ -1,4 +1,4 @@
-"""The process in which libclang runs. It reads sources, and writes a unit for each."""
+"""Runs libclang in a process of its own, which reads sources and writes a unit for each."""
 
 import contextlib
 import faulthandler
@@ -12,7 +12,8 @@ from pathlib import Path
 from opwright_codegen._definitions.builder.block import Block
 from opwright_codegen._definitions.cpp.account import Account
 from opwright_codegen._definitions.cpp.blocks import read_blocks
-from opwright_codegen._definitions.cpp.constants import Constants, Consulted
+from opwright_codegen._definitions.cpp.constants import Constants
+from opwright_codegen._definitions.cpp.declarations import Consulted
 from opwright_codegen._definitions.cpp.headers import Files
 from opwright_codegen._definitions.cpp.prelude import ANNOUNCEMENT
 from opwright_codegen._definitions.cpp.scope import Scope
@@ -50,7 +51,7 @@ def _read(files: Files, command: Command) -> Unit:
     mistakes = [each for each in found if isinstance(each, Diagnostic)]
     # A name that clang missed in a block may be declared in code that it did not read.
     unknown = (Consulted(name) for each in mistakes for name in _QUOTED_NAME.findall(each.message))
-    consulted = list(dict.fromkeys([*constants.consulted, *unknown]))
+    consulted = list(dict.fromkeys([*constants.declarations.consulted, *unknown]))
     scope = Scope(translation, consulted)
     while True:
         survey = Survey(translation, command, scope)

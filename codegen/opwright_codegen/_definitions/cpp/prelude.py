@@ -1,4 +1,4 @@
-"""What is known before the first line of every source."""
+"""Lists the macros that are known before the first line of every source."""
 
 from pathlib import Path
 

@@ -8,7 +8,7 @@ an op, the scope is widened and the survey is made again.
 from collections.abc import Iterable, Iterator, Sequence, Set
 
 from opwright_codegen._definitions.cpp.blocks import announced
-from opwright_codegen._definitions.cpp.constants import Consulted
+from opwright_codegen._definitions.cpp.declarations import Consulted
 from opwright_codegen._definitions.cpp.headers import Header
 from opwright_codegen._definitions.cpp.known_headers import FRAGMENTS
 from opwright_codegen._definitions.cpp.lexing import declarations_of

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from opwright_codegen._definitions.builder.block import Block, Call
-from opwright_codegen._definitions.cpp.constants import Constants, NotConstant
+from opwright_codegen._definitions.cpp.constants import Constants
+from opwright_codegen._definitions.cpp.declarations import NotConstant, initializer, returned
 from opwright_codegen._definitions.cpp.translation import Cursor, Translation, kind
 
 _LISTS = {"Inputs": "Input", "Outputs": "Output", "Attrs": "Attr"}
@@ -22,13 +23,15 @@ def read_shim(alias: Cursor, translation: Translation, constants: Constants) -> 
         raise NotConstant(
             alias.underlying_typedef_type, f"leads to no class with {', '.join(sorted(_NEEDED))}"
         )
+    for name in sorted(_NEEDED):
+        constants.declarations.check(members[name])
     calls = [
         call(method, item)
         for name, method in _LISTS.items()
-        for item in _items(constants.returned(members[name]))
+        for item in _items(returned(members[name]))
     ]
-    calls.append(call("Doc", constants.initializer(members["kDoc"])))
-    name = constants.string(constants.returned(members["OpName"]))
+    calls.append(call("Doc", initializer(members["kDoc"])))
+    name = constants.string(returned(members["OpName"]))
     return Block(name, translation.place(alias.location).location, tuple(calls))
 
 
@@ -43,7 +46,7 @@ def _members_behind(alias: Cursor, constants: Constants) -> Iterator[dict[str, C
                 todo.append(child)
             elif kind(child) in ("TYPE_REF", "TEMPLATE_REF") and child.referenced.hash not in seen:
                 seen.add(child.referenced.hash)
-                constants.consult(child.referenced)
+                constants.declarations.consult(child.referenced)
                 todo.append(child.referenced.get_definition() or child.referenced)
 
 

@@ -99,7 +99,7 @@ class Survey:
             self._follow(outline(header.lexed), context)
 
     def _is_news(self, offset: int, context: _Context) -> bool:
-        """Whether no earlier visit to this place was as certain, which a guard then prevents."""
+        """Says whether this visit to a place is more certain than all earlier ones."""
         key, rank = (context.header, offset), (not context.doubts, context.is_read)
         if key in self._visits and self._visits[key] >= rank:
             return False

@@ -1,4 +1,4 @@
-"""A source with its headers as one long text, in stretches that each come from one file."""
+"""Joins a source and its headers into one long text, of stretches that each have one file."""
 
 import bisect
 import functools

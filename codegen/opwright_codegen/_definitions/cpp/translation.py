@@ -1,4 +1,4 @@
-"""One source as libclang parsed it. No other module knows libclang's ways with files and places."""
+"""Parses one source with libclang, and hides its ways with files and places."""
 
 import bisect
 import ctypes
@@ -68,7 +68,7 @@ class Translation:
         ]
         self._errors: defaultdict[Header, list[Complaint]] = defaultdict(list)
         for error in sorted(self.errors, key=_offset):
-            if not error.message.startswith(ANNOUNCEMENT):
+            if not (error.message.startswith(ANNOUNCEMENT) or NOT_FOUND.match(error.message)):
                 self._errors[error.place.header].append(error)
             if error.message.startswith("embedding a #include"):
                 directives = error.place.header.lexed.directives
@@ -84,7 +84,7 @@ class Translation:
 
     @functools.cached_property
     def declarations(self) -> list[Cursor]:
-        """Those outside functions and classes."""
+        """The declarations outside functions and classes."""
         found, scopes = [], [self._unit.cursor]
         while scopes:
             for cursor in scopes.pop().get_children():
@@ -95,7 +95,7 @@ class Translation:
         return found
 
     def place(self, location: Any) -> Place:
-        """Within a macro, it is where the macro was used."""
+        """Converts one of clang's locations. Within a macro, it is where the macro was used."""
         if not location.file:
             return Place(self.files.source, 0)
         return Place(self._header(location.file), location.offset)
@@ -111,6 +111,9 @@ class Translation:
         first, last = (bisect.bisect_left(errors, it, key=_offset) for it in (start.offset, end))
         return errors[first:last]
 
+    def errors_within(self, cursor: Cursor) -> list[Complaint]:
+        return self.errors_between(self.place(cursor.extent.start), cursor.extent.end.offset)
+
     def error_declaring(self, name: str) -> Complaint | None:
         """Returns an error in a declaration of the name, which clang then leaves out of account."""
         for header in [each for each in self._errors if name in each.mentions.text]:
@@ -123,14 +126,14 @@ class Translation:
         return None
 
     def is_cut_short(self, declaration: Cursor) -> bool:
-        """Whether the parser stopped before the semicolon, as at a macro that it does not know."""
+        """Says whether the parser stopped before the semicolon, as at an unknown macro."""
         start = self.place(declaration.extent.start)
         gap = _GAP.match(start.header.lexed.code, declaration.extent.end.offset)
         errors = self.errors_between(start, gap.end() + 1 if gap else start.offset)
         return any(error.message.startswith("expected ';'") for error in errors)
 
     def took(self, header: Header, end: int) -> bool | None:
-        """Whether clang took the branch that ends there, or None if it did so only sometimes."""
+        """Says whether clang took the branch that ends there; None means only sometimes."""
         starts, ends = self._skipped.get(header, ([], []))
         times = bisect.bisect_left(starts, end) - bisect.bisect_right(ends, end)
         return None if 0 < times < self._entered[header] else not times
@@ -155,7 +158,7 @@ class Translation:
 
     @functools.cached_property
     def _extents(self) -> list[tuple[Place, int]]:
-        """From the name of each declaration to its end."""
+        """The range from each declaration's name to its end."""
         return [(self.place(each.location), each.extent.end.offset) for each in self.declarations]
 
     def _header(self, file: Any) -> Header:
@@ -170,6 +173,10 @@ def kind(cursor: Cursor) -> str:
         return str(cursor.kind.name)
     except ValueError:  # The bindings lack names for a few kinds.
         return ""
+
+
+def type_name(cursor: Cursor) -> str:
+    return str(cursor.type.get_canonical().spelling)
 
 
 def unwrapped(cursor: Cursor) -> Cursor:

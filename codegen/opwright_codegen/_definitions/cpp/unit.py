@@ -1,4 +1,4 @@
-"""What goes to libclang for one source, and what comes back."""
+"""Describes what goes to the parser for one source, and what comes back."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ Headers = dict[str, bytes]
 
 @dataclass(frozen=True)
 class Command:
-    """How one source is compiled."""
+    """Says how one source is compiled."""
 
     macros: tuple[str, ...] = ()
     """Options such as `-DA=1` and `-UB`, of which the last for each macro wins."""
@@ -31,7 +31,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Flags:
-    """What the user says about the build: -D, -U, -I and the compilation database."""
+    """Holds what the user says about the build: -D, -U, -I and the compilation database."""
 
     defines: tuple[str, ...] = ()
     undefines: tuple[str, ...] = ()

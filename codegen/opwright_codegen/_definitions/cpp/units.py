@@ -22,7 +22,7 @@ from opwright_codegen._definitions.files import File
 from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError, Location, printable
 
 MAX_SECONDS = 20
-"""For a small source. One more is allowed for every 10 kB."""
+"""The time allowed for a small source. One more second is allowed for every 10 kB."""
 
 
 _CHANGING = b"changed during the run"
