@@ -69,7 +69,9 @@ def test_checker_accepts_the_package_and_sees_mistakes_in_calls(project, checker
 def test_package_imports_only_what_tensorflow_brings(project):
     project.define("".join(OPS), config=TARGET)
     project.run("generate")
-    trees = [ast.parse(path.read_bytes()) for path in project.out.rglob("*.py")]
+    trees = [
+        ast.parse(path.read_bytes(), feature_version=(3, 9)) for path in project.out.rglob("*.py")
+    ]
     modules = set()
     for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Import):

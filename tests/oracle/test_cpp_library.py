@@ -86,6 +86,32 @@ def test_docs_take_an_existing_library_to_a_wheel(tmp_path):
             check_types(checker, "callers.py")
 
 
+ON_THE_OLDEST_PYTHON = """
+import tensorflow as tf, standard
+
+def compute(x):
+    left, _ = standard.raw_ops.Split(0, x, 2)
+    return standard.raw_ops.TopKV2(standard.raw_ops.ConcatV2([left, [9.0]], 0), 1).values
+
+x = tf.constant([1.0, 2.0])
+assert compute(x) == tf.function(compute)(x) == 9
+"""
+
+
+@needs_uv
+def test_package_runs_on_the_oldest_python(tmp_path):
+    found = run("uv", "python", "find", "--no-project", "3.9", status=None)
+    if found.returncode:
+        pytest.skip("needs Python 3.9")
+    sources = f"--ops={ROOT}/opdefs/*/*.pbtxt", f"--api-defs={ROOT}/opdefs/api/*/*.pbtxt"
+    output_of(
+        "opwright", "generate", *sources, "--target=tensorflow", "--out=standard", cwd=tmp_path
+    )
+    fresh = "uv", "run", "--no-project", "--python", found.stdout.strip()
+    script = "python", "-c", ON_THE_OLDEST_PYTHON
+    output_of(*fresh, "--with", "tensorflow~=2.19.0", *script, cwd=tmp_path)
+
+
 PARITY = """
 import opwright as ow, series_np
 

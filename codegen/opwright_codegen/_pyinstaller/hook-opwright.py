@@ -22,10 +22,12 @@ def _needs(packages: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
 
     It runs in a process of its own, which has none of this module's names.
     """
+    import glob
     import importlib
     import os
 
     from opwright._doors.ops import STANDARD_LIBRARY, compiled_libraries, libraries
+    from opwright_codegen._library_files import as_glob
 
     done: set[str] = set()
     pending = {STANDARD_LIBRARY, *packages}
@@ -38,7 +40,7 @@ def _needs(packages: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
     binaries = []
     for package, paths in compiled_libraries.items():
         home = importlib.import_module(package).__path__[0]
-        for path in paths:
-            folder = os.path.join(*package.split("."), os.path.relpath(path.parent, home))
-            binaries.append((str(path), os.path.normpath(folder)))
+        for path in (file for each in paths for file in glob.glob(as_glob(str(each)))):
+            folder = os.path.join(*package.split("."), os.path.relpath(os.path.dirname(path), home))
+            binaries.append((path, os.path.normpath(folder)))
     return sorted(done), binaries

@@ -1,5 +1,10 @@
 """All that the wrappers need to run on TensorFlow, so that this package needs no opwright."""
 
+import sys
+
+if sys.version_info < (3, 9):  # noqa: UP036
+    raise ImportError(f"{__name__.rpartition('.')[0]} needs Python 3.9 or later")
+
 from typing_extensions import NamedTuple  # That of `typing` is generic only from Python 3.11 on.
 
 from .calls import Op

@@ -15,7 +15,7 @@ def publish(module: str, table: str) -> None:
     """
     package = module.rpartition("._ops.")[0]
     words = table.split()
-    for name, path in zip(words[::3], words[2::3], strict=True):
+    for name, path in zip(words[::3], words[2::3]):
         member = getattr(sys.modules[module], name)
         if isinstance(member, type):
             # A class's hints are looked up in the module that it names, which is about to change.
@@ -32,7 +32,7 @@ def import_on_first_use(module: str, table: str) -> None:
     """
     namespace = vars(sys.modules[module])
     words = table.split()
-    targets = dict(zip(words[::3], words[2::3], strict=True))
+    targets = dict(zip(words[::3], words[2::3]))
 
     def find(name: str) -> Any:
         if name not in targets:
