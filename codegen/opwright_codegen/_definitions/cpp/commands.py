@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from opwright_codegen._definitions.cpp.unit import Command, Flags, content_digest
 from opwright_codegen._diagnostics import GenerationError
@@ -85,7 +85,7 @@ class Database:
     def _add(self, number: int, entry: object) -> None:
         match entry:
             case {"directory": str(directory), "file": str(file), **rest}:
-                arguments = rest.get("arguments") or rest.get("command")
+                arguments: Any = rest.get("arguments") or rest.get("command")
                 texts = directory, file, *_as_list(arguments)
                 if arguments and all(isinstance(each, str) and "\0" not in each for each in texts):
                     folder = self.path.parent / _as_path(directory)

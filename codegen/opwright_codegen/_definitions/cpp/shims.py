@@ -23,8 +23,8 @@ def read_shim(alias: Cursor, translation: Translation, constants: Constants) -> 
         raise NotConstant(
             alias.underlying_typedef_type, f"leads to no class with {', '.join(sorted(_NEEDED))}"
         )
-    for name in sorted(_NEEDED):
-        constants.declarations.check(members[name])
+    for needed in sorted(_NEEDED):
+        constants.declarations.check(members[needed])
     calls = [
         call(method, item)
         for name, method in _LISTS.items()
