@@ -20,6 +20,7 @@ from runtime import programs
 from runtime.networks import SEEDS, assert_close
 from runtime.own_ops import unary_op
 from runtime.test_random_networks import session_history
+from runtime.test_session_frames import loop as dataflow_loop
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -315,3 +316,48 @@ def test_threads_share_a_loop():
     expected = [cell(ow.constant(value))[0].numpy() for value in values]
     with ThreadPoolExecutor(4) as pool:
         assert_close([y for (y,) in pool.map(run, values * 8)], expected * 8)
+
+
+def counting_frame(n, body):
+    """Returns the total of a loop of TensorFlow 1, whose body maps (i, total, one) to a total."""
+    zero = ow.constant(0)
+
+    def advance(i, total, n, one):
+        return i + one, body(i, total, one)
+
+    return dataflow_loop("frame", lambda i, _, n, one: i < n, advance, [zero, zero], [n, 1])[1]
+
+
+def branching(i, total, one):
+    skipped, taken = raw.Switch(total, i > one)
+    return raw.Merge([skipped, taken + i]).output
+
+
+@pytest.mark.parametrize(
+    ("body", "expected", "is_compiled"),
+    [
+        (lambda i, total, one: total + i * i, [0, 0, 30], True),
+        (lambda i, total, one: total + (one + one), [0, 2, 10], False),  # Not all is in the body.
+        (branching, [0, 0, 9], False),
+    ],
+)
+def test_a_loop_of_tensorflow_1_is_compiled_if_it_is_a_while(body, expected, is_compiled, sources):
+    run = runner(lambda n: counting_frame(n, body), np.int32)
+    assert [run(n) for n in (0, 1, 5)] == expected
+    assert bool(sources) == is_compiled
+
+
+def test_a_loop_of_tensorflow_1_may_update_a_reference(sources):
+    with ow.Graph().as_default() as graph:
+        variable = raw.VariableV2([], np.int32)
+        start, cell = raw.Assign(variable, 0), raw.RefEnter(variable, "frame", is_constant=True)
+        total = counting_frame(5, lambda i, total, one: raw.AssignAdd(cell, i))
+    session = ow.Session(graph)
+    session.run(start)
+    assert [session.run(total), session.run(total), session.run(variable)] == [10, 20, 20]
+    assert sources
+
+
+def test_a_loop_of_tensorflow_1_needs_a_scalar_condition():
+    with pytest.raises(ow.InvalidArgumentError, match="must be a scalar"):
+        runner(lambda n: counting_frame(n, lambda i, total, one: total), np.int32)([3, 3])

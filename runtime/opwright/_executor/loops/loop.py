@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from opwright._base.cached import cached_property
 from opwright._executor.loops.source import Compiled, Dialect, Stop, Writer
 from opwright._executor.loops.turn import Sightings, Sizes, Turn, read_only
-from opwright._executor.plans.compiler import Callee
-from opwright._executor.plans.passes.variables import only_read
 from opwright._executor.plans.plan import TooDeepError, located_in
-from opwright._graphs.function import with_callees
+from opwright._executor.plans.steps import Program
 from opwright._resources.limits import NO_LIMITS, check_limits, run_options
 
 _SLOW_TURNS = 16  # Before each compiling, which takes about as long as they do.
 _MAX_VERSIONS = 8
 _MAX_STEPS = 2_000
+
+
+class Part(Protocol):
+    """Runs the condition or the body of a loop by its plan."""
+
+    @property
+    def program(self) -> Program: ...
+
+    def __call__(self, *arguments: Any) -> list[Any]: ...
+
+    def descend(self, run: Callable[..., list[Any]], arguments: list[Any]) -> list[Any]: ...
 
 
 class _Versions(NamedTuple):
@@ -26,13 +38,17 @@ class _Versions(NamedTuple):
     compiled: dict[tuple[Sizes | None, ...], Compiled]
 
     def key(self, values: list[Any]) -> tuple[Sizes | None, ...]:
-        return tuple([None if slot in self.varying else x.shape for slot, x in enumerate(values)])
+        shapes = [x.shape if type(x) is np.ndarray else None for x in values]
+        for slot in self.varying:
+            if slot < len(shapes):
+                shapes[slot] = None
+        return tuple(shapes)
 
 
 class Loop:
-    """The kernel of one `While` step. Threads share it, and at worst repeat each other's work."""
+    """Runs one loop, as its kernel. Threads share it, and at worst repeat each other's work."""
 
-    def __init__(self, cond: Callee, body: Callee, dialect: Dialect) -> None:
+    def __init__(self, cond: Part, body: Part, dialect: Dialect) -> None:
         self._cond, self._body, self._dialect = cond, body, dialect
         self._versions = _Versions(frozenset(), {})
         self._slow_turns = 0
@@ -57,15 +73,14 @@ class Loop:
 
     @cached_property
     def _may_compile(self) -> bool:
-        """Whether the steps are few enough, and none of them may be skipped."""
+        """Says whether the steps are few enough, and none of them may be skipped."""
         steps = self._cond.program.steps + self._body.program.steps
         may_skip = any(value.may_be_dead for step in steps for value in step.outputs)
         return len(steps) <= _MAX_STEPS and not may_skip
 
     @cached_property
     def _turn(self) -> Turn:
-        nodes = self._cond.function._nodes + self._body.function._nodes
-        return Turn(self._cond.program, self._body.program, only_read(with_callees(nodes)))
+        return Turn(self._cond.program, self._body.program)
 
     def _watch_and_compile(self, *arguments: Any) -> list[Any]:
         """Runs one turn with all checks, and compiles for the shapes that it had."""

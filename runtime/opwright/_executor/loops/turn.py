@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright._executor.kernels import kernel_function
+from opwright._executor.plans.passes.variables import only_read
 from opwright._executor.plans.plan import TooDeepError, located_in
 from opwright._executor.plans.steps import Program, Step, Value
 from opwright._ops.folding import may_be_folded
@@ -53,7 +54,7 @@ class Turn:
         freed: For each call, the slots that no later one reads.
     """
 
-    def __init__(self, cond: Program, body: Program, only_reads: bool) -> None:
+    def __init__(self, cond: Program, body: Program) -> None:
         self.arguments = list(range(len(body.arguments)))
         self.calls: list[Call] = []
         self.constants: dict[int, Array] = {}
@@ -63,6 +64,8 @@ class Turn:
         self.results = carried + self._append(cond, carried)
         self.steady = {*self.constants, *(slot for slot in self.arguments if carried[slot] == slot)}
         self.hoisted: set[int] = set()
+        bounds = [call.step.bound for call in self.calls]
+        only_reads = only_read(bounds) and not any(bound.spec.function_attrs for bound in bounds)
         for position, call in enumerate(self.calls):
             is_read = only_reads and call.step.type == "ReadVariableOp"
             is_pure = call.step.is_plain and (is_read or may_be_folded(call.step.bound))

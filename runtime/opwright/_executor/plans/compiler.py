@@ -58,7 +58,7 @@ class Compiler:
     ) -> Plan:
         nodes = needed_nodes(graph, fed, fetched, targets)
         program = self.lower(None, nodes, fed, fetched)
-        program.may_freeze = may_freeze and only_read(with_callees(nodes))
+        program.may_freeze = may_freeze and only_read(node._bound for node in with_callees(nodes))
         program.device = self._device
         return self.compile(program)
 
@@ -76,7 +76,7 @@ class Compiler:
             self._require_kernels(nodes)
         _require_feeds(nodes)
         new_step = functools.partial(self._new_step, function)
-        lowering = Lowering(arguments, new_step, lambda program: self.compile(program).run)
+        lowering = Lowering(arguments, new_step, self.compile)
         for node in nodes:
             lowering.add(node)
         # The ops of a function keep their order, whatever they wait for.

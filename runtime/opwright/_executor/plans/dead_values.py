@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright._ops.kernel_call import Kernel
-from opwright._resources.limits import check_limits, run_options
 
 DEAD: Any = object()
 
@@ -38,27 +36,5 @@ def merge(count: int) -> Kernel:
             if value is not DEAD:
                 return [value, index]
         return [DEAD, DEAD]
-
-    return run
-
-
-def loop(iterate: Callable[..., list[Any]], constant: Sequence[bool], carried: int) -> Kernel:
-    """Returns a kernel that runs a loop's frame until no live value reaches the next iteration.
-
-    One iteration maps the entered and the carried values to the next carried ones and the exits.
-    """
-
-    def run(*entered: Any) -> list[Any]:
-        options = run_options.get()
-        later = [x if stays else DEAD for x, stays in zip(entered, constant, strict=True)]
-        results = iterate(*entered, *[DEAD] * carried)
-        exits = results[carried:]
-        while any(value is not DEAD for value in results[:carried]):
-            check_limits(options)
-            results = iterate(*later, *results[:carried])
-            for position, value in enumerate(results[carried:]):
-                if value is not DEAD:
-                    exits[position] = value
-        return exits
 
     return run

@@ -9,6 +9,8 @@ from typing import Any
 from opwright._base.errors import InvalidArgumentError, ResourceExhaustedError
 from opwright._executor.kernels import make_kernel
 from opwright._executor.plans import dead_values
+from opwright._executor.plans.frames import Frame
+from opwright._executor.plans.plan import Plan
 from opwright._executor.plans.steps import Program, Step, Value, sources_of
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import BACK_EDGES, in_order
@@ -45,7 +47,7 @@ class Lowering:
         self,
         arguments: Sequence[GraphTensor],
         new_step: Callable[[Operation], Step],
-        compile_program: Callable[[Program], Callable[..., list[Any]]],
+        compile_program: Callable[[Program], Plan],
     ) -> None:
         self._new_step = new_step
         self._compile = compile_program
@@ -144,7 +146,7 @@ class Lowering:
             if arg.is_ref:
                 self._refs.update(outputs[at] if isinstance(at, slice) else [outputs[at]])
         if _is_snapshot(node) and step.inputs[0] in self._refs:
-            step.kernel = _forward
+            step.kernel = forward
             self._refs.add(outputs[0])
             return
         to_read = []
@@ -169,7 +171,7 @@ class Lowering:
             return value
         step = self._new_step(tensor._op)
         step.inputs, step.outputs = [value], [Value(value.shape, None, value.may_be_dead)]
-        step.kernel = _reading(_forward, [0])
+        step.kernel = _reading(forward, [0])
         self._root.steps.append(step)
         return step.outputs[0]
 
@@ -199,7 +201,7 @@ class Lowering:
             first.state,
             inputs=[step.outputs[0] for step, _ in frame.enters],
             outputs=[value for _, value in frame.exits],
-            kernel=dead_values.loop(self._compile(program), constant, len(frame.nexts)),
+            kernel=Frame(program, constant, self._compile),
             may_wait=any(step.may_wait for step in program.steps),
         )
 
@@ -213,7 +215,7 @@ def _built_in_kernel(step: Step) -> Kernel | None:
         return lambda value: []
     if step.type == "_SwitchN":
         return dead_values.switch_n(len(step.outputs))
-    return dead_values.switch if step.type in _SWITCHES else _forward
+    return dead_values.switch if step.type in _SWITCHES else forward
 
 
 def _is_snapshot(node: Operation) -> bool:
@@ -226,7 +228,7 @@ def _is_snapshot(node: Operation) -> bool:
     return node._inputs[0]._op.type in ("Variable", "VariableV2")
 
 
-def _forward(value: Any) -> list[Any]:
+def forward(value: Any) -> list[Any]:
     return [value]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from opwright._executor.kernels import make_kernel
 from opwright._executor.plans.steps import Program, Step, Value, readers_of
-from opwright._graphs.nodes import Operation
+from opwright._ops.bound import BoundOp
 from opwright._ops.registry import kernels
 from opwright._resources.ref import Ref
 from opwright._types.dtypes import RESOURCE
@@ -17,10 +17,10 @@ _READERS = (
 )
 
 
-def only_read(nodes: Iterable[Operation]) -> bool:
-    """Tells whether none of the nodes can change a variable, or wait for a thread that does."""
-    for node in nodes:
-        spec, dtypes = node._bound.spec, node._bound.input_dtypes
+def only_read(calls: Iterable[BoundOp]) -> bool:
+    """Tells whether none of the ops can change a variable, or wait for a thread that does."""
+    for bound in calls:
+        spec, dtypes = bound.spec, bound.input_dtypes
         if spec.is_stateful and not kernels.is_standard(spec.name):
             return False
         takes_handle = RESOURCE in dtypes or any(arg.is_ref for arg in spec.inputs)
