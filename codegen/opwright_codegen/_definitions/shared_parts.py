@@ -11,21 +11,14 @@ from google.protobuf import text_format
 
 from opwright import _proto
 from opwright_codegen._definitions.places import OPAQUE
+from opwright_codegen._definitions.text import braces
 
 _MAX_DEPTH = 5
-_PLAIN = r"""[^{}<>"'#]"""
 _SCALAR = rf"""\w++\s*+:\s*+(?:[\w.+-]++|(?=["'])(?:{OPAQUE}))"""
-
-
-def _braces(depth: int) -> str:
-    inner = f"|{_braces(depth - 1)}" if depth else ""
-    return rf"\{{(?:{_PLAIN}++|{OPAQUE}{inner})*+\}}"
-
-
 _START = re.compile(r"(?:\s++|#.*+)*+op\s*+\{")
-_FIELD = re.compile(
-    rf"\s*+(?:((?:input_arg|output_arg|attr)\s*+{_braces(_MAX_DEPTH)})|({_SCALAR})|\S(?s:.*))"
-)
+_SHARED = rf"(?:input_arg|output_arg|attr)\s*+{braces(_MAX_DEPTH)}"
+_OWN = rf"{_SCALAR}|deprecation\s*+{braces(0)}"
+_FIELD = re.compile(rf"\s*+(?:({_SHARED})|({_OWN})|\S(?s:.*))")
 
 
 def parse_by_parts(text: str) -> bytes | None:
@@ -40,8 +33,8 @@ def parse_by_parts(text: str) -> bytes | None:
         return None
     try:
         # Together, so that protobuf notices a field that is given twice.
-        scalars = _parsed("\n".join(scalar for _, scalar in fields if scalar))
-        binary = b"".join([scalars, *(_parsed(part) for part, _ in fields if part)])
+        own = _parsed("\n".join(field for _, field in fields if field))
+        binary = b"".join([own, *(_parsed(part) for part, _ in fields if part)])
     except (text_format.ParseError, ValueError):
         return None
     return _proto.OpList(op=[_proto.OpDef.FromString(binary)]).SerializeToString()

@@ -11,6 +11,14 @@ from opwright_codegen._diagnostics import Diagnostic, Error, Location
 
 MAX_DEPTH = 50
 
+
+def braces(depth: int) -> str:
+    """Returns a pattern for `{...}` with up to `depth` more levels within, and flat lists."""
+    inner = f"|{braces(depth - 1)}" if depth else ""
+    flat_list = rf"""\[(?:[^][{{}}<>"'#]++|{OPAQUE})*+\]"""
+    return rf"""\{{(?:[^][{{}}<>"'#]++|{OPAQUE}{inner}|{flat_list})*+\}}"""
+
+
 _OPAQUE = re.compile(OPAQUE)
 _BLOCK = re.compile(OPAQUE + r"|<<(?P<tag>\w+)[ \t]*$(?s:(?P<body>\n.*?)^(?P=tag)\b)?", re.M)
 # All up to the next bracket or the end, and the separator after a closing one.
@@ -18,6 +26,8 @@ _BRACKET = re.compile(
     rf"""(?:[^][{{}}<>"'#]++|{OPAQUE})*+"""
     r"(?:(?P<open>[{<\[])|(?P<close>[}>\]](?:(?:\s|\#.*)*+[,;])?))?"
 )
+# The fields of an entry, as far as they are shallow. Skipping them in one step saves time.
+_SHALLOW = re.compile(rf"""(?:[^][{{}}<>"'#]++|{OPAQUE}|{braces(4)})*+""")
 _GOOD_ESCAPES = re.compile(r"""(?:[^\\]++|\\[abfnrtv?\\'"xuU]|\\(?![4-7][0-7]{2})[0-7])*+""")
 
 # protobuf's Python parser misreads the first three, and takes quadratic time over a long run of
@@ -44,16 +54,19 @@ def entries(file: str, text: str) -> Iterator[Entry]:
     """Cuts a file into its top-level entries, in plain text format."""
     start = Location(file, 1, 1)
     text = _quote_blocks(text, start)
-    depth = cut = 0
-    for token in _BRACKET.finditer(text):
+    depth = cut = position = 0
+    while (token := _BRACKET.match(text, position)) and token.lastgroup:
+        position = token.end()
         if token.lastgroup == "open":
             depth += 1
+            if depth == 1 and (fields := _SHALLOW.match(text, position)):
+                position = fields.end()
             if depth > MAX_DEPTH:
                 raise TextError(
                     advance(start, text[cut : token.start("open")]),
                     f"brackets nest more than {MAX_DEPTH} deep; close some, or simplify the value",
                 )
-        elif token.lastgroup == "close":
+        else:
             depth = max(depth - 1, 0)
             if depth == 0:
                 entry = text[cut : token.end()]

@@ -1,5 +1,6 @@
 """Turns what the built-in templates write into text that black's stable style leaves alone."""
 
+import functools
 import re
 
 from opwright_codegen._output.line_breaks import LineBreaker
@@ -19,7 +20,7 @@ def final_text(text: str, width: int) -> str:
     A character outside ASCII takes up to two columns, by tables that change with black's releases.
     If a line's breaks depend on that, no text suits them all, so the file tells black to keep out.
     """
-    breaker, bounds = LineBreaker(width), [LineBreaker(width, each) for each in (_least, _most)]
+    breaker, *bounds = _breakers(width)
     is_settled = width >= _MIN_WIDTH
 
     def broken(found: re.Match[str]) -> str:
@@ -33,6 +34,11 @@ def final_text(text: str, width: int) -> str:
     pieces = rf"\n(?: *+(?:{_LONG_STRING})|(?P<code>.{{{max(width, 0)}}}.+|{_NOT_ASCII}))"
     result = re.sub(pieces, broken, f"\n{text}")[1:]
     return result if is_settled else UNFORMATTED + result
+
+
+@functools.lru_cache(maxsize=1)  # They remember lines, which recur from module to module.
+def _breakers(width: int) -> list[LineBreaker]:
+    return [LineBreaker(width, measure) for measure in (len, _least, _most)]
 
 
 def _least(line: str) -> int:

@@ -25,6 +25,8 @@ def visible(text: str) -> str:
 
 def string(text: str | bytes) -> str:
     """Writes a literal on one line. Unlike `repr`, it does not depend on the Unicode version."""
+    if isinstance(text, str) and text.isascii() and text.isidentifier():  # Most are names.
+        return f'"{text}"'
     if isinstance(text, bytes):
         prefix, escaped = "b", text.decode("latin-1").encode("unicode_escape").decode()
     else:

@@ -53,6 +53,12 @@ class Namer:
 
     def claim_all(self, names: Iterable[str]) -> list[str]:
         """Serves free names first, so that an escaped `in` does not displace a real `in_`."""
+        names = list(names)
+        if len(wanted := set(names)) == len(names) and not (
+            wanted & self._taken or wanted & KEYWORDS
+        ):
+            self._taken |= wanted
+            return names
         granted = [(name, self.is_free(name) and self.claim(name)) for name in names]
         return [free or self.claim(name) for name, free in granted]
 

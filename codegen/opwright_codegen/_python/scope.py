@@ -1,5 +1,6 @@
 """Keeps track of the imports and type variables of a module of wrappers."""
 
+import functools
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -112,10 +113,12 @@ class Scope:
                 yield f"from {module} import {', '.join(targets)}"
 
 
+@functools.cache
 def dtype_family(dtype: str) -> str:
     return next(family for family, starts in _FAMILIES.items() if dtype.startswith(starts))
 
 
+@functools.cache
 def _dtype_order(dtype: str) -> tuple[int, str, int, str]:
     return list(_FAMILIES).index(dtype_family(dtype)), dtype[0], len(dtype), dtype
 

@@ -1,7 +1,7 @@
 """Writes the annotations of a wrapper that runs on TensorFlow, in the terms of `_abi/types.pyi`."""
 
+import functools
 import re
-from collections.abc import Collection
 
 from opwright_codegen._definitions.model import Arg, Attr
 from opwright_codegen._python.annotations import Annotator, Overload
@@ -37,16 +37,18 @@ class TensorFlowAnnotator(Annotator):
             for attr in self._op.explicit_attrs
             if attr.name in of_outputs and attr.api_default is not None
         ]
+        if not attrs:
+            return None
         scope = self._scope
         known = {scope.type_variable(each): scope.scalar(str(each.api_default)) for each in attrs}
         result = re.sub(r"\w+", lambda word: known.get(word[0], word[0]), returns)
-        return Overload(attrs, result) if attrs else None
+        return Overload(attrs, result)
 
     def _one_or_list(self, one: str, arg: Arg) -> str:
         # Not `list`, which would pass for one tensor that is written as a list of rows.
         return self._scope.generic("Sequence", one) if arg.is_list else one
 
-    def _values(self, dtypes: Collection[object]) -> str:
+    def _values(self, dtypes: tuple[object, ...]) -> str:
         """Returns the type of the plain values that at least one of the dtypes can hold."""
         kinds = _kinds(dtypes)
         widest = [kind for kind in kinds if kind in _NUMBERS][-1:]
@@ -68,6 +70,7 @@ class TensorFlowAnnotator(Annotator):
         return super()._item(attr)
 
 
-def _kinds(dtypes: Collection[object]) -> list[str]:
+@functools.lru_cache(maxsize=1024)
+def _kinds(dtypes: tuple[object, ...]) -> list[str]:
     found = {dtype_family(str(dtype)).replace("Quantized", "Int") for dtype in dtypes}
     return [kind for kind in _KINDS if kind in found]
