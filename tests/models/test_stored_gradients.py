@@ -92,3 +92,13 @@ def test_a_feed_that_changes_no_shape_is_still_taken(stored):
         assert session.run("slope", {"x": np.ones(4), "sizes": [2, -1]}).tolist() == [1, 10, 1, 10]
         with pytest.raises(ow.InvalidArgumentError, match="cannot be given another value"):
             session.run("slope", {"x": np.ones(4), "sizes": [4, 1]})
+
+
+def test_a_value_that_the_program_built_on_cannot_be_fed_either(stored):
+    with ow.Graph().as_default() as graph:
+        size = ops.identity(2, name="size")
+        ops.identity(np.ones(ow.static_value(size)), name="y")
+    session = ow.Session(stored(graph))
+    assert session.run("y", {"size": 2}).tolist() == [1, 1]
+    with pytest.raises(ow.InvalidArgumentError, match="cannot be given another value"):
+        session.run("y", {"size": 3})

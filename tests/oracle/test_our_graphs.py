@@ -71,7 +71,7 @@ def test_gradient_added_to_tensorflows_loop_runs_in_both():
     @tf.function
     def recur(x):
         def step(state, row):
-            return tf.cond(row[0] > 0, lambda: tf.tanh(state * row), lambda: state + row)
+            return tf.cond(row[0] > 0, lambda: tf.sin(state * row), lambda: state + row)
 
         return tf.scan(step, x)
 

@@ -33,8 +33,7 @@ def to_graph_def(graph: Graph) -> _proto.GraphDef:
     for node in graph.operations:
         written = message.node.add()
         _write_node(node, written, names, lambda x: x.name if x.index else x.op.name)
-        if has_gradients:
-            write_assumptions(node, written)
+        write_assumptions(node, written, has_gradients)
     for function, name in names.items():
         if name not in stored:
             _write_function(function, message.library.function.add(), names)

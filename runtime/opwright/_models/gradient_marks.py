@@ -24,6 +24,7 @@ from opwright._ops.spec import PLAYABLE
 _GRADIENT_NAME = "_gradient_op_type"
 _IN_GRADIENT = "_in_gradient"
 _ASSUMED = "_assumed_outputs"  # Those whose values were relied on.
+_BAKED = "_assumed_by_program"  # Those of them that were asked for outside any gradient.
 _FOR_SHAPES = "_assumed_for_shapes"  # Those of them on which only the graph's shapes rest.
 
 
@@ -34,9 +35,13 @@ def write_marks(node: Operation, message: _proto.NodeDef) -> None:
         message.attr[_IN_GRADIENT].b = True
 
 
-def write_assumptions(node: Operation, message: _proto.NodeDef) -> None:
-    if assumed := [y for y in node._outputs if y in node.graph._assumptions.values]:
+def write_assumptions(node: Operation, message: _proto.NodeDef, has_gradients: bool) -> None:
+    """Marks the outputs that were relied on. Without gradients, shapes do not count."""
+    assumptions = node.graph._assumptions
+    relevant = assumptions.values if has_gradients else assumptions.baked
+    if assumed := [y for y in node._outputs if y in relevant]:
         message.attr[_ASSUMED].list.i[:] = [y._index for y in assumed]
+        message.attr[_BAKED].list.i[:] = [y._index for y in assumed if y in assumptions.baked]
         message.attr[_FOR_SHAPES].list.i[:] = [y._index for y in assumed if _only_for_shapes(y)]
 
 
@@ -58,19 +63,23 @@ def read_marks(graph: Graph) -> None:
             graph._assumptions.gradient_nodes.add(node)
         if _ASSUMED.encode() in extras:
             assumed.append(node)
-    for node in graph.operations if assumed else ():
-        infer_late(node)  # Shape functions note again what they rely on.
+    if any(_stored(node, _FOR_SHAPES).list.i for node in assumed):
+        for node in graph.operations:
+            infer_late(node)  # Shape functions note again what they rely on.
     for node in assumed:
         _assume_again(node)
 
 
 def _assume_again(node: Operation) -> None:
     assumptions = node.graph._assumptions
-    assumed, for_shapes = (set(_stored(node, name).list.i) for name in (_ASSUMED, _FOR_SHAPES))
+    names = _ASSUMED, _BAKED, _FOR_SHAPES
+    assumed, baked, for_shapes = (set(_stored(node, name).list.i) for name in names)
     for tensor in (y for y in node._outputs if y._index in assumed):
         value = value_to_check(tensor)
         if value is None or tensor._index not in for_shapes or tensor not in assumptions.values:
             assumptions.note(tensor, value, None)
+        if tensor._index not in baked:
+            assumptions.baked.discard(tensor)
 
 
 def gradient_name(node: Operation) -> str | None:

@@ -15,7 +15,7 @@ from opwright._graphs.function import functions_called
 from opwright._graphs.graph import Graph
 from opwright._graphs.nodes import GraphTensor, Operation
 from opwright._graphs.order import needed_nodes
-from opwright._graphs.static_values import static_value
+from opwright._graphs.static_values import value_to_check
 from opwright._ops.bound import BoundOp
 from opwright._ops.spec import CALLS
 from opwright._types.dtypes import RESOURCE
@@ -93,7 +93,7 @@ def _keys_behind(node: Operation) -> Iterator[str]:
         return () if tensor._op.type == "RestoreV2" else tensor._op._inputs
 
     for tensor in depth_first(node._inputs, sources):
-        keys = static_value(tensor._op._inputs[1]) if tensor._op.type == "RestoreV2" else None
+        keys = value_to_check(tensor._op._inputs[1]) if tensor._op.type == "RestoreV2" else None
         if keys is not None and tensor._index < keys.size:
             yield keys.flat[tensor._index].decode("utf-8", "replace")
 
