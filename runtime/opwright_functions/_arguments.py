@@ -31,7 +31,7 @@ def shaped(value: object) -> Any:
     return value if isinstance(value, SHAPED) else ow.constant(value)
 
 
-def tensors_alike(*values: object) -> list[Output]:
+def tensors_alike(*values: Any) -> list[Output]:
     """Converts values as an op does those that share a dtype: numbers take that of the tensors."""
     for value in values:
         if hasattr(value, "dtype") and not isinstance(value, np.generic):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
@@ -14,16 +14,22 @@ from opwright_functions._op_calls import or_op
 from opwright_functions._types import AnyOrFloat32, Integers, T
 from opwright_ops import raw_ops
 
+Indices: TypeAlias = Input[np.uint8] | Input[np.int8] | Integers
+
 
 def zeros(
-    shape: Integers, dtype: DTypeLike[AnyOrFloat32] = "float32", name: str | None = None
+    shape: Integers,
+    dtype: DTypeLike[AnyOrFloat32] | Literal["float32"] = "float32",
+    name: str | None = None,
 ) -> Output[AnyOrFloat32]:
     """Makes a tensor that is 0 everywhere, or false, or the empty string."""
     return _filled(shape, dtype, 0, name)
 
 
 def ones(
-    shape: Integers, dtype: DTypeLike[AnyOrFloat32] = "float32", name: str | None = None
+    shape: Integers,
+    dtype: DTypeLike[AnyOrFloat32] | Literal["float32"] = "float32",
+    name: str | None = None,
 ) -> Output[AnyOrFloat32]:
     """Makes a tensor that is 1 everywhere, or true."""
     return _filled(shape, dtype, 1, name)
@@ -67,7 +73,7 @@ def eye(
     num_rows: Integers,
     num_columns: Integers | None = None,
     batch_shape: Integers | None = None,
-    dtype: DTypeLike[AnyOrFloat32] = "float32",
+    dtype: DTypeLike[AnyOrFloat32] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[AnyOrFloat32]:
     """Makes matrices with ones on the diagonal and zeros elsewhere.
@@ -86,15 +92,35 @@ def eye(
     return raw_ops.BroadcastTo(matrix, shape, name=name)
 
 
+@overload
 def one_hot(
-    indices: Input[np.uint8] | Input[np.int8] | Integers,
+    indices: Indices,
+    depth: Input[np.int32],
+    on_value: None = None,
+    off_value: None = None,
+    axis: int | None = None,
+    dtype: None = None,
+    name: str | None = None,
+) -> Output[np.float32]: ...
+@overload
+def one_hot(
+    indices: Indices,
     depth: Input[np.int32],
     on_value: Input[T] | None = None,
     off_value: Input[T] | None = None,
     axis: int | None = None,
     dtype: DTypeLike[T] | None = None,
     name: str | None = None,
-) -> Output[T]:
+) -> Output[T]: ...
+def one_hot(
+    indices: Input[Any],
+    depth: Input[np.int32],
+    on_value: Input[Any] | None = None,
+    off_value: Input[Any] | None = None,
+    axis: int | None = None,
+    dtype: DTypeLike[Any] | None = None,
+    name: str | None = None,
+) -> Output[Any]:
     """Turns each index into a vector that has one value at that index and another elsewhere.
 
     Args:
@@ -112,8 +138,7 @@ def one_hot(
         chosen = tensors_alike(*given)[0].dtype if given else np.float32
     on = scalar_of(chosen, 1) if on_value is None else ow.constant(on_value, chosen)
     off = scalar_of(chosen, 0) if off_value is None else ow.constant(off_value, chosen)
-    positions: Any = indices
-    return raw_ops.OneHot(positions, depth, on, off, axis=-1 if axis is None else axis, name=name)
+    return raw_ops.OneHot(indices, depth, on, off, axis=-1 if axis is None else axis, name=name)
 
 
 ENDPOINTS = {

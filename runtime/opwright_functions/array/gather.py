@@ -116,8 +116,11 @@ def repeat(
         axis: The axis to repeat along. By default the tensor is flattened first.
         name: A name for the node, in a graph.
     """
-    x, counts = tensor(input), raw_ops.Maximum(integers(repeats), 0)
+    x, counts = tensor(input), integers(repeats)
     require(counts.ndim in (None, 0, 1), "repeat", "repeats must be a scalar or a vector")
+    known = ow.static_value(counts)
+    require(known is None or (known >= 0).all(), "repeat", "repeats must not be negative")
+    counts = raw_ops.Maximum(counts, 0)  # As in TensorFlow, for those that only a run knows.
     if axis is None or x.ndim == 0:
         x = raw_ops.Reshape(x, [-1])
     at = from_start(axis or 0, rank_of(x), "repeat")
@@ -126,6 +129,12 @@ def repeat(
         count = raw_ops.Reshape(counts, [])
         sources = raw_ops.Range(0, slices * count, 1) // raw_ops.Maximum(count, 1)
     else:
+        size = known_integer(slices)
+        require(
+            counts.size is None or size in (None, counts.size),
+            "repeat",
+            f"repeats has {counts.size} numbers, but the axis has {size} slices",
+        )
         counts = raw_ops.BroadcastTo(counts, [slices])
         places = raw_ops.Range(0, raw_ops.Sum(counts, 0), 1)
         sources = raw_ops.UpperBound(raw_ops.Cumsum(counts, 0)[None], places[None])[0]

@@ -9,7 +9,7 @@ import numpy as np
 from opwright import Input, Output
 from opwright_functions._arguments import is_complex
 from opwright_functions._op_calls import or_op
-from opwright_functions._types import MatrixT
+from opwright_functions._types import MatrixT, WideFloatT
 from opwright_functions.math.convert import real
 from opwright_ops import SelfAdjointEigV2Result, SvdResult, raw_ops
 
@@ -23,6 +23,21 @@ def eigh(tensor: Input[MatrixT], name: str | None = None) -> SelfAdjointEigV2Res
     return raw_ops.SelfAdjointEigV2(tensor, name=name)
 
 
+@overload
+def svd(
+    tensor: Input[WideFloatT],
+    full_matrices: bool = False,
+    compute_uv: Literal[True] = True,
+    name: str | None = None,
+) -> SvdResult[WideFloatT]: ...
+@overload
+def svd(
+    tensor: Input[WideFloatT],
+    full_matrices: bool = False,
+    *,
+    compute_uv: Literal[False],
+    name: str | None = None,
+) -> Output[WideFloatT]: ...
 @overload
 def svd(
     tensor: Input[MatrixT],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def bincount(
     weights: None = None,
     minlength: Integers | None = None,
     maxlength: Integers | None = None,
-    dtype: DTypeLike[RealOrInt32] = "int32",
+    dtype: DTypeLike[RealOrInt32] | Literal["int32"] = "int32",
     name: str | None = None,
     axis: int | None = None,
     binary_output: bool = False,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -123,7 +123,7 @@ def count_nonzero(
     input: Input[Any],
     axis: Input[AxisT] | None = None,
     keepdims: bool | None = None,
-    dtype: DTypeLike[RealOrInt64] = "int64",
+    dtype: DTypeLike[RealOrInt64] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[RealOrInt64]:
     """Counts the elements that are not 0, false or an empty string, as `reduce_sum` adds."""
@@ -135,7 +135,7 @@ def count_nonzero(
 def argmax(
     input: Input[NumberT] | Input[np.bool_],
     axis: Input[IndexT] | None = None,
-    output_type: DTypeLike[IndexOrInt64] = "int64",
+    output_type: DTypeLike[IndexOrInt64] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[IndexOrInt64]:
     """Finds the position of the highest element along an axis, or the first of several.
@@ -152,7 +152,7 @@ def argmax(
 def argmin(
     input: Input[NumberT] | Input[np.bool_],
     axis: Input[IndexT] | None = None,
-    output_type: DTypeLike[IndexOrInt64] = "int64",
+    output_type: DTypeLike[IndexOrInt64] | Literal["int64"] = "int64",
     name: str | None = None,
 ) -> Output[IndexOrInt64]:
     """Finds the position of the lowest element along an axis, or the first of several.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from opwright import Input, Output
 from opwright_functions._arguments import require_kind, tensor
 from opwright_functions._axes import is_last, swapped_with_last
-from opwright_functions._types import FloatT, Integers
+from opwright_functions._types import FloatT, InexactT, Integers
 from opwright_ops import raw_ops
 
 
@@ -53,10 +53,10 @@ def gelu(
     return raw_ops.Mul(0.5 * x, twice_the_chance, name=name)
 
 
-def silu(features: Input[FloatT], beta: Input[FloatT] = 1.0) -> Output[FloatT]:
+def silu(features: Input[InexactT], beta: Input[InexactT] = 1.0) -> Output[InexactT]:
     """Computes `features * sigmoid(beta * features)`, which is also called swish."""
     x = tensor(features)
-    require_kind(x, "silu", "features", "float")
+    require_kind(x, "silu", "features", "float", "complex")
     return x * raw_ops.Sigmoid(x * beta)
 
 

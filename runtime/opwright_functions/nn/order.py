@@ -20,7 +20,7 @@ def top_k(
     input: Input[RealT],
     k: Input[IndexT] = 1,
     sorted: bool = True,
-    index_type: DTypeLike[IndexOrInt32] = "int32",
+    index_type: DTypeLike[IndexOrInt32] | Literal["int32"] = "int32",
     name: str | None = None,
 ) -> TopKV2Result[RealT, IndexOrInt32]:
     """Finds the `k` highest elements along the last axis, and their positions.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from opwright import Input, Output
+from opwright_functions._arguments import shaped
 from opwright_functions._op_calls import or_op
 from opwright_functions._types import FloatT, LongNumberT, OrderedT
 from opwright_functions.nn._windows import (
@@ -44,7 +45,8 @@ def max_pool2d(
         name: A name for the node, in a graph.
     """
     layout = checked_format(data_format, "max_pool2d", *_IMAGES)
-    return _pooled(raw_ops.MaxPool, "max_pool2d", input, ksize, strides, padding, layout, name)
+    images = shaped(input)  # Python's integers stay integers, where the op would make them floats.
+    return _pooled(raw_ops.MaxPool, "max_pool2d", images, ksize, strides, padding, layout, name)
 
 
 @or_op("AvgPool")

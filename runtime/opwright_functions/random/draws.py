@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def normal(
     shape: Input[AxisT],
     mean: Input[FloatOrFloat32] = 0.0,
     stddev: Input[FloatOrFloat32] = 1.0,
-    dtype: DTypeLike[FloatOrFloat32] = "float32",
+    dtype: DTypeLike[FloatOrFloat32] | Literal["float32"] = "float32",
     seed: int | None = None,
     name: str | None = None,
 ) -> Output[FloatOrFloat32]:
@@ -59,7 +59,7 @@ def truncated_normal(
     shape: Input[AxisT],
     mean: Input[FloatOrFloat32] = 0.0,
     stddev: Input[FloatOrFloat32] = 1.0,
-    dtype: DTypeLike[FloatOrFloat32] = "float32",
+    dtype: DTypeLike[FloatOrFloat32] | Literal["float32"] = "float32",
     seed: int | None = None,
     name: str | None = None,
 ) -> Output[FloatOrFloat32]:
@@ -72,7 +72,7 @@ def uniform(
     shape: Input[AxisT],
     minval: Input[RealOrFloat32] = 0,
     maxval: Input[RealOrFloat32] | None = None,
-    dtype: DTypeLike[RealOrFloat32] = "float32",
+    dtype: DTypeLike[RealOrFloat32] | Literal["float32"] = "float32",
     seed: int | None = None,
     name: str | None = None,
 ) -> Output[RealOrFloat32]:
@@ -127,17 +127,20 @@ def gamma(
         seed: A seed, as for `random.normal`.
         name: A name for the node, in a graph.
     """
-    concentration = tensor(alpha, np.float32) if dtype is None else ow.constant(alpha, dtype)
+    concentration: Output = (
+        tensor(alpha, np.float32) if dtype is None else ow.constant(alpha, dtype)
+    )
     rate = ow.constant(1 if beta is None else beta, concentration.dtype)
     drawn = raw_ops.RandomGamma(shape, concentration + raw_ops.ZerosLike(rate), **seed_attrs(seed))
-    return raw_ops.Maximum(drawn / rate, float(np.finfo(drawn.dtype.numpy).tiny), name=name)
+    least = float(np.finfo(drawn.dtype.numpy).tiny)
+    return raw_ops.Maximum(drawn / rate, least, name=name)
 
 
 @or_op("RandomPoissonV2")
 def poisson(
     shape: Input[AxisT],
     lam: Input[RealT],
-    dtype: DTypeLike[RealOrFloat32] = "float32",
+    dtype: DTypeLike[RealOrFloat32] | Literal["float32"] = "float32",
     seed: int | None = None,
     name: str | None = None,
 ) -> Output[RealOrFloat32]:
@@ -189,7 +192,7 @@ def stateless_binomial(
     seed: Integers,
     counts: Input[RealT],
     probs: Input[RealT],
-    output_dtype: DTypeLike[RealOrInt32] = "int32",
+    output_dtype: DTypeLike[RealOrInt32] | Literal["int32"] = "int32",
     name: str | None = None,
 ) -> Output[RealOrInt32]:
     """Draws how many of some trials succeed. The same arguments give the same numbers.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
@@ -65,7 +65,7 @@ def _positive(value: object, argument: str) -> Output:
 def hann_window(
     window_length: Integers,
     periodic: bool = True,
-    dtype: DTypeLike[FloatOrFloat32] = "float32",
+    dtype: DTypeLike[FloatOrFloat32] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[FloatOrFloat32]:
     """Makes one period of a cosine that rises from 0 to 1 and falls back.
@@ -83,7 +83,7 @@ def hann_window(
 def hamming_window(
     window_length: Integers,
     periodic: bool = True,
-    dtype: DTypeLike[FloatOrFloat32] = "float32",
+    dtype: DTypeLike[FloatOrFloat32] | Literal["float32"] = "float32",
     name: str | None = None,
 ) -> Output[FloatOrFloat32]:
     """Does as `signal.hann_window`, but rises from 0.08."""
