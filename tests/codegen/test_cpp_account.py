@@ -98,6 +98,13 @@ DECIDED = {
         "a.h": branches("kOff,"),
     },
     "a string that only seems raw": '#define DIR "a"\nauto* s = DIR"(";' + branches(f"{A};"),
+    "a special case of a template": "template <int> const bool k = true;"
+    + branches("template <> const bool k<2> = false;")
+    + 'REGISTER_OP(k<2> ? "A" : "B");',
+    "a constant that a macro declares": '#define NAME(n) namespace q { const char n[] = "B"; }\n'
+    + 'const char k[] = "A";'
+    + branches("NAME(k)")
+    + "namespace q { REGISTER_OP(k); }",
     "a truth": "const bool k =" + branches("true", "false") + '; REGISTER_OP(k ? "A" : "B");',
     "a function": "const char* N() {"
     + branches('return "A";', 'return "B";')
@@ -181,6 +188,9 @@ REFUSED = {
     "an unknown call within a macro": f'#define OP {A}.Attr("k: int") MORE;\nOP',
     "a number that is cast": "auto F(int n) { return std::to_string(static_cast<uint8_t>(n)); }"
     ' REGISTER_OP("A" + F(300));',
+    "a member of an object": f"struct P {{ int n; }}; constexpr P p{{1}};"
+    f" const int k = p.n; {NUMBER}",
+    "a name that is handed on and quoted": MAKE + "#define VIA(T) MAKE(T)\nVIA(ACME_PREFIX)",
     "a builder": 'void F() { tensorflow::OpDefBuilder b("A"); }',
     "the registry": "bool b = (OpRegistry::Global()->Register(Make), true);",
     "the wrapper": 'static auto op = register_op::OpDefBuilderWrapper("A");',

@@ -192,11 +192,22 @@ class Account:
     def _rivals(self, name: str) -> Doubts:
         """Returns the doubts of the code that would make a name mean something else."""
         stretches = self._text.stretches
-        declaring = [it for it in stretches for _ in declarations_of(name, it.code)]
+        declaring = [
+            stretch
+            for index, stretch in enumerate(stretches)
+            if name in stretch.code
+            for _ in declarations_of(
+                name, stretch.code if stretch.is_read else self._expanded(index)
+            )
+        ]
         rivals = [each for each in declaring if not each.is_read]
         if len(declaring) > 1:
             rivals += (each for each in stretches if each.doubts and _SCOPE.search(each.code))
         return frozenset().union(*(each.doubts for each in rivals))
+
+    def _expanded(self, index: int) -> str:
+        expansion = Expansion(self._text.tokens_of(index), self._macros, self._text.location)
+        return " ".join(token.text for token in expansion).replace(" :: ", "::")
 
     def _op_at(self, position: int) -> str:
         return plain_name(self._text.stretch(position).header.content, self._text.offset(position))

@@ -67,6 +67,8 @@ class Declarations:
         is_local = found.endswith(("PARM_DECL", "PARAMETER")) or found == "NAMESPACE"
         if is_local or declaration.hash in self._sound or translation.is_in_prelude(declaration):
             return []
+        if found in ("FIELD_DECL", "CONVERSION_FUNCTION"):
+            raise NotConstant(declaration, "depends on an object")
         if found == "ENUM_CONSTANT_DECL":
             self.consulted.append(Consulted(name))
             declaration = declaration.semantic_parent
@@ -94,7 +96,9 @@ class Declarations:
         if not parts or self._translation.is_cut_short(variable):
             raise NotConstant(variable, "has no value that can be read")
         if not (_FIXED_TYPE.fullmatch(type_name(variable)) or self._is_only_read(variable)):
-            raise NotConstant(variable, "may change at run time, as it is not constexpr")
+            raise NotConstant(
+                variable, "may change at run time, as it is not a const string or integer"
+            )
 
     def _is_only_read(self, variable: Cursor) -> bool:
         """Says whether it is a `const char*` whose every use is as the argument of a known call."""

@@ -120,8 +120,7 @@ class Expansion:
             if word not in arguments:
                 part = [Token(word, *name[1:])]
             elif before == "#":
-                text = "".join(token.text for token in arguments[word]).replace('"', "")
-                part = [name._replace(text=f'"{text}"').doubting(doubts_of(arguments[word]))]
+                part = [self._quoted(arguments[word], name)]
             elif "##" in (before, after):
                 part = _placed(arguments[word], name) or [name._replace(text="")]
             else:
@@ -132,6 +131,13 @@ class Expansion:
                 part = [_pasted(result.pop(), part[0] if part else name, name), *part[1:]]
             result += part
         return [token for token in result if token.text]
+
+    def _quoted(self, argument: list[Token], name: Token) -> Token:
+        """Applies `#`. A name like ACME_PREFIX that another macro handed on may be one too."""
+        text = "".join(token.text for token in argument).replace('"', "")
+        handed_on = (each for each in argument if each.expanded and "_" in each.text)
+        doubts = self.unsettled(each for each in handed_on if _LIKE_A_MACRO.fullmatch(each.text))
+        return name._replace(text=f'"{text}"').doubting(doubts | doubts_of(argument))
 
     def _prepared(self, argument: list[Token], macro: Macro, name: Token) -> list[Token]:
         """Expands an argument. A name that stays is in doubt, if its value was to be quoted."""

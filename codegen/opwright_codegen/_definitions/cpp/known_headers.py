@@ -31,10 +31,12 @@ _CPP = """algorithm any array atomic bitset charconv chrono codecvt complex cond
     numeric optional ostream queue random ratio regex scoped_allocator set shared_mutex sstream
     stack stdexcept streambuf string string_view system_error thread tuple type_traits typeindex
     typeinfo unordered_map unordered_set utility valarray variant vector version"""
+_POSIX = "dlfcn.h fcntl.h pthread.h sys/stat.h sys/time.h sys/types.h unistd.h"
 STANDARD = frozenset(
-    [*_CPP.split(), *(name for each in _C.split() for name in (f"{each}.h", f"c{each}"))]
+    [*_CPP.split(), *_POSIX.split()]
+    + [name for each in _C.split() for name in (f"{each}.h", f"c{each}")]
 )
-"""The standard headers of C++17."""
+"""The standard headers of C++17, and the commonest of POSIX."""
 
 _TENSORFLOW = {
     "c": "ops",

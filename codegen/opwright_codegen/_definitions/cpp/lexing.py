@@ -39,7 +39,7 @@ _DECLARATIONS = [
         ("", "=(?!=)"),
         (r"\b(using|typedef)\b[^;=]*", "[;,]"),
         (r"\b(struct|class)", ""),
-        (r"(\b(?!return\b)\w++\s|[*&]|(?<![->])>)\s*+(\w+::)*", r"[(\[{]|<[^;(]*>\s*\("),
+        (r"(\b(?!return\b)\w++\s|[*&]|(?<![->])>)\s*+(\w+::)*", r"[(\[{]|<[^;(]*>\s*[(=]"),
     ]
 ]
 # Of a string, there remains what tells "x: float" from other text.

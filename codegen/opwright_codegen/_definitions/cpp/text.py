@@ -36,10 +36,13 @@ class Text:
 
     def tokens(self, position: int) -> Iterator[Token]:
         for index in range(self._index(position), len(self.stretches)):
-            start, end = self._starts[index : index + 2]
-            doubts = self.stretches[index].doubts
-            for token in TOKEN.finditer(self.code, max(start, position), end):
-                yield Token(token[0], token.start(), doubts)
+            yield from self.tokens_of(index, position)
+
+    def tokens_of(self, index: int, earliest: int = 0) -> Iterator[Token]:
+        start, end = self._starts[index : index + 2]
+        doubts = self.stretches[index].doubts
+        for token in TOKEN.finditer(self.code, max(start, earliest), end):
+            yield Token(token[0], token.start(), doubts)
 
     def stretch(self, position: int) -> Stretch:
         return self.stretches[self._index(position)]
