@@ -32,7 +32,7 @@ MODULES = [
 ]
 PLUMBING = {"__getstate__", "__reduce__", "__repr__", "__setstate__", "__str__"}
 HANDED_OUT = {  # Only opwright makes these, so their constructors are not public.
-    *("DType", "DeviceOp", "Function", "NodeState", "OpCall", "Operation"),
+    *("DType", "DeviceOp", "Function", "NodeState", "OpCall", "Operation", "Ref"),
     *("SavedModel", "Signature", "TensorInfo", "TracedFunction"),
 }
 

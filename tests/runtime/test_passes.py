@@ -23,6 +23,7 @@ NOT_FOR_NETWORK = (
     "join_convolutions",
     "keep_freed_memory",
     "keep_rows",
+    "offer_to_device",
     "prepare_slices",
     "widen_halves",
 )
