@@ -7,7 +7,7 @@ from enum import StrEnum
 
 
 class GenerationError(Exception):
-    """opwright could not do what was asked. The message says why, and what to do."""
+    """Raised if opwright cannot do what was asked. The message says why, and what to do."""
 
 
 class Error(StrEnum):
@@ -88,7 +88,7 @@ CODES: tuple[StrEnum, ...] = (*Error, *Advice, *GraphBreak, *PythonBreak)
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """A place in a file, counted from 1. A binary file has no lines, and says 0."""
+    """Names a place in a file. Lines and columns count from 1, and are 0 in a binary file."""
 
     file: str
     line: int = 0

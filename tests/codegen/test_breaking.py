@@ -117,7 +117,7 @@ def dtypes(names, default=None):
         (dtypes("DOUBLE"), dtypes("DOUBLE FLOAT"), "float64 1 float32", ""),
         (dtypes("HALF BFLOAT16"), dtypes("BFLOAT16 HALF"), "float16 1 bfloat16", ""),
         (dtypes("FLOAT", "FLOAT"), dtypes("FLOAT INT32", "FLOAT"), "", "float32 1 int32"),
-        (dtypes("INT32 INT64"), dtypes("INT32 INT64", "INT64"), "int32 1 int64", "int32 1 int64"),
+        (dtypes("INT32 INT64"), dtypes("INT32 INT64", "INT64"), "int32 1 int64", ""),
     ],
 )
 def test_change_to_the_dtype_that_a_python_value_gets(project, old, new, on_numpy, on_tensorflow):

@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 import opwright as ow
-from codegen.definitions import X, Y, api, arg, attr, endpoint, op
+from codegen.definitions import X, Y, api, arg, attr, endpoint, function, op
 from kernels import catalogue, outcomes
 from opwright._ops.registry import compiled_libraries, libraries
 from opwright_codegen.__main__ import main
@@ -251,7 +251,7 @@ def test_wrappers_and_results_have_public_names_and_hints(package):
     made = package(definition, api("Unique", endpoint("a.b"), endpoint("old", "deprecated: true")))
     with pytest.warns(DeprecationWarning, match="Use `a.b`"):
         result = made.old([1.0, 1.0])
-    assert type(result) is made.UniqueResult is typing.get_type_hints(made.a.b)["return"].__origin__
+    assert type(result) is made.UniqueResult is typing.get_type_hints(made.a.b)["return"]
     assert typing.get_type_hints(made.UniqueResult) == {"y": tf.Tensor, "idx": tf.Tensor}
     stored = pickle.dumps((made.a.b, made.old, result))
     assert b"_ops" not in stored
@@ -306,3 +306,26 @@ def test_numpy_only_op_that_gets_a_tensorflow_tensor_says_so(package):
     ow.kernel("NumPyOnly")(np.negative)
     with pytest.raises(ow.UnimplementedError, match=r"only a NumPy kernel, but a tf\.Tensor"):
         numpy_only(tf.constant(1.0))
+
+
+def test_the_default_of_a_func_attr_keeps_its_attrs(package, monkeypatch):
+    from tensorflow.python import pywrap_tfe
+    from tensorflow.python.eager import execute
+
+    made = package(registered(op("CallsDefault", X, Y, attr("f", "func", function("f: 0.5")))))
+    with tf.Graph().as_default():
+        assert made.calls_default(1.0).op.get_attr("f").attr["alpha"].f == 0.5
+    monkeypatch.setattr(pywrap_tfe, "TFE_Py_FastPathExecute", refuse_fast_path)
+    monkeypatch.setattr(execute, "execute", lambda op, count, inputs, attrs, *_: [attrs])
+    made = package(op("CallsDefault", X, Y, attr("f", "func", function("f: 0.5"))))
+    assert (made.calls_default(1.0), made.calls_default(1.0, f="G")) == ((), ("f", "G"))
+
+
+def test_the_device_leaves_the_default_of_a_func_attr_to_tensorflow(package):
+    from opwright._ops.bound import bind_by_name
+    from opwright._tensorflow.definitions import attrs_for_tensorflow
+
+    definition = registered(op("LeavesDefault", X, Y, attr("f", "func", function("f: 0.5"))))
+    package(definition, "", "--target=python")
+    assert attrs_for_tensorflow(bind_by_name("LeavesDefault")) == []
+    assert attrs_for_tensorflow(bind_by_name("LeavesDefault", f="F"))[0][1] == "F"

@@ -1,4 +1,4 @@
-"""Prints the findings of the verbs that check something."""
+"""Prints the findings of `lint`, `breaking` and `kernels`."""
 
 import json
 import os
@@ -14,7 +14,7 @@ _LEVELS: dict[type, str] = {GraphBreak: "graph", PythonBreak: "python"}
 
 
 def report(diagnostics: Iterable[Diagnostic], form: str) -> None:
-    """Ends the program, with status 1 if there is anything to report."""
+    """Prints the findings and ends the program, with status 1 if there are any."""
     findings = sorted(set(diagnostics))
     for line in FORMATS[form](findings):
         click.echo(line)

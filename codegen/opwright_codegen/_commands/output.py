@@ -1,4 +1,4 @@
-"""Carries out, or with `--check` shows, the plans of the verbs that write files."""
+"""Writes the files that a command has planned or, with `--check`, shows what would change."""
 
 import sys
 from collections.abc import Sequence

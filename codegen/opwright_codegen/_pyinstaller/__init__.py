@@ -1,4 +1,4 @@
-"""The hook that tells PyInstaller what opwright imports by name. An entry point leads here."""
+"""Tells PyInstaller, through an entry point, where the hook for opwright is."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""PyInstaller runs this once it has followed the imports of a program that uses opwright."""
+"""Adds to a frozen program what opwright imports by name, which PyInstaller cannot see."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def hook(api: Any) -> None:
 
 
 def _needs(packages: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
-    """The generated packages and their kernel modules, and each op library with its new folder.
+    """Returns the modules of packages and kernels, and each op library with its new folder.
 
     It runs in a process of its own, which has none of this module's names.
     """

@@ -35,7 +35,7 @@ class Target(ABC):
         """Returns the text of each file, by its path in the package."""
 
     @abstractmethod
-    def dtype_of_constant(self, value: object, attr: Attr, position: int, in_graph: bool) -> str:
+    def dtype_of_constant(self, value: object, attr: Attr, position: int) -> str:
         """Returns the dtype that a Python value gets in an input whose type is `attr`.
 
         It may be one that the attr forbids. `position` is the value's place in a list of types.

@@ -30,6 +30,8 @@ def attrs_for_tensorflow(bound: BoundOp) -> list[tuple[Attr, Any]]:
                 f"TensorFlow has loaded has {theirs}; the package and the compiled op must come "
                 "from the same definitions"
             )
+    # An eager call can pass only a function's name, so TensorFlow fills in such a default itself.
+    known = known - {attr.name for attr in spec.function_attrs}
     given = [(attr, bound.attrs[name]) for name, attr in spec.attrs.items()]
     return [(attr, value) for attr, value in given if attr.name in known or value != attr.default]
 

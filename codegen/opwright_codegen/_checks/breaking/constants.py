@@ -22,7 +22,6 @@ class _Call:
     target: Target
     value: object
     position: int
-    in_graph: bool
 
     def dtype(self, op: Op, arg: Arg) -> str | None:
         """Returns the dtype that an argument has in this call, or None if the call fails."""
@@ -30,7 +29,7 @@ class _Call:
             fixed = as_dtype(arg.dtype)
             return arg.dtype if choose_dtype([claim(self.value)], fixed) is fixed else None
         attr = next(attr for attr in op.attrs if attr.name == _type_attr(arg))
-        dtype = self.target.dtype_of_constant(self.value, attr, self.position, self.in_graph)
+        dtype = self.target.dtype_of_constant(self.value, attr, self.position)
         return dtype if not attr.allowed or dtype in attr.allowed else None
 
 
@@ -47,12 +46,11 @@ def constant_change(old: Op, before: Arg, new: Op, after: Arg, target: Target) -
         return None
     defaults = (attr.api_default for attr in old.attrs + new.attrs if attr.kind == "type")
     longest = max((len(each) for each in defaults if isinstance(each, tuple)), default=0)
-    for value, position, in_graph in product(_ONE_OF_EACH_KIND, range(longest + 1), (False, True)):
-        call = _Call(target, value, position, in_graph)
+    for value, position in product(_ONE_OF_EACH_KIND, range(longest + 1)):
+        call = _Call(target, value, position)
         had, has = call.dtype(old, before), call.dtype(new, after)
         if had and has and had != has and all(call.dtype(old, arg) for arg in deciding):
-            where = " in a graph" if in_graph else ""
-            return f"had the dtype {had} for an input such as {value!r}{where}, and now has {has}"
+            return f"had the dtype {had} for an input such as {value!r}, and now has {has}"
     return None
 
 

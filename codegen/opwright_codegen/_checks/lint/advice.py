@@ -1,4 +1,4 @@
-"""Warnings about definitions that are valid, but serve their callers badly."""
+"""Warns of definitions that are valid, but lack docs or get other names than they ask for."""
 
 from collections.abc import Sequence
 

@@ -22,7 +22,7 @@ class PythonTarget(Target):
 
         return DIALECT
 
-    def dtype_of_constant(self, value: object, attr: Attr, position: int, in_graph: bool) -> str:
+    def dtype_of_constant(self, value: object, attr: Attr, position: int) -> str:
         from opwright_codegen._targets.python.constants import dtype_of_constant
 
         return dtype_of_constant(value, attr, position)

@@ -20,10 +20,10 @@ class TensorFlowTarget(Target):
 
         return DIALECT
 
-    def dtype_of_constant(self, value: object, attr: Attr, position: int, in_graph: bool) -> str:
+    def dtype_of_constant(self, value: object, attr: Attr, position: int) -> str:
         from opwright_codegen._targets.tensorflow.constants import dtype_of_constant
 
-        return dtype_of_constant(value, attr, in_graph)
+        return dtype_of_constant(value, attr)
 
     def render(
         self, api: Api, settings: Settings, templates: SourceTemplates, width: int

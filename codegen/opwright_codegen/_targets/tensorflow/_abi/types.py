@@ -3,6 +3,8 @@
 Type checkers read `types.pyi` in place of this module.
 """
 
+# pyright: reportMissingImports=false, reportMissingModuleSource=false
+
 from collections.abc import Sequence
 from typing import Any, Optional, Protocol, Union, runtime_checkable
 
