@@ -1,4 +1,4 @@
-"""The generator on TensorFlow's whole registry, written out as C++."""
+"""Times the generator on TensorFlow's whole registry, written out as C++."""
 
 import io
 import json
@@ -8,8 +8,8 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from benchmarks.generator import generate, registry
-from benchmarks.measure import Row, run_python
+from benchmarks.generator import EARLIER, ROOT, command_seconds, earlier_tree, generate, registry
+from benchmarks.measure import Row
 from opwright import _proto
 
 _OPS_PER_FILE = 50
@@ -37,14 +37,13 @@ def reading(scratch: Path) -> Iterator[Row]:
         header = '#include "tensorflow/core/framework/op.h"\nusing namespace tensorflow;\n'
         (folder / f"ops_{start}.cc").write_text(header + blocks, "utf-8")
     sources, text = folder / "*.cc", scratch / "from_cpp.pbtxt"
-    extract = "-m", "opwright_codegen", "extract", sources, "--out", text
-    turns = [
-        (run_python(*extract), generate(text, scratch / "from_text", cold=True)) for _ in range(3)
-    ]
+    extract = "extract", str(sources), f"--out={text}"
+    trees = earlier_tree(scratch), ROOT
+    times = [[command_seconds(tree, scratch, *extract) for tree in trees] for _ in range(5)]
     assert _read(text) == ops
-    read, cold = (min(runs).seconds for runs in zip(*turns, strict=True))
+    theirs, ours = map(min, zip(*times, strict=True))
     work = f"{len(ops):,} ops in C++"
-    yield Row(f"Read {work}", "generating them from text, cold", read, cold, 1.0)
+    yield Row(f"Read {work}", f"commit {EARLIER}", ours, theirs, 1.25)
 
     packages = {sources: scratch / "from_cpp", text: scratch / "from_text"}
     turns = [tuple(generate(*each, cold=False) for each in packages.items()) for _ in range(10)]
@@ -95,7 +94,7 @@ def _attr(attr: _proto.OpDef.AttrDef) -> str:
 
 
 def _values(message: Any) -> list[str]:
-    """Of its one field, in the text format."""
+    """Returns the values of a message's one field, in the text format."""
     texts = []
     for field, value in message.ListFields():
         for item in value if hasattr(value, "append") else [value]:

@@ -16,7 +16,7 @@ from benchmarks.measure import Finished, Row, apart, best_runs, best_time, run_p
 
 EARLIER = "35b16db"
 
-_ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parent.parent
 _SOURCE_ROOTS = ("codegen", "runtime")
 _WORK = "Generate TensorFlow's ops"
 _OP_NAME = re.compile(r'(?:^  name|graph_op_name): "[\w>]+', re.MULTILINE)
@@ -59,13 +59,18 @@ class _Generator:
         """Counts the time of the processes that it starts, too."""
         if cold:
             shutil.rmtree(self.folder, ignore_errors=True)
-        roots = os.pathsep.join(str(self.tree / root) for root in _SOURCE_ROOTS)
-        variables = {"PYTHONPATH": roots, "OPWRIGHT_CACHE_DIR": str(self.folder / "cache")}
-        command = [sys.executable, "-m", "opwright_codegen", "generate", f"--target={target}"]
-        command += [f"--ops={ops}", f"--out={self.folder / 'all_ops'}"]
-        before = _childrens_seconds()
-        subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
-        return _childrens_seconds() - before
+        paths = f"--ops={ops}", f"--out={self.folder / 'all_ops'}"
+        return command_seconds(self.tree, self.folder, "generate", f"--target={target}", *paths)
+
+
+def command_seconds(tree: Path, folder: Path, *arguments: str) -> float:
+    """Returns the CPU time of the command whose source is in `tree`, with its cache in `folder`."""
+    roots = os.pathsep.join(str(tree / root) for root in _SOURCE_ROOTS)
+    variables = {"PYTHONPATH": roots, "OPWRIGHT_CACHE_DIR": str(folder / "cache")}
+    command = [sys.executable, "-m", "opwright_codegen", *arguments]
+    before = _childrens_seconds()
+    subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
+    return _childrens_seconds() - before
 
 
 def _childrens_seconds() -> float:
@@ -73,11 +78,11 @@ def _childrens_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _earlier_tree(scratch: Path) -> Path:
+def earlier_tree(scratch: Path) -> Path:
     """Unpacks the release to compare with, which runs on today's dependencies."""
     tree, archive = scratch / EARLIER, scratch / "earlier.zip"
     command = ["git", "archive", f"--output={archive}", EARLIER, *_SOURCE_ROOTS]
-    subprocess.run(command, cwd=_ROOT, check=True)
+    subprocess.run(command, cwd=ROOT, check=True)
     shutil.unpack_archive(archive, tree)
     compileall.compile_dir(tree, quiet=1)
     return tree
@@ -85,7 +90,7 @@ def _earlier_tree(scratch: Path) -> Path:
 
 def generation(scratch: Path) -> Iterator[Row]:
     text, ops = registry(scratch).read_text("utf-8"), scratch / "edited.pbtxt"
-    sides = _Generator(_ROOT, scratch / "now"), _Generator(_earlier_tree(scratch), scratch / "then")
+    sides = _Generator(ROOT, scratch / "now"), _Generator(earlier_tree(scratch), scratch / "then")
 
     def row(work: str, target: str, texts: list[str], goal: float, *, cold: bool = False) -> Row:
         """Gives each text to both sides in turn, and compares their best times."""

@@ -191,6 +191,7 @@ REFUSED = {
     "a member of an object": f"struct P {{ int n; }}; constexpr P p{{1}};"
     f" const int k = p.n; {NUMBER}",
     "a name that is handed on and quoted": MAKE + "#define VIA(T) MAKE(T)\nVIA(ACME_PREFIX)",
+    "a source that may include itself": branches('#include "ops.cc"\n#include "ops.cc"'),
     "a builder": 'void F() { tensorflow::OpDefBuilder b("A"); }',
     "the registry": "bool b = (OpRegistry::Global()->Register(Make), true);",
     "the wrapper": 'static auto op = register_op::OpDefBuilderWrapper("A");',

@@ -5,13 +5,14 @@ is any sign of an op that is left outside the blocks that clang was made to anno
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 
 from opwright_codegen._definitions.cpp.blocks import announced, plain_name
 from opwright_codegen._definitions.cpp.declarations import Consulted
 from opwright_codegen._definitions.cpp.expansion import Expansion, Token, doubts_of
 from opwright_codegen._definitions.cpp.leftovers import FIND_IT, leftover, would_register
-from opwright_codegen._definitions.cpp.lexing import NAME, declarations_of
+from opwright_codegen._definitions.cpp.lexing import NAME, declared
 from opwright_codegen._definitions.cpp.macros import Doubts
 from opwright_codegen._definitions.cpp.prelude import BLOCK
 from opwright_codegen._definitions.cpp.signs import (
@@ -32,7 +33,7 @@ _SCOPE = re.compile(r"\busing\s+namespace\b|\bnamespace\b[\w\s:]*\{\s*\Z")
 
 class Account:
     def __init__(
-        self, survey: Survey, translation: Translation, consulted: Iterable[Consulted]
+        self, survey: Survey, translation: Translation, consulted: Sequence[Consulted]
     ) -> None:
         """Checks a source. `consulted` are the declarations that its blocks took strings from."""
         self.findings: list[Diagnostic] = []
@@ -48,8 +49,7 @@ class Account:
             if position >= done:
                 start = self._statement_start(position, done)
                 done = self._plain_block_end(start) or self._check_statement(start, position)
-        for declaration in consulted:
-            self._check_declaration(declaration)
+        self._check_declarations(consulted)
 
     def _positions(self) -> list[int]:
         positions = set(self.signs.within(self._text.code))
@@ -167,12 +167,12 @@ class Account:
             else:
                 self._refuse(tokens[index].position, reason)
 
-    def _check_declaration(self, declaration: Consulted) -> None:
-        if declaration.start:
-            for start in self._text.positions(declaration.start.header, declaration.start.offset):
-                self._ask(self._doubts_within(start, declaration.closer))
-        if declaration.name:
-            self._ask(self._rivals(declaration.name))
+    def _check_declarations(self, consulted: Sequence[Consulted]) -> None:
+        for _, place, closer in consulted:
+            for start in self._text.positions(place.header, place.offset) if place else ():
+                self._ask(self._doubts_within(start, closer))
+        if names := {each.name for each in consulted}:
+            self._ask(self._rivals(names))
 
     def _doubts_within(self, start: int, closer: str) -> Doubts:
         """Returns those of a declaration, which may be longer in another build than clang saw."""
@@ -189,20 +189,17 @@ class Account:
                 break
         return doubts_of(tokens)
 
-    def _rivals(self, name: str) -> Doubts:
-        """Returns the doubts of the code that would make a name mean something else."""
-        stretches = self._text.stretches
-        declaring = [
-            stretch
-            for index, stretch in enumerate(stretches)
-            if name in stretch.code
-            for _ in declarations_of(
-                name, stretch.code if stretch.is_read else self._expanded(index)
-            )
-        ]
-        rivals = [each for each in declaring if not each.is_read]
-        if len(declaring) > 1:
-            rivals += (each for each in stretches if each.doubts and _SCOPE.search(each.code))
+    def _rivals(self, names: set[str]) -> Doubts:
+        """Returns the doubts of the code that would make one of the names mean something else."""
+        rivals = []
+        counts: Counter[str] = Counter()
+        for index, stretch in enumerate(self._text.stretches):
+            if not names.isdisjoint(NAME.findall(stretch.code)):
+                code = stretch.code if stretch.is_read else self._expanded(index)
+                counts.update(found := list(declared(code, names)))
+                rivals += [stretch] if found and not stretch.is_read else []
+        if any(count > 1 for count in counts.values()):
+            rivals += (it for it in self._text.stretches if it.doubts and _SCOPE.search(it.code))
         return frozenset().union(*(each.doubts for each in rivals))
 
     def _expanded(self, index: int) -> str:

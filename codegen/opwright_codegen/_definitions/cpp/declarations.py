@@ -3,9 +3,12 @@
 clang goes on after an error by dropping or inventing things, and what is left would mislead.
 """
 
+import functools
 import re
+from collections import Counter
 from typing import NamedTuple
 
+from opwright_codegen._definitions.cpp.lexing import NAME
 from opwright_codegen._definitions.cpp.translation import (
     Cursor,
     Place,
@@ -20,7 +23,10 @@ _CLASSES = ("STRUCT_DECL", "CLASS_DECL", "CLASS_TEMPLATE", "CLASS_TEMPLATE_PARTI
 _FUNCTIONS = ("FUNCTION_DECL", "CXX_METHOD")
 _CLOSERS = dict.fromkeys(_CLASSES, "{") | dict.fromkeys(_FUNCTIONS, "}")
 _FIXED_TYPE = re.compile(r"const [^*]*|.*\*const")
-_READING = r"char\s*\*|REGISTER_OP\s*\(|\b(?:Input|Output|Attr|Doc|Name|string|StrCat)\s*\("
+_HARMLESS_USE = re.compile(
+    r"char\s*\*\s*(\w+)"
+    r"|\b(?:REGISTER_OP|Input|Output|Attr|Doc|Name|string|StrCat)\s*\(\s*(\w+)\s*[,)]"
+)
 
 
 class NotConstant(Exception):
@@ -102,11 +108,15 @@ class Declarations:
 
     def _is_only_read(self, variable: Cursor) -> bool:
         """Says whether it is a `const char*` whose every use is as the argument of a known call."""
+        return type_name(variable) == "const char *" and variable.spelling in self._only_read
+
+    @functools.cached_property
+    def _only_read(self) -> set[str]:
         code = "\n".join(header.lexed.code for header in self._translation.files)
-        name = re.escape(variable.spelling)
-        harmless = re.findall(rf"(?:{_READING})\s*{name}\s*[,){{]|char\s*\*\s*{name}\s*=", code)
-        uses = re.findall(rf"\b{name}\b", code)
-        return type_name(variable) == "const char *" and len(harmless) == len(uses) > 1
+        harmless = Counter(declared or read for declared, read in _HARMLESS_USE.findall(code))
+        return {
+            name for name, uses in Counter(NAME.findall(code)).items() if harmless[name] == uses
+        }
 
     def _check_enum(self, members: list[Cursor]) -> None:
         """Refuses a value that clang could not work out, which it drops without a word."""

@@ -7,7 +7,7 @@ import functools
 import os
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 NAME = re.compile(r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+", re.ASCII)
@@ -31,7 +31,6 @@ _HEADER = r""""[^"\n\0]+"|<[^>\n\0]+>"""
 _INCLUDE = re.compile(rf"#{_GAP}(?:include(?:_next)?|import)\b{_GAP}({_HEADER}|[A-Za-z_])")
 _HAS_INCLUDE = re.compile(rf"__has_include\s*\(\s*({_HEADER})")
 _CHANGE = re.compile(rf'#{_GAP}(?:define|undef|pragma\s+pop_macro\s*\(\s*"){_GAP}({NAME.pattern})')
-_WORD_PART = re.compile(r"\w")
 # What stands before and after a declared name.
 _DECLARATIONS = [
     (re.compile(rf"(?:{before})\s*\Z"), re.compile(rf"\s*(?:{after})"))
@@ -123,19 +122,15 @@ def unmatched_parentheses(code: str) -> Iterator[int]:
     yield from opened
 
 
-def declarations_of(name: str, code: str) -> Iterator[int]:
-    """Yields the offsets at which the code seems to declare a name."""
-    end = 0
-    while (start := code.find(name, end)) >= 0:
-        end = start + len(name)
-        if _WORD_PART.match(code, end) or (start and _WORD_PART.match(code, start - 1)):
-            continue
-        earliest = max(0, start - 100)
-        if any(
-            after.match(code, end) and before.search(code, earliest, start)
+def declared(code: str, names: Container[str] | None = None) -> Iterator[str]:
+    """Yields a name, or one of the given names, each time that the code seems to declare it."""
+    for name in NAME.finditer(code):
+        start, end = name.span()
+        if (names is None or name[0] in names) and any(
+            after.match(code, end) and before.search(code, max(0, start - 100), start)
             for before, after in _DECLARATIONS
         ):
-            yield start
+            yield name[0]
 
 
 def _blanked(found: re.Match[str]) -> str:

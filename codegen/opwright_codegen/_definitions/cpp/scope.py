@@ -11,7 +11,7 @@ from opwright_codegen._definitions.cpp.blocks import announced
 from opwright_codegen._definitions.cpp.declarations import Consulted
 from opwright_codegen._definitions.cpp.headers import Header
 from opwright_codegen._definitions.cpp.known_headers import FRAGMENTS
-from opwright_codegen._definitions.cpp.lexing import declarations_of
+from opwright_codegen._definitions.cpp.lexing import declared
 from opwright_codegen._definitions.cpp.prelude import REGISTERING
 from opwright_codegen._definitions.cpp.signs import Signs
 from opwright_codegen._definitions.cpp.translation import Translation
@@ -70,6 +70,6 @@ class Scope:
                 or not macros.isdisjoint(self._wanted)
                 or (is_unclear and not self._files.is_foreign(header))
                 or next(self._signs.within(text), None) is not None
-                or any(True for name in self._names for _ in declarations_of(name, text))
+                or bool(self._names and any(declared(text, self._names)))
             )
         return self._matters[header]

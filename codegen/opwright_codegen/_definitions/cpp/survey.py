@@ -46,7 +46,7 @@ class _Context(NamedTuple):
     header: Header
     doubts: Doubts = CERTAIN
     is_read: bool = True
-    depth: int = 0
+    includers: tuple[Header, ...] = ()
 
     def skipped(self, doubts: Doubts) -> "_Context":
         return self._replace(doubts=self.doubts | doubts, is_read=False)
@@ -86,7 +86,7 @@ class Survey:
         self.text = Text(self._stretches)
 
     def _enter(self, header: Header, context: _Context) -> None:
-        context = context._replace(header=header, depth=context.depth + 1)
+        context = context._replace(header=header, includers=(*context.includers, header))
         if header is not self._files.source and not self._scope.follows(header):
             if header not in self._left_out:
                 self._left_out.add(header)
@@ -95,7 +95,9 @@ class Survey:
             return
         self.followed.add(header)
         is_news = self._is_news(0, context)
-        if context.depth < _MAX_DEPTH and (is_news or header not in self._once):
+        if not context.is_read and context.includers.count(header) > 2:
+            self._add(_MAYBE_AN_OP, 0, context)  # It has no guard, and may never end.
+        elif len(context.includers) < _MAX_DEPTH and (is_news or header not in self._once):
             self._follow(outline(header.lexed), context)
 
     def _is_news(self, offset: int, context: _Context) -> bool:

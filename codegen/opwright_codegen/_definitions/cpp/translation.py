@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from clang import cindex
 
 from opwright_codegen._definitions.cpp.headers import STUBS, Files, Header
-from opwright_codegen._definitions.cpp.lexing import declarations_of
+from opwright_codegen._definitions.cpp.lexing import declared
 from opwright_codegen._definitions.cpp.prelude import ANNOUNCEMENT, PLATFORM, PRELUDE
 from opwright_codegen._definitions.cpp.unit import Command
 from opwright_codegen._diagnostics import Location
@@ -116,14 +116,8 @@ class Translation:
 
     def error_declaring(self, name: str) -> Complaint | None:
         """Returns an error in a declaration of the name, which clang then leaves out of account."""
-        for header in [each for each in self._errors if name in each.mentions.text]:
-            code = header.lexed.code
-            for offset in declarations_of(name, code):
-                start = Place(header, code.rfind("\n", 0, offset) + 1)
-                errors = self.errors_between(start, f"{code}\n".find("\n", offset))
-                if errors and not self._is_local(start):
-                    return errors[0]
-        return None
+        lines = self._faulty_lines[name]
+        return next((error for start, error in lines if not self._is_local(start)), None)
 
     def is_cut_short(self, declaration: Cursor) -> bool:
         """Says whether the parser stopped before the semicolon, as at an unknown macro."""
@@ -149,6 +143,20 @@ class Translation:
             bisect.insort(starts, start.offset)
             bisect.insort(ends, each.end.offset)
         return skipped
+
+    @functools.cached_property
+    def _faulty_lines(self) -> defaultdict[str, list[tuple[Place, Complaint]]]:
+        """For each name, the start and the error of each line that seems to declare it."""
+        found = defaultdict(list)
+        for header, errors in self._errors.items():
+            code, end = f"{header.lexed.code}\n", -1
+            for error in errors:
+                if error.place.offset > end:
+                    start = code.rfind("\n", 0, error.place.offset) + 1
+                    end = code.find("\n", error.place.offset)
+                    for name in declared(code[start:end]):
+                        found[name].append((Place(header, start), error))
+        return found
 
     def _is_local(self, place: Place) -> bool:
         return any(

@@ -131,6 +131,8 @@ def _failure(file: File, printed: bytes) -> str:
     advice = "look for a macro or an expression that grows without end"
     if printed.startswith(b"Timeout"):
         return f"reading it took more than {_seconds(file)} seconds; {advice}"
+    if b"\nRecursionError" in printed:
+        return "its conditions or macros nest too deeply; use fewer within each other"
     if printed.startswith(b"Traceback"):
         last_line = printed.decode(errors="replace").strip().rpartition("\n")[2]
         return f"libclang could not read it: {printable(last_line)}"
