@@ -167,3 +167,10 @@ def test_extremes_of_wide_rows_equal_those_of_their_columns(op, dtype, random):
     data[::77, 3] = 0 if dtype is np.int32 else np.nan
     reduce = functools.partial(raw_ops.lookup(op), segment_ids=ids)
     assert_same(reduce(data), np.stack([reduce(column) for column in data.T], 1))
+
+
+@pytest.mark.parametrize("axes", [(1, 2), (1, 2, 4), (4, 2, 1), (0, 1, 2, 4), (0, 2, 3)])
+def test_sums_over_many_rows_and_a_later_axis(axes, random):
+    x = random.integers(-9, 9, (2, 35, 33, 3, 2)).astype(np.float32)
+    for keep in False, True:
+        assert_same(raw_ops.Sum(x, axes, keep_dims=keep), x.sum(axes, keepdims=keep))

@@ -36,15 +36,16 @@ def _total(x: Array, axes: Axes, keep: bool) -> Any:
     Two rounds over groups of rows are faster and more exact than NumPy's one.
     """
     if x.size > _MANY_ROWS and axes and x.flags.c_contiguous:
-        first, end = min(axes), max(axes) + 1
+        first = min(axes)
+        end = next(axis for axis in range(first, x.ndim + 1) if axis not in axes)
         count, row = math.prod(x.shape[first:end]), x.shape[end:]
-        if end - first == len(axes) and count >= _MANY_ROWS and math.prod(row) > 1:
+        if count >= _MANY_ROWS and math.prod(row) > 1:
             rows, group = x.reshape(-1, count, math.prod(row)), math.isqrt(count)
             left_over = count % group
             groups = rows[:, left_over:].reshape(len(rows), count // group, group, -1)
             sums = _sum(groups, 1, x.dtype)
             sums[:, :left_over] += rows[:, :left_over]
-            return _sum(sums, 1, x.dtype).reshape(x.shape[:first] + (1,) * len(axes) * keep + row)
+            x = _sum(sums, 1, x.dtype).reshape(x.shape[:first] + (1,) * (end - first) + row)
     return _sum(x, axes, x.dtype, None, keep)
 
 

@@ -1,10 +1,10 @@
-"""What a direct form of an op sees of its step, and how it writes its lines."""
+"""Shows the direct form of an op its step, and lets it write its lines."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, LiteralString
+from typing import Any, LiteralString, NamedTuple
 
 from opwright._executor.loops.turn import Sizes
 from opwright._executor.plans.steps import Step
@@ -12,9 +12,8 @@ from opwright._ops.kernel_call import Kernel
 from opwright._types.arrays import Array
 
 
-@dataclass(frozen=True)
-class Name:
-    """A name in the generated source."""
+class Name(NamedTuple):
+    """Stands for a variable or an object in the generated source."""
 
     prefix: LiteralString
     number: int
@@ -51,7 +50,7 @@ def commas(names: Iterable[Name]) -> str:
 
 @dataclass
 class Site:
-    """One step, whose kernel has accepted inputs of these shapes and given outputs of those.
+    """Describes a step whose kernel took inputs of these shapes and gave outputs of those.
 
     A value of rank 0 may be a NumPy scalar, and any value may be writable.
     """

@@ -48,7 +48,7 @@ class Compiled(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """What the compiler is told of the standard kernels."""
+    """Holds what the compiler is told of the standard kernels."""
 
     form_of: Callable[[Step], Form | None]
     is_true: Callable[[Array], bool]

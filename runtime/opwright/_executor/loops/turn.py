@@ -1,4 +1,4 @@
-"""One turn of a loop: the steps of its body and then of its condition, over numbered slots."""
+"""Lists the steps of one turn of a loop, the body and then the condition, over numbered slots."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _MAX_KEPT = 16  # Elements. Shapes, axes and bounds have no more.
 
 
 class Call(NamedTuple):
-    """A step, with the slots that it reads and writes."""
+    """Holds a step, with the slots that it reads and writes."""
 
     step: Step
     inputs: list[int]
@@ -31,7 +31,7 @@ class Call(NamedTuple):
 
 
 class Sightings(NamedTuple):
-    """What was seen of the arrays of a turn."""
+    """Holds what was seen of the arrays of a turn."""
 
     shapes: dict[int, Sizes]
     integers: dict[int, Array]  # Only the small ones are kept.

@@ -13,7 +13,7 @@ from opwright._resources.limits import check_limits, run_options
 
 
 class Frame:
-    """The kernel of a frame. It iterates until no live value reaches the next iteration.
+    """Runs a frame, as its kernel, until no live value reaches the next iteration.
 
     Attributes:
         program: One iteration, which maps the entered and the carried values to the next carried
