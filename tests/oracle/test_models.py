@@ -2,6 +2,7 @@
 
 import importlib
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from google.protobuf import text_format
 
 import opwright as ow
 import opwright_ops as ops
+from opwright._models.inspection import read_entries
 from opwright._tensors.nest import map_leaves
 from oracle.exports import EXPORTERS, as_array, assert_agree, below, normal, served_by_tensorflow
 
@@ -25,6 +27,7 @@ def test_exported_model_gives_tensorflows_results(name, tmp_path):
     inputs = EXPORTERS[name](folder := str(tmp_path / "model"))
     wanted = served_by_tensorflow(folder, inputs)
     model = ow.load_saved_model(folder)
+    assert not [fault for entry in read_entries(Path(folder), ()) for fault in entry.faults]
     pickled = pickle.dumps(model)
     assert_agree(pickle.loads(pickled).signatures["serving_default"](**inputs), wanted)
     with ow.GradientTape():
