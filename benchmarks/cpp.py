@@ -43,7 +43,7 @@ def reading(scratch: Path) -> Iterator[Row]:
     assert _read(text) == ops
     theirs, ours = map(min, zip(*times, strict=True))
     work = f"{len(ops):,} ops in C++"
-    yield Row(f"Read {work}", f"commit {EARLIER}", ours, theirs, 1.25)
+    yield Row(f"Read {work}", f"commit {EARLIER}", ours, theirs, 1.25, is_detail=True)
 
     packages = {sources: scratch / "from_cpp", text: scratch / "from_text"}
     turns = [tuple(generate(*each, cold=False) for each in packages.items()) for _ in range(10)]

@@ -99,7 +99,8 @@ def generation(scratch: Path) -> Iterator[Row]:
             ops.write_text(each, "utf-8")
             turns.append([side.cpu_seconds(ops, target, cold=cold) for side in sides])
         ours, theirs = map(min, zip(*turns, strict=True))
-        return Row(f"{_WORK} for `{target}`, {work}", f"commit {EARLIER}", ours, theirs, goal)
+        work = f"{_WORK} for `{target}`, {work}"
+        return Row(work, f"commit {EARLIER}", ours, theirs, goal, is_detail=True)
 
     name = 'name: "MatMul"\n'
     edits = [text.replace(name, f'{name}  summary: "Edit {number}."\n') for number in range(6)]
@@ -125,4 +126,5 @@ def importing(scratch: Path) -> Iterator[Row]:
     scripts = ["import numpy", use.format("opwright_ops"), use.format("all_ops")]
     numpy, standard, whole = (run.seconds for run in best_runs(scripts, 30, cwd=scratch))
     yield Row("Import the standard ops and run one", "`import numpy`", standard, numpy, 1.3)
-    yield Row("Import all TensorFlow's ops and run one", "`import numpy`", whole, numpy, 1.6)
+    work = "Import all TensorFlow's ops and run one"
+    yield Row(work, "`import numpy`", whole, numpy, 1.6, is_detail=True)
