@@ -1,4 +1,4 @@
-"""Definitions and the registry, for passes that make ops and for the generator's checks."""
+"""What every call loads anyway, such as definitions and the registry, for passes and checks."""
 
 from opwright._base.errors import did_you_mean
 from opwright._ops.bound import BoundOp
@@ -16,4 +16,5 @@ from opwright._ops.registry import (
     shape_functions,
 )
 from opwright._ops.spec import LOOPS, Arg, OpSpec, TensorValue, parse_spec
+from opwright._tensors.tensor import EagerTensor
 from opwright._types.dtypes import BY_NUMBER, REF_OFFSET

@@ -12,7 +12,6 @@ from opwright._ops.kernel_call import checking, kernel_context, unchecked_dtype
 from opwright._ops.registry import kernels
 from opwright._ops.spec import TensorValue
 from opwright._resources.node_state import EagerState
-from opwright._tensors.compact import CompactTensor
 from opwright._tensors.tensor import EagerTensor
 from opwright._types.arrays import Array
 
@@ -60,6 +59,8 @@ def _hashable(attr: Any) -> Hashable:
 
 def run_compactly(bound: BoundOp, inputs: Sequence[Any]) -> list[EagerTensor]:
     """Runs an op on eager tensors, of which some are compact."""
+    from opwright._tensors.compact import CompactTensor  # Most programs never need it.
+
     compact = next(x.compact for x in inputs if type(x) is CompactTensor)
     values = [x.compact if type(x) is CompactTensor else x._array for x in inputs]
     try:

@@ -29,10 +29,7 @@ from opwright._types.shapes import Shape, most_specific
 
 
 def inline(function: Function, *inputs: Tensor, states: States | None = None) -> list[Tensor]:
-    """Calls a function's ops one by one on its arguments and captures, and returns its results.
-
-    Eagerly, its nodes keep their state in `states`, if that is given.
-    """
+    """Calls a function's ops one by one on its arguments and captures, using the given states."""
     nodes = function._nodes
     if any(node._bound.own_gradient for node in nodes):  # It may read what no result needs.
         given = {x._op for x in function.arguments}

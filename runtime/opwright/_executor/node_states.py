@@ -20,11 +20,7 @@ def original_of(function: Function) -> Function:
 def state_of(
     states: States, function: Function | None, node: Operation, shared: Store
 ) -> NodeState:
-    """Returns a node's state.
-
-    A node in a function's copy shares that of the original, so that asking for a gradient changes
-    no random draw.
-    """
+    """Returns a node's state. A function's copies share it, so a gradient changes no draw."""
     original = function and original_of(function)
     state = states.setdefault((original, node.name), NodeState(node.name, shared))
     return state if original is function else states.setdefault((function, node.name), state)

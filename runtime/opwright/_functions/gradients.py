@@ -130,10 +130,7 @@ def require_repeatable(nodes: Sequence[Operation], advice: str) -> None:
 
 
 def gradient_of(function: Function) -> Function:
-    """Returns the function that SymbolicGradient runs.
-
-    It takes the arguments and the results' gradients, and returns the arguments' gradients.
-    """
+    """Returns the function from arguments and results' gradients to the arguments' gradients."""
     if function._gradient is not None:
         return function.graph._function(function._gradient)
     count = len(function.arguments)

@@ -14,18 +14,12 @@ in_gradient = ContextVar("in_gradient", default=False)
 
 
 class Source:
-    """What a graph's file held besides its nodes. It is empty for a graph that was built.
-
-    Attributes:
-        extras: For each node's name, the serialized fields that only an export needs.
-        shape_hints: For each node's name, the shapes that the file gave its outputs.
-        saver: The file name tensor and the restore op of a MetaGraphDef's saver.
-    """
+    """Holds what a graph's file had besides its nodes. It is empty for a graph that was built."""
 
     def __init__(self) -> None:
-        self.extras: dict[str, bytes] = {}
-        self.shape_hints: dict[str, Sequence[Shape]] = {}
-        self.saver: tuple[str, str] | None = None
+        self.extras: dict[str, bytes] = {}  # By node: the fields that only an export needs.
+        self.shape_hints: dict[str, Sequence[Shape]] = {}  # By node, as the file gave them.
+        self.saver: tuple[str, str] | None = None  # A saver's file name tensor and restore op.
 
 
 class Assumptions:

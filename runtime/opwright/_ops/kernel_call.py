@@ -37,7 +37,6 @@ def kernel_context() -> contextvars.Context:
 def checking(function: Callable[..., Any], bound: BoundOp) -> Kernel:
     """Wraps a kernel so that it returns a flat list of arrays, checked against the definition."""
     dtypes = [unchecked_dtype(dtype) for dtype in bound.output_dtypes]
-
     is_one_list = len(bound.output_layout) == 1
 
     def run(*inputs: Any) -> list[Array]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
@@ -259,6 +258,8 @@ class Tensor(Output[Any]):
         """Copies only a handle, with the state behind it."""
         if self._dtype is not RESOURCE:
             return self
+        import copy  # Its caller has loaded it, and a first result need not.
+
         rebuild, arguments = cast(tuple[Any, Any], self.__reduce__())
         return cast(Tensor, rebuild(*copy.deepcopy(arguments, memo)))
 

@@ -10,10 +10,7 @@ from opwright._base.errors import did_you_mean
 
 
 class Exports:
-    """Imports a generated module's names on first use.
-
-    Each line of `table` is `name = module:function`, or `name = module` for a submodule.
-    """
+    """Imports a module's names on first use, from lines of `name = module[:function]`."""
 
     def __init__(self, namespace: dict[str, Any], table: str) -> None:
         self._namespace = namespace

@@ -14,8 +14,8 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Array, Output, Shape
-from opwright._doors.calls import CompactTensor, EagerTensor, bind, current, run_eagerly
-from opwright._doors.ops import BoundOp, kernels, require_op
+from opwright._doors.calls import CompactTensor, bind, current, run_eagerly
+from opwright._doors.ops import BoundOp, EagerTensor, kernels, require_op
 from opwright_kernels.math._segments import sum_rows
 from opwright_kernels.state._resources import variable
 

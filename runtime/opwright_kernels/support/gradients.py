@@ -11,7 +11,7 @@ import numpy as np
 import opwright as ow
 import opwright_ops as ops
 from opwright import Output
-from opwright._doors.calls import EagerTensor
+from opwright._doors.ops import EagerTensor
 
 Gradients: TypeAlias = Sequence[Output | None]
 
