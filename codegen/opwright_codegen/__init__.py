@@ -3,10 +3,7 @@
 import os
 from pathlib import Path
 
-from opwright_codegen._config import PYPROJECT, read_config
 from opwright_codegen._diagnostics import GenerationError
-from opwright_codegen._output.folder import apply_all
-from opwright_codegen._pipeline import plan_package
 
 __all__ = ["GenerationError", "generate"]
 
@@ -27,6 +24,11 @@ def generate(project: str | os.PathLike[str] = ".") -> list[Path]:
             the output cannot be written.
         OSError: A source cannot be read.
     """
+    # The process that parses C++ imports this package too, and needs none of these.
+    from opwright_codegen._config import PYPROJECT, read_config
+    from opwright_codegen._output.folder import apply_all
+    from opwright_codegen._pipeline import plan_package
+
     plans = [plan_package(settings) for settings in read_config(Path(project, PYPROJECT))]
     apply_all(plans)
     return [file for plan in plans for file in plan.files]
