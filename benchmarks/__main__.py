@@ -30,6 +30,7 @@ def groups(scratch: Path, model_folder: Path) -> dict[str, Callable[[], Iterator
         "import": partial(generator.importing, scratch),
         "small": calls.small_ops,
         "everyday": calls.everyday_calls,
+        "functions": calls.public_functions,
         "large": calls.large_ops,
         "families": families.large_inputs,
         "library": partial(op_library.library_calls, scratch),

@@ -59,6 +59,18 @@ def everyday_calls() -> Iterator[Row]:
         yield Row(f"Eager {call}, 4 elements", "`tf.raw_ops`", *times, 0.35, is_detail=is_detail)
 
 
+def _public_functions(side: str) -> dict[str, Timed]:
+    library, _ = libraries(side)
+    ops = importlib.import_module("opwright_ops" if side == "opwright" else side)
+    x = library.constant([1.0, 2.0, 3.0, 4.0])
+    return {"reduce_sum(x, 0)": _as_array(best_time(lambda: ops.reduce_sum(x, 0), 0.3))}
+
+
+def public_functions() -> Iterator[Row]:
+    for call, times in side_by_side(_public_functions, "tensorflow").items():
+        yield Row(f"Eager `{call}`, 4 elements", "TensorFlow", *times, 0.35)
+
+
 def large_ops() -> Iterator[Row]:
     """Times the call around NumPy, which a large array pushes out of the processor's cache."""
     # In one process and on the same memory, as where an array lies matters more than the call.

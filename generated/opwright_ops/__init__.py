@@ -1058,7 +1058,7 @@ _exports = _abi.Exports(
     broadcast_gradient_args = ._ops.array_broadcast:broadcast_gradient_args
     broadcast_to = ._ops.array_broadcast:broadcast_to
     cast = ._ops._handwritten_math_convert:cast
-    clip_by_value = ._ops.math_arithmetic:clip_by_value
+    clip_by_value = ._ops._handwritten_math_clip:clip_by_value
     complex = ._ops._handwritten_math_convert:complex
     concat = ._ops.array_join:concat_v2
     concat_offset = ._ops.array_join:concat_offset
@@ -1249,6 +1249,7 @@ if _typing.TYPE_CHECKING:
     from ._ops._handwritten_linalg_einsum import einsum
     from ._ops._handwritten_linalg_norms import norm
     from ._ops._handwritten_linalg_products import matmul, tensordot
+    from ._ops._handwritten_math_clip import clip_by_value
     from ._ops._handwritten_math_convert import abs, cast, complex
     from ._ops._handwritten_math_division import divide
     from ._ops._handwritten_math_reduce import (
@@ -1372,7 +1373,6 @@ if _typing.TYPE_CHECKING:
     from ._ops.math_arithmetic import (
         add_n,
         add_v2 as add,
-        clip_by_value,
         maximum,
         minimum,
         mul as multiply,

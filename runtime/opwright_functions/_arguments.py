@@ -17,7 +17,21 @@ def tensor(value: object, python_dtype: Any = None) -> Output:
     """Converts a value. Python's numbers get `python_dtype`; whatever has a dtype keeps it."""
     if isinstance(value, Output):
         return value
-    return ow.constant(value, None if hasattr(value, "dtype") else python_dtype)
+    return ow.constant(value, None if python_dtype is None or _has_dtype(value) else python_dtype)
+
+
+def _has_dtype(value: object) -> bool:
+    """Tells whether a value is or holds anything but Python's numbers and strings."""
+    pending, seen = [value], set()
+    while pending:
+        item = pending.pop()
+        if not isinstance(item, list | tuple):
+            if type(item) not in (bool, int, float, complex, str, bytes, range):
+                return True
+        elif id(item) not in seen:
+            seen.add(id(item))
+            pending += item
+    return False
 
 
 def tensor_as(value: object, dtype: Any) -> Output:
@@ -31,27 +45,22 @@ def shaped(value: object) -> Any:
     return value if isinstance(value, SHAPED) else ow.constant(value)
 
 
-def tensors_alike(*values: Any) -> list[Output]:
+def tensors_alike(*values: object) -> list[Output]:
     """Converts values as an op does those that share a dtype: numbers take that of the tensors."""
-    for value in values:
-        if hasattr(value, "dtype") and not isinstance(value, np.generic):
-            dtype = ow.as_dtype(value.dtype)
-            return [x if isinstance(x, Output) else _number_as(x, dtype) for x in values]
-    tensors = [ow.constant(value) for value in values]
-    scalars = [x for x, value in zip(tensors, values, strict=True) if isinstance(value, np.generic)]
-    widest = max([*scalars, *tensors], key=_generality).dtype
+    # A NumPy scalar gives way to a tensor, and has a say only among numbers.
+    firm = [tensor(x) if _has_dtype(x) and not isinstance(x, np.generic) else None for x in values]
+    leader = next((x for x in firm if x is not None), None)
+    dtype = (ow.constant(max(values, key=_generality)) if leader is None else leader).dtype
     return [
-        x if x.dtype == widest else ow.constant(value, widest)
-        for x, value in zip(tensors, values, strict=True)
+        ow.constant(value, dtype) if x is None else x for value, x in zip(values, firm, strict=True)
     ]
 
 
-def _number_as(value: object, dtype: ow.DType) -> Output:
-    return ow.constant(value, dtype) if isinstance(value, np.generic) else tensor(value, dtype)
-
-
-def _generality(x: Output) -> int:
-    return {"int": 1, "float": 2, "complex": 3}.get(x.dtype.kind, 0)
+def _generality(numbers: object) -> tuple[int, bool, int]:
+    """Ranks numbers by their kind, then NumPy's above Python's, and then by their size."""
+    dtype = ow.constant(numbers).dtype
+    kind = {"int": 1, "float": 2, "complex": 3}.get(dtype.kind, 0)
+    return kind, isinstance(numbers, np.generic), dtype.numpy.itemsize
 
 
 def known_integer(value: object) -> int | None:
@@ -62,13 +71,13 @@ def known_integer(value: object) -> int | None:
     return None if known is None or known.ndim or known.dtype.kind not in "iu" else int(known)
 
 
-def integers(value: object) -> Output:
-    """Converts sizes or axes to int32, so that they go together with shapes."""
+def integers(value: object, dtype: str = "int32") -> Output:
+    """Converts sizes or axes to one dtype, by default that of shapes."""
     if isinstance(value, list | tuple) and any(isinstance(item, Output) for item in value):
-        return raw_ops.Pack([integers(item) for item in value])
+        return raw_ops.Pack([integers(item, dtype) for item in value])
     if isinstance(value, Output) and value.dtype.kind == "int":
-        return tensor_as(value, np.int32)
-    return ow.constant(value, np.int32)
+        return tensor_as(value, dtype)
+    return ow.constant(value, dtype)
 
 
 def scalar_of(dtype: Any, number: int) -> Output:

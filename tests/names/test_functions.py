@@ -22,6 +22,9 @@ SIZED_BY_VALUES = re.compile(
 
 # What stands in the place of some of TensorFlow's parameters.
 OTHER_PARAMETERS = {
+    ("ctc_beam_search_decoder", "top_paths=1"): ["top_paths=1", "name=None"],
+    ("ctc_greedy_decoder", "blank_index=None"): ["blank_index=None", "name=None"],
+    ("isotonic_regression", "axis=-1"): ["axis=-1", "name=None"],
     ("einsum", "kwargs"): ["optimize='greedy'", "name=None"],
     ("gamma", "dtype='float32'"): ["dtype=None"],  # It takes a float64 alpha too.
     ("l2_normalize", "dim=None"): [],  # A deprecated name of axis.
@@ -126,7 +129,7 @@ NAMED = [
     line
     for line in written_calls.LINES
     if re.fullmatch(r"m\.[\w.]+\(.*\)", line) and "name=" not in line
-    if not re.search(r'silu|isotonic|ctc_|"band"|None, one\)|svd|m\.shape', line)
+    if not re.search(r'silu|isotonic|"band"|None, one\)|svd|m\.shape', line)
 ]
 
 
@@ -144,3 +147,25 @@ def test_a_function_pickles_by_its_public_name(name):
     function = shared.find(ops, name)
     assert b"opwright_functions" not in pickle.dumps(function)
     assert pickle.loads(pickle.dumps(function)) is function
+
+
+@pytest.mark.parametrize("rows", [np.ones((2, 2)), ow.constant(np.ones((2, 2)))])
+def test_a_list_of_arrays_or_tensors_keeps_their_dtype(rows):
+    assert ops.signal.rfft(list(rows)).dtype == np.complex128
+    assert ops.nn.softmax(list(rows), 0).dtype == np.float64
+    assert ops.matmul([[1, 2]], list(rows)).dtype == np.float64
+    with pytest.raises(ow.ArgumentTypeError):
+        ops.matmul(np.ones((2, 2), np.float32), list(rows))
+
+
+def test_a_variable_is_read_and_gets_its_gradient():
+    weights = ow.Variable([[3.0, 4.0]])
+    with ow.GradientTape() as tape:
+        same, length = ops.math.real(weights), ops.norm(ops.transpose(weights))
+    assert tape.gradient(length, weights).numpy() == pytest.approx(np.array([[0.6, 0.8]]))
+    weights.assign([[0.0, 0.0]])
+    assert same.tolist() == [[3, 4]]
+
+
+def test_a_number_takes_the_dtype_of_the_tensor_without_a_detour_through_float32():
+    assert ops.clip_by_value(np.float64([0, 1e308]), 0.1, 1e300).tolist() == [0.1, 1e300]

@@ -80,6 +80,7 @@ _LINES = [
     (
         REALS,
         """
+        m.clip_by_value(x, 1, 2), m.clip_by_value(x, v, s)
         m.sort(x)
         m.sort(x, 0, "DESCENDING")
         m.sort(values=x, axis=-2)
@@ -270,6 +271,7 @@ _LINES = [
         m.range(np.float64(0), 1, 0.1), m.range(3, delta=2), m.range(one, limit=3.5)
         m.linspace(0.0, 1.0, 5), m.linspace(0, 1, 3), m.linspace(2.0, 3.0, 1)
         m.linspace(2.0, 3.0, 0)
+        m.clip_by_value([1.0, 2.0, np.nan], [np.nan, 0, 0], [3, np.nan, 3])
         m.where(v > 0, 1, 0), m.where(v > 0, v, 0.0), m.where(mask)
         m.sort([3, -(2**31), 2**31 - 1, 0]), m.argsort([1, 0, 1, 0]), m.sort(x[:0])
         m.repeat([1, 2], [3, 0]), m.repeat("ab", 2), m.repeat(x[:0], 2, 0)

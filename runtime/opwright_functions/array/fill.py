@@ -36,7 +36,7 @@ def ones(
 
 
 def _filled(shape: object, dtype: object, number: int, name: str | None) -> Output:
-    sizes = integers(shape)
+    sizes = integers(shape, "int64")
     vector = raw_ops.Reshape(sizes, [1]) if sizes.ndim == 0 else sizes
     return raw_ops.Fill(vector, scalar_of(dtype, number), name=name)
 

@@ -35,8 +35,8 @@ def padding_attrs(padding: AnyPadding) -> dict[str, Any]:
     return {"padding": "EXPLICIT", "explicit_paddings": np.ravel(padding).tolist()}
 
 
-def checked_format(data_format: str | None, function: str, *allowed: str) -> Any:
+def checked_format(data_format: str | bytes | None, function: str, *allowed: str) -> Any:
     """Returns the data format. None stands for the first that is allowed."""
-    chosen = allowed[0] if data_format is None else data_format
+    chosen = data_format.decode() if isinstance(data_format, bytes) else data_format or allowed[0]
     require(chosen in allowed, function, f"data_format must be {' or '.join(allowed)}: {chosen!r}")
     return chosen

@@ -96,7 +96,7 @@ def _turned_around(x: Output) -> Output:
 
 @or_op("IsotonicRegression")
 def isotonic_regression(
-    inputs: Input[RealT], decreasing: bool = True, axis: int = -1
+    inputs: Input[RealT], decreasing: bool = True, axis: int = -1, name: str | None = None
 ) -> IsotonicRegressionResult[Any]:
     """Fits the closest sequence that never rises, or never falls, by least squares.
 
@@ -104,6 +104,7 @@ def isotonic_regression(
         inputs: The values to fit. Integers of up to 16 bits give float32, and others float64.
         decreasing: Whether the fit never rises.
         axis: The axis along which the sequences lie.
+        name: A name for the node of the fit, in a graph.
 
     Returns:
         The fit, and for each element the number of the run of equal values that it is in.
@@ -119,7 +120,8 @@ def isotonic_regression(
         negated, runs = raw_ops.IsotonicRegression(-rows.astype(dtype), output_dtype=dtype)
         fit = -negated
     return IsotonicRegressionResult(
-        *(swapped_with_last(part, axis, "isotonic_regression") for part in (fit, runs))
+        swapped_with_last(fit, axis, "isotonic_regression", name),
+        swapped_with_last(runs, axis, "isotonic_regression"),
     )
 
 
