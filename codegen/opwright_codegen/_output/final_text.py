@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Callable
 
 from opwright_codegen._output.line_breaks import LineBreaker
 
@@ -27,8 +28,8 @@ def final_text(text: str, width: int) -> str:
         nonlocal is_settled
         if (statement := found["code"]) is None:
             return found[0]
-        lines = breaker.lines(statement)
-        is_settled &= statement.isascii() or all(each.lines(statement) == lines for each in bounds)
+        lines = breaker(statement)
+        is_settled &= statement.isascii() or all(each(statement) == lines for each in bounds)
         return "\n" + "\n".join(lines)
 
     pieces = rf"\n(?: *+(?:{_LONG_STRING})|(?P<code>.{{{max(width, 0)}}}.+|{_NOT_ASCII}))"
@@ -36,9 +37,11 @@ def final_text(text: str, width: int) -> str:
     return result if is_settled else UNFORMATTED + result
 
 
-@functools.lru_cache(maxsize=1)  # They remember lines, which recur from module to module.
-def _breakers(width: int) -> list[LineBreaker]:
-    return [LineBreaker(width, measure) for measure in (len, _least, _most)]
+@functools.lru_cache(maxsize=1)
+def _breakers(width: int) -> list[Callable[[str], list[str]]]:
+    """Returns a breaker for each measure. They remember statements, as many recur in a package."""
+    breakers = (LineBreaker(width, measure) for measure in (len, _least, _most))
+    return [functools.lru_cache(maxsize=8192)(breaker.lines) for breaker in breakers]
 
 
 def _least(line: str) -> int:

@@ -34,8 +34,7 @@ class LineBreaker:
 
     def __init__(self, width: int, measure: Callable[[str], int] = len) -> None:
         self._width, self._measure = width, measure
-        # Many functions have the same parameters, and many modules the same type variables.
-        self._remembered = functools.lru_cache(maxsize=8192)(self._labelled)
+        self._parameter = functools.lru_cache(maxsize=8192)(self._labelled)  # They often recur.
 
     def lines(self, statement: str) -> list[str]:
         """Returns the lines of a statement. Those that have nowhere to break stay too long."""
@@ -50,7 +49,7 @@ class LineBreaker:
             start, names, comment = imported.groups("")
             middle = (f"{margin}{INDENT}{name}," for name in names.split(", "))
             return [f"{margin}{start}({comment}", *middle, f"{margin})"]
-        return self._remembered(text, margin)
+        return self._labelled(text, margin)
 
     def _fits(self, line: str) -> bool:
         return self._measure(line) <= self._width
@@ -63,7 +62,7 @@ class LineBreaker:
             middle = [inner + body]
         else:
             parameters = _split(body, ", ")
-            middle = [line for each in parameters for line in self._remembered(f"{each},", inner)]
+            middle = [line for each in parameters for line in self._parameter(f"{each},", inner)]
         return [margin + text[:start], *middle, *self._labelled(text[end:], margin)]
 
     def _labelled(self, text: str, margin: str) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from opwright_codegen._cache import digest
 from opwright_codegen._python.dialect import Dialect
 from opwright_codegen._python.docstrings import deprecation_message
 from opwright_codegen._python.interface import Interface, PublicName
@@ -57,7 +58,7 @@ class Module:
     def fingerprint(self) -> str:
         """A text that changes whenever the source does, for one target and width."""
         ops = [each.interface.op for each in self.members]
-        definitions = [(op.source_path, op.messages) for op in ops]
+        definitions = [(op.source_path, digest(op.messages).hex()) for op in ops]
         names = [
             (
                 each.interface.raw_name,
