@@ -65,6 +65,21 @@ def test_wheel_with_its_kernels_is_built(project, kernels, selection, files):
     assert packed >= {"made/__init__.py", *(file.removeprefix("src/") for file in files)}
 
 
+@pytest.mark.parametrize(
+    ("file", "selection", "status", "is_told"),
+    [
+        ("src/made/extras.py", "", 1, True),
+        ("extras.py", 'packages = ["src/made"]', 0, True),
+        ("src/made/extras.py", 'packages = ["src/made"]', 0, False),
+    ],
+)
+def test_handwritten_functions_that_are_left_out_are_noticed(
+    project, file, selection, status, is_told
+):
+    project.write({file: "def f(): ...\nENDPOINTS = {f: 'f'}"})
+    assert (PACK_IT in build(project, f'functions = "{file}"', selection, [], status)) == is_told
+
+
 def test_wheel_from_an_sdist_without_the_library_names_the_way_out(project):
     config = 'library = "_ops.so"', 'packages = ["src/made"]'
     assert "compile it first" in build(project, *config, [], status=1)

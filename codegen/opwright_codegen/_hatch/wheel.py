@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opwright_codegen._definitions.handwritten_files import find_python_files
 from opwright_codegen._library_files import LibraryFile, has_tensorflow, library_files
 from opwright_codegen._paths import relative_path
 from opwright_codegen._settings import Settings
@@ -43,6 +44,7 @@ def wheel_problems(
     """Returns a message for each part that is left out, and for each library that does not fit."""
     with zipfile.ZipFile(wheel) as archive:
         problems = list(_omitted_kernels(packages, layout, archive.namelist(), warn))
+        problems += _omitted_functions(packages, layout, archive.namelist(), warn)
         if compiled := [each for each in packages if own_libraries(each)]:
             from opwright_codegen._checks.compiled.findings import Project  # It is slow to import.
 
@@ -94,6 +96,25 @@ def _library_remedy(file: LibraryFile, root: Path) -> str:
             " own folder with `uv build --wheel`, or compile in a build hook"
         )
     return "compile it first"
+
+
+def _omitted_functions(
+    packages: Sequence[Settings],
+    layout: WheelLayout,
+    packed: list[str],
+    warn: Callable[[str], None],
+) -> Iterator[str]:
+    """Yields the modules of handwritten functions that are left out of a package that is packed."""
+    for settings in packages:
+        if f"{layout.place(settings.package_folder())}/__init__.py" not in packed:
+            continue
+        for file in find_python_files(settings.functions, settings.out):
+            if layout.place(file.path) not in packed:
+                lack = f"{file.path}: the wheel lacks these handwritten functions; {_PACK_IT}"
+                if file.module.startswith("."):
+                    yield lack
+                else:  # Another wheel of the same repository may bring them.
+                    warn(lack)
 
 
 def _omitted_kernels(
