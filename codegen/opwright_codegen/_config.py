@@ -10,7 +10,7 @@ from typing import Any
 
 from opwright_codegen._diagnostics import CODES, GenerationError, quoted, suggestion
 from opwright_codegen._paths import relative_path
-from opwright_codegen._settings import Settings as Settings
+from opwright_codegen._settings import Settings
 from opwright_codegen._targets import TARGETS
 
 PYPROJECT = "pyproject.toml"

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from opwright._doors.ops import OpSpec, gradients, kernels, libraries, no_gradient, shape_functions
-from opwright_codegen._config import Settings
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._pipeline import plan_package
+from opwright_codegen._settings import Settings
 
 Registered = Callable[..., Any]
 

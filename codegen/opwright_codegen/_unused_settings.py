@@ -4,7 +4,6 @@ import fnmatch
 from collections.abc import Iterator, Set
 from pathlib import Path
 
-from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import files_at
 from opwright_codegen._definitions.places import advance
 from opwright_codegen._diagnostics import (
@@ -17,6 +16,7 @@ from opwright_codegen._diagnostics import (
     suggestion,
 )
 from opwright_codegen._paths import files_below, relative_path
+from opwright_codegen._settings import Settings
 
 _PACKAGED_TEMPLATES = Path(__file__).parent / "templates"
 

@@ -11,11 +11,11 @@ from google.protobuf import text_format
 from opwright import _proto, abi
 from opwright_codegen._cache import Cache
 from opwright_codegen._checks.lint.advice import advice
-from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import File, Sources
 from opwright_codegen._definitions.library import load
 from opwright_codegen._python.interface import Api, interfaces
 from opwright_codegen._python.package import build_package
+from opwright_codegen._settings import Settings
 from opwright_codegen._targets.python.dialect import DIALECT
 
 SEEDS = Path(__file__).parent / "fuzzing_seeds"

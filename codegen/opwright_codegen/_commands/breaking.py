@@ -5,7 +5,7 @@ import click
 
 from opwright_codegen._commands import options
 from opwright_codegen._commands.findings import report
-from opwright_codegen._config import Settings
+from opwright_codegen._settings import Settings
 
 
 @click.command()

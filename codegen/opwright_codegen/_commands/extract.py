@@ -5,10 +5,10 @@ import click
 
 from opwright_codegen._commands import options
 from opwright_codegen._commands.output import check_changes
-from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import BINARY_SUFFIXES, CPP_SUFFIXES, files_at, selected
 from opwright_codegen._diagnostics import GenerationError, printable
 from opwright_codegen._output.folder import Change, read_checked_out
+from opwright_codegen._settings import Settings
 
 
 @click.command()

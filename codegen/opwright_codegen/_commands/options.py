@@ -9,7 +9,6 @@ import click
 
 from opwright_codegen._commands.findings import FORMATS
 from opwright_codegen._config import (
-    Settings,
     ignored_rule,
     kernel_module,
     library_path,
@@ -18,6 +17,7 @@ from opwright_codegen._config import (
     read_config,
     undefined_name,
 )
+from opwright_codegen._settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from opwright_codegen._config import Settings
 from opwright_codegen._definitions.files import portable_name
 from opwright_codegen._definitions.handwritten import HandwrittenFunction
 from opwright_codegen._implementation import Implementation, implementations
@@ -21,6 +20,7 @@ from opwright_codegen._python.package import build_package, module_name
 from opwright_codegen._python.wrappers import Wrapper
 from opwright_codegen._reference.entry import WIDTH, Entry, list_item, signature
 from opwright_codegen._reference.functions import function_entry
+from opwright_codegen._settings import Settings
 from opwright_codegen._targets import TARGETS
 
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from opwright._doors.ops import libraries
-from opwright_codegen._config import Settings
 from opwright_codegen._diagnostics import GenerationError, quoted
 from opwright_codegen._implementation import implementations, importing
 from opwright_codegen._output.formatting import Style
@@ -18,6 +17,7 @@ from opwright_codegen._python.interface import Interface
 from opwright_codegen._python.names import KEYWORDS, Namer, snake_case
 from opwright_codegen._scaffold.module import KernelModule, module_files
 from opwright_codegen._scaffold.skeletons import ROLES, Role
+from opwright_codegen._settings import Settings
 from opwright_codegen._targets.python.implement import implement_name
 
 

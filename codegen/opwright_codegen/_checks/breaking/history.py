@@ -14,7 +14,7 @@ import click
 from opwright_codegen._cache import Cache
 from opwright_codegen._checks.breaking.checkout import Checkout
 from opwright_codegen._checks.breaking.git import Repository
-from opwright_codegen._config import Settings, read_config, read_tools
+from opwright_codegen._config import read_config, read_tools
 from opwright_codegen._definitions.cpp.commands import Database, given_command
 from opwright_codegen._definitions.cpp.project import Search
 from opwright_codegen._definitions.cpp.unit import Command, Flags, macro_name
@@ -23,6 +23,7 @@ from opwright_codegen._definitions.files import File, Sources, files_at, left_ou
 from opwright_codegen._definitions.handwritten_files import find_python_files
 from opwright_codegen._diagnostics import GenerationError
 from opwright_codegen._paths import relative_path
+from opwright_codegen._settings import Settings
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from opwright_codegen._checks.breaking.function_breaks import check_functions
 from opwright_codegen._checks.breaking.graph_breaks import check_graphs
 from opwright_codegen._checks.breaking.history import visiting
 from opwright_codegen._checks.breaking.python_breaks import check_callers
-from opwright_codegen._config import PYPROJECT, Settings, nearest_pyproject, read_config
+from opwright_codegen._config import PYPROJECT, nearest_pyproject, read_config
 from opwright_codegen._definitions.files import Sources
 from opwright_codegen._definitions.handwritten import HandwrittenFunction
 from opwright_codegen._definitions.model import Op
@@ -17,6 +17,7 @@ from opwright_codegen._definitions.places import Reporter
 from opwright_codegen._diagnostics import Diagnostic, GenerationError, GraphBreak, PythonBreak
 from opwright_codegen._pipeline import InvalidDefinitions, find_sources, read_library, sound_library
 from opwright_codegen._python.interface import Api, interfaces
+from opwright_codegen._settings import Settings
 from opwright_codegen._targets import TARGETS
 
 

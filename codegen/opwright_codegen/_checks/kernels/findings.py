@@ -16,12 +16,12 @@ from opwright_codegen._checks.kernels.parameters import (
 )
 from opwright_codegen._checks.kernels.results import result_problems
 from opwright_codegen._checks.kernels.strays import Registration, stray_findings
-from opwright_codegen._config import Settings
 from opwright_codegen._definitions.model import Op
 from opwright_codegen._diagnostics import Diagnostic, Error
 from opwright_codegen._implementation import Implementation, implementations
 from opwright_codegen._pipeline import find_sources, read_library
 from opwright_codegen._python.callbacks import SKELETON_MESSAGE
+from opwright_codegen._settings import Settings
 
 _TABLES = (kernels, shape_functions, gradients)
 

@@ -1,4 +1,4 @@
-"""The public names of the wrappers."""
+"""Gives the package's functions their public names, and finds them by those."""
 
 import difflib
 import importlib
@@ -45,7 +45,7 @@ def import_on_first_use(module: str, table: str) -> None:
 
 
 def find_wrapper(module: str, op: str, renamed: dict[str, str]) -> Callable[..., Any]:
-    """The `lookup` of raw_ops. `renamed` has the ops whose names are not identifiers."""
+    """Implements `raw_ops.lookup`. `renamed` has the ops whose names are not identifiers."""
     raw_ops = sys.modules[module]
     names = {name: name for name in raw_ops.__all__ if name != "lookup"} | renamed
     if op not in names:
