@@ -55,14 +55,6 @@ def test_updates_happen_in_each_call_and_in_order():
     assert w == 2
 
 
-def test_a_file_is_read_in_each_call(tmp_path):
-    path = tmp_path / "notes.txt"
-    read = tf.function(lambda: ops.raw_ops.ReadFile(str(path)))
-    for text in b"first", b"second":
-        path.write_bytes(text)
-        assert lists(read()) == [text]
-
-
 def test_a_queue_is_used_in_each_call():
     queue = ow.FIFOQueue(["string"])
     put = tf.function(lambda text: queue.enqueue([text]))

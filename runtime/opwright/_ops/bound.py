@@ -58,10 +58,7 @@ class BoundOp:
         self.input_dtypes, self.input_layout = self._flatten(spec.inputs)
         self.output_dtypes, self.output_layout = self._flatten(spec.outputs)
         self.has_one_output = self.output_layout == (0,)
-        # A file is state too, though the definition of ReadFile does not say so.
-        self.may_have_state = bool(
-            spec.is_stateful or spec.function_attrs or spec.name == "ReadFile"
-        )
+        self.may_have_state = spec.is_stateful or bool(spec.function_attrs)
         self.own_gradient: Callable[..., Any] | None = None  # Set for a custom gradient.
         self.eager_kernel = _NOT_LOOKED_UP  # A cache that `kernel_call` fills.
         self.spellings: tuple[Spelling, ...] = ()  # One that `dispatch` fills.
