@@ -70,8 +70,9 @@ def register(
             f"opwright has only {INTERFACE}; upgrade opwright, or regenerate {package} with it"
         )
     index: dict[str, Family] = {}
+    ops_in = functools.cache(_ops_in)  # A cache for each family would double the import's time.
     for module, kernels, names in families:
-        load = functools.cache(functools.partial(_ops_in, module, package))
+        load = functools.partial(ops_in, module, package)
         family = Family(load, kernels and importlib.util.resolve_name(kernels, package))
         index |= dict.fromkeys(names.split(), family)
     add_library(package, index)

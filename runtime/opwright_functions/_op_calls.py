@@ -28,8 +28,11 @@ def or_op(op: str, when: Callable[..., bool] | None = None) -> Callable[[Functio
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            if (when is None or not when(*args)) and own.issuperset(kwargs):
-                return function(*args, **kwargs)
+            if when is None or not when(*args):
+                if not kwargs:  # Passing none on is quicker than passing an empty dict.
+                    return function(*args)
+                if own.issuperset(kwargs):
+                    return function(*args, **kwargs)
             wrapper = raw_ops.lookup(op)
             keywords = {_SPELLINGS.get(each, each): each for each in _keywords(wrapper)}
             if not kwargs.keys() <= keywords.keys():

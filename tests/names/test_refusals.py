@@ -19,6 +19,7 @@ REFUSED = {
     "give min_object_covered= by keyword": lambda: ops.image.sample_distorted_bounding_box(
         [4, 4, 1], [[[0, 0, 1, 1]]], 0.5
     ),
+    "the bounds must broadcast": lambda: ops.clip_by_value(A[0], A, A),
     "where: give both x and y": lambda: ops.where([True], 1),
     r"mask has shape \(3, 2\), but": lambda: ops.boolean_mask(A, A.T > 0),
     "mask must not be a scalar": lambda: ops.boolean_mask(A, True),

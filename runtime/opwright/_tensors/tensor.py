@@ -279,6 +279,10 @@ class EagerTensor(Tensor):
         shape: tuple[int, ...] = self._array.shape
         return shape
 
+    @property
+    def ndim(self) -> int:
+        return self._array.ndim
+
     def numpy(self) -> np.ndarray[Any, np.dtype[Any]]:
         return self._array.view()  # Its own object, so that setting `.shape` on it harms nothing.
 

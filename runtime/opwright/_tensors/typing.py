@@ -12,7 +12,6 @@ from opwright._types.dtypes import DType
 
 T = TypeVar("T", bound=np.generic)
 Item_co = TypeVar("Item_co", covariant=True)
-Item_contra = TypeVar("Item_contra", contravariant=True)
 
 
 class _Nested(Protocol[Item_co]):
@@ -36,13 +35,16 @@ class _TensorFlowTensor(Protocol):
     def get_shape(self) -> Any: ...
 
 
-class _DTypeName(Protocol[Item_contra]):
-    """A `str`. As `str.__mod__` takes Any, a dtype's name makes the dtype of the result Any.
+if TYPE_CHECKING:
+    Item_contra = TypeVar("Item_contra", contravariant=True)
 
-    With `str` itself, type checkers would take the default dtype, whichever was named.
-    """
+    class _DTypeName(Protocol[Item_contra]):
+        """A `str`. As `str.__mod__` takes Any, a dtype's name makes the dtype of the result Any.
 
-    def __mod__(self, value: Item_contra, /) -> str: ...
+        With `str` itself, type checkers would take the default dtype, whichever was named.
+        """
+
+        def __mod__(self, value: Item_contra, /) -> str: ...
 
 
 # What says nothing of its dtype.
@@ -55,9 +57,10 @@ Input: TypeAlias = Output[T] | np.ndarray[Any, np.dtype[T]] | _Untyped | _Nested
 if not TYPE_CHECKING:
     # For tools that read hints at run time, which can follow neither quoted names nor T in a dtype.
     Input = Output[T] | np.ndarray | _Untyped | list | tuple | range
-DTypeLike: TypeAlias = type[T] | np.dtype[T] | DType[T] | _DTypeName[T]
-"""What names the dtype T: its scalar type, NumPy's dtype, ours, or a name such as "int32"."""
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    DTypeLike: TypeAlias = type[T] | np.dtype[T] | DType[T] | _DTypeName[T]
+    """What names the dtype T: its scalar type, NumPy's dtype, ours, or a name such as "int32"."""
+else:
     DTypeLike = type[T] | np.dtype[T] | DType[T] | str
 ShapeLike: TypeAlias = Sequence[int | None] | None
 """A size for each axis, or None where a size or the whole rank is unknown."""

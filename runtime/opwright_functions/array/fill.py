@@ -8,7 +8,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import DTypeLike, Input, Output
-from opwright_functions._arguments import integers, scalar_of, tensors_alike
+from opwright_functions._arguments import integers, scalar_of, tensor
 from opwright_functions._axes import joined
 from opwright_functions._op_calls import or_op
 from opwright_functions._types import AnyOrFloat32, Integers, T
@@ -132,12 +132,14 @@ def one_hot(
         dtype: The dtype of the result. By default it is that of the values, or else float32.
         name: A name for the node, in a graph.
     """
-    given = [value for value in (on_value, off_value) if value is not None]
-    chosen: Any = dtype
-    if dtype is None:
-        chosen = tensors_alike(*given)[0].dtype if given else np.float32
-    on = scalar_of(chosen, 1) if on_value is None else ow.constant(on_value, chosen)
-    off = scalar_of(chosen, 0) if off_value is None else ow.constant(off_value, chosen)
+    on, off = on_value, off_value
+    if on is None or off is None or dtype is not None:
+        given = off if on is None else on
+        chosen: Any = dtype
+        if dtype is None:
+            chosen = np.float32 if given is None else tensor(given).dtype
+        on = scalar_of(chosen, 1) if on is None else ow.constant(on, chosen)
+        off = scalar_of(chosen, 0) if off is None else ow.constant(off, chosen)
     return raw_ops.OneHot(indices, depth, on, off, axis=-1 if axis is None else axis, name=name)
 
 

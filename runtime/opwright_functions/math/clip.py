@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import opwright as ow
 from opwright import Input, Output
-from opwright_functions._arguments import require, tensors_alike
+from opwright_functions._arguments import tensors_alike
 from opwright_functions._types import NumberT
 from opwright_ops import raw_ops
 
@@ -24,15 +24,16 @@ def clip_by_value(
         clip_value_max: The upper bound, likewise. Where a bound is NaN, so is the result.
         name: A name for the node, in a graph.
     """
-    x, low, high = tensors_alike(t, clip_value_min, clip_value_max)
+    low, high = clip_value_min, clip_value_max
+    x = t if isinstance(t, Output) else tensors_alike(t, low, high)[0]
     if x.dtype.kind not in ("int", "float"):
         return raw_ops.ClipByValue(x, low, high, name=name)
     clipped = raw_ops.Maximum(raw_ops.Minimum(x, high), low, name=name)
-    require(
-        ow.shapes.compatible(clipped.shape, x.shape),
-        "clip_by_value",
-        f"the bounds must broadcast to the shape of t, {x.shape}, but make it {clipped.shape}",
-    )
+    if clipped.shape != x.shape and not ow.shapes.compatible(clipped.shape, x.shape):
+        raise ow.InvalidArgumentError(
+            f"clip_by_value: the bounds must broadcast to the shape of t, {x.shape}, "
+            f"but make it {clipped.shape}"
+        )
     return clipped
 
 

@@ -15,13 +15,8 @@ from opwright_functions._types import AxisT, IndexOrInt64, IndexT, NumberT, Orde
 from opwright_ops import raw_ops
 
 
-def _reduced(
-    op: Callable[..., Output], x: object, axis: object, keepdims: bool | None, name: str | None
-) -> Output:
-    if axis is None:
-        x = shaped(x)
-        axis = all_axes(x)
-    return op(x, axis, keep_dims=keepdims, name=name)
+def _every_axis(value: object) -> Any:
+    return all_axes(shaped(value))
 
 
 @or_op("Sum")
@@ -39,7 +34,8 @@ def reduce_sum(
         keepdims: Whether the reduced axes stay, with size 1.
         name: A name for the node, in a graph.
     """
-    return _reduced(raw_ops.Sum, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.Sum(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 @or_op("Prod")
@@ -50,7 +46,8 @@ def reduce_prod(
     name: str | None = None,
 ) -> Output[NumberT]:
     """Multiplies the elements along some axes, as `reduce_sum` adds them."""
-    return _reduced(raw_ops.Prod, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.Prod(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 @or_op("Mean")
@@ -61,7 +58,8 @@ def reduce_mean(
     name: str | None = None,
 ) -> Output[NumberT]:
     """Averages along some axes, as `reduce_sum` adds. A mean of integers is rounded toward 0."""
-    return _reduced(raw_ops.Mean, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.Mean(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 @or_op("Max")
@@ -72,7 +70,8 @@ def reduce_max(
     name: str | None = None,
 ) -> Output[OrderedT]:
     """Finds the highest element along some axes, which are given as for `reduce_sum`."""
-    return _reduced(raw_ops.Max, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.Max(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 @or_op("Min")
@@ -83,7 +82,8 @@ def reduce_min(
     name: str | None = None,
 ) -> Output[OrderedT]:
     """Finds the lowest element along some axes, which are given as for `reduce_sum`."""
-    return _reduced(raw_ops.Min, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.Min(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 @or_op("All")
@@ -94,7 +94,8 @@ def reduce_all(
     name: str | None = None,
 ) -> Output[np.bool_]:
     """Tells whether all elements are true along some axes, which are given as for `reduce_sum`."""
-    return _reduced(raw_ops.All, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.All(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 @or_op("Any")
@@ -105,7 +106,8 @@ def reduce_any(
     name: str | None = None,
 ) -> Output[np.bool_]:
     """Tells whether any element is true along some axes, which are given as for `reduce_sum`."""
-    return _reduced(raw_ops.Any, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.Any(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 @or_op("EuclideanNorm")
@@ -116,7 +118,8 @@ def reduce_euclidean_norm(
     name: str | None = None,
 ) -> Output[NumberT]:
     """Takes the root of the summed squares along some axes, which are given as for `reduce_sum`."""
-    return _reduced(raw_ops.EuclideanNorm, input_tensor, axis, keepdims, name)
+    axes = _every_axis(input_tensor) if axis is None else axis
+    return raw_ops.EuclideanNorm(input_tensor, axes, keep_dims=keepdims, name=name)
 
 
 def count_nonzero(
@@ -129,7 +132,7 @@ def count_nonzero(
     """Counts the elements that are not 0, false or an empty string, as `reduce_sum` adds."""
     x = tensor(input)
     ones = raw_ops.NotEqual(x, scalar_of(x.dtype, 0)).astype(np.int64)
-    return raw_ops.Cast(_reduced(raw_ops.Sum, ones, axis, keepdims, None), dtype, name=name)
+    return raw_ops.Cast(reduce_sum(ones, axis, bool(keepdims)), dtype, name=name)
 
 
 def argmax(

@@ -62,13 +62,13 @@ def range(
         name: A name for the node, in a graph.
     """
     numbers: list[Any] = [0, start, delta] if limit is None else [start, limit, delta]
-    if dtype is None:
+    if dtype is not None:
+        numbers = [tensor_as(number, dtype) for number in numbers]
+    elif set(map(type, numbers)) != {int}:
         tensors = [tensor(number) for number in numbers]
         if all(x.dtype.name in _WIDENING for x in tensors):
             widest = max((x.dtype.name for x in tensors), key=_WIDENING.index)
             numbers = [tensor_as(x, widest) for x in tensors]
-    else:
-        numbers = [tensor_as(number, dtype) for number in numbers]
     return raw_ops.Range(numbers[0], numbers[1], numbers[2], name=name)
 
 
