@@ -28,14 +28,17 @@ def test_the_readmes_command_prints_a_result_and_a_gradient(shrink):
 
 
 @pytest.mark.parametrize("checker", CHECKERS)
-def test_the_readmes_definition_gives_its_wrapper_and_its_error(checker, tmp_path, monkeypatch):
+@pytest.mark.parametrize("target", ["tensorflow", "python"])
+def test_the_readmes_definition_gives_its_wrapper_and_error(checker, target, tmp_path, monkeypatch):
     pytest.importorskip("clang")
     monkeypatch.chdir(tmp_path)
     readme = (ROOT / "README.md").read_text("utf-8")
     definition, wrapper, mistake = re.findall(r"```\w+ t[^\n]*\n(.*?)```", readme, re.S)[:3]
     Path("shrink.cc").write_text(definition, "utf-8")
-    processes.opwright(*re.search(r"`opwright (generate [^`]*)`", readme)[1].split())
-    assert wrapper in Path("my_ops/_ops/shrink.py").read_text("utf-8")
+    command = re.search(r"`opwright (generate [^`]*)`", readme)[1]
+    processes.opwright(*command.replace("tensorflow", target).split())
+    is_shown = wrapper in Path("my_ops/_ops/shrink.py").read_text("utf-8")
+    assert is_shown == (target == "tensorflow")
     call = mistake.partition("#")[0]
     calls = f"{call.replace('int32', 'float32')}\n{call}# type: ignore\n"
     Path("calls.py").write_text(f"{HEADER}import numpy as np\nimport my_ops\n{calls}", "utf-8")
