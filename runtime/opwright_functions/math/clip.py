@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import opwright as ow
 from opwright import Input, Output
 from opwright_functions._arguments import tensors_alike
@@ -24,8 +26,9 @@ def clip_by_value(
         clip_value_max: The upper bound, likewise. Where a bound is NaN, so is the result.
         name: A name for the node, in a graph.
     """
-    low, high = clip_value_min, clip_value_max
-    x = t if isinstance(t, Output) else tensors_alike(t, low, high)[0]
+    low: Any = clip_value_min
+    high: Any = clip_value_max
+    x: Output = t if isinstance(t, Output) else tensors_alike(t, low, high)[0]
     if x.dtype.kind not in ("int", "float"):
         return raw_ops.ClipByValue(x, low, high, name=name)
     clipped = raw_ops.Maximum(raw_ops.Minimum(x, high), low, name=name)
