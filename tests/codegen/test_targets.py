@@ -28,7 +28,7 @@ def questions(code):
                 operands = [subject]
             case ast.Subscript(table, key) if ast.unparse(table) != "TARGETS":
                 operands = [key]
-            case ast.Attribute(owner):
+            case ast.Attribute(owner, method) if hasattr(str, method):
                 operands = [owner]
             case _:
                 operands = []
