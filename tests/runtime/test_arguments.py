@@ -152,3 +152,10 @@ def test_an_array_that_speaks_only_dlpack_is_an_input(evaluate):
     assert evaluate(lambda: ops.square(Foreign())).tolist() == [1, 4]
     double = ow.function(lambda x: x * 2)
     assert double.trace(Foreign()) is double.trace(array)
+
+
+def test_a_lone_integer_is_checked_like_any_input_and_stays_read_only():
+    with pytest.raises(ow.InvalidArgumentError, match='AddV2: input "y"'):
+        ops.add(ow.constant(1, "int8"), 300)
+    assert not ops.identity(7).numpy().flags.writeable
+    assert ops.identity(7).item() == 7

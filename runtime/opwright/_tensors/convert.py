@@ -148,7 +148,7 @@ def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) ->
     kind = type(value)
     # Programs pass the same numbers again and again. A cache could not tell -0.0 from 0.0.
     if kind is int or kind is bool or (kind is float and (value or math.copysign(1, value) > 0)):
-        return EagerTensor(_cached_array(value, dtype), dtype)
+        return EagerTensor(cached_array(value, dtype), dtype)
     if isinstance(value, Output):
         tensor = value._operand(dtype)
         if tensor._dtype is not dtype:
@@ -157,7 +157,7 @@ def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) ->
     if kind is np.ndarray:
         return _from_array(value, dtype, lent)
     if (kind is list or kind is tuple) and _are_few_integers(value):
-        return EagerTensor(_cached_array(tuple(value), dtype), dtype)
+        return EagerTensor(cached_array(tuple(value), dtype), dtype)
     priority, _ = claim(value)
     if priority < Priority.ARRAY:
         return EagerTensor(fitted(value, dtype), dtype)
@@ -189,7 +189,12 @@ def _are_few_integers(items: Sequence[Any]) -> bool:
     return True
 
 
-_cached_array = functools.lru_cache(1024, typed=True)(fitted)
+@functools.lru_cache(1024, typed=True)
+def cached_array(value: Any, dtype: DType[Any]) -> Array:
+    """Returns the read-only array for a number or a tuple of integers, which calls share."""
+    array = fitted(value, dtype)
+    array.setflags(write=False)
+    return array
 
 
 def as_tensor(value: Any) -> Tensor:

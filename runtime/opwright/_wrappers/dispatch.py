@@ -19,7 +19,7 @@ from opwright._ops.spec import REQUIRED, OpSpec, parse_spec
 from opwright._resources.limits import NO_LIMITS, run_options
 from opwright._tensors.attrs import convert_attr
 from opwright._tensors.context import PLAIN, current, in_tf_function
-from opwright._tensors.convert import claim
+from opwright._tensors.convert import cached_array, claim
 from opwright._tensors.inputs import (
     InputDtypes,
     Lengths,
@@ -95,7 +95,17 @@ class Op:
             bound = self._bind(tuple(key), input_dtypes, attrs)
 
         context = current.get()
-        if unconverted:
+        if not unconverted:
+            pass
+        elif (
+            context is PLAIN and len(unconverted) == 1 and type(inputs[at := unconverted[0]]) is int
+        ):
+            # Such as an axis. The kernel needs only its array, and no tape needs a tensor.
+            try:
+                arrays.insert(at, cached_array(inputs[at], bound.input_dtypes[at]))
+            except OpwrightError as error:
+                raise in_input(error, self.spec, lengths, at) from None
+        else:
             if context.graph is not None:
                 with context.graph._all_or_nothing():  # Packing a list or a read adds nodes.
                     return _call(bound, convert_inputs(bound, lengths, inputs, unconverted), name)
@@ -115,6 +125,8 @@ class Op:
             or count != len(inputs)
             or (bound.may_have_state and in_tf_function())
         ):
+            if unconverted and context is PLAIN:
+                inputs = convert_inputs(bound, lengths, inputs, unconverted)
             return _call(bound, inputs, name)
         # What `execute` would do, inlined for the commonest case, which halves its time.
         quiet = QUIET.copy() if run_options.get() is NO_LIMITS else kernel_context()
