@@ -21,6 +21,12 @@ tf = pytest.importorskip("tensorflow")
 ROOT = Path(__file__).parents[2]
 SAMPLERS = catalogue.load().values()
 RELEASE = ".".join(tf.__version__.split(".")[:2])
+# The releases that crash on an op's samples, also through tf.raw_ops.
+CRASHES = {
+    "QueueSizeV2": ("2.19", "2.20", "2.21"),
+    "Transpose": ("2.19",),
+    "UnicodeDecodeWithOffsets": ("2.19", "2.20", "2.21"),
+}
 _numbers = itertools.count()
 
 
@@ -71,6 +77,10 @@ def refuse_fast_path(*arguments):
 @pytest.mark.parametrize("path", ["fast", "slow"])
 @pytest.mark.parametrize("sampler", SAMPLERS, ids=lambda sampler: sampler.op)
 def test_values_errors_and_gradients_are_those_of_raw_ops(ops, sampler, path, monkeypatch):
+    if not hasattr(tf.raw_ops, sampler.op):
+        pytest.skip("this release of TensorFlow lacks the op")
+    if RELEASE in CRASHES.get(sampler.op, ()):
+        pytest.skip("this release of TensorFlow crashes on the samples")
     if path == "slow":
         from tensorflow.python import pywrap_tfe
 
