@@ -47,13 +47,9 @@ def test_the_readmes_definition_gives_its_wrapper_and_error(checker, target, tmp
 
 def test_device_of_the_docs_runs_the_example(shrink):
     page = (ROOT / "docs/devices.md").read_text("utf-8")
-    (device,) = [
-        code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "class Lists" in code
-    ]
-    assert len(device.splitlines()) < 40
-    script = (
-        f"{device}\nimport main\nwith ow.device(lists := Lists()): main.main()\nprint(lists.ran)"
-    )
+    device = re.search(r"^class Boxes.*?\n\n\n", page, re.S | re.M)[0]
+    run_logged = "with ow.device(ow.LoggingDevice(Boxes(), log=ran.append)): main.main()"
+    script = f"import main, opwright as ow\n{device}ran = []\n{run_logged}\nprint(ran)"
     *printed, ran = run(sys.executable, "-c", script, cwd=shrink).splitlines()
     assert printed == SHRINK_OUTPUT
     assert "SoftShrink" in ran

@@ -147,10 +147,16 @@ def test_functions_and_classes_show_a_public_path():
             assert pickle.loads(pickle.dumps(value)) is value
 
 
+def statements(module):
+    """Yields a module's statements, and those in the first branch of each `if`."""
+    for statement in module.body:
+        yield from statement.body if isinstance(statement, ast.If) else [statement]
+
+
 def documented_variables():
     """Aliases and constants have no `__doc__`; a string after the assignment documents them."""
     for path in (ROOT / "runtime/opwright").rglob("*.py"):
-        for first, second in itertools.pairwise(ast.parse(path.read_bytes()).body):
+        for first, second in itertools.pairwise(statements(ast.parse(path.read_bytes()))):
             if isinstance(second, ast.Expr) and isinstance(second.value, ast.Constant):
                 yield from bound_names(first)
 

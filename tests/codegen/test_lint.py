@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -95,4 +96,5 @@ def test_a_name_cannot_start_a_line_of_its_own(project, form):
 
 def test_every_code_is_documented():
     page = (Path(__file__).parents[2] / "docs/checks.md").read_text("utf-8")
-    assert [code for code in CODES if f"| `{code}` |" not in page] == []
+    first_cells = " ".join(re.findall(r"^\| ([^|]*)", page, re.M))
+    assert [code for code in CODES if f"`{code}`" not in first_cells] == []

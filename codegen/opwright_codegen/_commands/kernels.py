@@ -28,7 +28,7 @@ from opwright_codegen._targets import TARGETS
 def check_kernels(
     pythons: tuple[str, ...], ignore: tuple[str, ...], form: str, **flags: Any
 ) -> None:
-    """Report kernels that are missing or do not fit their op, and libraries that are stale.
+    """Report kernels and libraries that do not fit their ops.
 
     This imports the generated package and its kernels, so run it in the project's environment. A
     compiled library is loaded in a process of its own, which needs TensorFlow.
