@@ -73,11 +73,16 @@ def known_integer(value: object) -> int | None:
 
 def integers(value: object, dtype: str = "int32") -> Output:
     """Converts sizes or axes to one dtype, by default that of shapes."""
-    if isinstance(value, list | tuple) and any(isinstance(item, Output) for item in value):
+    if isinstance(value, list | tuple) and any(map(_is_tensor, value)):
         return raw_ops.Pack([integers(item, dtype) for item in value])
-    if isinstance(value, Output) and value.dtype.kind == "int":
-        return tensor_as(value, dtype)
+    if _is_tensor(value) and (given := tensor(value)).dtype.kind == "int":
+        return tensor_as(given, dtype)
     return ow.constant(value, dtype)
+
+
+def _is_tensor(value: object) -> bool:
+    """Tells whether a value is a tensor or a variable, be it ours or TensorFlow's."""
+    return hasattr(value, "dtype") and not isinstance(value, np.ndarray | np.generic)
 
 
 def scalar_of(dtype: Any, number: int) -> Output:
