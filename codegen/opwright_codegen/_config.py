@@ -138,6 +138,7 @@ def _settings(table: dict[str, Any], root: Path, black: dict[str, Any]) -> Setti
         "target": _target,
         "kernels": lambda value: kernel_module(_string(value)),
         "functions": paths,
+        "functions-root": path,
         "library": lambda value: tuple(map(library_path, _strings(value))),
         "group-by-folder": _flag,
         "include": _strings,

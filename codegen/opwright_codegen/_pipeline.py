@@ -13,7 +13,7 @@ import click
 from opwright_codegen._cache import Cache, digest, folder_digest
 from opwright_codegen._definitions.cpp.unit import are_unchanged
 from opwright_codegen._definitions.files import Sources
-from opwright_codegen._definitions.handwritten_files import find_python_files
+from opwright_codegen._definitions.handwritten_files import find_python_files, require_usual_roots
 from opwright_codegen._diagnostics import Diagnostic, Error, GenerationError
 from opwright_codegen._output.folder import FolderPlan, plan
 from opwright_codegen._settings import Settings
@@ -34,7 +34,9 @@ def find_sources(settings: Settings) -> Sources:
         folders = ", ".join(map(str, settings.ops))
         advice = 'for C++, give the files or a glob such as "cc/**/*.cc"'
         raise GenerationError(f"there is no *.pbtxt or *.pb file directly in {folders}; {advice}")
-    python_files = find_python_files(settings.functions, settings.out)
+    python_files = find_python_files(settings.functions, settings.out, settings.functions_root)
+    if settings.config and not settings.functions_root:
+        require_usual_roots(python_files, settings.config.parent)
     return replace(sources, flags=settings.cpp_flags(), python_files=python_files)
 
 

@@ -29,6 +29,7 @@ class Settings:
     target: str = "python"
     kernels: str | None = None
     functions: tuple[Path, ...] = ()
+    functions_root: Path | None = None
     library: tuple[str, ...] = ()
     group_by_folder: bool = False
     include: tuple[str, ...] = ("*",)

@@ -66,6 +66,21 @@ def test_a_function_is_at_its_endpoints_and_loads_on_first_use(project, monkeypa
     assert pickle.dumps(ops.flip, 0).startswith(f"c{project.name}.math\nnegate\n".encode())
 
 
+@pytest.mark.parametrize("root", [".", "src", "lib/python"])
+@pytest.mark.parametrize("setting", ["extras", "extras/signs.py"])
+def test_a_module_in_a_namespace_package_needs_its_root(project, root, setting):
+    name, namespace = project.name, f"{root}/{project.name}_company"
+    project.write({f"{namespace}/extras/signs.py": FUNCTIONS.replace("PACKAGE", name)})
+    config = f'functions = "{namespace}/{setting}"\n'
+    project.define(OPS, API, config)
+    assert 'set "functions-root"' in project.run("generate", status=2).output
+    project.define(OPS, API, config + 'functions-root = "elsewhere"')
+    assert 'outside "functions-root"' in project.run("generate", status=2).output
+    project.define(OPS, API, config + f'functions-root = "{root}"')
+    project.run("generate")
+    python("-c", f"import {name}; assert {name}.flip(3) == -3", env={"PYTHONPATH": root})
+
+
 def test_the_handwritten_module_may_be_imported_before_the_package(project):
     define(project, place="a module beside the package")
     project.run("generate")

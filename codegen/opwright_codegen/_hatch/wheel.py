@@ -108,7 +108,7 @@ def _omitted_functions(
     for settings in packages:
         if f"{layout.place(settings.package_folder())}/__init__.py" not in packed:
             continue
-        for file in find_python_files(settings.functions, settings.out):
+        for file in find_python_files(settings.functions, settings.out, settings.functions_root):
             if layout.place(file.path) not in packed:
                 lack = f"{file.path}: the wheel lacks these handwritten functions; {_PACK_IT}"
                 if file.module.startswith("."):

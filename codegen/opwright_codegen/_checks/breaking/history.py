@@ -82,7 +82,8 @@ class Past:
             paths = ", ".join(map(str, settings.ops))
             raise GenerationError(f"{self._ref} has no definitions at {paths}")
         functions = map(self._fetched, settings.functions)
-        sources = replace(sources, python_files=find_python_files(functions, settings.out))
+        root = settings.functions_root and self._located(settings.functions_root)
+        sources = replace(sources, python_files=find_python_files(functions, settings.out, root))
         cpp = [file for file in sources.ops if file.is_cpp]
         flags = replace(settings, include_dirs=self._folders(settings.include_dirs)).cpp_flags()
         if cpp and flags.compile_commands:
