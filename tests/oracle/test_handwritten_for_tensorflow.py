@@ -14,6 +14,7 @@ api-defs = "api.pbtxt"
 out = "signs"
 target = "tensorflow"
 functions = "extras.py"
+templates = "mine"
 """
 EXTRAS = """
 from signs import raw_ops
@@ -46,6 +47,9 @@ assert "opwright" not in sys.modules
 def test_a_function_loads_on_first_use_pickles_and_is_traced(tmp_path):
     files = {"pyproject.toml": CONFIG, "extras.py": EXTRAS, "script.py": SCRIPT}
     files |= {"ops.pbtxt": op("Neg", X, Y), "api.pbtxt": api("Neg", "visibility: HIDDEN")}
+    # A user's template gets what the functions need by including the exports.
+    files["mine/tensorflow/namespace.py.jinja"] = '{% include "tensorflow/exports.py.jinja" %}'
+    (tmp_path / "mine/tensorflow").mkdir(parents=True)
     for name, text in files.items():
         (tmp_path / name).write_text(text, "utf-8")
     opwright("generate", cwd=tmp_path)
