@@ -29,13 +29,14 @@ def test_saved_graph_loads_again(name):
     "text",
     [
         "\ufeff" + NEGATION.replace("\n", "\r\n"),
+        NEGATION.replace("\n", " # A comment.\r"),
         f"# r\u00e9seau \u7f51\u7edc\n{NEGATION}# no line end",
         NEGATION.replace(" {", ": <").replace("}", ">;").replace('"', "'"),
         NEGATION.replace('"Neg"', '"\\116" \'\\x65\'\t"g",').replace("DT_FLOAT", "1"),
         NEGATION.replace('input: "x"', 'input: ["x:0", "^x"]'),
         "".join(reversed(NEGATION.splitlines())),
     ],
-    ids=["windows", "comments", "brackets", "escapes", "lists", "backwards"],
+    ids=["windows", "lone CR", "comments", "brackets", "escapes", "lists", "backwards"],
 )
 @pytest.mark.parametrize("name", ["graph.pbtxt", "graph.pb"])
 def test_text_is_read_in_all_its_spellings_under_any_suffix(text, name):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import re
 from pathlib import Path
 from typing import Any, TypeVar
@@ -89,7 +90,7 @@ def _parse_text(path: Path, data: bytes, kind: type[M]) -> M:
     any_types: Any = _AnyTypes()
     try:
         message = text_format.Parse(
-            data.decode("utf-8-sig"),
+            io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read(),  # A lone CR ends a comment too.
             kind(),
             # The schema has all of a GraphDef, but only what is needed of the messages around it.
             allow_unknown_field=kind is not _proto.GraphDef,
