@@ -203,6 +203,14 @@ def test_what_would_stop_a_compiler_is_an_error(project):
     assert {it["file"] for it in found if it["code"] == "syntax"} == sources.keys()
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_a_header_in_a_wide_encoding_is_not_passed_over(project, encoding):
+    project.write({"a.cc": '#include "outer.h"\nREGISTER_OP("A");', "outer.h": '#include "b.h"'})
+    project.write({"b.h": 'REGISTER_OP("B");'.encode(encoding)})
+    found = project.findings("lint", "--ops=a.cc")
+    assert {it["file"] for it in found if it["code"] == "syntax"} == {"b.h"}
+
+
 def test_a_condition_on_an_undefined_macro_is_reported_if_it_bears_on_an_op(project):
     source = """#define MAKE(name) REGISTER_OP(name)
     #if WITH_GPU

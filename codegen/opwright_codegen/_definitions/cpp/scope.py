@@ -67,6 +67,7 @@ class Scope:
             is_unclear = has_computed_include or any(it.endswith(FRAGMENTS) for it, _ in includes)
             self._matters[header] = (
                 header.name in self._wanted
+                or "\0" in text  # UTF-16 would hide every sign.
                 or not macros.isdisjoint(self._wanted)
                 or (is_unclear and not self._files.is_foreign(header))
                 or next(self._signs.within(text), None) is not None
