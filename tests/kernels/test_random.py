@@ -100,6 +100,14 @@ def test_parameters_that_are_no_numbers_do_not_make_a_sampler_try_for_ever():
     )
 
 
+@pytest.mark.parametrize(("rate", "dtype"), [(1e10, np.int32), (1e6, np.float16)])
+def test_a_poisson_rate_that_the_dtype_cannot_hold_is_refused(rate, dtype):
+    with pytest.raises(ow.InvalidArgumentError, match="a rate is above"):
+        raw_ops.RandomPoissonV2(shape=[2], rate=[3.0, rate], dtype=dtype)
+    wide = raw_ops.RandomPoissonV2(shape=[], rate=rate, dtype=np.int64)
+    assert wide.item() == pytest.approx(rate, rel=0.01)
+
+
 @pytest.mark.parametrize("count", [1, 2, 130, 3000])
 def test_index_shuffle_is_a_permutation(count):
     places = ops.random.index_shuffle(np.arange(count), [7, 8, 9], count - 1)

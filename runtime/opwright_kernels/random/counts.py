@@ -24,8 +24,11 @@ ow.not_differentiable(*_STATEFUL, *_STATELESS)
 
 def _poisson(stream: Stream, shape: tuple[int, ...], rate: Array, dtype: np.dtype[Any]) -> Array:
     highest = finite_extremes(dtype)[1]
+    is_above = rate.astype(np.float64) > float(highest)  # TensorFlow would then draw for ever.
+    if np.any(is_above if dtype.kind == "i" else is_above & np.isfinite(rate)):
+        raise ValueError(f"a rate is above {highest}, the highest {dtype}; choose a wider dtype")
     values = rejection.poisson(stream, *rejection.per_value(shape, rate), float(highest))
-    if dtype.kind == "i":  # An infinite rate gives the highest integer.
+    if dtype.kind == "i":  # As a float, the highest int64 is rounded up.
         return np.where(values < highest, values.astype(dtype), highest).reshape(shape)
     return values.astype(dtype).reshape(shape)
 
