@@ -66,7 +66,7 @@ def test_a_pattern_leaves_out_files_and_folders_wherever_it_stands(project, monk
     names = {"cc/a.cc": "A", "cc/a_old.cc": "B", "cc/tests/c.cc": "C"}
     project.write({file: f'REGISTER_OP("{name}");' for file, name in names.items()})
     patterns = ["!cc/*_old.cc", "cc/**/*.cc", "!cc/tests", "!gone/*"]
-    assert "Wrote 1 ops" in project.run("extract", *patterns, "--out=o.pbtxt").stdout
+    assert "Wrote 1 op to" in project.run("extract", *patterns, "--out=o.pbtxt").stdout
     assert "no file is left" in project.run("lint", "--ops=cc/*.cc", "--ops=!cc", status=2).stderr
     project.write({"pyproject.toml": f"[tool.opwright]\nops = {patterns}"})
     commit()

@@ -57,6 +57,6 @@ def extract(
         else:
             with replacing(out) as file:
                 file.write(text)
-            click.echo(f"Wrote {len(found.ops)} ops to {out}")
+            click.echo(f"Wrote {len(found.ops)} op{'' if len(found.ops) == 1 else 's'} to {out}")
     except OpwrightError as error:
         raise GenerationError(printable(str(error))) from None
