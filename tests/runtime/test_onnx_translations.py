@@ -111,3 +111,28 @@ def test_an_activation_that_is_fused_into_a_convolution_keeps_nan(op, channels):
     image[0, 4, 4, 0] = np.nan
     with ow.device("onnxruntime"):
         assert np.isnan(ow.Session(graph).run(y, {x: image})).sum() == 9 * 32
+
+
+def on_device(function, value):
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder("float32")
+        y = function(x)
+    with ow.device("onnxruntime"):
+        return ow.Session(graph).run(y, {x: value})
+
+
+@pytest.mark.parametrize(("op", "expected"), [("Mean", 0.1), ("Sum", 1e5)])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_long_sum_keeps_its_digits(op, expected, channels):
+    image = np.full((1, 1000, 1000, channels), 0.1, np.float32)
+    got = on_device(lambda x: raw_ops.lookup(op)(x, [1, 2]), image)
+    np.testing.assert_allclose(got, np.full((1, channels), expected, np.float32), 1e-6, strict=True)
+
+
+def test_a_one_that_is_divided_keeps_its_axes():
+    got = on_device(lambda x: np.ones((1, 1), np.float32) / x * raw_ops.Square(x), [2, 4])
+    assert got.tolist() == [[2, 4]]
+
+
+def test_erf_keeps_nan_in_a_long_vector():
+    assert np.isnan(on_device(raw_ops.Erf, np.full(64, np.nan))).all()

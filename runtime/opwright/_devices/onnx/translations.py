@@ -21,10 +21,8 @@ from opwright._devices.onnx.model import Call, Model, Operand, need
 Translation = Callable[..., str | Sequence[str]]
 """Takes the model, the call and the inputs, and returns the name of each output."""
 
-_ELEMENT_TYPES = {
-    "float16": TensorProto.FLOAT16,
-    "float32": TensorProto.FLOAT,
-}
+_ELEMENT_TYPES = {"float16": TensorProto.FLOAT16, "float32": TensorProto.FLOAT}
+_MAX_TERMS = 4096  # Of a sum in float32. ONNX Runtime adds them one by one, so the error grows.
 
 
 def _same_as(op: str) -> Translation:
@@ -36,9 +34,13 @@ def _reduction(op: str) -> Translation:
         chosen = sorted({x.axes[axis] for axis in axes.numbers})
         if not chosen:
             return model.node("Identity", x)
+        attrs = {"keepdims": int(call.attrs["keep_dims"])}
         if op in ("ReduceMax", "ReduceMin"):  # They drop NaN.
             model.watched.append(model.node("ReduceSum", x))
-        return model.node(op, x, chosen, keepdims=int(call.attrs["keep_dims"]))
+        elif math.prod(x.shape[axis] for axis in chosen) > _MAX_TERMS:
+            wide = model.node("Cast", x, to=TensorProto.DOUBLE)
+            return model.node("Cast", model.node(op, wide, chosen, **attrs), to=TensorProto.FLOAT)
+        return model.node(op, x, chosen, **attrs)
 
     return translate
 
@@ -46,6 +48,12 @@ def _reduction(op: str) -> Translation:
 def _sigmoid(model: Model, call: Call, x: Operand) -> str:
     """Spells out the formula, because ONNX Runtime's Sigmoid loses all digits below -16."""
     return model.node("Div", 1.0, model.node("Add", model.node("Exp", model.node("Neg", x)), 1.0))
+
+
+def _division(model: Model, call: Call, x: Operand, y: Operand) -> str:
+    """Refuses a lone number that adds axes, as ONNX Runtime rewrites 1 / y * z and loses them."""
+    need(math.prod(x.shape) > 1 or len(x.shape) <= len(y.shape))
+    return model.node("Div", x, y)
 
 
 def _squared_difference(model: Model, call: Call, x: Operand, y: Operand) -> str:
@@ -159,7 +167,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "AddN": _same_as("Sum"),
     "Maximum": _same_as("Max"),
     "Minimum": _same_as("Min"),
-    "RealDiv": _same_as("Div"),
+    "RealDiv": _division,
     "LeakyRelu": lambda model, call, x: model.node("LeakyRelu", x, alpha=call.attrs["alpha"]),
     "Relu6": lambda model, call, x: model.node("Clip", x, 0.0, 6.0),
     "Rsqrt": lambda model, call, x: model.node("Div", 1.0, model.node("Sqrt", x)),
