@@ -155,6 +155,24 @@ def test_tensorflows_tape_follows_a_custom_gradient(wrap, inner):
     assert slopes(wrap(lambda x: inner(x)), tf.constant(0.0)) == [1.5, 0.75]
 
 
+def test_tensorflows_forward_mode_follows_a_custom_gradient():
+    x = tf.constant(0.0)
+    with tf.autodiff.ForwardAccumulator(x, tf.constant(2.0)) as accumulator:
+        y = tf.convert_to_tensor(softplus(x)) + x
+    assert accumulator.jvp(y) == 5
+
+
+@both_ways
+@pytest.mark.parametrize("make", [tf.constant, tf.Variable])
+def test_tensorflows_tape_follows_an_input_through_a_signature(wrap, make, tmp_path):
+    w, x = ow.Variable(2.0), make(3.0)
+    square = ow.function(lambda x: {"y": x * x * w}, input_signature=[ow.TensorSpec("float32", [])])
+    ow.save_model({"square": square}, tmp_path)
+    signature = ow.load_saved_model(tmp_path).signatures["square"]
+    assert slopes(wrap(lambda x: x + signature(x=x)["y"]), x) == [13, 4]
+    assert isinstance(signature(x=x)["y"], np.ndarray | np.generic)
+
+
 @both_ways
 def test_a_custom_gradient_may_read_our_variable_but_not_one_that_tensorflow_trains(wrap):
     def scaled_by(w):

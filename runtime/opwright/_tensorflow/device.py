@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python.autograph.core import config as autograph
 from tensorflow.python.eager import context, execute, record
+from tensorflow.python.eager.forwardprop_util import pack_tangents
 
 from opwright import _proto
 from opwright._base import errors as _errors
@@ -84,7 +85,7 @@ class TensorFlowDevice(Device):
         return bool(tf.is_symbolic_tensor(handle))
 
     def _is_watched(self, handle: Any) -> bool:
-        return bool(record.should_record_backprop([handle]))
+        return bool(record.should_record_backprop([handle]) or pack_tangents([handle])[1])
 
     def _switch(
         self, choice: Tensor, branches: Sequence[FlatFunction], arguments: Sequence[Tensor]

@@ -36,7 +36,11 @@ def with_our_gradient(
     sources = [x for x in placed if x._dtype in DIFFERENTIABLE and _may_be_watched(x)]
     if not sources or DIFFERENTIABLE.isdisjoint(bound.output_dtypes):
         return forward(*handles)
-    outputs: list[Tensor] = []  # As the caller gets them, so that higher orders pass here too.
+    outputs: list[Tensor] = []
+
+    def kept(results: Sequence[Any]) -> list[Any]:
+        outputs[:] = map(device._wrap, results, bound.output_dtypes)
+        return list(results)
 
     def backward(*upstream: Any) -> list[Any]:
         given = {
@@ -51,9 +55,8 @@ def with_our_gradient(
         dxs = [found.pop(x, None) for x in placed]  # An input that stands twice gets the sum once.
         return [None if dx is None else handle_on(device, dx) for dx in dxs]
 
-    results = tf.custom_gradient(lambda *xs: (forward(*xs), backward))(*handles)
-    outputs += map(device._wrap, results, bound.output_dtypes)
-    return list(results)
+    # Forward mode calls `backward` at once. Higher orders need the outputs as the caller gets them.
+    return kept(tf.custom_gradient(lambda *xs: (kept(forward(*xs)), backward))(*handles))
 
 
 def _may_be_watched(tensor: DeviceTensor) -> bool:

@@ -80,12 +80,12 @@ def claim(value: Any, depth: int = 0) -> Claim:
     for python_type, dtype in _PYTHON_DTYPES.items():
         if isinstance(value, python_type):
             return Priority.PYTHON, dtype
-    if _is_tensorflow_value(value):
+    if is_tensorflow_value(value):
         return claim(_adopted(value))
     return Priority.ARRAY, from_numpy(read_array(value).dtype)
 
 
-def _is_tensorflow_value(value: Any) -> bool:
+def is_tensorflow_value(value: Any) -> bool:
     """Tells whether a value is TensorFlow's. Read as an array, it would drop off the tape."""
     return type(value).__module__.startswith("tensorflow.") or hasattr(value, "__tf_tensor__")
 
@@ -161,7 +161,7 @@ def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) ->
     priority, _ = claim(value)
     if priority < Priority.ARRAY:
         return EagerTensor(fitted(value, dtype), dtype)
-    if _is_tensorflow_value(value):
+    if is_tensorflow_value(value):
         return to_tensor(_adopted(value), dtype)
     if not isinstance(value, list | tuple):
         return _from_array(read_array(value), dtype, lent)

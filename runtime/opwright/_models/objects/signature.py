@@ -24,6 +24,8 @@ from opwright._models.state.runner import Runner
 from opwright._models.state.values import state_of
 from opwright._tensors import nest as _nest
 from opwright._tensors.context import current, in_tf_function
+from opwright._tensors.convert import as_tensor, is_tensorflow_value
+from opwright._tensors.device import DeviceTensor
 from opwright._tensors.tensor import Output
 from opwright._types.dtypes import DType
 from opwright._types.shapes import Shape, compatible
@@ -227,7 +229,14 @@ def _fetches(outputs: Mapping[str, TensorInfo]) -> dict[str, str | tuple[str, ..
 def _wants_tensors(inputs: Iterable[object]) -> bool:
     context = current.get()
     is_tracing = context.graph._is_body if context.graph else in_tf_function()
-    return is_tracing or bool(context.recorders) or GraphTensor in map(type, inputs)
+    return is_tracing or bool(context.recorders) or any(map(_is_followed, inputs))
+
+
+def _is_followed(value: object) -> bool:
+    """Tells whether an input belongs to a graph, or is watched by TensorFlow's tape."""
+    x = as_tensor(value) if is_tensorflow_value(value) else value
+    is_watched = isinstance(x, DeviceTensor) and x._device._is_watched(x._handle)
+    return is_watched or type(x) is GraphTensor
 
 
 def _listed(infos: Mapping[str, TensorInfo]) -> str:
