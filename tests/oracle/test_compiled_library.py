@@ -1,5 +1,6 @@
 """`opwright kernels` finds the mistakes in a library that is really compiled and loaded."""
 
+import ctypes
 import json
 import shutil
 import sys
@@ -111,6 +112,8 @@ def test_each_mistake_is_found(tmp_path):
     [("TF_NewSessionOptions", "-l:libtensorflow_cc.so.2"), ("my_helper", "link the source")],
 )
 def test_missing_symbol_is_named_with_its_remedy(tmp_path, symbol, advice):
+    if hasattr(ctypes.CDLL(None), symbol):
+        pytest.skip("this release of TensorFlow offers the symbol to every library")
     source = f'extern "C" void {symbol}(); void use() {{ {symbol}(); }}'
     compile_library(tmp_path, source)
     (tmp_path / "pyproject.toml").write_text(CONFIG)
