@@ -199,6 +199,19 @@ def test_a_change_to_the_objects_is_not_dropped_in_silence(name):
             pickle.dumps(model)
 
 
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_new_signature_is_not_dropped_in_silence(is_replaced):
+    model = pickle.loads(pickle.dumps(ow.load_saved_model(FIXTURES / "keras_words")))
+    ow.save_model(model, "unchanged")
+    if is_replaced:
+        model.signatures = {}
+    model.signatures["twice"] = ow.function(lambda x: x * 2).trace(ow.TensorSpec("int32", []))
+    with pytest.raises(ow.FailedPreconditionError, match=r"pass dict\(model.signatures\)"):
+        ow.save_model(model, "model")
+    ow.save_model(dict(model.signatures), "model")
+    assert ow.load_saved_model("model").signatures["twice"](4) == {"output_0": 8}
+
+
 def test_a_note_an_alias_and_a_frozen_variable_do_not_stop_a_save_and_are_pickled():
     model = ow.load_saved_model(FIXTURES / "objects")
     model.note, model.first = "tuned", model.layers[0]

@@ -87,6 +87,7 @@ class Signatures(dict[str, Signature]):
     """Holds the signatures that fit the graph, and says why when another is asked for."""
 
     faults: Mapping[str, OpwrightError] = {}
+    as_loaded: Mapping[str, Signature] | None = None  # Earlier releases pickled none.
 
     def __init__(self, message: _proto.MetaGraphDef, runner: Runner) -> None:
         faults = self.faults = dict[str, OpwrightError]()
@@ -95,6 +96,7 @@ class Signatures(dict[str, Signature]):
                 self[name] = Signature(name, message.signature_def[name], runner)
             except OpwrightError as error:
                 faults[name] = located(error, f'signature "{name}" cannot be used')
+        self.as_loaded = dict(self)
 
     def __missing__(self, name: str) -> Signature:
         if name in self.faults:

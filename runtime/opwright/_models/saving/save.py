@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from opwright._base.checks import require_path
-from opwright._base.errors import ArgumentTypeError, OpwrightError, located
+from opwright._base.errors import ArgumentTypeError, FailedPreconditionError, OpwrightError, located
 from opwright._base.public import public
 from opwright._models.folder.writing import write_model
 from opwright._models.objects.changes import require_no_changes
-from opwright._models.objects.model import SavedModel
+from opwright._models.objects.model import SavedModel, Signatures
 from opwright._models.saving.from_functions import contents_of_functions
 from opwright._models.saving.from_loaded import contents_of_model
 from opwright._models.state.runner import eagerly
@@ -41,8 +41,16 @@ def save_model(model: SavedModel | Mapping[str, Callable[..., Any]], folder: Str
             if isinstance(model, SavedModel):
                 require_no_changes(model._runner, model._added_attributes())
                 contents = contents_of_model(model._runner)
+                _require_as_loaded(model.signatures)
             else:
                 contents = contents_of_functions(model)
         write_model(Path(folder), contents)
     except OpwrightError as error:
         raise located(error, f'saving "{folder}"') from error.__cause__
+
+
+def _require_as_loaded(signatures: object) -> None:
+    if not isinstance(signatures, Signatures) or signatures.as_loaded not in (None, signatures):
+        raise FailedPreconditionError(
+            '"signatures" was changed after loading; to save those, pass dict(model.signatures)'
+        )
