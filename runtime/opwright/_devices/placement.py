@@ -8,10 +8,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from opwright._base.checks import require_type
-from opwright._base.errors import (
-    NotFoundError,
-    needing_extra,
-)
+from opwright._base.errors import NotFoundError, needing_extra
 from opwright._base.public import public
 from opwright._tensors.context import changed
 from opwright._tensors.device import NUMPY, Device, DeviceTensor, handle_on

@@ -35,7 +35,7 @@ def run_on_device(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) ->
         from opwright._tensorflow.device import DEVICE
         from opwright._tensorflow.host_calls import add_host_call, needs_host
 
-        if is_confined or needs_host(bound, inputs):
+        if is_confined or needs_host(bound):
             return add_host_call(bound, inputs, partial(run_on, target, bound, name=name))
         target = DEVICE
     if target._home is NUMPY and not DIFFERENTIABLE.isdisjoint(bound.output_dtypes):

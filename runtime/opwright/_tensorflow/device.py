@@ -36,8 +36,8 @@ class TensorFlowDevice(Device):
         if dtype.kind == "opaque" and tf.is_tensor(array.item()):
             return array.item()
         if dtype.kind == "quantized":
-            return tf.bitcast(tf.constant(array), _tf_dtype(dtype))
-        return tf.constant(array, _tf_dtype(dtype))
+            return tf.bitcast(tf.constant(array), tf.as_dtype(dtype._number))
+        return tf.constant(array, tf.as_dtype(dtype._number))
 
     def to_host(self, handle: Any) -> Array:
         if tf.is_symbolic_tensor(handle):
@@ -144,10 +144,6 @@ def _require_no_tape() -> None:
         )
 
 
-def _tf_dtype(dtype: DType[Any]) -> Any:
-    return tf.as_dtype(dtype._number)
-
-
 def _eager_attr(attr: Attr, value: Any) -> Any:
     def convert(item: Any) -> Any:
         match attr.kind:
@@ -210,9 +206,7 @@ class _TensorFlowVariable(Output[Any]):
         tensor = DEVICE._wrap(handle, as_dtype(handle.dtype))
         if not is_handle and (recorders := current.get().recorders):
             read = bind_by_name("ReadVariableOp", dtype=tensor._dtype)
-            for (
-                recorder
-            ) in recorders:  # A custom gradient must know of each variable that it reads.
+            for recorder in recorders:  # A custom gradient must know which variables it reads.
                 recorder.record(read, [], [tensor])
         return tensor
 

@@ -27,17 +27,13 @@ from opwright._types.arrays import Array
 from opwright._types.dtypes import RESOURCE, VARIANT
 
 
-def needs_host(bound: BoundOp, inputs: Sequence[Tensor]) -> bool:
+def needs_host(bound: BoundOp) -> bool:
     """Tells whether TensorFlow's own kernel cannot stand in for ours, as it can for a random op."""
-    name = bound.spec.name
-    if bound.spec.function_attrs or {RESOURCE, VARIANT} & {
-        *bound.input_dtypes,
-        *bound.output_dtypes,
-    }:
+    name, dtypes = bound.spec.name, bound.input_dtypes + bound.output_dtypes
+    if bound.spec.function_attrs or RESOURCE in dtypes or VARIANT in dtypes:
         return True
-    return bool(kernels.find(name)) and not (
-        kernels.is_standard(name) and op_def_registry.get(name)
-    )
+    is_shared = kernels.is_standard(name) and op_def_registry.get(name)
+    return bool(kernels.find(name)) and not is_shared
 
 
 def add_host_call(
@@ -60,12 +56,11 @@ def add_host_call(
 
     def add_node(*handles: Any) -> list[Any]:
         dtypes = [tf.as_dtype(dtype._number) for dtype in bound.output_dtypes]
-        outputs = tf.numpy_function(compute, list(handles), dtypes, name="opwright_host_call")
-        for output, shape in zip(
-            outputs if dtypes else (), infer_shapes(bound, inputs), strict=True
-        ):
+        called = tf.numpy_function(compute, list(handles), dtypes, name="opwright_host_call")
+        outputs = list(called) if dtypes else []
+        for output, shape in zip(outputs, infer_shapes(bound, inputs), strict=True):
             output.set_shape(shape)
-        return list(outputs) if dtypes else []
+        return outputs
 
     outputs = with_our_gradient(DEVICE, bound, inputs, add_node)
     return list(map(DEVICE._wrap, outputs, bound.output_dtypes))

@@ -110,16 +110,13 @@ def _clipping(high: float, site: Site) -> None:
     site.write("{y} = {x}.clip({listed})", *limits, site.spare, x=site.inputs[0])
 
 
-def _packed(weights: Array) -> Callable[[Array], Array]:
-    return by_panels(weights, packs=True)
-
-
 def _matmul(site: Site) -> None:
     (a, b), attrs = site.inputs, site.step.bound.attrs
     is_plain = not attrs["transpose_a"] and not attrs["transpose_b"]
     if is_plain and suits_panels(site.shapes[0][0], *site.shapes[1]):
         if site.steady[1]:
-            site.write("{y} = {f}({a})", f=site.prepared(_packed, [1]), a=a)
+            multiply = site.prepared(lambda weights: by_panels(weights, packs=True), [1])
+            site.write("{y} = {f}({a})", f=multiply, a=a)
     # `dot` takes 0 * NaN for 0 if a matrix has one element, and first clears a large result.
     elif min(map(math.prod, site.shapes)) > 1 and _size(site) <= _SMALL:
         templates: list[list[LiteralString]] = [

@@ -63,8 +63,7 @@ class _Stretch:
         if model is not None and (compiled := self._compile(model, os.getpid())) is not None:
             run = functools.partial(run_model, compiled, model)
             op = DeviceOp(self._bound, self._name, run, self._nodes)
-            outputs = self._device.execute(op, arrays)
-            if outputs:
+            if outputs := self._device.execute(op, arrays):
                 return list(outputs)
         return self._on_numpy.run(*arrays)
 

@@ -74,19 +74,16 @@ def _matmul(model: Model, call: Call, a: Operand, b: Operand) -> str:
         is_swapped = any(map(call.attrs.get, flags))
         return model.transposed(x, [*x.axes[:-2], *x.axes[:-3:-1]]) if is_swapped else x.name
 
-    return model.node(
-        "MatMul", operand(a, "transpose_a", "adj_x"), operand(b, "transpose_b", "adj_y")
-    )
+    factors = operand(a, "transpose_a", "adj_x"), operand(b, "transpose_b", "adj_y")
+    return model.node("MatMul", *factors)
 
 
 def _einsum(model: Model, call: Call, *operands: Operand) -> str:
     """Writes a plain contraction as a matrix product, which takes half the time of Einsum."""
     *inputs, wanted = re.split(",|->", call.attrs["equation"].replace(" ", ""))
     letters = Counter("".join([*inputs, wanted]))
-    is_plain = (
-        all(len(set(each)) == len(each) for each in inputs) and min(letters.values(), default=0) > 1
-    )
-    if len(operands) != 2 or not is_plain:
+    has_diagonal = any(len(set(each)) < len(each) for each in inputs)  # Dots count as one too.
+    if len(operands) != 2 or has_diagonal or min(letters.values(), default=0) < 2:
         return model.node("Einsum", *operands, equation=call.attrs["equation"])
     (a, b), (left, right) = operands, inputs
     sizes = dict(zip(left + right, a.shape + b.shape, strict=True))
@@ -108,9 +105,8 @@ def _einsum(model: Model, call: Call, *operands: Operand) -> str:
 def _cast(model: Model, call: Call, x: Operand) -> str:
     need(not call.attrs["Truncate"])
     if call.is_tuned:  # The pass `widen_halves` rounds to float16 with a tuned cast to float32.
-        return model.node(
-            "Cast", model.node("Cast", x, to=TensorProto.FLOAT16), to=TensorProto.FLOAT
-        )
+        rounded = model.node("Cast", x, to=TensorProto.FLOAT16)
+        return model.node("Cast", rounded, to=TensorProto.FLOAT)
     return model.node("Cast", x, to=_ELEMENT_TYPES[call.attrs["DstT"].name])
 
 

@@ -92,9 +92,8 @@ class _Form:
         positions = {value: position for position, value in enumerate(carried)}
 
         for switch in switches:
-            _require(
-                switch.inputs[0] in positions and switch.inputs[1] is pred and not switch.after
-            )
+            data, steering = switch.inputs
+            _require(data in positions and steering is pred and not switch.after)
         leaving, staying = (
             {s.outputs[side]: positions[s.inputs[0]] for s in switches} for side in (0, 1)
         )

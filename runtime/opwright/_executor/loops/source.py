@@ -194,12 +194,8 @@ class Writer:
         slots = self._regular(slot for slot in call.outputs if slot in self._wanted)
         self._shapes |= {slot: self._seen.shapes[slot] for slot in slots}
         template: LiteralString = "if {y}.shape != {shape}: return {stop}({at}, locals())"
-        return [
-            self._scope.line(
-                template, y=_variable(y), shape=self._shapes[y], stop=Stop, at=position
-            )
-            for y in slots
-        ]
+        line = functools.partial(self._scope.line, template, stop=Stop, at=position)
+        return [line(y=_variable(y), shape=self._shapes[y]) for y in slots]
 
     def _close(self) -> None:
         """Ends a turn, and returns if the loop is over or a variable that it read has changed."""

@@ -46,7 +46,7 @@ def model_folder(path: Path) -> Path:
         return path
     if newest := newest_version(path):
         return newest
-    near = _models_in(path) or [each for folder in _folders_in(path) for each in _models_in(folder)]
+    near = _models_in(path) or [each for folder in _paths_in(path) for each in _models_in(folder)]
     if not near and os.path.exists(path):
         near = [folder for folder in path.absolute().parents[:2] if graph_file(folder)]
     raise NotFoundError(_complaint(path, near))
@@ -65,12 +65,8 @@ def _paths_in(path: Path) -> list[Path]:
         return []
 
 
-def _folders_in(path: Path) -> list[Path]:
-    return list(filter(os.path.isdir, _paths_in(path)))
-
-
 def _models_in(path: Path) -> list[Path]:
-    return [folder for folder in _folders_in(path) if graph_file(folder)]
+    return [folder for folder in _paths_in(path) if graph_file(folder)]
 
 
 def _complaint(path: Path, near: Sequence[Path]) -> str:

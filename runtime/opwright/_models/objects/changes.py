@@ -30,15 +30,11 @@ def _changes(runner: Runner, root_attributes: Mapping[str, Any]) -> Iterator[str
     for number, (name, value, items) in list(objects_of(runner).restored.items()):
         if isinstance(value, ModelObject):
             yield from (f"{name}.{x}" for x in _changed_attributes(runner, number, vars(value)))
-        elif items is not None and name not in _LISTS_OF_VARIABLES and not _is_same(value, items):
+        elif items is not None and name not in _LISTS_OF_VARIABLES and _ids(value) != _ids(items):
             yield f"{name}[...]"
 
 
-def _is_same(first: list[Any] | dict[str, Any], second: list[Any] | dict[str, Any]) -> bool:
-    return _identities(first) == _identities(second)
-
-
-def _identities(items: list[Any] | dict[str, Any]) -> dict[Any, int]:
+def _ids(items: list[Any] | dict[str, Any]) -> dict[Any, int]:
     return {k: id(x) for k, x in (items.items() if isinstance(items, dict) else enumerate(items))}
 
 

@@ -6,11 +6,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 
 from opwright import _proto
-from opwright._base.errors import (
-    FailedPreconditionError,
-    InvalidArgumentError,
-    located,
-)
+from opwright._base.errors import FailedPreconditionError, InvalidArgumentError, located
 from opwright._checkpoints.saver import read_saver
 from opwright._checkpoints.slices import parse_part
 from opwright._checkpoints.writer import Stored
