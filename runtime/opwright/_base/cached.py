@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 else:
 
     class cached_property:
-        """Threads may compute the value side by side, and all get the first that is ready."""
+        """Caches a method's value. If threads compute it at once, all get the first result."""
 
         def __init__(self, method: Callable[[Any], Any]) -> None:
             self._method = method

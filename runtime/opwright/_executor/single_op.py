@@ -15,7 +15,7 @@ Outcome = tuple[Sequence[Tensor], Operation | None]
 
 
 def execute_op(bound: BoundOp, inputs: Sequence[Tensor], name: str | None) -> Outcome:
-    """Does what `execute` does, but never looks inside the op's functions."""
+    """Runs an op or adds it to a graph, and tells the tapes. Its functions stay closed."""
     context = current.get()
     node = None
     outputs: Sequence[Tensor]

@@ -71,7 +71,7 @@ class Attr(NamedTuple):
 
 
 class OpSpec:
-    """Everything about an op that calling it needs."""
+    """Holds the parts of an op's definition that a call needs."""
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ _Name = bytes | str | os.PathLike[str]
 
 
 class FileAccess:
-    """What the ops of one loaded graph may reach: they read in its folder, and write nowhere.
+    """Says which files the ops of one loaded graph may reach: they read its folder, and no more.
 
     Attributes:
         folder: That folder, with links resolved. A graph that was given as a message has none.

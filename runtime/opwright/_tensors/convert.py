@@ -144,7 +144,7 @@ def _holds(dtype: DType[Any], claim: Claim) -> bool:
 
 
 def to_tensor(value: Any, dtype: DType[Any], lent: list[Array] | None = None) -> Tensor:
-    """Converts a value to a tensor. Given `lent`, it adds a large array there, uncopied."""
+    """Converts a value to a tensor. Given `lent`, a large array is not copied but listed there."""
     kind = type(value)
     # Programs pass the same numbers again and again. A cache could not tell -0.0 from 0.0.
     if kind is int or kind is bool or (kind is float and (value or math.copysign(1, value) > 0)):

@@ -79,10 +79,7 @@ class Device(abc.ABC):
 
     @property
     def _home(self) -> Device:
-        """The device that results live on.
-
-        For one that only watches another, it is that other one.
-        """
+        """The device that results live on, which for a wrapper is the one that it wraps."""
         return self
 
     def _wrap(self, handle: Any, dtype: DType[Any]) -> Tensor:

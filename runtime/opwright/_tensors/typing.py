@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     Item_contra = TypeVar("Item_contra", contravariant=True)
 
     class _DTypeName(Protocol[Item_contra]):
-        """A `str`. As `str.__mod__` takes Any, a dtype's name makes the dtype of the result Any.
+        """Matches a dtype's name, and makes the result's dtype Any, as `str.__mod__` takes Any.
 
         With `str` itself, type checkers would take the default dtype, whichever was named.
         """

@@ -166,7 +166,7 @@ class Op:
 
     @cached_property
     def _may_borrow(self) -> bool:
-        """Whether the op may read a caller's array without a copy, as it cannot store it."""
+        """Tells whether the op cannot store a caller's array, and so may read it uncopied."""
         args = (*self.spec.inputs, *self.spec.outputs)
         is_opaque = any(a.type_list_attr or (a.dtype and a.dtype.kind == "opaque") for a in args)
         return not is_opaque and not self.spec.is_stateful

@@ -40,7 +40,7 @@ def intersection_over_union(boxes: Array) -> Overlaps:
 
 
 def from_the_top(choose_above: Chooser, scores: Array, count: int, floor: float) -> Choice:
-    """Tries higher floors first, as low scores have no say once `count` items are chosen."""
+    """Chooses `count` items, trying only the best scores first, as those are often enough."""
     stride = _SAMPLING if scores.size > _SAMPLING * 1000 else 1  # Any floor is right.
     sample = scores.ravel()[::stride]
     passing, rank = sample[sample > floor], -(-4 * count // stride)

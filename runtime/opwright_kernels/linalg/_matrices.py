@@ -69,7 +69,7 @@ def hermitian_transpose(x: Array) -> Array:
 
 
 def finite_only(x: Array) -> tuple[Array, Array]:
-    """Replaces each matrix that is not finite with zeros, and returns a mask of the others too.
+    """Returns `x` with zeros for each matrix that is not finite, and a mask of the finite ones.
 
     For one such matrix, LAPACK's SVD would fail the whole batch.
     """

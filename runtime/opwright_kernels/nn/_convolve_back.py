@@ -35,7 +35,7 @@ def filter_gradient(x: Array, shape: tuple[int, ...], dy: Array, window: Window)
 
 
 def input_gradient(shape: tuple[int, ...], weights: Array, dy: Array, window: Window) -> Array:
-    """Computes what is also called a transposed convolution."""
+    """Computes the gradient of a convolution's input, also called a transposed convolution."""
     if 0 in shape or not dy.size:
         return np.zeros(shape, dy.dtype)
     groups = shape[-1] // weights.shape[-2]
@@ -72,7 +72,7 @@ def _scattered(
 def _scattered_to_planes(
     shape: tuple[int, ...], weights: Array, dy: Array, window: Window
 ) -> Array:
-    """Does the same for few channels, as an image has, with a plane for each.
+    """Adds up what each cell passes back for few channels, as an image has, with a plane each.
 
     One product then serves many cells of the filter, and the sums run along rows.
     """

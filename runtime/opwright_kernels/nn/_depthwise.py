@@ -15,7 +15,7 @@ _MAX_GATHERED = 64  # Up to this many channels, it pays to copy strided places t
 
 
 def convolve_channels(x: Array, weights: Array, window: Window, y: Array) -> None:
-    """Writes the result to `y`. The filter is [*cells, channels].
+    """Convolves each channel with its own filter, into `y`. The filter is [*cells, channels].
 
     Adjacent places are taken together as more channels, so that einsum's inner loop is long.
     """

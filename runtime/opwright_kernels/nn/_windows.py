@@ -85,7 +85,7 @@ class Window(NamedTuple):
         return (shape[0], *counts, *shape[1 + len(counts) :])
 
     def static_shape(self, shape: Sequence[Size], cells: Sequence[Size]) -> tuple[Size, ...]:
-        """Returns the output's shape, for a window in which 1 stands for unknown `cells`."""
+        """Returns what is known of the output's shape. The window has 1 where `cells` has None."""
         lengths = [
             None if size is None and slide.padding is not None else length
             for (slide, length), size in zip(self._along(shape), cells, strict=False)

@@ -194,7 +194,7 @@ def _concat(site: Site) -> None:
 
 
 def _usual_list(handle: Array, dtype: DType[Any], index: int) -> TensorList | None:
-    """Returns the list in a handle if it has this dtype and index. If not, the kernel decides."""
+    """Returns the list in a handle, or None if it has another dtype or lacks the index."""
     items = handle.item()
     fits = type(items) is TensorList and items.dtype is dtype and 0 <= index < items.length
     return items if fits else None

@@ -14,7 +14,7 @@ def compile_loops(program: Program) -> None:
 
 
 def _hand_over(step: Step) -> None:
-    """Imports the compiler only now, since most plans have no loop."""
+    """Gives a loop a kernel that compiles it. The imports are late, as most plans have no loop."""
     from opwright._doors.loops import Dialect, Loop, as_while
     from opwright_kernels.control.functional import is_true
     from opwright_kernels.passes.direct_forms import form_of

@@ -32,7 +32,7 @@ def keep_rows(program: Program) -> None:
 
 
 def _takers(program: Program) -> set[Step | None]:
-    """Returns the updates, and the steps whose results nothing else needs."""
+    """Returns the steps that may take rows: updates, and those whose results reach only them."""
     takers: set[Step | None] = {s for s in program.steps if s.type in UPDATES and s.is_plain}
     if not takers:
         return takers

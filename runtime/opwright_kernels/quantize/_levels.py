@@ -48,10 +48,7 @@ class Range(NamedTuple):
         return np.float32(float(self.high - self.low) / self.steps)
 
     def _span(self) -> float:
-        """Returns the width and one step more.
-
-        Its rounding decides the level of 0, which can be a tie.
-        """
+        """Returns the range's width plus one step. Its rounding breaks ties for the level of 0."""
         return float(self.high - self.low) * ((self.steps + 1) / self.steps)
 
     def _start(self) -> Any:

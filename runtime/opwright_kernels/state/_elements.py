@@ -14,7 +14,7 @@ from opwright_kernels.support.checks import require, require_min_rank, sizes
 
 
 def known(shape: Shape, what: str) -> tuple[int, ...]:
-    """Returns a shape that is needed in full, to make up a tensor that was never given."""
+    """Returns a shape, and raises unless all of its sizes are known."""
     if shape is None or None in shape:
         told = "nothing" if shape is None else f"only {shape}"
         raise ValueError(f"the shape of {what} is needed, but {told} is known of it")

@@ -46,7 +46,7 @@ def variable(handle: Handle) -> Ref:
 def shared(
     state: ow.NodeState, kind: str, container: str, shared_name: str, make: Callable[[], R]
 ) -> R:
-    """Returns the resource of that name; without one, the node's own, or eagerly a new one."""
+    """Returns the resource with a shared name, else the node's own, or eagerly a new one."""
     if shared_name == _ANONYMOUS or not (shared_name or state.name):
         return make()
     return state.shared((kind, container, shared_name), make) if shared_name else state.own(make)

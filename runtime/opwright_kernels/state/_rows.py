@@ -55,7 +55,7 @@ class Rows:
         return array
 
     def values_at(self, indices: Array) -> Array:
-        """Returns what `values` would be for indices that include its own."""
+        """Returns `values` spread out over more indices, which must include its own."""
         if len(indices) == len(self.indices):
             return self.values
         values = self.values[-1:].repeat(len(indices) + 1, 0)

@@ -35,7 +35,7 @@ def _tree(entries: Entries) -> Tree:
 
 
 def _merged(first: Tree, second: Tree, combine: Callable[[Any, Any], Any]) -> Tree:
-    """Visits only the branches that both trees have."""
+    """Merges two trees, and combines the elements that both have."""
     node = first | second
     for key in first.keys() & second.keys():
         a, b = first[key], second[key]

@@ -38,7 +38,7 @@ def parse_numbers(x: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def _is_between_float32s(x: Any) -> Any:
-    """Whether the bits that a float32 lacks are exactly one half of its last place."""
+    """Tells whether a float64 lies exactly halfway between two float32s."""
     return np.asarray(x).view(np.int64) & (2**29 - 1) == 2**28
 
 

@@ -19,7 +19,7 @@ _UNKNOWN_SCRIPT = 103
 
 @functools.cache
 def late() -> re.Pattern[str]:
-    """Returns the pattern of a late character. It lists the others, as that matches sooner."""
+    """Returns a pattern for a character newer than Unicode 14. A negated class is the faster."""
     runs = _TABLES["late"]
     gaps = zip([0] + [last + 1 for _, last in runs], (first - 1 for first, _ in runs), strict=False)
     return re.compile("([^{}])".format("".join(rf"\U{a:08x}-\U{b:08x}" for a, b in gaps)))

@@ -14,7 +14,7 @@ FLOAT32 = np.dtype(np.float32)
 
 @functools.cache
 def is_narrow_float(dtype: np.dtype[Any]) -> bool:
-    """Whether it is float16, bfloat16 or a smaller float."""
+    """Tells whether a dtype is float16, bfloat16 or a smaller float."""
     return dtype.itemsize <= 2 and as_dtype(dtype).kind == "float"
 
 

@@ -42,7 +42,7 @@ def vectors(count: int) -> Callable[..., tuple[Shape, ...]]:
 
 
 def splitter(separator: bytes, kept: bytes) -> Callable[[bytes], Iterator[Token]]:
-    """Finds what lies between the matches of one pattern, and those that match another too."""
+    """Returns a function that splits text at separators, keeping those that match `kept`."""
     search = compiled(separator).search
     is_kept = functools.cache(compiled(kept).fullmatch)
 

@@ -1,4 +1,4 @@
-"""The device itself. Its values are NumPy's, and so are the ops that it does not translate."""
+"""Defines the device "onnxruntime", which keeps arrays and leaves untranslated ops to NumPy."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ class Node(NamedTuple):
 
 
 class Model:
-    """An ONNX model in the making. Once finished, it equals those that compile to the same.
+    """Collects an ONNX model. Finished ones are equal if one compiled model can serve both.
 
     Attributes:
         arguments: The dtype and rank of each of the stretch's arguments.
@@ -114,7 +114,7 @@ class Model:
 
 
 class Call(NamedTuple):
-    """What a translation is told of its step, besides the inputs."""
+    """Gives a translation the attrs and the output shapes of its step."""
 
     attrs: Mapping[str, Any]
     shapes: Sequence[Sizes]  # Of the outputs, as the op's shape function gives them.

@@ -1,4 +1,4 @@
-"""The pass that finds the stretches of a program that ONNX Runtime can run."""
+"""Finds the stretches of a program, which are runs of steps that ONNX Runtime can take."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def _gives_sizes(step: Step, sizes: set[Value]) -> bool:
 
 
 def _is_translated(step: Step, sizes: set[Value], readers: Readers) -> bool:
-    """Whether a step has a translation, works on float32, and gets only integers that are known."""
+    """Tells whether a step has a translation, works on float32, and gets only known integers."""
     bound = step.bound
     if step.type not in TRANSLATIONS or not step.is_plain:
         return False

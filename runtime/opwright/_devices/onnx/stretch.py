@@ -43,7 +43,7 @@ def as_one_step(program: Program, device: Device) -> Step:
 
 
 class _Stretch:
-    """The kernel of that step.
+    """Runs a stretch as one kernel, translating and compiling it for each call's shapes.
 
     NumPy has the last word on whatever is unusual: shapes that an op refuses, empty tensors, a
     failure of ONNX Runtime, and results that are not finite. So errors name their node, and NaN

@@ -17,7 +17,7 @@ from opwright._types.arrays import Array
 
 
 class Signature(NamedTuple):
-    """All that a translation may depend on of an argument. Its integers follow from shapes."""
+    """Holds what a translation may know of an argument: dtype, shape and, for sizes, the value."""
 
     dtype: np.dtype[Any]
     shape: tuple[int, ...]

@@ -59,7 +59,7 @@ def _is_true(pred: Array) -> bool:
 
 
 class _Form:
-    """Takes a frame apart.
+    """Splits a frame into the condition and the body of a `while`, or raises _IrregularError.
 
     Attributes:
         starts: For each value that the loop carries, the position of the entered one.

@@ -1,4 +1,4 @@
-"""Shows the direct form of an op its step, and lets it write its lines."""
+"""Lets the direct form of an op write NumPy calls for one step into a compiled loop's source."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def commas(names: Iterable[Name]) -> str:
 
 @dataclass
 class Site:
-    """Describes a step whose kernel took inputs of these shapes and gave outputs of those.
+    """Describes one step, with the shapes that it was seen to have, and collects its lines.
 
     A value of rank 0 may be a NumPy scalar, and any value may be writable.
     """
@@ -74,7 +74,7 @@ class Site:
         self.lines.append(self.scope.line(template, *listed, **{"y": self.outputs[0], **items}))
 
     def prepared(self, prepare: Callable[..., object], indices: Sequence[int]) -> Name:
-        """Names what a function makes of some steady inputs. It is called once, before the loop."""
+        """Calls `prepare` on some steady inputs once, before the loop, and names its result."""
         name = Name("p", self.scope.name_of(prepare).number)
         inputs = [self.inputs[index] for index in indices]
         line = self.scope.line("{p} = {f}({listed})", *inputs, p=name, f=prepare)

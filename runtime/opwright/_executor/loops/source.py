@@ -48,7 +48,7 @@ class Compiled(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """Holds what the compiler is told of the standard kernels."""
+    """Gives the compiler the standard ops' direct forms, and their test of a condition."""
 
     form_of: Callable[[Step], Form | None]
     is_true: Callable[[Array], bool]
@@ -65,7 +65,7 @@ def _code(source: str) -> CodeType:
 
 
 class Writer:
-    """Writes the function for what was seen of one turn, but for the slots that are `varying`."""
+    """Writes a loop's function. It assumes the shapes of one turn, except in `varying` slots."""
 
     def __init__(self, turn: Turn, dialect: Dialect, seen: Sightings, varying: Set[int]) -> None:
         self._turn, self._dialect, self._seen, self._varying = turn, dialect, seen, varying
@@ -134,7 +134,7 @@ class Writer:
         self._within += [(line, call.step) for line in lines + self._deletions(position)]
 
     def _deletions(self, position: int) -> list[str]:
-        """Frees values as a plan does, since a variable whose read is alive must be copied."""
+        """Returns a line that frees spent values, as updating a variable copies any live read."""
         freed = self._turn.freed[position]
         return [f"del {commas(map(_variable, freed))}"] if freed else []
 

@@ -31,7 +31,7 @@ class Call(NamedTuple):
 
 
 class Sightings(NamedTuple):
-    """Holds what was seen of the arrays of a turn."""
+    """Records the shapes that a turn's arrays had, and the values of its small integer ones."""
 
     shapes: dict[int, Sizes]
     integers: dict[int, Array]  # Only the small ones are kept.

@@ -42,6 +42,6 @@ class Frame:
 
 
 def _copy(program: Program) -> Program:
-    """Copies the steps, which passes change. What they note in the values does no harm."""
+    """Copies a program's steps, so that passes can change them. The values stay shared."""
     steps = [dataclasses.replace(step, inputs=list(step.inputs)) for step in program.steps]
     return dataclasses.replace(program, steps=steps)

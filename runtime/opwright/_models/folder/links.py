@@ -45,7 +45,7 @@ def _is_link_to_store(asset: Path, target: Path, graph_path: Path) -> bool:
 
 
 def _proven_files(graph_path: Path) -> Iterator[Path]:
-    """Yields the files whose content shows them to be a model's. Any could pass for a shard."""
+    """Yields the graph file, and the checkpoint's files that prove to be such when read."""
     yield graph_path
     with contextlib.suppress(OpwrightError):
         checkpoint = Checkpoint(layout.checkpoint_prefix(graph_path.parent))

@@ -88,7 +88,7 @@ def _holds(path: Path, contents: bytes) -> bool:
 
 
 def _has_all_but_values(folder: Path, contents: Contents, earlier: EarlierModel) -> bool:
-    """Tells whether a new checkpoint is all that it takes. A model of links is written anew."""
+    """Tells whether the folder needs only a new checkpoint. A model of links needs all files."""
     return (
         earlier.graph_path.parent == folder
         and not any(_links_along(folder, place) for place in earlier.places_in(folder))

@@ -37,7 +37,7 @@ _MAX_SHOWN = 300
 
 
 class Method:
-    """Can be called like the Python function that it was, and gives tensors."""
+    """Stands for a saved `tf.function`. It takes the same arguments, and returns tensors."""
 
     def __init__(self, runner: Runner, number: int, name: str) -> None:
         self._state, self._number = state_of(runner), number
@@ -82,7 +82,7 @@ class Method:
         )
 
     def _texts(self) -> list[str]:
-        """Says what each trace takes and gives, once, though Keras 2 saves some twice."""
+        """Describes each trace's arguments and results, without the repeats that Keras 2 saves."""
         return list(dict.fromkeys(map(str, self._traces)))
 
     def __reduce__(self) -> tuple[Any, ...]:

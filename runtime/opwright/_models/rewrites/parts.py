@@ -49,7 +49,7 @@ class Parts:
         return f"{node.name}:{output}"
 
     def give(self, outputs: dict[str, str], dtypes: Sequence[AttrValue]) -> None:
-        """Ends with a node that has several tensors as the original's outputs of those names."""
+        """Adds the last node, an IdentityN. `outputs` maps the original's outputs to tensors."""
         listed = AttrValue.ListValue(type=[dtype.type for dtype in dtypes])
         self.add("IdentityN", [*outputs.values()], T=AttrValue(list=listed))
         self._listed_outputs = list(outputs)

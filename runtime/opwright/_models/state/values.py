@@ -45,7 +45,7 @@ def state_of(runner: Runner) -> State:
 
 
 class State:
-    """Makes each value on first use. Objects go by their numbers in the stored object graph."""
+    """Gives the eager value of each of a model's objects, by its number in the object graph."""
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner

@@ -19,7 +19,7 @@ _FOR_ANY_DEVICE = (inline_calls, preload_constants, drop_identities)
 
 
 def all_passes() -> list[Pass]:
-    """Returns all passes in order. They ignore control edges, so steps must not overtake."""
+    """Returns all passes in order. They ignore control edges, so suit only steps run in order."""
     kernels.find("Const")  # Loads the standard kernels, which register their passes.
     registered = [each for load in pass_loaders for each in load()]
     return [*_FOR_ANY_DEVICE, freeze_variables, fold_constants, *registered]
