@@ -36,6 +36,12 @@ def test_extracted_registry_has_the_keywords_of_raw_ops(tmp_path, monkeypatch):
     assert ours.Squeeze(input=tf.ones((1, 2)), axis=[0]).shape == (2,)
 
 
+def test_a_package_passes_strict_mypy_beside_tensorflow_and_its_stubs(tmp_path):
+    (tmp_path / "ops.pbtxt").write_text('op { name: "NoOp" }')
+    generate(tmp_path, "nothing", "--target=tensorflow")
+    run(tmp_path, "mypy", "--strict", "nothing")
+
+
 def test_graph_gives_just_the_ops_that_it_uses(tmp_path):
     traced = tf.function(lambda x: tf.reduce_sum(x, 0)).get_concrete_function(tf.ones(2))
     (tmp_path / "graph.pb").write_bytes(traced.graph.as_graph_def().SerializeToString())
