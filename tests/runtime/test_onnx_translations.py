@@ -136,3 +136,33 @@ def test_a_one_that_is_divided_keeps_its_axes():
 
 def test_erf_keeps_nan_in_a_long_vector():
     assert np.isnan(on_device(raw_ops.Erf, np.full(64, np.nan))).all()
+
+
+def test_an_infinite_weight_gives_nan_in_the_margins_also_before_a_clamp():
+    weights = np.ones((3, 3, 1, 1), np.float32)
+    weights[0, 0] = np.inf
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder("float32")
+        y = raw_ops.Relu6(raw_ops.Conv2D(x, weights, [1, 1, 1, 1], "SAME"))
+    feeds = {x: np.ones((1, 4, 4, 1))}
+    wanted = ow.Session(graph).run(y, feeds)
+    with ow.device("onnxruntime"):
+        np.testing.assert_array_equal(ow.Session(graph).run(y, feeds), wanted)
+    assert np.isnan(wanted).any()
+
+
+@pytest.mark.parametrize("bias_shape", [(4,), (1,), (3, 1)])
+@pytest.mark.parametrize("is_fetched", [False, True])
+def test_a_bias_after_a_3d_or_transposed_convolution_is_added_once(bias_shape, is_fetched):
+    rng, steps = np.random.default_rng(0), [1] * 5
+    weights, bias = (rng.normal(size=s).astype(np.float32) for s in [(3, 2, 2, 4, 4), bias_shape])
+    with ow.Graph().as_default() as graph:
+        x = ow.placeholder("float32")
+        plain = raw_ops.Conv3D(x, weights, steps, "SAME")
+        y = raw_ops.Conv3DBackpropInputV2(raw_ops.Shape(x), weights, plain + bias, steps, "SAME")
+        fetches = [y + bias, plain][: 1 + is_fetched]
+    feeds = {x: rng.normal(size=(2, 4, 5, 3, 4))}
+    with ow.device(profiler := ow.Profiler("onnxruntime")):
+        got = ow.Session(graph).run(fetches, feeds)
+    outcomes.assert_matches(got, ow.Session(graph).run(fetches, feeds))
+    assert profiler.by_op().keys() <= {"onnxruntime", "Shape"}

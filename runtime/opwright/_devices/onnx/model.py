@@ -119,6 +119,7 @@ class Call(NamedTuple):
     attrs: Mapping[str, Any]
     shapes: Sequence[Sizes]  # Of the outputs, as the op's shape function gives them.
     is_tuned: bool
+    bias: Sequence[Operand]  # Empty, or the vector that a convolution is to add to its output.
 
     @property
     def shape(self) -> Sizes:

@@ -10,10 +10,13 @@ from opwright._base.errors import OpwrightError
 from opwright._devices.onnx.model import Call, Model, Operand, UntranslatableError, need
 from opwright._devices.onnx.translations import TRANSLATIONS
 from opwright._executor.kernels import make_kernel
-from opwright._executor.plans.steps import Program, Step, Value
+from opwright._executor.plans.steps import Program, Readers, Step, Value, readers_of
 from opwright._graphs.shape_functions import infer_shapes
 from opwright._tensors.tensor import EagerTensor
 from opwright._types.arrays import Array
+
+# The convolutions that take a bias, each with the axis of its filter for the output's channels.
+_BIASED = {"Conv3D": -1, "Conv2DBackpropInput": -2, "Conv3DBackpropInputV2": -2}
 
 
 class Signature(NamedTuple):
@@ -36,21 +39,40 @@ def translate(stretch: Program, *signatures: Signature) -> Model | None:
     for x, (dtype, shape, integers) in zip(stretch.arguments, signatures, strict=True):
         value = None if integers is None else np.frombuffer(integers, dtype).reshape(shape)
         operands[x] = Operand(model.argument(dtype, len(shape)), shape, value)
+    for x in dict.fromkeys(x for step in stretch.steps for x in step.inputs):
+        if x.constant is not None:
+            operands[x] = Operand(f"constant{len(operands)}", x.constant.shape, x.constant)
+            model.constants[operands[x].name] = x.constant
+    readers = readers_of(stretch)
     for step in stretch.steps:
-        for x in step.inputs:
-            if x.constant is not None and x not in operands:
-                operands[x] = Operand(f"constant{len(operands)}", x.constant.shape, x.constant)
-                model.constants[operands[x].name] = x.constant
+        if step.outputs[0] in operands:  # A convolution has added this bias.
+            continue
+        adder = _bias_adder(step, readers)
+        bias = [operands[adder.inputs[1]]] if adder else []
         try:
-            outputs = _outputs(model, step, [operands[x] for x in step.inputs])
+            outputs = _outputs(model, step, [operands[x] for x in step.inputs], bias)
         except (UntranslatableError, OpwrightError, ValueError, IndexError):
             return None
-        operands.update(zip(step.outputs, outputs, strict=False))
+        operands.update(zip((adder or step).outputs, outputs, strict=False))
     model.finish([operands[y] for y in stretch.results])
     return model
 
 
-def _outputs(model: Model, step: Step, inputs: list[Operand]) -> list[Operand]:
+def _bias_adder(step: Step, readers: Readers) -> Step | None:
+    """Finds the one reader of a convolution, if it adds a constant for each channel.
+
+    ONNX Runtime fuses the two by itself only for a plain 2-D convolution.
+    """
+    adder, *others = readers[step.outputs[0]] or [None]
+    if step.type not in _BIASED or others or not adder or adder.type not in ("AddV2", "BiasAdd"):
+        return None
+    filter, bias = step.inputs[1].constant, adder.inputs[1].constant
+    if filter is None or bias is None or filter.ndim < 2:
+        return None
+    return adder if bias.shape == (filter.shape[_BIASED[step.type]],) else None
+
+
+def _outputs(model: Model, step: Step, inputs: list[Operand], bias: list[Operand]) -> list[Operand]:
     bound = step.bound
     # Neither a shape function nor `Shape` reads a float, so any array of that shape will do.
     arrays = [
@@ -63,6 +85,6 @@ def _outputs(model: Model, step: Step, inputs: list[Operand]) -> list[Operand]:
     need(all(x.size or x.dtype.kind == "i" for x in arrays))  # ONNX gives 0 other meanings.
     need(shapes[0] is not None and all(shapes[0]))
     names = TRANSLATIONS[step.type](
-        model, Call(bound.attrs, shapes, step.tuned is not None), *inputs
+        model, Call(bound.attrs, shapes, step.tuned is not None, bias), *inputs
     )
     return list(map(Operand, [names] if isinstance(names, str) else names, shapes))

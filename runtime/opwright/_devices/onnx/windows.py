@@ -18,7 +18,8 @@ def convolution(model: Model, call: Call, x: Operand, filter: Operand) -> str:
     *cells, taken, _ = filter.shape
     geometry = _for_any_size(_geometry(call.attrs, x.shape, call.shape, cells), call, cells)
     weights = _channels_first_filter(model, filter, len(cells))
-    y = model.node("Conv", _first(model, x), weights, group=x.shape[-1] // taken, **geometry)
+    inputs = _first(model, x), weights, *call.bias
+    y = model.node("Conv", *inputs, group=x.shape[-1] // taken, **geometry)
     return _last(model, y, x)
 
 
@@ -35,7 +36,8 @@ def volume_convolution(model: Model, call: Call, x: Operand, filter: Operand) ->
         planes = model.node("Slice", padded, [tap * gap], end, [1], [stride])
         images = Operand(model.reshaped(planes, shape), shape)
         plane = model.node("Squeeze", model.node("Slice", filter, [tap], [tap + 1]), [0])
-        inputs = _first(model, images), _channels_first_filter(model, plane, 2)
+        bias = () if terms else call.bias
+        inputs = _first(model, images), _channels_first_filter(model, plane, 2), *bias
         terms.append(model.node("Conv", *inputs, group=x.shape[-1] // taken, **planar))
     total = functools.reduce(functools.partial(model.node, "Add"), terms)
     return model.reshaped(_last(model, total, images), call.shape)
@@ -58,7 +60,8 @@ def transposed_convolution(
     padded = map(sum, zip(before, call.shape[1:-1], after, strict=True))
     unreached = [length - span for length, span in zip(padded, spans, strict=True)]
     weights = _channels_first_filter(model, filter, len(cells))
-    y = model.node("ConvTranspose", _first(model, x), weights, output_padding=unreached, **geometry)
+    inputs = _first(model, x), weights, *call.bias
+    y = model.node("ConvTranspose", *inputs, output_padding=unreached, **geometry)
     return _last(model, y, x)
 
 
@@ -139,4 +142,5 @@ def _last(model: Model, y: str, like: Operand) -> str:
 
 
 def _channels_first_filter(model: Model, filter: Operand | str, rank: int) -> str:
+    model.watched.append(model.node("ReduceSum", filter))  # It skips the margins' 0 * inf.
     return model.transposed(filter, [rank + 1, rank, *range(rank)])
