@@ -175,5 +175,5 @@ def _as_list(arguments: object) -> list[object]:
 
 
 def _as_path(text: str) -> Path:
-    """The database is UTF-8, whatever the locale says of file names."""
+    """Makes a path of the database's text, which is UTF-8 whatever the locale says."""
     return Path(os.fsdecode(text.encode(errors="surrogateescape")))
