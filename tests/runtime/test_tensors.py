@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import importlib.metadata
 import operator
@@ -112,7 +113,8 @@ def test_result_does_not_follow_the_callers_array(call):
 
 def test_dlpack_consumer_that_writes_changes_no_tensor():
     x = ow.constant([71, 72])
-    np.from_dlpack(x)[:] = 0
+    with contextlib.suppress(ValueError):  # Older NumPy makes every such array read-only.
+        np.from_dlpack(x)[:] = 0
     assert x.tolist() == ow.constant([71, 72]).tolist() == [71, 72]
     assert type(x.__dlpack__()).__name__ == "PyCapsule"
 

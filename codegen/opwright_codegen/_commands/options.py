@@ -23,6 +23,19 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 PATH = click.Path(path_type=Path)
 
+
+def _explained(check: Callable[[str], str]) -> Callable[[str], str]:
+    """Makes an option's type of a check. Of a plain ValueError, click may show only the value."""
+
+    def convert(text: str) -> str:
+        try:
+            return check(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return convert
+
+
 ops_option = click.option(
     "--ops",
     type=PATH,
@@ -38,20 +51,20 @@ api_defs_option = click.option(
 out_option = click.option("--out", type=PATH, metavar="DIR", help="The package's own folder.")
 kernels_option = click.option(
     "--kernels",
-    type=kernel_module,
+    type=_explained(kernel_module),
     metavar="MODULE",
     help="The module that registers the kernels, or for TensorFlow the gradients.",
 )
 library_option = click.option(
     "--library",
-    type=library_path,
+    type=_explained(library_path),
     multiple=True,
     metavar="FILE",
     help="A compiled op library that the package loads, relative to the package's folder.",
 )
 ignore_option = click.option(
     "--ignore",
-    type=ignored_rule,
+    type=_explained(ignored_rule),
     multiple=True,
     metavar="CODE[:OP]",
     help="Switch a rule off, for all ops or for those that match a pattern.",
@@ -80,7 +93,7 @@ def cpp_options(command: Command) -> Command:
     defines = click.option(
         "-D",
         "defines",
-        type=macro_definition,
+        type=_explained(macro_definition),
         multiple=True,
         metavar="NAME[=VALUE]",
         help="A macro to define for C++ sources.",
@@ -88,7 +101,7 @@ def cpp_options(command: Command) -> Command:
     undefines = click.option(
         "-U",
         "undefines",
-        type=undefined_name,
+        type=_explained(undefined_name),
         multiple=True,
         metavar="NAME",
         help="A macro that the build of the C++ sources does not define.",

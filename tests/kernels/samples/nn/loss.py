@@ -18,7 +18,8 @@ def softmax(draw):
 @sample("SoftmaxCrossEntropyWithLogits", differentiated=(0,), numeric=False)
 def cross_entropy(draw):
     shape = draw.size(), draw.integer(1, 4)
-    labels = draw.tensor(shape if draw.smooth else draw.choice(shape, shape[1:]), low=0.1) ** 3
+    labels = draw.tensor(shape if draw.smooth else draw.choice(shape, shape[1:]), low=0.1)
+    labels **= labels.dtype.type(3)  # With a plain 3, older NumPy would widen bfloat16.
     labels = (labels / labels.sum(-1, keepdims=True)).astype(draw.dtype())
     return {"features": features(draw, shape), "labels": labels}
 
