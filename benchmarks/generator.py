@@ -90,6 +90,7 @@ def earlier_tree(scratch: Path) -> Path:
 
 def generation(scratch: Path) -> Iterator[Row]:
     text, ops = registry(scratch).read_text("utf-8"), scratch / "edited.pbtxt"
+    text = re.sub(r"#.*lacks_raw_op.*\n", "", text)  # The earlier commit cannot read these.
     sides = _Generator(ROOT, scratch / "now"), _Generator(earlier_tree(scratch), scratch / "then")
 
     def row(work: str, target: str, texts: list[str], goal: float, *, cold: bool = False) -> Row:
