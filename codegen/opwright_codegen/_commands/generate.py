@@ -1,8 +1,8 @@
 """Defines the command `opwright generate`."""
 
-import atexit
 import contextlib
 import gc
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,8 @@ def generate(
     **cpp: Any,
 ) -> None:
     """Write a typed Python package from op definitions."""
+    # Importing NumPy would start a thread for each core, which spins and is never given work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     packages = options.packages(
         ops=ops, api_defs=api_defs, out=out, target=target, kernels=kernels, library=library, **cpp
     )
@@ -53,9 +55,9 @@ def generate(
 @contextlib.contextmanager
 def _gc_disabled() -> Iterator[None]:
     """Disables the garbage collector. A run makes millions of small objects, and few cycles."""
-    atexit.register(gc.freeze)  # That spares a last search when Python ends.
     gc.disable()
     try:
         yield
     finally:
+        gc.freeze()  # That spares a search of them all, now and when Python ends.
         gc.enable()
