@@ -1,7 +1,11 @@
 import contextlib
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Some tests import ONNX Runtime themselves, before the device can turn its telemetry off.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile(
     "seeded",

@@ -119,7 +119,7 @@ class Call(NamedTuple):
     attrs: Mapping[str, Any]
     shapes: Sequence[Sizes]  # Of the outputs, as the op's shape function gives them.
     is_tuned: bool
-    bias: Sequence[Operand]  # Empty, or the vector that a convolution is to add to its output.
+    bias: Sequence[str]  # Empty, or the name of the vector that a convolution is to add.
 
     @property
     def shape(self) -> Sizes:

@@ -48,7 +48,7 @@ def translate(stretch: Program, *signatures: Signature) -> Model | None:
         if step.outputs[0] in operands:  # A convolution has added this bias.
             continue
         adder = _bias_adder(step, readers)
-        bias = [operands[adder.inputs[1]]] if adder else []
+        bias = [operands[adder.inputs[1]].name] if adder else []
         try:
             outputs = _outputs(model, step, [operands[x] for x in step.inputs], bias)
         except (UntranslatableError, OpwrightError, ValueError, IndexError):
@@ -72,7 +72,7 @@ def _bias_adder(step: Step, readers: Readers) -> Step | None:
     return adder if bias.shape == (filter.shape[_BIASED[step.type]],) else None
 
 
-def _outputs(model: Model, step: Step, inputs: list[Operand], bias: list[Operand]) -> list[Operand]:
+def _outputs(model: Model, step: Step, inputs: list[Operand], bias: list[str]) -> list[Operand]:
     bound = step.bound
     # Neither a shape function nor `Shape` reads a float, so any array of that shape will do.
     arrays = [

@@ -18,7 +18,7 @@ def convolution(model: Model, call: Call, x: Operand, filter: Operand) -> str:
     *cells, taken, _ = filter.shape
     geometry = _for_any_size(_geometry(call.attrs, x.shape, call.shape, cells), call, cells)
     weights = _channels_first_filter(model, filter, len(cells))
-    inputs = _first(model, x), weights, *call.bias
+    inputs = [_first(model, x), weights, *call.bias]
     y = model.node("Conv", *inputs, group=x.shape[-1] // taken, **geometry)
     return _last(model, y, x)
 
@@ -30,14 +30,15 @@ def volume_convolution(model: Model, call: Call, x: Operand, filter: Operand) ->
     (stride, *strides), (gap, *gaps), pads = geometry.values()
     planar = {"strides": strides, "dilations": gaps, "pads": pads[1:3] + pads[4:]}
     padded = model.node("Pad", x, model.fed(pads[::3]), 0.0, [1])
-    shape, terms = (x.shape[0] * call.shape[1], *x.shape[2:]), []
+    shape = (x.shape[0] * call.shape[1], *x.shape[2:])
+    terms: list[str] = []
     for tap in range(depth):
         end = model.fed([tap * gap + (call.shape[1] - 1) * stride + 1])
         planes = model.node("Slice", padded, [tap * gap], end, [1], [stride])
         images = Operand(model.reshaped(planes, shape), shape)
         plane = model.node("Squeeze", model.node("Slice", filter, [tap], [tap + 1]), [0])
         bias = () if terms else call.bias
-        inputs = _first(model, images), _channels_first_filter(model, plane, 2), *bias
+        inputs = [_first(model, images), _channels_first_filter(model, plane, 2), *bias]
         terms.append(model.node("Conv", *inputs, group=x.shape[-1] // taken, **planar))
     total = functools.reduce(functools.partial(model.node, "Add"), terms)
     return model.reshaped(_last(model, total, images), call.shape)
@@ -60,7 +61,7 @@ def transposed_convolution(
     padded = map(sum, zip(before, call.shape[1:-1], after, strict=True))
     unreached = [length - span for length, span in zip(padded, spans, strict=True)]
     weights = _channels_first_filter(model, filter, len(cells))
-    inputs = _first(model, x), weights, *call.bias
+    inputs = [_first(model, x), weights, *call.bias]
     y = model.node("ConvTranspose", *inputs, output_padding=unreached, **geometry)
     return _last(model, y, x)
 
