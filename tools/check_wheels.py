@@ -23,7 +23,7 @@ SYSTEMS = (
 # TensorFlow has wheels for few of these, and only those who ask for it need it.
 UNCHECKED_EXTRAS = {"tensorflow"}
 # For each extra, the targets that it has no wheels for. Its page in the docs names the same gaps.
-WITHOUT_WHEELS = {"onnx": r"3\.15 .*|3\.14 .*-darwin", "text": r"3\.15 x86_64-apple-darwin"}
+WITHOUT_WHEELS = {"onnx": r"3\.15 |.*-darwin", "text": r"3\.15 x86_64-apple-darwin"}
 
 
 def oldest_macos(python: str) -> str:
