@@ -11,6 +11,9 @@ from opwright._ops.registry import kernels
 from opwright._resources.node_state import NodeState
 from opwright._types.arrays import Array
 
+SHAPE_READERS = ("Rank", "Shape", "ShapeN", "Size")
+"""The ops whose results follow from the shapes of their inputs alone."""
+
 # What these give depends on feeds, or on the path that a run takes.
 _RUN_DEPENDENT = {"PlaceholderWithDefault", "Enter", "Exit", "Merge", "NextIteration", "Switch"}
 

@@ -12,7 +12,6 @@ from collections.abc import Callable
 import numpy as np
 
 from opwright import Array
-from opwright._doors.calls import kernel_function
 from opwright._doors.ops import BoundOp, parse_spec
 from opwright._doors.plans import Program
 from opwright_kernels.state._tensor_list import TensorList
@@ -41,7 +40,7 @@ def batch_time_steps(program: Program) -> None:
         if step.type != "MatMul" or not step.is_plain or step.inputs[0] not in reads:
             continue
         if not attrs["transpose_a"] and attrs["T"].name in ("float32", "float64"):
-            step.tuned = _Products(step.tuned or kernel_function(step.bound, step.state))
+            step.tuned = _Products(step.function())
             step.bound = BoundOp(parse_spec(_SPEC), {"T": attrs["T"]})
             step.inputs += reads[step.inputs[0]]
 

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from opwright import Array
-from opwright._doors.calls import kernel_function
 from opwright._doors.plans import Program, Step
 
 # Below these, the transforms cost more than the products save.
@@ -37,7 +36,7 @@ def use_winograd(program: Program) -> None:
     """Rewrites float32 `Conv2D`s with a constant 3x3 filter, stride 1 and the channels last."""
     for step in program.steps:
         if step.type == "Conv2D" and step.is_plain and _suits(step):
-            direct = step.tuned or kernel_function(step.bound, step.state)
+            direct = step.function()
             step.tuned = _Winograd(direct, _MARGINS[step.bound.attrs["padding"]])
 
 

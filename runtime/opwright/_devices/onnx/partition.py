@@ -6,11 +6,10 @@ from collections.abc import Callable
 
 from opwright._devices.onnx.translations import MOVES, TRANSLATIONS
 from opwright._executor.plans.steps import Program, Readers, Step, Value, readers_of
-from opwright._ops.folding import may_be_folded
+from opwright._ops.folding import SHAPE_READERS, may_be_folded
 
 _MAX_CONSTANT_BYTES = 2**30  # Of one stretch. An ONNX model is a protobuf, which holds 2 GiB.
 _READS = ("ReadVariableOp", "VarHandleOp")
-_MEASURES = ("Rank", "Shape", "ShapeN", "Size")
 _SIZE_ARITHMETIC = {
     *("Add", "AddV2", "Cast", "FloorDiv", "FloorMod", "Maximum", "Minimum", "Mul", "Prod", "Sub"),
     *("ConcatV2", "GatherV2", "Pack", "Reshape", "Slice", "SplitV", "StridedSlice", "Unpack"),
@@ -67,7 +66,9 @@ def _groups(steps: list[Step], readers: Readers) -> list[tuple[list[Step], bool]
 def _gives_sizes(step: Step, sizes: set[Value]) -> bool:
     are_known = all(x in sizes or x.constant is not None for x in step.inputs)
     are_integers = all(dtype.name in _INTEGERS for dtype in step.bound.output_dtypes)
-    return step.type in _MEASURES or (step.type in _SIZE_ARITHMETIC and are_known and are_integers)
+    return step.type in SHAPE_READERS or (
+        step.type in _SIZE_ARITHMETIC and are_known and are_integers
+    )
 
 
 def _is_translated(step: Step, sizes: set[Value], readers: Readers) -> bool:

@@ -24,10 +24,8 @@ from typing import Any, LiteralString, NamedTuple
 from opwright._executor.loops.site import Form, Name, Scope, Site, commas
 from opwright._executor.loops.turn import Call, Sightings, Sizes, Turn, Values, read_only
 from opwright._executor.plans.steps import Step
-from opwright._ops.folding import may_be_folded
+from opwright._ops.folding import SHAPE_READERS, may_be_folded
 from opwright._types.arrays import Array
-
-_OF_SHAPES = ("Rank", "Shape", "ShapeN", "Size")
 
 
 class Stop(NamedTuple):
@@ -73,7 +71,7 @@ class Writer:
         self._forms = [dialect.form_of(call.step) for call in turn.calls]
         self._wanted = set(turn.results)  # The slots whose shapes are of use.
         for call, form in zip(turn.calls, self._forms, strict=True):
-            if form or call.step.type in _OF_SHAPES:
+            if form or call.step.type in SHAPE_READERS:
                 self._wanted.update(call.inputs)
         self._shapes = {slot: x.shape for slot, x in turn.constants.items()}
         self._shapes |= {slot: seen.shapes[slot] for slot in self._regular(turn.arguments)}
@@ -140,7 +138,7 @@ class Writer:
 
     def _fix(self, call: Call) -> bool:
         """Notes a call's outputs if they are integers that follow from shapes and constants."""
-        known = self._shapes if call.step.type in _OF_SHAPES else self._fixed
+        known = self._shapes if call.step.type in SHAPE_READERS else self._fixed
         is_pure = call.step.is_plain and may_be_folded(call.step.bound)
         are_kept = all(slot in self._seen.integers for slot in call.outputs)
         if not (is_pure and are_kept and all(slot in known for slot in call.inputs)):

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright._executor.kernels import kernel_function
 from opwright._executor.plans.passes.variables import only_read
 from opwright._executor.plans.plan import TooDeepError, located_in
 from opwright._executor.plans.steps import Program, Step, Value
@@ -135,7 +134,7 @@ def read_only(value: Any) -> Any:
 
 def _kernel_of(step: Step) -> Kernel:
     bound = step.bound
-    kernel = step.kernel or checking(step.tuned or kernel_function(bound, step.state), bound)
+    kernel = step.kernel or checking(step.function(), bound)
     if any(value.is_scratch for value in step.outputs):
         return kernel
     return lambda *inputs: list(map(read_only, kernel(*inputs)))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from opwright._executor.kernels import kernel_function
 from opwright._executor.plans.lower import BUILT_IN
 from opwright._executor.plans.steps import Program, Step
 from opwright._ops.file_ops import must_stay_on_host
@@ -42,9 +41,7 @@ def _is_for(step: Step, device: Device) -> bool:
 def _through(device: Device, step: Step) -> Kernel:
     replaced, bound = step.kernel, step.bound
     # The op may have no NumPy kernel, which matters only if the device asks for it.
-    own = functools.cache(
-        lambda: replaced or checking(step.tuned or kernel_function(bound, step.state), bound)
-    )
+    own = functools.cache(lambda: replaced or checking(step.function(), bound))
     op = DeviceOp(bound, step.name, lambda *arrays: own()(*arrays))
     if device._home is NUMPY:
         return lambda *arrays: list(device.execute(op, arrays))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from opwright._base.errors import ResourceExhaustedError, located
-from opwright._executor.kernels import kernel_function, make_kernel
+from opwright._executor.kernels import make_kernel
 from opwright._executor.plans.dead_values import DEAD
 from opwright._executor.plans.overtaking import Overtaking
 from opwright._executor.plans.steps import Program, Step, Value
@@ -130,7 +130,7 @@ def _general_action(step: Step, inputs: list[int], outputs: list[int]) -> Action
 def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
     """Returns a fast action for a step with one output, as most steps are."""
     bound = step.bound
-    function = step.tuned or kernel_function(bound, step.state)
+    function = step.function()
     dtype = unchecked_dtype(bound.output_dtypes[0])
     arity, ndarray, is_final = len(inputs), np.ndarray, not step.outputs[0].is_scratch
     scalar = None if dtype is None else dtype.type
@@ -148,7 +148,7 @@ def _single_output_action(step: Step, inputs: list[int], output: int) -> Action:
             is_scalar = type(result) is scalar  # As from each count and comparison in a loop.
             result = np.asarray(result) if is_scalar else checked_output(result, bound, 0)
         if is_final:
-            result.setflags(False)  # type: ignore[call-arg]  # As a keyword it is much slower.
+            result.setflags(False)  # As a keyword it is much slower.
         values[output] = result
 
     return run

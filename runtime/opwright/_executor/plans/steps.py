@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
+from opwright._executor.kernels import kernel_function
 from opwright._ops.bound import BoundOp
 from opwright._ops.kernel_call import Kernel
 from opwright._ops.registry import kernels
@@ -56,6 +58,10 @@ class Step:
     @property
     def products(self) -> list[Value]:
         return self.outputs if self.done is None else [*self.outputs, self.done]
+
+    def function(self) -> Callable[..., Any]:
+        """Returns the op's own kernel with its attrs bound, in its tuned form if it has one."""
+        return self.tuned or kernel_function(self.bound, self.state)
 
 
 @dataclass(eq=False, slots=True)
