@@ -5,25 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from opwright_codegen._settings import Settings
-from opwright_codegen._targets.target import Target
+from opwright_codegen._targets.tensorflow import TensorFlowTarget
 
 if TYPE_CHECKING:
-    from opwright_codegen._definitions.model import Attr
     from opwright_codegen._output.formatting import SourceTemplates
-    from opwright_codegen._python.dialect import Dialect
     from opwright_codegen._python.interface import Api
 
 
-class StubsTarget(Target):
-    def dialect(self) -> Dialect:
-        from opwright_codegen._targets.tensorflow.dialect import DIALECT
-
-        return DIALECT
-
-    def dtype_of_constant(self, value: object, attr: Attr, position: int) -> str:
-        from opwright_codegen._targets.tensorflow.constants import dtype_of_constant
-
-        return dtype_of_constant(value, attr)
+class StubsTarget(TensorFlowTarget):
+    """Types calls as a package for TensorFlow does, and writes only stubs."""
 
     def render(
         self, api: Api, settings: Settings, templates: SourceTemplates, width: int
