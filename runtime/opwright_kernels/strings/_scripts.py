@@ -48,6 +48,7 @@ def script_of(code_point: int) -> int:
     if not 0 <= code_point <= 0x10FFFF:
         return -1
     if late().match(chr(code_point)):
-        return late_script(code_point)
+        script = late_script(code_point)
+        return _UNKNOWN if script is None else script
     found = _classes().Match(chr(code_point).encode("utf-8", "surrogatepass"))
     return int(_NUMBERS[found[0]]) if found else _UNKNOWN

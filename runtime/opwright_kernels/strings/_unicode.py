@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 _TABLES: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
-_UNKNOWN_SCRIPT = 103
 
 
 @functools.cache
@@ -25,10 +24,10 @@ def late() -> re.Pattern[str]:
     return re.compile("([^{}])".format("".join(rf"\U{a:08x}-\U{b:08x}" for a, b in gaps)))
 
 
-def late_script(code_point: int) -> int:
-    """Returns ICU's number for the script of a late character."""
+def late_script(code_point: int) -> int | None:
+    """Returns ICU's number for the script of a late character, if it has one."""
     found = (script for first, last, script in _TABLES["scripts"] if first <= code_point <= last)
-    return next(found, _UNKNOWN_SCRIPT)
+    return next(found, None)
 
 
 def lower(text: str) -> str:
